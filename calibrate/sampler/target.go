@@ -1,0 +1,53 @@
+package sampler
+
+import "gonum.org/v1/gonum/mat"
+
+// Target is a posterior to sample: a normalised prior times a normalised
+// likelihood. A batch of points is a matrix with one row per point.
+//
+// Every method is safe for concurrent use, and a point's value does not depend
+// on the batch that it is in. A log density of −Inf or NaN rejects the point.
+type Target interface {
+	// Bounds returns the box that holds the prior. An edge may be infinite.
+	Bounds() (low, high []float64)
+	// FromUnit maps points that are uniform in the unit cube to draws from the
+	// prior. Where constraints cut the prior, it maps to the prior before the
+	// cut, and LogPrior is −Inf at the points to discard.
+	FromUnit(dst, unit *mat.Dense)
+	// LogPrior stores each point's log prior density in dst.
+	LogPrior(dst []float64, x *mat.Dense)
+	// LogLikelihood stores each point's log likelihood in dst. It is asked only
+	// about points where the prior is positive. An error ends the sampling.
+	LogLikelihood(dst []float64, x *mat.Dense) error
+}
+
+// Gradient stores a function's value at each point in dst, and its gradient in
+// the matching row of grad.
+type Gradient func(dst []float64, grad, x *mat.Dense)
+
+// Differentiable is a [Target] that may know its exact gradients. Samplers use
+// finite differences, or moves without gradients, for any other.
+type Differentiable interface {
+	Target
+	// Gradients returns the gradients of LogPrior and LogLikelihood. Either is
+	// nil when it is not known.
+	Gradients() (prior, likelihood Gradient)
+}
+
+// Approximable is a [Target] with a cheap stand-in for its log likelihood.
+// Samplers use the stand-in only to propose moves, and accept them on the exact
+// density, so its errors cost efficiency and never accuracy.
+type Approximable interface {
+	Target
+	// Approximate returns a deterministic stand-in that is best near the given
+	// points, or nil when there is none.
+	Approximate(near *mat.Dense) Gradient
+}
+
+// Generative is a [Target] that can simulate data, for likelihood-free methods.
+type Generative interface {
+	Target
+	// Distance simulates one data set at each point, with that point's seed, and
+	// stores its distance from the measured data in dst.
+	Distance(dst []float64, x *mat.Dense, seeds []uint64) error
+}

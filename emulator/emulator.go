@@ -1,0 +1,52 @@
+package emulator
+
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/design"
+)
+
+// Emulator is what a likelihood needs of a trained surrogate: k independent
+// Gaussian components z(θ), and the [Basis] that turns them into observables.
+// Its methods are safe for concurrent use, run on the calling goroutine, and
+// give a point the same bits whatever batch it is in.
+type Emulator interface {
+	// Space returns the parameters, which define the unit coordinates.
+	Space() design.Space
+	// Basis returns the map from components to observables. It must not be modified.
+	Basis() *Basis
+	// Components fills the non-nil fields of dst for the points, one per row,
+	// in unit coordinates. Batches of 16 points or a multiple run fastest.
+	Components(dst Moments, unit *mat.Dense)
+	// Sketch is Components for Mean and MeanGrad alone, several times faster,
+	// with an error well below the predictive sd. It steers proposals.
+	Sketch(dst Moments, unit *mat.Dense)
+}
+
+// Moments receives the k components' predictions at n points of d parameters.
+// A variance costs far more than a mean, so ask only for what is needed.
+type Moments struct {
+	// Mean and Variance are n × k. The variance is that of the simulator's
+	// mean: it holds unexplained scatter, and no declared run noise.
+	Mean, Variance *mat.Dense
+	// MeanGrad and VarianceGrad are n × (k·d). Column c·d + j is the derivative
+	// of component c along unit coordinate j.
+	MeanGrad, VarianceGrad *mat.Dense
+}
+
+// Basis maps k components z to m observables y through
+//
+//	g(y) = Centre + Vectorsᵀ z + ε,   Cov ε = Droppedᵀ Dropped + diag(Residual),
+//
+// where g applies each observable's transform and ε is what the components
+// leave out, less declared run noise.
+type Basis struct {
+	Observables []string
+	Transforms  []Transform // m
+	Centre      []float64   // m
+	Vectors     *mat.Dense  // k × m, k ≥ 1; the rows may be linearly dependent
+	Dropped     *mat.Dense  // r × m, or nil
+	Residual    []float64   // m
+	// Low and High are each observable's extremes over the runs, in its own units.
+	Low, High []float64
+}
