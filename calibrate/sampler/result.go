@@ -1,0 +1,90 @@
+package sampler
+
+import "gonum.org/v1/gonum/mat"
+
+// Result is what every method returns.
+type Result struct {
+	Method string `json:"method"`
+	// Draws holds one equally weighted draw per row, chain after chain. A chain
+	// is one independent population, and all have the same length. Within a
+	// chain, row t·Walkers + w is step t of walker w.
+	Draws   *mat.Dense `json:"-"`
+	Chains  int        `json:"chains"`
+	Walkers int        `json:"walkers"`
+	// LogPrior and LogLikelihood belong to the rows of Draws. The method abc has
+	// no likelihood, and leaves zeros.
+	LogPrior      []float64 `json:"-"`
+	LogLikelihood []float64 `json:"-"`
+
+	// Diagnostics has one entry per parameter.
+	Diagnostics []Diagnostics `json:"diagnostics"`
+	// Evidence is nil for methods that give none.
+	Evidence *Evidence `json:"log_evidence,omitempty"`
+	// BurnIn counts the steps that each walker made before its first draw, and
+	// Thin the steps from one draw to the next.
+	BurnIn int `json:"burn_in"`
+	Thin   int `json:"thin"`
+	// Acceptance is the share of proposals accepted after burn-in.
+	Acceptance float64 `json:"acceptance,omitempty"`
+	// Divergences counts the trajectories of hmc and nuts that blew up after burn-in.
+	Divergences int `json:"divergences"`
+	// ParetoK is the tail index of the importance weights, for methods that have
+	// them. Above 0.7 the weighted draws cannot be trusted.
+	ParetoK *float64 `json:"pareto_k,omitempty"`
+	// Tolerance is the distance that abc reached.
+	Tolerance   float64     `json:"tolerance,omitempty"`
+	Evaluations Evaluations `json:"evaluations"`
+
+	// Converged says that every parameter reached the ESS with R-hat below
+	// [MaxRhat]. Stop says in words why the run ended.
+	Converged bool   `json:"converged"`
+	Stop      string `json:"stop"`
+	// Warnings are reasons to doubt a result even if it converged.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Diagnostics says how well one quantity was sampled. Every field is finite.
+type Diagnostics struct {
+	ESS     float64 `json:"ess"`      // bulk effective sample size
+	TailESS float64 `json:"tail_ess"` // the lesser of the 5% and 95% quantiles'
+	Rhat    float64 `json:"rhat"`     // rank-normalised and split, across populations
+	Tau     float64 `json:"tau"`      // integrated autocorrelation time, in draws of one walker
+	MCSE    float64 `json:"mcse"`     // Monte Carlo standard error of the mean
+}
+
+// Evidence is the natural logarithm of ∫ prior × likelihood, with its standard error.
+type Evidence struct {
+	Value float64 `json:"value"`
+	Error float64 `json:"error"`
+}
+
+// Evaluations counts the points at which the likelihood was computed.
+type Evaluations struct {
+	Exact       int64 `json:"exact"`       // the value alone, or one simulation
+	Gradient    int64 `json:"gradient"`    // the value and its exact gradient
+	Approximate int64 `json:"approximate"` // the stand-in and its gradient
+}
+
+// Progress is a snapshot of a run.
+type Progress struct {
+	// Phase is "warm-up" or "sampling". ESS and Rhat are those of the worst
+	// parameter at the latest check, and zero before the first.
+	Phase       string
+	ESS, Rhat   float64
+	TargetESS   int
+	Evaluations Evaluations
+}
+
+// Hooks connect a run to its surroundings. Any may be nil, and none changes the
+// result. They are called on the goroutine that called [Run].
+type Hooks struct {
+	// Progress is called after every round of work.
+	Progress func(Progress)
+	// Save receives the run's state about twice a minute, and when it is
+	// cancelled. An error ends the run.
+	Save func(checkpoint []byte) error
+	// Resume is the last state that Save received. The caller must make sure that
+	// the target is the same. One that is damaged, or that belongs to other
+	// options or another seed, is ignored: the run starts again, to the same result.
+	Resume []byte
+}
