@@ -1,0 +1,211 @@
+package store
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2"
+)
+
+// Folder is a results folder. A step writes its files and then commits them, so
+// after a crash a file either matches the manifest or is rebuilt.
+type Folder struct {
+	Dir      string
+	Manifest Manifest
+}
+
+// ErrDamaged marks a file that is missing or is not what the manifest recorded.
+var ErrDamaged = errors.New("damaged")
+
+// Open reads the manifest in dir. If it is missing (fs.ErrNotExist) or damaged
+// (ErrDamaged), Open also returns an empty folder in which to rebuild.
+func Open(dir string) (*Folder, error) {
+	empty := &Folder{Dir: dir, Manifest: Manifest{Format: Format, Steps: map[string]Entry{}}}
+	path := empty.Path(ManifestName)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return empty, err
+	}
+	var m Manifest
+	err = json.Unmarshal(data, &m)
+	switch {
+	case m.Format != 0 && m.Format != Format:
+		return nil, fmt.Errorf("%s has format %d, and this emucal reads format %d", path, m.Format, Format)
+	case err != nil || m.Format == 0 || m.Steps == nil:
+		return empty, fmt.Errorf("%s is %w", path, ErrDamaged)
+	}
+	return &Folder{Dir: dir, Manifest: m}, nil
+}
+
+// Path returns the path of a file in the folder.
+func (f *Folder) Path(name string) string { return filepath.Join(f.Dir, name) }
+
+// Miss says why a step must run, or returns "" when its files were made from
+// these inputs and are intact.
+func (f *Folder) Miss(step string, in Inputs) string {
+	entry, ok := f.Manifest.Steps[step]
+	if !ok {
+		return "not run yet"
+	}
+	if changed := in.changes(entry.Inputs); changed != "" {
+		return "changed: " + changed
+	}
+	for _, name := range slices.Sorted(maps.Keys(entry.Artifacts)) {
+		if err := f.Check(name); err != nil {
+			return err.Error()
+		}
+	}
+	return ""
+}
+
+// Artifact returns what the manifest recorded of a file.
+func (f *Folder) Artifact(name string) (Artifact, bool) {
+	for _, entry := range f.Manifest.Steps {
+		if artifact, ok := entry.Artifacts[name]; ok {
+			return artifact, true
+		}
+	}
+	return Artifact{}, false
+}
+
+// Artifacts lists the recorded files in order of name.
+func (f *Folder) Artifacts() []string {
+	var names []string
+	for _, entry := range f.Manifest.Steps {
+		names = slices.AppendSeq(names, maps.Keys(entry.Artifacts))
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Check compares a file with its recorded checksum, without parsing it.
+func (f *Folder) Check(name string) error {
+	sum, err := HashFile(f.Path(name))
+	return f.compare(name, sum, err)
+}
+
+func (f *Folder) compare(name, sum string, readErr error) error {
+	want, ok := f.Artifact(name)
+	switch {
+	case !ok:
+		return fmt.Errorf("%s has not been made: %w", name, fs.ErrNotExist)
+	case want.Format != Format:
+		return fmt.Errorf("%s has format %d, and this emucal reads format %d", name, want.Format, Format)
+	case errors.Is(readErr, fs.ErrNotExist):
+		return fmt.Errorf("%s is %w: the file is missing", name, ErrDamaged)
+	case readErr != nil:
+		return readErr
+	case sum != want.SHA256:
+		return fmt.Errorf("%s is %w: its checksum is not the recorded one", name, ErrDamaged)
+	}
+	return nil
+}
+
+// Read returns a recorded file's contents, once they match its checksum.
+func (f *Folder) Read(name string) ([]byte, error) {
+	data, err := os.ReadFile(f.Path(name))
+	if err := f.compare(name, Hash(data), err); err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+// ReadTable is [Folder.Read] for an Arrow file.
+func (f *Folder) ReadTable(name string) (Table, error) {
+	data, err := f.Read(name)
+	if err != nil {
+		return Table{}, err
+	}
+	return Decode(data)
+}
+
+// Commit records that a step made these artifacts from these inputs. Files that
+// the step made earlier and no longer makes are removed, so none goes stale.
+func (f *Folder) Commit(step string, in Inputs, artifacts map[string]Artifact) error {
+	earlier := f.Manifest.Steps[step]
+	for _, other := range f.Manifest.Steps {
+		maps.DeleteFunc(other.Artifacts, func(name string, _ Artifact) bool { _, taken := artifacts[name]; return taken })
+	}
+	f.Manifest.Steps[step] = Entry{Key: in.Key(), Inputs: in, Artifacts: artifacts}
+	return errors.Join(f.Save(), f.remove(earlier))
+}
+
+// Drop forgets a step and removes its files.
+func (f *Folder) Drop(step string) error {
+	entry := f.Manifest.Steps[step]
+	delete(f.Manifest.Steps, step)
+	return errors.Join(f.Save(), f.remove(entry))
+}
+
+func (f *Folder) remove(entry Entry) error {
+	var errs []error
+	for name := range entry.Artifacts {
+		if !filepath.IsLocal(name) {
+			continue
+		}
+		if err := os.Remove(f.Path(name)); !errors.Is(err, fs.ErrNotExist) {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Save writes the manifest.
+func (f *Folder) Save() error {
+	_, err := WriteFile(f.Path(ManifestName), JSON(f.Manifest))
+	return err
+}
+
+// JSON returns a function that writes v as indented JSON, for [WriteFile].
+func JSON(v any) func(io.Writer) error {
+	return func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(v)
+	}
+}
+
+// WriteFile replaces the file at path with what write produces, all at once or
+// not at all: temporary file, sync, rename, sync of the directory.
+func WriteFile(path string, write func(io.Writer) error) (_ Artifact, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("writing %s: %w", path, err)
+		}
+	}()
+	dir := filepath.Dir(path)
+	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o666))
+	if err != nil {
+		return Artifact{}, err
+	}
+	defer pending.Cleanup()
+
+	hash := sha256.New()
+	counted := &positioned{Writer: io.MultiWriter(pending, hash)}
+	buffered := bufio.NewWriterSize(counted, 1<<16)
+	if err := write(buffered); err != nil {
+		return Artifact{}, err
+	}
+	if err := buffered.Flush(); err != nil {
+		return Artifact{}, err
+	}
+	if err := pending.CloseAtomicallyReplace(); err != nil {
+		return Artifact{}, err
+	}
+	if folder, err := os.Open(dir); err == nil {
+		_ = folder.Sync() // some cluster file systems cannot sync a directory
+		_ = folder.Close()
+	}
+	return Artifact{SHA256: hex.EncodeToString(hash.Sum(nil)), Bytes: counted.position, Format: Format}, nil
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Format is the version of the manifest and of every artifact's layout.
+const Format = 1
+
+// ManifestName is the manifest's file in a results folder.
+const ManifestName = "manifest.json"
+
+// Manifest says what is in a results folder and what each file was made from.
+type Manifest struct {
+	Format int `json:"format"`
+	// Steps holds each finished step under its name.
+	Steps map[string]Entry `json:"steps"`
+	// Latest describes the most recent run, in the caller's own terms.
+	Latest json.RawMessage `json:"latest,omitempty"`
+}
+
+// Entry records one finished step.
+type Entry struct {
+	Key       string              `json:"key"`
+	Inputs    Inputs              `json:"inputs"`
+	Artifacts map[string]Artifact `json:"artifacts"`
+}
+
+// Artifact identifies the contents of one file.
+type Artifact struct {
+	SHA256 string `json:"sha256"`
+	Bytes  int64  `json:"bytes"`
+	Format int    `json:"format"`
+}
+
+// Inputs holds a hash of everything that a step's result depends on, under a
+// name that can be shown to the user when it changes.
+type Inputs map[string]string
+
+// Key is the hash of all the inputs.
+func (in Inputs) Key() string {
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(in)) {
+		fmt.Fprintf(hash, "%q=%q\n", name, in[name])
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// changes names the inputs that differ from the earlier ones, or returns "".
+func (in Inputs) changes(earlier Inputs) string {
+	all := maps.Clone(in)
+	maps.Copy(all, earlier)
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return in[name] == earlier[name] })
+	return strings.Join(names, ", ")
+}
+
+// Hash returns the SHA-256 of data, in hexadecimal.
+func Hash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// HashFile returns the SHA-256 of a file's contents, in hexadecimal.
+func HashFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
+}
