@@ -1,0 +1,157 @@
+package table
+
+import (
+	"encoding/csv"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/emucal/emucal/internal/fault"
+)
+
+// document is a file in memory. Unless it is Arrow, its lines end in "\n".
+type document struct {
+	file, text string
+}
+
+func load(path string) (document, error) {
+	text, err := readText(path)
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return document{}, fault.At(path, 0, "cannot be read: %v", cause.Err)
+	} else if err != nil {
+		return document{}, err
+	}
+	return newDocument(path, text)
+}
+
+func readText(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = f.Close() }()
+	info, err := f.Stat()
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	if info.Size() <= MaxBytes {
+		text.Grow(int(info.Size()))
+		_, err = io.Copy(&text, transform.NewReader(io.LimitReader(f, MaxBytes+1), unicode.BOMOverride(transform.Nop)))
+	}
+	if max(info.Size(), int64(text.Len())) > MaxBytes {
+		return "", fault.At(path, 0, "the file is larger than the limit of %d GiB", MaxBytes>>30)
+	}
+	return text.String(), err
+}
+
+func newDocument(file, text string) (document, error) {
+	d := document{file, text}
+	switch {
+	case d.isArrow():
+	case strings.Contains(text, "\x00"):
+		return d, fault.At(file, 0, "this is neither text nor an Arrow file").WithFix("Save the table as CSV.")
+	case strings.TrimSpace(text) == "":
+		return d, fault.At(file, 0, "the file is empty")
+	default:
+		d.text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	}
+	return d, nil
+}
+
+func (d document) isArrow() bool { return strings.HasPrefix(d.text, "ARROW1") }
+
+// blanks, as a separator, stands for any run of spaces and tabs.
+const blanks = ' '
+
+var separators = []rune{',', '\t', ';', blanks}
+
+// cursor is a position in a text. Copying it is the way to look ahead.
+type cursor struct {
+	rest string
+	line int // of the start of rest
+}
+
+func (d document) start() cursor { return cursor{d.text, 1} }
+
+func (c *cursor) done() bool { return c.rest == "" }
+
+func (c *cursor) peek() string {
+	line, _, _ := strings.Cut(c.rest, "\n")
+	return line
+}
+
+func (c *cursor) skip() {
+	_, c.rest, _ = strings.Cut(c.rest, "\n")
+	c.line++
+}
+
+// skipToContent moves past empty lines and comments.
+func (c *cursor) skipToContent() {
+	for !c.done() && (strings.TrimSpace(c.peek()) == "" || isComment(c.peek())) {
+		c.skip()
+	}
+}
+
+func isComment(line string) bool {
+	line = strings.TrimSpace(line)
+	return strings.HasPrefix(line, "#") && !isSpreadsheetError(line) || strings.HasPrefix(line, "```")
+}
+
+// cells reads one record into dst, with blanks trimmed from each cell. It stops
+// at one cell past [MaxColumns].
+func (c *cursor) cells(dst []string, separator rune) []string {
+	line := c.peek()
+	if strings.Contains(line, `"`) {
+		if record, ok := c.quotedCells(separator); ok {
+			return record
+		}
+	}
+	c.skip()
+	dst = dst[:0]
+	parts := strings.SplitSeq(line, string(separator))
+	if separator == blanks {
+		parts = strings.FieldsSeq(line)
+	}
+	for cell := range parts {
+		if dst = append(dst, strings.TrimSpace(cell)); len(dst) > MaxColumns {
+			break
+		}
+	}
+	return dst
+}
+
+// quotedCells reads a record by the rules of CSV, under which a quoted cell may
+// hold separators and line ends. It does not move if the record breaks them.
+func (c *cursor) quotedCells(separator rune) ([]string, bool) {
+	text := c.rest
+	if separator == blanks {
+		text = strings.Join(strings.Fields(c.peek()), " ")
+	}
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma, reader.TrimLeadingSpace = separator, separator != '\t'
+	record, err := reader.Read()
+	if err != nil {
+		return nil, false
+	}
+	for range 1 + strings.Count(strings.TrimSuffix(text[:reader.InputOffset()], "\n"), "\n") {
+		c.skip()
+	}
+	for i, cell := range record {
+		record[i] = strings.TrimSpace(cell)
+	}
+	return record, true
+}
+
+// withoutEmptyEnd drops the empty cells at the end of a record.
+func withoutEmptyEnd(cells []string) []string {
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return cells
+}
