@@ -1,0 +1,28 @@
+// Package builtin holds the simulators that come with emucal. A workflow names
+// one with `builtin:`, and it then runs as a plugin like any other.
+package builtin
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/emucal/emucal/plugins"
+	"github.com/emucal/emucal/plugins/builtin/heavyion"
+)
+
+var models = map[string]func() plugins.Model{
+	"linear":    linear,
+	"heavy-ion": heavyion.Model,
+}
+
+// Lookup returns the bundled simulator of that name.
+func Lookup(name string) (plugins.Model, bool) {
+	model, ok := models[name]
+	if !ok {
+		return plugins.Model{}, false
+	}
+	return model(), true
+}
+
+// Names lists the bundled simulators.
+func Names() []string { return slices.Sorted(maps.Keys(models)) }
