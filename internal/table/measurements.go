@@ -29,13 +29,6 @@ type Source struct {
 	Errors []float64
 }
 
-// DataFile names a file of measurements.
-type DataFile struct {
-	Path string
-	// Groups replace, in order, the names of the variables of a HEPData table.
-	Groups []string
-}
-
 // datum is one row of measurements, whatever the format.
 type datum struct {
 	name, group    string
