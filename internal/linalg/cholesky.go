@@ -1,0 +1,184 @@
+// Package linalg builds the dense linear algebra of the hot paths on the one
+// matrix product of package simd.
+package linalg
+
+import (
+	"math"
+
+	"github.com/emucal/emucal/internal/simd"
+)
+
+const (
+	lanes = simd.Lanes
+	block = simd.Block
+
+	// depthBlocks bounds one product's sum, so that both operands stay in the L1 cache.
+	depthBlocks = 6
+	// Group is the number of panels that share one pass over a factor, which
+	// may be too large for any cache.
+	Group = 4
+)
+
+// Padded rounds a count of rows up to whole blocks.
+func Padded(n int) int { return (n + lanes - 1) / lanes * lanes }
+
+// Cholesky is the factor U of a symmetric positive definite A = UᵀU. It is held
+// as panels of 16 columns that end at the diagonal, so that every product reads
+// memory in order. Right-hand sides are panels of Padded(n) rows.
+type Cholesky struct {
+	n      int
+	panels [][]float64 // the diagonal holds 1/Uᵢᵢ
+}
+
+// NewCholesky allocates the factor of an n × n matrix.
+func NewCholesky(n int) *Cholesky {
+	count := Padded(n) / lanes
+	c := &Cholesky{n: n, panels: make([][]float64, count)}
+	data := make([]float64, count*(count+1)/2*block)
+	for p := range c.panels {
+		c.panels[p], data = data[:(p+1)*block], data[(p+1)*block:]
+	}
+	return c
+}
+
+// Factorize factors the matrix that fill writes, and reports whether it is
+// positive definite. Fill stores the 16 columns from first into the panel, which
+// has first+16 rows. What it writes beyond row or column n is ignored.
+func (c *Cholesky) Factorize(fill func(panel []float64, first int)) bool {
+	for start := 0; start < len(c.panels); start += Group {
+		end := min(start+Group, len(c.panels))
+		for p := start; p < end; p++ {
+			fill(c.panels[p], p*lanes)
+		}
+		if end == len(c.panels) {
+			c.padWithIdentity()
+		}
+		for i := range end {
+			for p := max(start, i); p < end; p++ {
+				c.eliminate(c.panels[p], 0, i)
+				if p > i {
+					simd.SubstituteForward(c.panels[p][i*block:], c.panels[i][i*block:])
+				} else if !factorBlock((*[block]float64)(c.panels[p][i*block:])) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+func (c *Cholesky) padWithIdentity() {
+	last := c.panels[len(c.panels)-1]
+	used := c.n - (len(c.panels)-1)*lanes
+	for row := 0; row < len(last); row += lanes {
+		clear(last[row+used : row+lanes])
+	}
+	for i := c.n; i < Padded(c.n); i++ {
+		last[i*lanes+i%lanes] = 1
+	}
+}
+
+// eliminate subtracts from block i of x the part that its blocks [from, i) explain.
+func (c *Cholesky) eliminate(x []float64, from, i int) {
+	for ; from < i; from += depthBlocks {
+		low, high := from*block, min(from+depthBlocks, i)*block
+		simd.Product(simd.Subtract, x[i*block:(i+1)*block], simd.Transposed(c.panels[i][low:high]), x[low:high])
+	}
+}
+
+func factorBlock(a *[block]float64) bool {
+	for i := range lanes {
+		row := a[i*lanes:][:lanes]
+		simd.Product(simd.Subtract, row, simd.Strided[float64]{Data: a[i:], ColStride: lanes}, a[:i*lanes])
+		if !(row[i] > 0) {
+			return false
+		}
+		reciprocal := 1 / math.Sqrt(row[i])
+		for j := i + 1; j < lanes; j++ {
+			row[j] *= reciprocal
+		}
+		clear(row[:i])
+		row[i] = reciprocal
+	}
+	return true
+}
+
+// LogDet returns ln det A.
+func (c *Cholesky) LogDet() float64 {
+	var sum float64
+	for i := range c.n {
+		sum -= 2 * math.Log(c.panels[i/lanes][i*lanes+i%lanes])
+	}
+	return sum
+}
+
+// Forward replaces each panel X by U⁻ᵀX. The rows before first, a multiple of
+// 16, are taken to be zero and are not touched.
+func (c *Cholesky) Forward(first int, panels ...[]float64) {
+	for _, x := range panels {
+		clear(x[c.n*lanes:])
+	}
+	for i := first / lanes; i < len(c.panels); i++ {
+		for _, x := range panels {
+			c.eliminate(x, first/lanes, i)
+			simd.SubstituteForward(x[i*block:], c.panels[i][i*block:])
+		}
+	}
+}
+
+// Backward replaces the panel X by U⁻¹X in the rows from first, a multiple of 16.
+func (c *Cholesky) Backward(first int, x []float64) {
+	for i := len(c.panels) - 1; i >= first/lanes; i-- {
+		solved := x[i*block : (i+1)*block]
+		simd.SubstituteBackward(solved, c.panels[i][i*block:])
+		above := simd.Strided[float64]{Data: c.panels[i][first*lanes:], RowStride: lanes, ColStride: 1}
+		simd.Product(simd.Subtract, x[first*lanes:i*block], above, solved)
+	}
+}
+
+// SolveVec sets dst to A⁻¹b, using a panel of scratch space.
+func (c *Cholesky) SolveVec(dst, b, scratch []float64) {
+	clear(scratch)
+	for i := range c.n {
+		scratch[i*lanes] = b[i]
+	}
+	c.Forward(0, scratch)
+	c.Backward(0, scratch)
+	for i := range c.n {
+		dst[i] = scratch[i*lanes]
+	}
+}
+
+// Inverse stores the 16 columns of A⁻¹ from first in the panel, from row first down.
+func (c *Cholesky) Inverse(first int, panel []float64) {
+	setIdentity(panel, first, first)
+	c.Forward(first, panel)
+	c.Backward(first, panel)
+}
+
+// setIdentity stores 16 columns of the identity in the panel, from the given row down.
+func setIdentity(panel []float64, row, column int) {
+	clear(panel[row*lanes:])
+	for j := range lanes {
+		panel[(column+j)*lanes+j] = 1
+	}
+}
+
+// InverseDiagonal returns the diagonal of A⁻¹: the squared norms of the columns of U⁻ᵀ.
+func (c *Cholesky) InverseDiagonal() []float64 {
+	rows := Padded(c.n)
+	diagonal := make([]float64, rows)
+	panels := NewPanels(min(Group, len(c.panels)), rows)
+	for first := 0; first < rows; first += Group * lanes {
+		panels = panels[:min(Group, (rows-first)/lanes)]
+		for p, panel := range panels {
+			setIdentity(panel, first, first+p*lanes)
+		}
+		c.Forward(first, panels...)
+		for p, panel := range panels {
+			below := panel[first*lanes:]
+			SumSquares(diagonal[first+p*lanes:], below, below)
+		}
+	}
+	return diagonal[:c.n]
+}
