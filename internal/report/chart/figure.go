@@ -1,0 +1,72 @@
+// Package chart gives gonum/plot the report's look, and writes a figure, defined
+// once, as SVG, PDF or PNG. All text is read as package label describes.
+package chart
+
+import (
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// Figure is a picture made of parts that can be drawn independently.
+type Figure struct {
+	Width, Height vg.Length
+	Parts         []Part
+}
+
+// Part draws around its own origin.
+type Part struct {
+	// At is the origin, measured right and down from the figure's top left corner.
+	At vg.Point
+	// Tag is written to SVG as data-part, for scripts that rearrange the parts.
+	Tag  string
+	Draw func(c vg.Canvas)
+}
+
+// Drawer fills a data area, and puts its axes and title around it.
+type Drawer interface{ Draw(area draw.Canvas) }
+
+// In returns the drawing of a data area of the given size, whose bottom left
+// corner is the part's origin. It is built when it is drawn, in parallel with others.
+func In(width, height vg.Length, build func() Drawer) func(vg.Canvas) {
+	return func(c vg.Canvas) { build().Draw(draw.NewCanvas(c, width, height)) }
+}
+
+// Grid lays out equal panels in rows.
+type Grid struct {
+	Columns       int       // at most; rows are balanced
+	Width, Height vg.Length // of a data area
+	// Left, Bottom and Top are the room around each data area for axes and title.
+	Left, Bottom, Top vg.Length
+	Legend            Legend
+}
+
+// Figure lays out n panels, with the legend in a line above them.
+func (g Grid) Figure(n int, panel func(i int) Drawer) Figure {
+	const right = 14
+	rows := (n + g.Columns - 1) / g.Columns
+	columns := (n + rows - 1) / rows
+	pitch := vg.Point{X: g.Left + g.Width + right, Y: g.Top + g.Height + g.Bottom}
+	f := Figure{Width: vg.Length(columns) * pitch.X}
+	if len(g.Legend) > 0 {
+		f.Height = legendPitch + 6
+		f.Width = max(f.Width, g.Left+g.Legend.width())
+		f.Parts = append(f.Parts, Part{At: vg.Point{X: g.Left, Y: 2}, Draw: g.Legend.drawRow})
+	}
+	for i := range n {
+		at := vg.Point{X: vg.Length(i%columns)*pitch.X + g.Left, Y: f.Height + vg.Length(i/columns)*pitch.Y + g.Top + g.Height}
+		f.Parts = append(f.Parts, Part{At: at, Draw: In(g.Width, g.Height, func() Drawer { return panel(i) })})
+	}
+	f.Height += vg.Length(rows) * pitch.Y
+	return f
+}
+
+// Stack is a panel above a low strip that shares its horizontal axis.
+type Stack struct{ Main, Strip *Panel }
+
+// Draw implements [Drawer].
+func (s Stack) Draw(area draw.Canvas) {
+	const stripShare, gap = 0.24, 7
+	height := area.Size().Y
+	s.Main.Draw(draw.Crop(area, 0, 0, stripShare*height+gap, 0))
+	s.Strip.Draw(draw.Crop(area, 0, 0, 0, -(1-stripShare)*height))
+}

@@ -1,0 +1,100 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/parallel"
+	"github.com/emucal/emucal/internal/report/chart"
+)
+
+// Export chooses what [Report.Files] returns.
+type Export struct {
+	Format string // svg, pdf or png
+	DPI    int    // of png
+	// Parameters are those of the posterior's figures and of the table, in this
+	// order. Empty means all.
+	Parameters []string
+	// Figures are names of files, without the extension. Empty means all.
+	Figures []string
+}
+
+// File is a figure or a table, ready to be saved.
+type File struct {
+	Name    string
+	Content []byte
+}
+
+// Files returns the figures, and the table of results as results.tex.
+func (r *Report) Files(ctx context.Context, e Export) ([]File, error) {
+	encode, ok := map[string]func(chart.Figure) ([]byte, error){
+		"svg": func(f chart.Figure) ([]byte, error) { return f.SVG(), nil },
+		"pdf": chart.Figure.PDF,
+		"png": func(f chart.Figure) ([]byte, error) { return f.PNG(e.DPI) },
+	}[strings.ToLower(e.Format)]
+	if !ok {
+		return nil, fault.Setting("--format", "unknown format %q", e.Format).WithFix("Use svg, pdf or png.")
+	}
+	variables, err := choose("--parameters", newVariables(r.Posteriors), e.Parameters, func(v *variable) string { return v.Name })
+	if err != nil {
+		return nil, err
+	}
+	blocks, err := choose("--figures", figuresOf(r.sections(variables)), e.Figures, func(b *block) string { return b.Name })
+	if err != nil {
+		return nil, err
+	}
+	files := make([]File, len(blocks))
+	err = parallel.Try(ctx, len(blocks), func(i int) (err error) {
+		files[i].Name = blocks[i].Name + "." + strings.ToLower(e.Format)
+		if files[i].Content, err = encode(blocks[i].build()); err != nil {
+			return fmt.Errorf("drawing %s: %w", files[i].Name, err)
+		}
+		return nil
+	})
+	if len(variables) > 0 {
+		files = append(files, File{"results.tex", r.latex(variables)})
+	}
+	return files, err
+}
+
+func figuresOf(sections []*section) (figures []*block) {
+	for _, s := range sections {
+		for _, b := range s.Blocks {
+			if b.build != nil {
+				figures = append(figures, b)
+			}
+		}
+	}
+	return figures
+}
+
+// choose returns the wanted ones of all, each once, or all if none is named.
+func choose[T comparable](flag string, all []T, wanted []string, name func(T) string) ([]T, error) {
+	if len(wanted) == 0 {
+		return all, nil
+	}
+	var chosen []T
+	names := apply(all, name)
+	for _, want := range wanted {
+		i := slices.Index(names, strings.TrimSpace(want))
+		if i < 0 {
+			return nil, fault.Setting(flag, "these results have no %q", want).WithFix("Choose from %s.", strings.Join(names, ", "))
+		}
+		if !slices.Contains(chosen, all[i]) {
+			chosen = append(chosen, all[i])
+		}
+	}
+	return chosen, nil
+}
+
+// fileName is the i-th system's name if that is safe in a path, and else its number.
+func (r *Report) fileName(i int) string {
+	if name := r.Systems[i].Name; regexp.MustCompile(`^[A-Za-z][\w.-]{0,60}$`).MatchString(name) {
+		return name
+	}
+	return fmt.Sprint(i + 1)
+}

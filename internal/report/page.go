@@ -1,0 +1,91 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"encoding/json"
+	"html/template"
+	"slices"
+	"sync"
+
+	"github.com/emucal/emucal/internal/parallel"
+	"github.com/emucal/emucal/internal/report/label"
+)
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	pageStyle string
+	//go:embed page.js
+	pageScript string
+)
+
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"label": label.HTML,
+		"json": func(v any) (string, error) {
+			text, err := json.Marshal(v)
+			return string(text), err
+		},
+	}).Parse(pageSource))
+})
+
+// picker lets the reader choose the corner plot's parameters.
+type picker struct {
+	Layout  cornerLayout
+	Choices []choice
+}
+
+type choice struct {
+	Label   string
+	Checked bool
+}
+
+func newPicker(variables []*variable) *picker {
+	const readable = 20 // parameters across a screen
+	p := &picker{Choices: apply(variables, func(v *variable) choice { return choice{Label: v.label()} })}
+	for _, i := range mostConstrained(variables, readable) {
+		p.Choices[i].Checked = true
+	}
+	return p
+}
+
+var verdicts = map[string]string{
+	"pass": "Every check passed.",
+	"warn": "The result stands, with warnings. Read them before you quote it.",
+	"fail": "A check failed. Do not use this result as it is.",
+}
+
+// HTML returns the page. It loads nothing, and its content security policy lets
+// no script run but its own.
+func (r *Report) HTML() ([]byte, error) {
+	sections := r.sections(newVariables(r.Posteriors))
+	figures := figuresOf(sections)
+	drawn := make([]template.HTML, len(figures))
+	parallel.Each(len(figures), func(i int) {
+		drawn[i] = template.HTML(figures[i].build().SVG()) //nolint:gosec // the SVG writer escapes all text
+	})
+	pictures := map[string]template.HTML{}
+	for i, figure := range figures {
+		pictures[figure.Name] = drawn[i]
+	}
+	gravity := func(f Finding) int { return slices.Index([]string{"warn", "fail"}, f.Level) }
+	digest := sha256.Sum256([]byte(pageScript))
+
+	var page bytes.Buffer
+	err := pageTemplate().Execute(&page, map[string]any{
+		"Report":     r,
+		"Meaning":    verdicts[r.Verdict],
+		"Findings":   slices.SortedStableFunc(slices.Values(r.Findings), func(a, b Finding) int { return cmp.Compare(gravity(b), gravity(a)) }),
+		"Sections":   sections,
+		"Pictures":   pictures,
+		"Style":      template.CSS(pageStyle), //nolint:gosec // compiled in
+		"Script":     template.JS(pageScript), //nolint:gosec // compiled in
+		"ScriptHash": base64.StdEncoding.EncodeToString(digest[:]),
+	})
+	return page.Bytes(), err
+}

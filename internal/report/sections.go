@@ -1,0 +1,234 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/emucal/emucal/internal/report/chart"
+	"github.com/emucal/emucal/internal/report/label"
+)
+
+// section is one heading of the page.
+type section struct {
+	ID, Title string
+	Blocks    []*block
+}
+
+// block is a figure, a table or a list of facts.
+type block struct {
+	Heading string
+	Facts   []Fact
+	Table   *table
+
+	Name    string // of the figure's file
+	Caption string
+	build   func() chart.Figure
+	Picker  *picker // on the corner plot
+}
+
+func (s *section) add(b *block) { s.Blocks = append(s.Blocks, b) }
+
+func (s *section) figure(name, caption string, build func() chart.Figure) {
+	s.add(&block{Name: name, Caption: caption, build: build})
+}
+
+// sections lists what the report has to show, in order. No figure is built yet.
+// Figures with a panel per parameter show the given variables.
+func (r *Report) sections(variables []*variable) []*section {
+	all := []*section{
+		r.posteriorSection(variables),
+		{ID: "comparison", Title: "Comparison", Blocks: apply(r.Comparison, func(t Table) *block { return &block{Table: t.literal()} })},
+		r.perSystem("data", "Data and predictions", dataBlocks),
+		r.derivedSection(),
+		r.perSystem("emulator", "Emulator", emulatorBlocks),
+		r.perSystem("design", "Design", designBlocks),
+		r.wavesSection(),
+		r.samplingSection(variables),
+		r.closureSection(),
+		r.sensitivitySection(),
+	}
+	return slices.DeleteFunc(all, func(s *section) bool { return len(s.Blocks) == 0 })
+}
+
+func mostConstrained(variables []*variable, limit int) []int {
+	return highest(len(variables), limit, func(i int) float64 { return variables[i].constraint })
+}
+
+func (r *Report) posteriorSection(all []*variable) *section {
+	s := &section{ID: "posterior", Title: "Posterior"}
+	if len(all) == 0 {
+		return s
+	}
+	variables := pick(all, mostConstrained(all, maxVariables))
+	corner := &block{Name: "corner", Picker: newPicker(variables)}
+	corner.build = func() (f chart.Figure) {
+		f, corner.Picker.Layout = cornerFigure(r.Posteriors, variables)
+		return f
+	}
+	corner.Caption = "Posterior densities, corrected at the edges of the ranges. An axis spans the parameter's range unless the posterior fills only a small part of it."
+	if len(r.Posteriors) == 1 {
+		corner.Caption += " Above each density stand the median and the distances to the ends of the central 90% interval."
+	}
+	corner.Caption += only(len(variables), len(all), "parameters, those that the data constrain most")
+	s.add(corner)
+	if len(variables) > 6 {
+		s.figure("marginals", "The diagonal of the corner plot, enlarged.", func() chart.Figure { return marginalsFigure(r.Posteriors, variables) })
+	}
+	s.add(&block{Table: r.resultsTable(all)})
+	return s
+}
+
+// perSystem gathers the blocks of each system under its name.
+func (r *Report) perSystem(id, title string, fill func(*section, System)) *section {
+	s := &section{ID: id, Title: title}
+	for i, system := range r.Systems {
+		var own section
+		if fill(&own, system); len(own.Blocks) > 0 && len(r.Systems) > 1 {
+			own.Blocks[0].Heading = system.Name
+			for _, b := range own.Blocks {
+				b.Name += "-" + r.fileName(i)
+			}
+		}
+		s.Blocks = append(s.Blocks, own.Blocks...)
+	}
+	return s
+}
+
+func dataBlocks(s *section, system System) {
+	d := system.Data
+	if d == nil || len(d.Observables) == 0 {
+		return
+	}
+	all := d.groups()
+	groups := d.worstGroups(all)
+	caption := "The data, with errors of one standard deviation, against the predictions. A pull is the data minus the posterior prediction, " +
+		"over the total standard deviation; those beyond 3 are marked. Correlated errors move neighbouring pulls together." +
+		only(len(groups), len(all), "groups, those with the largest pulls")
+	if slices.ContainsFunc(groups, func(g group) bool { return len(g.rows) > maxGroupPoints }) {
+		caption += fmt.Sprintf(" Large groups are thinned to %d points.", maxGroupPoints)
+	}
+	s.figure("predictions", caption, func() chart.Figure { return predictionsFigure(d, groups) })
+	if len(d.Observables) > maxNamedSlots {
+		s.figure("pulls", "The pulls in the order of the data, and against a standard normal distribution (dashed).", func() chart.Figure { return pullsFigure(d) })
+		s.add(&block{Table: d.pullsTable(highest(len(d.Pulls), 5, func(i int) float64 { return math.Abs(d.Pulls[i]) }))})
+	}
+}
+
+func (r *Report) derivedSection() *section {
+	s := &section{ID: "derived", Title: "Derived curves"}
+	if len(r.Curves) > 0 {
+		s.figure("curves", "Functions of the parameters. Medians and intervals are taken point by point.", func() chart.Figure { return curvesFigure(r.Curves) })
+	}
+	return s
+}
+
+func emulatorBlocks(s *section, system System) {
+	e := system.Emulator
+	if e == nil {
+		return
+	}
+	s.add(&block{Facts: e.Facts})
+	if e.Truth == nil || e.Truth.IsEmpty() {
+		return
+	}
+	s.figure("emulator-validation", "Predictions of runs that the emulator did not learn from, pooled over the observables. "+
+		"If its errors are honest the residuals are standard normal; coverage below the diagonal means that it is overconfident.",
+		func() chart.Figure { return validationFigure(e) })
+	s.figure("emulator-scores", "An error of 1 is no better than guessing the mean of the runs.", func() chart.Figure { return scoresFigure(e) })
+	worst := highest(len(e.Observables), 4, func(j int) float64 { return e.NRMSE[j] })
+	s.figure("emulator-observables", "Predictions with their 90% intervals, in the observables' own units."+only(len(worst), len(e.Observables), "observables, those emulated worst"),
+		func() chart.Figure { return observablesFigure(e, worst) })
+}
+
+func designBlocks(s *section, system System) {
+	if d := system.Design; d != nil {
+		caption := "Where the simulator ran. Failures that gather in one region mean that the emulator is guessing there."
+		if d.Points.RawMatrix().Rows > maxDesignRuns {
+			caption += fmt.Sprintf(" At most %d runs of each kind are drawn.", maxDesignRuns)
+		}
+		s.figure("design", caption, func() chart.Figure { return designFigure(d) })
+	}
+}
+
+func (r *Report) wavesSection() *section {
+	s := &section{ID: "waves", Title: "Adaptive waves"}
+	if len(r.Waves) < 2 {
+		return s
+	}
+	s.figure("waves", "Further runs gain little once the emulator's part is small and the posterior has stopped moving.", func() chart.Figure { return wavesFigure(r.Waves) })
+	if len(r.Waves[0].Parameters) > 0 {
+		s.figure("waves-parameters", "Each parameter after each wave.", func() chart.Figure { return narrowingFigure(r.Waves) })
+	}
+	return s
+}
+
+func (r *Report) samplingSection(all []*variable) *section {
+	s := &section{ID: "sampling", Title: "Sampling"}
+	if len(r.Posteriors) != 1 || len(all) == 0 {
+		return s
+	}
+	const shown = 20
+	c := newChains(r.Posteriors[0], pick(all, highest(len(all), shown, func(i int) float64 { return -all[i].ESS })))
+	rest := only(len(c.variables), len(all), "parameters, those with the fewest effective draws") + only(maxChains, c.Chains, "chains")
+	s.add(&block{Facts: r.Sampling})
+	s.figure("traces", "Traces, thinned. The chains should overlap, with no drift."+rest, c.traces)
+	s.figure("ranks", "Ranks of each chain's draws among all draws. Chains that agree are all flat."+rest, c.ranks)
+	if c.steps() >= 4 {
+		s.figure("autocorrelation", "Autocorrelation of the kept draws. It should fall to zero within a small part of the chain's length."+rest, c.autocorrelations)
+	}
+	return s
+}
+
+// labels returns the labels of the named parameters.
+func (r *Report) labels(names []string) []string {
+	return apply(names, func(name string) string {
+		for _, posterior := range r.Posteriors {
+			if i := slices.IndexFunc(posterior.Parameters, func(p Parameter) bool { return p.Name == name }); i >= 0 {
+				return posterior.Parameters[i].label()
+			}
+		}
+		return label.Literal(name)
+	})
+}
+
+func (r *Report) closureSection() *section {
+	s := &section{ID: "closure", Title: "Closure"}
+	c := r.Closure
+	if c == nil {
+		return s
+	}
+	labels := r.labels(c.Parameters)
+	s.add(&block{Facts: c.Facts})
+	s.figure("closure-coverage", "How often a central interval held the true value, in calibrations to simulated data. Below the diagonal, intervals are too narrow.",
+		func() chart.Figure { return closureCoverageFigure(c, labels) })
+	s.figure("closure-ranks", "Ranks of the true values within their posteriors. A U shape means posteriors that are too narrow, a hump too wide, a slope biased.",
+		func() chart.Figure { return closureRanksFigure(c, labels) })
+	return s
+}
+
+func (r *Report) sensitivitySection() *section {
+	s := &section{ID: "sensitivity", Title: "Sensitivity"}
+	v := r.Sensitivity
+	if v == nil {
+		return s
+	}
+	labels, rest := r.labels(v.Parameters), only(maxHeatColumns, len(v.Observables), "observables, evenly spaced")
+	if v.Total != nil {
+		s.figure("sobol-total", "Total Sobol indices: the share of each observable's variance over the prior in which a parameter has a part."+rest,
+			func() chart.Figure { return heatFigure(v.Total, v.Observables, labels, "total index", 1) })
+	}
+	if v.First != nil {
+		s.figure("sobol-first", "First-order Sobol indices: the share that a parameter explains alone."+rest,
+			func() chart.Figure { return heatFigure(v.First, v.Observables, labels, "first-order index", 1) })
+	}
+	if v.Information != nil {
+		s.figure("information", "Information gained from prior to posterior. One bit is worth halving the parameter's range.",
+			func() chart.Figure { return informationFigure(v.Information, labels) })
+	}
+	if v.GroupInformation != nil {
+		s.figure("information-groups", "Information lost when one group of data is left out."+only(maxHeatColumns, len(v.Groups), "groups, evenly spaced"),
+			func() chart.Figure { return groupInformationFigure(v, labels) })
+	}
+	return s
+}

@@ -1,0 +1,71 @@
+package report
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot/vg"
+
+	"github.com/emucal/emucal/internal/report/chart"
+	"github.com/emucal/emucal/internal/report/label"
+)
+
+const maxHeatColumns = 240
+
+// heatFigure shades values from zero to top. The matrix has a column per
+// parameter, which becomes a row of the picture.
+func heatFigure(values *mat.Dense, names, parameters []string, quantity string, top float64) chart.Figure {
+	const shades, maxNamed, rowHeight, keyWidth = 16, 60, 14, 70
+	shown := spaced(len(names), maxHeatColumns)
+	cells := make([]chart.Mark, shades)
+	rings := make([][]chart.Ring, shades)
+	for x, row := range shown {
+		for j := range parameters {
+			if v := values.At(row, j); v > 0 {
+				shade, y := int(min(shades-1, v/top*shades)), float64(len(parameters)-1-j)
+				rings[shade] = append(rings[shade], chart.Rectangle(float64(x)-0.5, float64(x)+0.5, y-0.5, y+0.5))
+			}
+		}
+	}
+	key := &chart.Panel{X: chart.Axis{High: 1, Show: chart.Hidden}, Y: chart.Axis{Label: quantity, High: top}}
+	for shade := range shades {
+		fill := chart.Shade(float64(shade) / (shades - 1))
+		cells[shade] = chart.Area{Rings: rings[shade], Fill: fill}
+		key.Add(chart.Stripe(top*float64(shade)/shades, top, fill))
+	}
+
+	// Where not every column can be named, some are.
+	columns := make([]string, len(shown))
+	for _, x := range spaced(len(shown), maxNamed) {
+		columns[x] = label.Literal(names[shown[x]])
+	}
+	rows := slices.Clone(parameters)
+	slices.Reverse(rows)
+	panel := &chart.Panel{X: chart.Categories(columns), Y: chart.Categories(rows), Marks: cells, Boxed: true}
+	width, height := min(700, 30*vg.Length(len(shown))), max(70, rowHeight*vg.Length(len(rows)))
+	depth := panel.X.Depth(width)
+	at := vg.Point{X: max(panel.Y.Widest()+14, depth), Y: height + 8}
+	keyHeight := min(height, 130)
+	return chart.Figure{Width: at.X + width + keyWidth + 4, Height: at.Y + depth, Parts: []chart.Part{
+		{At: at, Draw: chart.In(width, height, func() chart.Drawer { return panel })},
+		{At: vg.Point{X: at.X + width + keyWidth - 10, Y: keyHeight + 8}, Draw: chart.In(10, keyHeight, func() chart.Drawer { return key })},
+	}}
+}
+
+func groupInformationFigure(s *Sensitivity, parameters []string) chart.Figure {
+	top := floats.Max(append(sortedFinite(s.GroupInformation.RawMatrix().Data), 0.1))
+	return heatFigure(s.GroupInformation, s.Groups, parameters, "bits lost", top)
+}
+
+func informationFigure(bits []float64, parameters []string) chart.Figure {
+	x := chart.Categories(parameters)
+	width := min(760, 60+32*vg.Length(len(parameters)))
+	depth := x.Depth(width)
+	return chart.Grid{Columns: 1, Width: width, Height: 140, Left: max(48, depth-10), Bottom: depth, Top: 10}.Figure(1, func(int) chart.Drawer {
+		y := chart.Axis{Label: "information gained [bits]"}.Covering(bits, []float64{0})
+		y.Low = math.Min(0, floats.Min(bits))
+		return &chart.Panel{X: x, Y: y, Marks: []chart.Mark{chart.Bars(counting(0, len(parameters)), nil, bits[:len(parameters)], 0.7, dotColour)}}
+	})
+}

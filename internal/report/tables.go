@@ -1,0 +1,97 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/emucal/emucal/internal/report/chart"
+	"github.com/emucal/emucal/internal/report/label"
+)
+
+// table is a [Table] whose header and cells are labels.
+type table Table
+
+func (t Table) literal() *table {
+	literal := func(row []string) []string { return apply(row, label.Literal) }
+	return &table{t.Caption, literal(t.Header), apply(t.Rows, literal)}
+}
+
+// resultsTable lists parameters and derived quantities, or sets several posteriors side by side.
+func (r *Report) resultsTable(variables []*variable) *table {
+	if len(r.Posteriors) > 1 {
+		t := &table{Caption: "Medians and central 90% intervals", Header: []string{"Parameter"}}
+		t.Header = append(t.Header, apply(r.Posteriors, func(p Posterior) string { return label.Literal(p.Name) })...)
+		for _, v := range variables {
+			t.Rows = append(t.Rows, append([]string{v.label()}, apply(v.layers, func(l *layer) string {
+				if l == nil {
+					return ""
+				}
+				return l.median() + "  " + l.interval()
+			})...))
+		}
+		return t
+	}
+	t := &table{Caption: "Results", Header: []string{"Parameter", "Name", "Prior", "Median", "90% interval", "Mean ± sd", "ESS", "R-hat"}}
+	add := func(q Quantity, prior string) {
+		ess, rhat := "", ""
+		if q.ESS > 0 {
+			ess, rhat = fmt.Sprintf("%.0f", q.ESS), fmt.Sprintf("%.3f", q.Rhat)
+		}
+		t.Rows = append(t.Rows, []string{q.label(), label.Literal(q.Name), label.Literal(prior), q.median(), q.interval(), q.moments(), ess, rhat})
+	}
+	for _, v := range variables {
+		add(v.Quantity, v.PriorText)
+	}
+	for _, q := range r.Derived {
+		add(q, "derived")
+	}
+	if !slices.ContainsFunc(t.Rows, func(row []string) bool { return row[0] != row[1] }) {
+		t.Header = slices.Delete(t.Header, 1, 2)
+		t.Rows = apply(t.Rows, func(row []string) []string { return slices.Delete(row, 1, 2) })
+	}
+	return t
+}
+
+func (d *Data) pullsTable(rows []int) *table {
+	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(math.Abs(d.Pulls[b]), math.Abs(d.Pulls[a])) })
+	return &table{Caption: "The largest pulls", Header: []string{"Observable", "Data", "Prediction", "Pull"}, Rows: apply(rows, func(i int) []string {
+		value, sigma := d.Values[i], d.Sigma[i]
+		datum := Quantity{Mean: value, SD: sigma, Median: d.Posterior.Median[i], Q05: value - sigma, Q95: value + sigma}
+		return []string{label.Literal(d.Observables[i]), datum.moments(), datum.median(), chart.Minus(fmt.Sprintf("%+.1f", d.Pulls[i]))}
+	})}
+}
+
+// latex returns the results as a tabular that needs no package: each quantity's
+// median with its 90% interval, and for a single posterior its mean and spread.
+func (r *Report) latex(variables []*variable) []byte {
+	header, rows := []string{"Parameter"}, [][]string(nil)
+	if len(r.Posteriors) == 1 {
+		header = append(header, `Median, 90\% interval`, `Mean $\pm$ s.d.`)
+		for _, q := range append(apply(variables, func(v *variable) Quantity { return v.Quantity }), r.Derived...) {
+			rows = append(rows, []string{q.label(), q.estimate(), q.moments()})
+		}
+	} else {
+		header = append(header, apply(r.Posteriors, func(p Posterior) string { return label.LaTeX(label.Literal(p.Name)) })...)
+		for _, v := range variables {
+			rows = append(rows, append([]string{v.label()}, apply(v.layers, func(l *layer) string {
+				if l == nil {
+					return ""
+				}
+				return l.estimate()
+			})...))
+		}
+	}
+	lines := []string{
+		"% Posterior medians, with the distances to the ends of the central 90% intervals.",
+		`{\renewcommand{\arraystretch}{1.3}`,
+		`\begin{tabular}{l` + strings.Repeat("c", len(header)-1) + "}",
+		`\hline`, strings.Join(header, " & ") + ` \\`, `\hline`,
+	}
+	for _, row := range rows {
+		lines = append(lines, strings.Join(apply(row, label.LaTeX), " & ")+` \\`)
+	}
+	return []byte(strings.Join(append(lines, `\hline`, `\end{tabular}}`, ""), "\n"))
+}
