@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -102,7 +103,8 @@ type UMBridge struct {
 	// Config is sent with every request.
 	Config map[string]any `yaml:"config,omitempty" json:"config,omitempty"`
 	// Observables name the model's outputs, in order. The default is the data
-	// file's observables, in its order, if there are as many as outputs.
+	// file's observables, if there are as many: by number if they are like y1, y2,
+	// and otherwise in the file's order.
 	Observables []string `yaml:"observables,omitempty" json:"observables,omitempty"`
 }
 
@@ -111,7 +113,7 @@ func (c Config) Check() error {
 	if _, err := c.adapter(); err != nil {
 		return err
 	}
-	if _, err := c.TimeLimit(); err != nil {
+	if _, err := c.timeLimit(); err != nil {
 		return err
 	}
 	if c.Retries < 0 || c.Retries > maxRepeats {
@@ -159,9 +161,9 @@ func (c Config) inputNames() []string {
 	return names
 }
 
-// TimeLimit returns Timeout, in which a bare number counts seconds, or 0 if
+// timeLimit returns Timeout, in which a bare number counts seconds, or 0 if
 // there is no limit.
-func (c Config) TimeLimit() (time.Duration, error) {
+func (c Config) timeLimit() (time.Duration, error) {
 	if c.Timeout == "" {
 		return 0, nil
 	}
@@ -175,4 +177,14 @@ func (c Config) TimeLimit() (time.Duration, error) {
 			WithFix("write it like 90s, 15m or 2h30m")
 	}
 	return limit, nil
+}
+
+// limited returns the context of one run, whose cause is a [Failure] once the
+// time limit has passed.
+func (c Config) limited(ctx context.Context) (context.Context, context.CancelFunc) {
+	limit, _ := c.timeLimit() // Open has checked it
+	if limit == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, limit, failuref("it ran past the time limit of %v", limit))
 }

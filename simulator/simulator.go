@@ -2,6 +2,9 @@ package simulator
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/emucal/emucal/internal/fault"
@@ -11,6 +14,14 @@ import (
 // Generators of the RANMAR family, as in Pythia, take none from 900,000,000 up,
 // and many programs read 0 as "use the clock".
 const MaxSeed = 899_999_999
+
+// Seed returns the seed that a simulator is given for one replicate of a point.
+func Seed(point uint64, replicate int) uint64 {
+	// A stride that shares no factor with MaxSeed never gives two replicates one
+	// seed, and a long one keeps poor generators from starting side by side.
+	const stride = 556_230_589
+	return 1 + (point%MaxSeed+uint64(replicate)*stride)%MaxSeed
+}
 
 // Simulator computes observables at points of a parameter space.
 type Simulator interface {
@@ -36,9 +47,37 @@ type Output struct {
 }
 
 // Failure is the error of a run that crashed or left no usable result.
-type Failure struct{ Reason string }
+type Failure struct {
+	Reason string
+	// Killed says that a signal may have ended the run.
+	Killed bool
+}
 
 func (f *Failure) Error() string { return f.Reason }
+
+func failuref(format string, args ...any) *Failure {
+	return &Failure{Reason: fmt.Sprintf(format, args...)}
+}
+
+// check fails an output whose names and numbers do not pair up.
+func (o Output) check() error {
+	switch {
+	case len(o.Values) == 0:
+		return failuref("it gave no values")
+	case len(o.Values) != len(o.Names):
+		return failuref("it gave %d values for %d observables", len(o.Values), len(o.Names))
+	case len(o.Errors) > 0 && len(o.Errors) != len(o.Values):
+		return failuref("it gave %d errors for %d values", len(o.Errors), len(o.Values))
+	}
+	seen := make(map[string]bool, len(o.Names))
+	for _, name := range o.Names {
+		if seen[name] {
+			return failuref("it gave %q twice", name)
+		}
+		seen[name] = true
+	}
+	return nil
+}
 
 // Setup is what a simulator must know of the workflow around it.
 type Setup struct {
@@ -54,6 +93,60 @@ type Setup struct {
 	Emucal string
 }
 
+// Open starts the simulator that a workflow describes. It makes no run, but
+// refuses what it can already tell would not work.
+func Open(ctx context.Context, config Config, setup Setup) (Simulator, error) {
+	if err := config.Check(); err != nil {
+		return nil, err
+	}
+	kind, err := config.adapter()
+	if err != nil {
+		return nil, err
+	}
+	if setup.Dir, err = filepath.Abs(setup.Dir); err != nil {
+		return nil, err
+	}
+	opened, err := kind.open(ctx, config, setup)
+	if err != nil {
+		return nil, err
+	}
+	if offered := opened.Observables(); offered != nil {
+		if name, ok := firstAbsent(setup.Needed, offered); ok {
+			return nil, errors.Join(opened.Close(), fault.Setting("simulator."+kind.key, "has no observable %q, which the data have", name).
+				WithFix("the nearest that it has is %q", fault.Nearest(name, offered)))
+		}
+	}
+	return opened, nil
+}
+
+// firstAbsent returns the first of names that is not among known.
+func firstAbsent(names, known []string) (string, bool) {
+	places := placesOf(known)
+	for _, name := range names {
+		if _, ok := places[name]; !ok {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+func placesOf(names []string) map[string]int {
+	places := make(map[string]int, len(names))
+	for i, name := range names {
+		places[name] = i
+	}
+	return places
+}
+
+// named pairs a point's values with the parameters' names.
+func (s Setup) named(point []float64) map[string]float64 {
+	values := make(map[string]float64, len(point))
+	for j, name := range s.Parameters {
+		values[name] = point[j]
+	}
+	return values
+}
+
 // adapter is one kind of simulator.
 type adapter struct {
 	key    string
@@ -62,12 +155,12 @@ type adapter struct {
 }
 
 var adapters = []adapter{
-	{"builtin", func(c Config) bool { return c.Builtin != "" }, nil},
-	{"plugin", func(c Config) bool { return c.Plugin != nil }, nil},
-	{"command", func(c Config) bool { return c.Command != nil }, nil},
-	{"dakota", func(c Config) bool { return c.Dakota != nil }, nil},
-	{"umbridge", func(c Config) bool { return c.UMBridge != nil }, nil},
-	{"formula", func(c Config) bool { return c.Formula != nil }, nil},
+	{"builtin", func(c Config) bool { return c.Builtin != "" }, openBuiltin},
+	{"plugin", func(c Config) bool { return c.Plugin != nil }, openPlugin},
+	{"command", func(c Config) bool { return c.Command != nil }, openCommand},
+	{"dakota", func(c Config) bool { return c.Dakota != nil }, openDakota},
+	{"umbridge", func(c Config) bool { return c.UMBridge != nil }, openUMBridge},
+	{"formula", func(c Config) bool { return c.Formula != nil }, openFormula},
 }
 
 func (c Config) adapter() (adapter, error) {

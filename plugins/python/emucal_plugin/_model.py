@@ -1,0 +1,58 @@
+"""A user's function, as the protocol sees it."""
+
+from __future__ import annotations
+
+import inspect
+import math
+import traceback
+from collections.abc import Callable, Mapping
+from typing import Any
+
+
+class Model:
+    """Calls a function with the arguments that it takes, and reads its result."""
+
+    def __init__(self, function: Callable[..., Any], observables: list[str]) -> None:
+        self.function = function
+        self.observables = observables
+        arguments = inspect.signature(function).parameters.values()
+        named = [a for a in arguments if a.kind not in (a.VAR_KEYWORD, a.VAR_POSITIONAL)]
+        self.accepted = {a.name for a in named}
+        self.accepts_any = any(a.kind == a.VAR_KEYWORD for a in arguments)
+        self.parameters = [a.name for a in named if a.default is a.empty and a.name != "seed"]
+
+    def run(self, parameters: Mapping[str, float], seed: int) -> dict[str, Any]:
+        """Return the fields of a RunReply."""
+        arguments = {n: v for n, v in sorted(parameters.items()) if self.accepts_any or n in self.accepted}
+        if "seed" in self.accepted:
+            arguments["seed"] = seed
+        try:
+            return self._read(self.function(**arguments))
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever it is, it is this run's failure
+            hint = " (define it above the @simulator function)" if type(error) is NameError else ""
+            return {"failure": f"{type(error).__name__}: {error}{hint}\n{traceback.format_exc()}"}
+
+    def _read(self, result: Any) -> dict[str, Any]:
+        if hasattr(result, "items"):
+            names = [str(name) for name, _ in result.items()]
+            pairs = [_pair(entry) for _, entry in result.items()]
+            values, errors = [v for v, _ in pairs], [e for _, e in pairs]
+        elif not self.observables:
+            raise TypeError("return a dict, or name the values with @simulator(observables=[...])")
+        elif isinstance(result, tuple) and len(result) == 2 and hasattr(result[0], "__len__"):
+            names, (values, errors) = [], result
+        else:
+            names, values, errors = [], result, []
+        errors = [float(error) for error in errors]
+        return {
+            "observables": names,
+            "values": [float(value) for value in values],
+            "errors": [] if all(map(math.isnan, errors)) else errors,
+        }
+
+
+def _pair(entry: Any) -> tuple[Any, Any]:
+    if isinstance(entry, tuple):
+        value, error = entry
+        return value, error
+    return entry, math.nan

@@ -1,0 +1,153 @@
+package campaign
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+	"go.uber.org/zap"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/simulator"
+	"github.com/emucal/emucal/simulator/internal/journal"
+)
+
+// MaxRuns bounds a campaign, replicates included.
+const MaxRuns = 2_000_000
+
+// Campaign says how to make runs and where to keep them.
+type Campaign struct {
+	// Dir is the folder of the runs. Campaigns may share one, in turn.
+	Dir string
+	// Name tells this campaign from the others in Dir. It may be empty.
+	Name string
+
+	Config   simulator.Config
+	Executor simulator.Executor
+	Setup    simulator.Setup
+
+	// Jobs is how many runs go on at once on this machine. The default is one for
+	// each core.
+	Jobs int
+	// RetryFailed makes the runs that failed before again.
+	RetryFailed bool
+	// Rerun goes on even if that leaves costly finished runs unused.
+	Rerun bool
+
+	// Log and Progress may be nil. Progress is told how many runs have ended.
+	Log      *zap.Logger
+	Progress func(done, total int)
+}
+
+// Run makes the runs that Dir does not have yet, and returns the results at all
+// the points: one for each row of points, whose seed is that entry of seeds.
+func (c Campaign) Run(ctx context.Context, points *mat.Dense, seeds []uint64) (results *Results, err error) {
+	c.Log = cmp.Or(c.Log, zap.NewNop())
+	c.Jobs = cmp.Or(c.Jobs, runtime.GOMAXPROCS(0))
+	if c.Progress == nil {
+		c.Progress = func(int, int) {}
+	}
+	if err := cmp.Or(c.Config.Check(), c.Executor.Check()); err != nil {
+		return nil, err
+	}
+	if n := len(seeds) * c.replicates(); n > MaxRuns {
+		return nil, fault.Setting("design", "the campaign has %d runs; the limit is %d", n, MaxRuns)
+	}
+	if c.Dir, err = filepath.Abs(c.Dir); err != nil {
+		return nil, err
+	}
+	if c.Setup.Dir, err = filepath.Abs(c.Setup.Dir); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(c.Dir, 0o777); err != nil {
+		return nil, err
+	}
+	// The lock tells `status` that the campaign is going on.
+	lock := flock.New(file(c.Dir, c.Name, ".lock"))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+
+	s := &session{Campaign: c}
+	if s.ledger, err = readLedger(filepath.Join(c.Dir, journalName)); err != nil {
+		return nil, err
+	}
+	defer func() { err = cmp.Or(err, s.ledger.close()) }()
+	if err := s.prepare(points, seeds); err != nil {
+		return nil, err
+	}
+	if err := s.execute(ctx); err != nil {
+		return nil, err
+	}
+	return assemble(s.ledger.lookUp(s.plan.Keys), c.replicates(), c.Setup.Needed), nil
+}
+
+func (c Campaign) replicates() int { return max(1, c.Config.Replicates) }
+
+// prepare takes in what cluster jobs have finished, and works out what is left.
+func (s *session) prepare(points *mat.Dense, seeds []uint64) error {
+	previous, err := journal.Load[plan](file(s.Dir, s.Name, ".plan"))
+	if err != nil {
+		return err
+	}
+	if s.identity, err = simulator.Identify(s.Config, s.Setup); err != nil {
+		return err
+	}
+	if s.arrays, err = readArrays(s.Dir); err != nil {
+		return err
+	}
+	s.arrays = slices.DeleteFunc(s.arrays, func(a *array) bool { return a.Campaign != s.Name })
+	if err := eachRecord(s.arrays, s.ledger.add); err != nil {
+		return err
+	}
+	s.identity.Name = keptUnder(s.identity, s.Config.Version, previous)
+	s.plan = plan{Name: s.Name, Simulator: s.identity.Name, Version: s.Config.Version, Needed: s.Setup.Needed}
+	if s.Executor.Slurm == nil {
+		s.plan.Jobs = s.Jobs
+	}
+	s.plan.Stopped = previous != nil && previous.Stopped
+	runs := planRuns(s.identity.Name, s.Setup.Parameters, points, seeds, s.replicates())
+	for _, r := range runs {
+		s.plan.Keys = append(s.plan.Keys, r.Key)
+	}
+	if err := s.choosePending(runs); err != nil {
+		return err
+	}
+	return s.checkOrphans(previous)
+}
+
+// execute makes the pending runs, and leaves the plan and the failures' logs up
+// to date however that ends.
+func (s *session) execute(ctx context.Context) error {
+	s.Progress(len(s.plan.Keys)-len(s.pending), len(s.plan.Keys))
+	var err error
+	if s.Executor.Slurm != nil {
+		err = s.runOnSlurm(ctx)
+	} else {
+		err = s.runLocally(ctx)
+	}
+	if err != nil && !s.begun {
+		return err
+	}
+	if err == nil && s.stop == nil {
+		s.stop = s.checkAnyGood()
+	}
+	if err == nil || s.stop != nil {
+		s.plan.Stopped = s.stop != nil
+	}
+	saved := cmp.Or(s.begin(), s.writeFailures())
+	return cmp.Or(err, s.stop, saved)
+}
+
+// begin records the plan, from which point it counts as the user's wish.
+func (s *session) begin() error {
+	s.begun = true
+	return journal.Save(file(s.Dir, s.Name, ".plan"), s.plan)
+}

@@ -1,0 +1,213 @@
+package campaign
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/simulator"
+	"github.com/emucal/emucal/simulator/internal/journal"
+	"github.com/emucal/emucal/simulator/internal/slurm"
+)
+
+// The queue is polled at a twentieth of the campaign's age, within these bounds:
+// short campaigns end promptly, and long ones spare the controller.
+const (
+	fastestPoll = 250 * time.Millisecond
+	slowestPoll = time.Minute
+)
+
+// ErrCancelled is returned by a campaign whose jobs [Cancel] has ended.
+var ErrCancelled = errors.New("the jobs were cancelled; the finished runs are kept, and running again makes the rest")
+
+// cluster follows a session's runs through Slurm. The result files are the truth:
+// the queue says only whether more may come.
+type cluster struct {
+	*session
+	settings  simulator.Slurm
+	limits    slurm.Limits
+	wanted    map[string]bool // the plan's keys
+	losses    map[string]int
+	missing   map[string]time.Time // since when a task's journal has been awaited
+	reachable bool
+}
+
+func (s *session) runOnSlurm(ctx context.Context) error {
+	if len(s.pending) == 0 && len(s.arrays) == 0 {
+		return nil
+	}
+	c := &cluster{
+		session: s, settings: *s.Executor.Slurm, reachable: true,
+		wanted: s.plan.wanted(), losses: map[string]int{}, missing: map[string]time.Time{},
+	}
+	if err := c.preflight(ctx); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	if err := s.begin(); err != nil {
+		return err
+	}
+	for start := time.Now(); ctx.Err() == nil; {
+		if done, err := c.advance(ctx); ctx.Err() == nil && (done || err != nil) {
+			return err
+		}
+		pause(ctx, min(max(time.Since(start)/20, fastestPoll), slowestPoll))
+	}
+	s.Log.Warn("the jobs go on: `emucal run` attaches to them again, and `emucal cancel` ends them")
+	return context.Cause(ctx)
+}
+
+func (c *cluster) preflight(ctx context.Context) (err error) {
+	if c.Setup.Emucal == "" {
+		return errors.New("a campaign on Slurm needs the path of the emucal program, its worker")
+	}
+	// Set-up lines may be what makes the simulator work at all.
+	if len(c.settings.Setup) == 0 && len(c.arrays) == 0 {
+		opened, err := simulator.Open(ctx, c.Config, c.Setup)
+		if err != nil {
+			return err
+		}
+		if err := opened.Close(); err != nil {
+			return err
+		}
+	}
+	if c.limits, err = slurm.ReadLimits(ctx); err != nil {
+		return fault.Setting("executor.slurm", "cannot use Slurm: %v", err).WithFix("without `executor`, the runs happen on this machine")
+	}
+	if flying, tasks := c.inFlight(); len(flying) > 0 {
+		c.Log.Info(fmt.Sprintf("attaching to %d runs that were submitted earlier", len(flying)))
+	} else if tasks > 0 {
+		c.Log.Warn(fmt.Sprintf("%d tasks submitted earlier are for runs that are no longer wanted; `emucal cancel` ends them", tasks))
+	}
+	return nil
+}
+
+// advance accounts for the tasks that have ended, and submits what is left.
+func (c *cluster) advance(ctx context.Context) (done bool, err error) {
+	queue, err := query(ctx, c.arrays)
+	if err != nil {
+		// A controller that does not answer says nothing about the jobs.
+		if c.reachable && ctx.Err() == nil {
+			c.Log.Warn(fmt.Sprintf("waiting for Slurm to answer: %v", err))
+		}
+		c.reachable = false
+		return false, nil
+	}
+	c.reachable = true
+	if slices.ContainsFunc(c.arrays, func(a *array) bool { return !a.cancelled && exists(a.path(cancelledFile)) }) {
+		return true, cmp.Or(c.cancelAll(ctx, false), ErrCancelled)
+	}
+	for _, a := range c.arrays {
+		if err := c.settle(a, queue); err != nil {
+			return true, err
+		}
+	}
+	c.arrays = slices.DeleteFunc(c.arrays, func(a *array) bool { return len(a.unsettled()) == 0 })
+	if c.stopped() {
+		err = c.cancelAll(ctx, true)
+	} else {
+		err = c.submit(ctx)
+	}
+	flying, _ := c.inFlight()
+	return len(flying) == 0 && (c.left == 0 || c.stopped()), err
+}
+
+func (c *cluster) cancelAll(ctx context.Context, onlyPending bool) (err error) {
+	for _, a := range c.arrays {
+		if !a.cancelled {
+			err = errors.Join(err, a.cancel(ctx, onlyPending))
+		}
+	}
+	return err
+}
+
+// inFlight returns the plan's runs that are in unsettled tasks, and the number of
+// all such tasks.
+func (c *cluster) inFlight() (keys map[string]bool, tasks int) {
+	keys = map[string]bool{}
+	for _, a := range c.arrays {
+		for _, task := range a.unsettled() {
+			tasks++
+			for _, job := range a.Tasks[task] {
+				if c.wanted[job.Key] {
+					keys[job.Key] = true
+				}
+			}
+		}
+	}
+	return keys, tasks
+}
+
+// submit queues the runs that have neither ended nor a task, as far as there is room.
+func (c *cluster) submit(ctx context.Context) error {
+	flying, queuedTasks := c.inFlight()
+	var waiting []queued
+	for i, job := range c.pending {
+		if !c.ended[i] && !flying[job.Key] {
+			waiting = append(waiting, queued{run: job, Losses: c.losses[job.Key]})
+		}
+	}
+	tasks := slices.Collect(slices.Chunk(waiting, max(1, c.settings.RunsPerTask)))
+	for len(tasks) > 0 {
+		// At MaxJobCount sbatch blocks, for every user of the cluster.
+		allowed := cmp.Or(c.settings.MaxQueued, max(1, c.limits.Jobs/2))
+		size := min(len(tasks), c.limits.ArrayTasks, allowed-queuedTasks)
+		if size < min(len(tasks), c.limits.ArrayTasks, max(1, allowed/10)) {
+			return nil // not worth an array yet
+		}
+		switch err := c.submitArray(ctx, tasks[:size]); {
+		case err == nil:
+			tasks, queuedTasks = tasks[size:], queuedTasks+size
+		case errors.Is(err, slurm.ErrQueueFull) && queuedTasks+size > 1:
+			c.settings.MaxQueued = max(1, queuedTasks+size/2)
+			c.Log.Warn(fmt.Sprintf("the site refuses %d queued tasks, so at most %d are kept queued", queuedTasks+size, c.settings.MaxQueued))
+		case len(c.arrays) == 0 && c.left == len(c.pending):
+			return fault.Setting("executor.slurm", "%v", err)
+		default:
+			return err
+		}
+	}
+	return nil
+}
+
+// submitArray writes an array's folder before it calls sbatch, so that whenever
+// emucal dies, the next one knows which name to look for in the queue.
+func (c *cluster) submitArray(ctx context.Context, tasks [][]queued) error {
+	a := &array{Campaign: c.Name, Config: c.Config, Setup: c.Setup, Identity: c.identity, Tasks: tasks}
+	if err := a.create(c.Dir, c.settings.Setup); err != nil {
+		return err
+	}
+	refusal := slurm.Submit(ctx, slurm.Array{
+		Name: a.Name, Tasks: len(tasks), Script: a.path(scriptFile), Dir: c.Setup.Dir, LogDir: a.dir, Flags: sbatchFlags(c.settings),
+	})
+	if refusal != nil {
+		// A busy controller may take the job and still not answer in time.
+		if queue, err := query(ctx, []*array{a}); err != nil {
+			return refusal
+		} else if queue[a.Name] == nil {
+			return errors.Join(refusal, os.RemoveAll(a.dir))
+		}
+	}
+	c.Log.Info(fmt.Sprintf("submitted %d tasks as the job %s", len(tasks), a.Name))
+	a.progress.Submitted = true
+	c.arrays = append(c.arrays, a)
+	return journal.Save(a.path(progressFile), a.progress)
+}
+
+func sbatchFlags(s simulator.Slurm) []string {
+	var flags []string
+	for _, option := range [][2]string{{"partition", s.Partition}, {"account", s.Account}, {"time", s.Time}, {"mem", s.Memory}} {
+		if option[1] != "" {
+			flags = append(flags, "--"+option[0]+"="+option[1])
+		}
+	}
+	if s.CPUs > 0 {
+		flags = append(flags, "--cpus-per-task="+strconv.Itoa(s.CPUs))
+	}
+	return append(flags, s.Flags...)
+}

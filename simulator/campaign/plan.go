@@ -1,0 +1,131 @@
+package campaign
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/simulator"
+)
+
+// plan is what a campaign last asked for. It tells another process how far the
+// campaign is, and the next campaign of that name what an edit has changed.
+type plan struct {
+	Name      string   `json:"name"`
+	Simulator string   `json:"simulator"` // the identity under which the runs are kept
+	Version   string   `json:"version"`   // simulator.version, if it was set
+	Keys      []string `json:"keys"`
+	Needed    []string `json:"needed"`
+	// Jobs is how many runs go on at once on this machine; 0 on a cluster.
+	Jobs int `json:"jobs"`
+	// Stopped says that it gave up because runs kept failing.
+	Stopped bool `json:"stopped"`
+	// RetriesBefore, if not 0, says that failures older than this are being retried.
+	RetriesBefore int64 `json:"retries_before"`
+}
+
+func (p *plan) wanted() map[string]bool {
+	wanted := make(map[string]bool, len(p.Keys))
+	for _, key := range p.Keys {
+		wanted[key] = true
+	}
+	return wanted
+}
+
+// file returns the path of a campaign's own file with the given extension.
+func file(dir, name, extension string) string {
+	return filepath.Join(dir, url.PathEscape(cmp.Or(name, "design"))+extension)
+}
+
+// planRuns lists the replicates of the first point, then those of the second,
+// and so on. A key does not depend on the order of the parameters.
+func planRuns(identity string, parameters []string, points *mat.Dense, seeds []uint64, replicates int) []run {
+	order := make([]int, len(parameters))
+	for j := range order {
+		order[j] = j
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(parameters[a], parameters[b]) })
+	runs := make([]run, 0, len(seeds)*replicates)
+	for i, pointSeed := range seeds {
+		point := points.RawRowView(i)
+		text := fmt.Appendf(nil, "%q", identity)
+		for _, j := range order {
+			text = fmt.Appendf(text, " %q=%x", parameters[j], point[j])
+		}
+		for replicate := range replicates {
+			seed := simulator.Seed(pointSeed, replicate)
+			runs = append(runs, run{Key: digest(fmt.Appendf(text, " %d", seed)), Point: point, Seed: seed})
+		}
+	}
+	return runs
+}
+
+// keptUnder returns the identity under which the runs are kept. Pinning a
+// version keeps the runs made before it, if nothing else has changed.
+func keptUnder(identity simulator.Identity, version string, previous *plan) string {
+	if previous != nil && version != "" &&
+		(previous.Version == version || previous.Version == "" && previous.Simulator == identity.Contents) {
+		return previous.Simulator
+	}
+	return identity.Name
+}
+
+// costlyRuns is the simulator time from which runs are not left behind without
+// the user's word. Less is quicker to make again than to ask about.
+const costlyRuns = time.Minute
+
+// checkOrphans tells the user, before anything is spent, of finished runs that
+// the previous plan used and this one does not.
+func (s *session) checkOrphans(previous *plan) error {
+	if previous == nil || len(s.pending) == 0 {
+		return nil
+	}
+	wanted := s.plan.wanted()
+	var (
+		orphans int
+		cost    time.Duration
+	)
+	for _, r := range s.ledger.lookUp(previous.Keys) {
+		if r != nil && !wanted[r.Key] && r.defect(previous.Needed) == "" {
+			orphans++
+			cost += seconds(r.Seconds)
+		}
+	}
+	if orphans == 0 {
+		return nil
+	}
+	key, cause := "design", "the design, the parameters or the seed changed"
+	keep := "undo the edit; to add points, add a wave, as in `design.points: [200, 100]`"
+	if previous.Simulator != s.plan.Simulator {
+		key, cause = "simulator", "the simulator's settings or files changed"
+		keep = fmt.Sprintf("if the edit leaves its results as they were, set `simulator.version` to %q", previous.Simulator)
+	}
+	notice := fmt.Sprintf("%s, so %d finished runs (%v of simulator time) would no longer be used, and %d new ones made",
+		cause, orphans, Rounded(cost), len(s.pending))
+	newVersion := previous.Version != "" && s.plan.Version != "" && previous.Version != s.plan.Version
+	if s.Rerun || newVersion || cost < costlyRuns {
+		s.Log.Warn(fmt.Sprintf("%s. The old runs stay on disk. To keep using them: %s", notice, keep))
+		return nil
+	}
+	return fault.Setting(key, "%s", notice).
+		WithFix("To keep using them: %s.\n  To go on without them: emucal run --rerun. They stay on disk either way.", keep)
+}
+
+func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
+
+// Rounded drops the digits of a duration that nobody reads.
+func Rounded(d time.Duration) time.Duration {
+	switch {
+	case d >= time.Minute:
+		return d.Round(time.Second)
+	case d >= time.Second:
+		return d.Round(100 * time.Millisecond)
+	}
+	return d.Round(time.Millisecond)
+}

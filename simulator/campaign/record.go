@@ -1,0 +1,131 @@
+package campaign
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"strings"
+)
+
+// run is one call of the simulator.
+type run struct {
+	Key   string    `json:"key"`
+	Point []float64 `json:"point"`
+	Seed  uint64    `json:"seed"`
+}
+
+// record is how a run ended: with values, or with a failure.
+type record struct {
+	run
+	Layout  string  `json:"layout"`
+	Values  floats  `json:"values,omitempty"`
+	Errors  floats  `json:"errors,omitempty"`
+	Failure string  `json:"failure,omitempty"`
+	Log     string  `json:"log,omitempty"`
+	Seconds float64 `json:"seconds"`
+	Ended   int64   `json:"ended"` // nanoseconds since 1970
+
+	layout *layout
+}
+
+// layout holds the names that many records share.
+type layout struct {
+	ID          string   `json:"id"`
+	Simulator   string   `json:"simulator"`
+	Parameters  []string `json:"parameters"`
+	Observables []string `json:"observables"`
+
+	columns map[string]int
+}
+
+func newLayout(simulator string, parameters, observables []string) *layout {
+	id := digest(fmt.Appendf(nil, "%q %q %q", simulator, parameters, observables))
+	return &layout{ID: id, Simulator: simulator, Parameters: parameters, Observables: observables}
+}
+
+func digest(text []byte) string {
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:16])
+}
+
+// column returns an observable's place among a record's values.
+func (l *layout) column(observable string) (int, bool) {
+	if l.columns == nil {
+		l.columns = make(map[string]int, len(l.Observables))
+		for j, name := range l.Observables {
+			l.columns[name] = j
+		}
+	}
+	j, ok := l.columns[observable]
+	return j, ok
+}
+
+// defect says why the record is of no use to someone who needs the given
+// observables, or is empty. It is not stored, since the needs change with the
+// data while the run stays as it is.
+func (r *record) defect(needed []string) string {
+	if r.Failure != "" {
+		return r.Failure
+	}
+	var absent, invalid []string
+	for _, name := range needed {
+		if j, ok := r.layout.column(name); !ok {
+			absent = append(absent, name)
+		} else if math.IsNaN(r.Values[j]) || math.IsInf(r.Values[j], 0) {
+			invalid = append(invalid, name)
+		}
+	}
+	switch {
+	case absent != nil:
+		return fmt.Sprintf("it gave no value for %s; it gave %s", listed(absent), listed(r.layout.Observables))
+	case invalid != nil:
+		return "it gave no finite number for " + listed(invalid)
+	}
+	return ""
+}
+
+// supersedes reports whether r should be used instead of another record of the
+// same run. A failure never displaces values.
+func (r *record) supersedes(old *record) bool {
+	if old == nil {
+		return true
+	}
+	if finished := r.Failure == ""; finished != (old.Failure == "") {
+		return finished
+	}
+	return r.Ended > old.Ended
+}
+
+// listed names the first few and counts the rest.
+func listed(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+// floats are stored as the base64 of little-endian doubles, which holds NaN and
+// is read many times faster than decimals.
+type floats []float64
+
+func (f floats) MarshalText() ([]byte, error) {
+	raw, err := binary.Append(nil, binary.LittleEndian, []float64(f))
+	if err != nil {
+		return nil, err
+	}
+	return base64.StdEncoding.AppendEncode(nil, raw), nil
+}
+
+func (f *floats) UnmarshalText(text []byte) error {
+	raw, err := base64.StdEncoding.AppendDecode(nil, text)
+	if err != nil {
+		return err
+	}
+	*f = make(floats, len(raw)/8)
+	_, err = binary.Decode(raw, binary.LittleEndian, []float64(*f))
+	return err
+}

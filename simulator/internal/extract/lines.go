@@ -1,0 +1,79 @@
+package extract
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// labelled takes a line apart: a name, which may be quoted, then a value and
+// perhaps an error. The name is as short as it can be, and so may hold blanks
+// only if no number follows one. A comma parts the numbers only if one also
+// follows the name: in "y 1,5" it is a decimal mark, and the line is not read.
+var labelled = []*regexp.Regexp{
+	regexp.MustCompile(`^("[^"]+"|.+?)(?:\s*=\s*|:?\s+)(` + number + `)(?:(?:\s*(?:\+/?-|±)\s*|\s+)(` + number + `))?\s*(?:#.*)?$`),
+	regexp.MustCompile(`^("[^"]+"|[^,\s]+),\s*(` + number + `)(?:\s*,\s*(` + number + `)?)?$`),
+}
+
+// number matches what may be a number; the parser decides.
+const number = `[-+−]?(?:[\d.]+(?:[eEdD]?[-+−]?\d+)?|(?i:nan|inf|infinity))`
+
+func readLine(line string) (Value, bool) {
+	// The plain form is much the commonest, and needs no pattern.
+	if fields := strings.Fields(line); len(fields) > 1 && len(fields) <= 3 && !strings.ContainsAny(line, `":=,`) {
+		if v, err := parse(fields[0], fields[1:]...); err == nil {
+			return v, true
+		}
+	}
+	for _, form := range labelled {
+		if parts := form.FindStringSubmatch(line); parts != nil {
+			v, err := parse(strings.Trim(parts[1], `"`), parts[2:]...)
+			return v, err == nil
+		}
+	}
+	return Value{}, false
+}
+
+// Lines reads a "name value [error]" from each line. Comments, empty lines and
+// headings above the first value are skipped; any other line is an error, as it
+// may be where the writing broke off.
+func Lines(text string) ([]Value, error) {
+	var (
+		values  []Value
+		heading error
+	)
+	for i, line := range strings.Split(text, "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		if v, ok := readLine(line); ok {
+			values = append(values, v)
+		} else if heading = fmt.Errorf("line %d is not `name value [error]`: %.80q", i+1, line); values != nil {
+			return nil, heading
+		}
+	}
+	if values == nil {
+		return nil, heading
+	}
+	return values, nil
+}
+
+// LinesAmongText is [Lines] for a program's own chatter: other lines are
+// skipped, and the last value of each name counts.
+func LinesAmongText(text string) ([]Value, error) {
+	var values []Value
+	places := map[string]int{}
+	for line := range strings.Lines(text) {
+		v, ok := readLine(strings.TrimSpace(line))
+		if !ok {
+			continue
+		}
+		if i, seen := places[v.Name]; seen {
+			values[i] = v
+		} else {
+			places[v.Name] = len(values)
+			values = append(values, v)
+		}
+	}
+	return values, nil
+}

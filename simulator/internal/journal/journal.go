@@ -1,0 +1,153 @@
+// Package journal stores JSON values in files that survive a crash, a full disk
+// and damage to any one place.
+//
+// An entry is a line: a CRC-32 of the rest in eight hexadecimal digits, a blank,
+// the format's version, a blank, and the value. Every entry is written twice,
+// each time between newlines of its own, so that neither a torn write nor a
+// flipped byte reaches the other copy or a neighbour. Readers skip any line whose
+// checksum is wrong, and any that repeats the entry before it.
+package journal
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/google/renameio/v2"
+)
+
+const version = "1"
+
+func frame(value any) ([]byte, error) {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	body := append([]byte(version+" "), text...)
+	return bytes.Repeat(fmt.Appendf(nil, "\n%s %s\n", checksum(body), body), 2), nil
+}
+
+func checksum(body []byte) []byte { return fmt.Appendf(nil, "%08x", crc32.ChecksumIEEE(body)) }
+
+// Read calls each with every intact entry of a file. A missing file has none.
+func Read[T any](path string, each func(T)) error {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := scan(file, each); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func scan[T any](r io.Reader, each func(T)) error {
+	const longestEntry = 1 << 30
+	lines := bufio.NewScanner(r)
+	lines.Buffer(make([]byte, 1<<16), longestEntry)
+	var previous []byte
+	for lines.Scan() {
+		sum, body, _ := bytes.Cut(lines.Bytes(), []byte(" "))
+		if len(body) == 0 || bytes.Equal(body, previous) || !bytes.Equal(sum, checksum(body)) {
+			continue
+		}
+		previous = append(previous[:0], body...)
+		format, text, _ := bytes.Cut(body, []byte(" "))
+		if string(format) != version {
+			return fmt.Errorf("written in format %s, but this emucal reads only format %s", format, version)
+		}
+		var value T
+		if err := json.Unmarshal(text, &value); err != nil {
+			return err
+		}
+		each(value)
+	}
+	return lines.Err()
+}
+
+// Save replaces a file, atomically, by one that holds value alone.
+func Save(path string, value any) error {
+	entry, err := frame(value)
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, entry, 0o666, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// Load returns what [Save] stored, or nil if the file is missing or unreadable.
+func Load[T any](path string) (*T, error) {
+	var last *T
+	err := Read(path, func(value T) { last = &value })
+	return last, err
+}
+
+// syncDelay is how long an entry may wait to be forced to the disk. A stream of
+// short runs then shares one sync.
+const syncDelay = time.Second
+
+// Writer appends to a journal. An entry is safe from the death of this process
+// once Append returns, and from that of the machine a second later.
+type Writer struct {
+	file *os.File
+
+	mu        sync.Mutex
+	scheduled *time.Timer
+	err       error // of the first failed sync, which the system reports only once
+}
+
+// Open opens a journal for appending, and creates it if need be.
+func Open(path string) (*Writer, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	return &Writer{file: file}, nil
+}
+
+// Append adds an entry.
+func (w *Writer) Append(value any) error {
+	entry, err := frame(value)
+	if err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if _, err := w.file.Write(entry); err != nil {
+		return err
+	}
+	if w.scheduled == nil {
+		w.scheduled = time.AfterFunc(syncDelay, func() { _ = w.Sync() }) // the next call reports it
+	}
+	return w.err
+}
+
+// Sync waits until every entry is on the disk.
+func (w *Writer) Sync() error {
+	w.mu.Lock()
+	if w.scheduled != nil {
+		w.scheduled.Stop()
+		w.scheduled = nil
+	}
+	w.mu.Unlock()
+	err := w.file.Sync()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.err = cmp.Or(w.err, err)
+	return w.err
+}
+
+// Close syncs and closes the journal.
+func (w *Writer) Close() error { return errors.Join(w.Sync(), w.file.Close()) }
