@@ -2,6 +2,7 @@ package table
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/emucal/emucal/internal/fault"
 )
@@ -11,11 +12,14 @@ type runIDs struct {
 	values []string
 	// named tells ids that were given on purpose from the index of a data frame.
 	named bool
+	// designPoints marks the ids of JETSCAPE's predictions. They count a design's
+	// rows from 0 unless it has ids too, in which case it may list only some.
+	designPoints bool
 }
 
 // matchRuns returns, for each run of the design, its row among the outputs.
 func matchRuns(design, outputs *Matrix) ([]int, error) {
-	if design.ids.named && outputs.ids.named {
+	if outputs.ids.designPoints || design.ids.named && outputs.ids.named {
 		return matchByID(design, outputs)
 	}
 	rows := matchByPosition(len(design.Lines), outputs.blank)
@@ -76,7 +80,11 @@ func differentLengths(design, outputs *Matrix) error {
 // matchByID leaves absent the runs that have no row among the outputs.
 func matchByID(design, outputs *Matrix) ([]int, error) {
 	runOf := make(map[string]int, len(design.Lines))
-	for run, id := range design.ids.values {
+	for run := range design.Lines {
+		id := strconv.Itoa(run)
+		if design.ids.named {
+			id = design.ids.values[run]
+		}
 		if first, taken := runOf[id]; taken {
 			return nil, fault.At(design.File, design.Lines[run], "run %s is already on line %d", quote(id), design.Lines[first])
 		}
@@ -86,7 +94,7 @@ func matchByID(design, outputs *Matrix) ([]int, error) {
 	for i, id := range outputs.ids.values {
 		run, known := runOf[id]
 		switch {
-		case outputs.blank[i]:
+		case outputs.blank[i], !known && design.ids.named && outputs.ids.designPoints:
 		case !known:
 			return nil, fault.At(outputs.File, outputs.Lines[i], "run %s is not in %s", quote(id), design.File)
 		case rows[run] != absent:
@@ -94,6 +102,9 @@ func matchByID(design, outputs *Matrix) ([]int, error) {
 		default:
 			rows[run] = i
 		}
+	}
+	if slices.Max(rows) == absent {
+		return nil, fault.At(outputs.File, 0, "none of these runs is in %s", design.File)
 	}
 	return rows, nil
 }

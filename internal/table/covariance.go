@@ -34,7 +34,7 @@ func ReadCovariance(paths, observables []string) (*mat.SymDense, error) {
 		return nil, err
 	}
 	n := len(observables)
-	given := mat.NewDense(n, n, slices.Repeat([]float64{math.NaN()}, n*n))
+	given := unknownMatrix(n)
 	origins := make([]origin, n)
 	for _, b := range blocks {
 		if err := b.place(given, origins, observables); err != nil {
@@ -58,19 +58,31 @@ type origin struct {
 }
 
 func readBlocks(paths, observables []string) ([]block, error) {
-	var blocks []block
+	var (
+		blocks []block
+		native []*jetscapeTable
+	)
 	for _, path := range paths {
 		d, err := load(path)
 		if err != nil {
 			return nil, err
 		}
-		b, err := d.labelledBlock(observables)
+		if j := d.jetscape(); j.kind == jetscapeCovariance {
+			native = append(native, j)
+			continue
+		}
+		read := d.labelledBlock
+		if d.isHEPData() {
+			read = d.hepdataBlock
+		}
+		b, err := read(observables)
 		if err != nil {
 			return nil, err
 		}
 		blocks = append(blocks, b)
 	}
-	return blocks, nil
+	more, err := readCovarianceBlocks(native)
+	return append(blocks, more...), err
 }
 
 // labelledBlock reads a table whose header names the observables. Its rows are
@@ -80,7 +92,7 @@ func (d document) labelledBlock(observables []string) (block, error) {
 	if err != nil {
 		return block{}, err
 	}
-	inHeader, first := indexNames(s.header), s.firstRow()
+	inHeader, first := indexNames(s.header), s.rows.first()
 	names := slices.DeleteFunc(slices.Clone(observables), func(name string) bool { return inHeader.find(name) == absent })
 	labels := slices.IndexFunc(first, func(cell string) bool { return !isValue(cell) && inHeader.find(cell) != absent })
 	if labels == absent {
@@ -154,3 +166,5 @@ func symmetric(given *mat.Dense, origins []origin, observables []string) (*mat.S
 	}
 	return mat.NewSymDense(len(observables), given.RawMatrix().Data), nil
 }
+
+func unknownMatrix(n int) *mat.Dense { return mat.NewDense(n, n, slices.Repeat([]float64{math.NaN()}, n*n)) }

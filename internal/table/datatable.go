@@ -85,7 +85,7 @@ func (d document) dataTable() ([]datum, error) {
 	}
 	var data []datum
 	err = s.eachFilled(func(r row) error {
-		next := datum{name: r.cells[name], group: r.cell(group), file: s.file, line: r.line}
+		next := datum{name: r.cell(name), group: r.cell(group), file: s.file, line: r.line}
 		var errValue, errX error
 		next.value, errValue = s.finite(r, value)
 		next.x, errX = s.number(r, x)

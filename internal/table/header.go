@@ -86,7 +86,7 @@ func (s *sheet) rank(isWanted map[string]bool, commented bool) headerRank {
 	if rank.wanted == 0 && slices.ContainsFunc(s.header, func(name string) bool { return name != "" && isValue(name) }) {
 		return headerRank{}
 	}
-	if row := s.firstRow(); len(row) >= len(s.header) && len(withoutEmptyEnd(row)) <= len(s.header) {
+	if row := s.rows.first(); len(row) >= len(s.header) && len(withoutEmptyEnd(row)) <= len(s.header) {
 		for j, name := range s.header {
 			if name != "" && row[j] != "" && isValue(row[j]) {
 				rank.values++
@@ -97,15 +97,4 @@ func (s *sheet) rank(isWanted map[string]bool, commented bool) headerRank {
 		rank.uncommented = 1
 	}
 	return rank
-}
-
-// firstRow returns the first row that holds anything.
-func (s *sheet) firstRow() []string {
-	at := s.body
-	for at.skipToContent(); !at.done(); at.skipToContent() {
-		if row := at.cells(nil, s.separator); len(withoutEmptyEnd(row)) > 0 {
-			return row
-		}
-	}
-	return nil
 }

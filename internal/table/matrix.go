@@ -52,11 +52,12 @@ func (s *sheet) matrix(names []string, rows func(func(row) error) error, read fu
 		return nil, err
 	}
 	m := &Matrix{File: s.file, Names: slices.Clone(names)}
-	idColumn := slices.IndexFunc(s.header, func(name string) bool { return isRunID(name) && indexNames(names).find(name) == absent })
+	wanted := indexNames(names)
+	idColumn := slices.IndexFunc(s.header, func(name string) bool { return isRunID(name) && wanted.find(name) == absent })
 	if m.ids.named = idColumn != absent; !m.ids.named && isIndex(s.header[0]) {
 		idColumn = 0
 	}
-	values := make([]float64, 0, s.capacity(len(columns)))
+	values := make([]float64, 0, s.rows.capacity(len(columns)))
 	err = rows(func(r row) error {
 		for _, j := range columns {
 			v, err := read(r, j)
@@ -67,12 +68,18 @@ func (s *sheet) matrix(names []string, rows func(func(row) error) error, read fu
 		}
 		m.Lines, m.blank = append(m.Lines, r.line), append(m.blank, r.blank)
 		if idColumn != absent {
-			m.ids.values = append(m.ids.values, strings.Clone(r.cells[idColumn]))
+			m.ids.values = append(m.ids.values, strings.Clone(r.cell(idColumn)))
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
+	}
+	if s.ids != nil {
+		if len(s.ids) != len(m.Lines) {
+			return nil, fault.At(s.file, 0, "the header has %d design point indices, but the table has %d rows", len(s.ids), len(m.Lines))
+		}
+		m.ids = runIDs{values: s.ids, named: true}
 	}
 	m.Values = mat.NewDense(len(m.Lines), len(columns), values)
 	return m, nil
@@ -80,7 +87,7 @@ func (s *sheet) matrix(names []string, rows func(func(row) error) error, read fu
 
 // numericColumns names the columns whose first row is not text.
 func (s *sheet) numericColumns() []string {
-	first := s.firstRow()
+	first := s.rows.first()
 	var names []string
 	for j, name := range s.header {
 		if !isIndex(name) && !isRunID(name) && (j >= len(first) || isValue(first[j])) {

@@ -58,19 +58,40 @@ func ReadMeasurements(paths ...string) (*Measurements, error) {
 
 // ReadDataFiles is [ReadMeasurements] for files whose groups are renamed.
 func ReadDataFiles(files []DataFile) (*Measurements, error) {
-	var data []datum
-	for _, file := range files {
-		d, err := load(file.Path)
-		if err != nil {
+	documents := make([]document, len(files))
+	var native []*jetscapeTable
+	for i, file := range files {
+		var err error
+		if documents[i], err = load(file.Path); err != nil {
 			return nil, err
 		}
-		rows, err := d.dataTable()
+		if j := documents[i].jetscape(); j.kind == jetscapeData {
+			native = append(native, j)
+		}
+	}
+	groups := groupsOf(native)
+	var data []datum
+	for i, d := range documents {
+		rows, err := d.measurements(files[i].Groups, groups[d.file])
 		if err != nil {
 			return nil, err
 		}
 		data = append(data, rows...)
 	}
 	return collect(data)
+}
+
+func (d document) measurements(hepdataGroups []string, jetscapeGroup string) ([]datum, error) {
+	if d.isHEPData() {
+		return d.hepdataMeasurements(hepdataGroups)
+	}
+	if len(hepdataGroups) > 0 {
+		return nil, fault.At(d.file, 0, "`groups` names the variables of a HEPData table, and this file is not one")
+	}
+	if j := d.jetscape(); j.kind == jetscapeData {
+		return j.data(jetscapeGroup)
+	}
+	return d.dataTable()
 }
 
 // collect turns rows into columns. Sources with one name are one source.
@@ -80,7 +101,8 @@ func collect(data []datum) (*Measurements, error) {
 	for i, d := range data {
 		if first, taken := rowOf[d.name]; taken {
 			return nil, fault.At(d.file, d.line, "observable %s is named twice; it is also at %s:%d",
-				quote(d.name), data[first].file, data[first].line).WithFix("Remove or rename one of them.")
+				quote(d.name), data[first].file, data[first].line).
+				WithFix("Remove or rename one of them. The variables of a HEPData table are renamed with {path: FILE, groups: [NAME]}.")
 		}
 		rowOf[d.name] = i
 		m.Observables, m.Groups = append(m.Observables, d.name), append(m.Groups, d.group)

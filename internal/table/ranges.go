@@ -16,10 +16,17 @@ type Range struct {
 }
 
 // ReadRanges reads a table with the columns name, low and high, and optionally
-// scale (linear or log) and label.
+// scale (linear or log) and label; or the comments of a JETSCAPE design.
 func ReadRanges(path string) ([]Range, error) {
 	required := []string{"name", "low", "high"}
-	s, err := openSheet(path, required)
+	d, err := load(path)
+	if err != nil {
+		return nil, err
+	}
+	if j := d.jetscape(); j.kind == jetscapeDesign {
+		return j.declaredRanges()
+	}
+	s, err := d.open(required)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +38,7 @@ func ReadRanges(path string) ([]Range, error) {
 	var ranges []Range
 	lineOf := map[string]int{}
 	err = s.eachFilled(func(r row) error {
-		p := Range{Name: r.cells[name], Label: r.cell(label), Line: r.line}
+		p := Range{Name: r.cell(name), Label: r.cell(label), Line: r.line}
 		if first, taken := lineOf[p.Name]; taken {
 			return fault.At(path, r.line, "parameter %s is already on line %d", quote(p.Name), first)
 		}
@@ -74,4 +81,13 @@ func (p *Range) check(file string) error {
 		return fault.At(file, p.Line, "%s has a log scale, so its low end must be above 0", quote(p.Name))
 	}
 	return nil
+}
+
+func (j *jetscapeTable) declaredRanges() ([]Range, error) {
+	ranges, err := j.ranges()
+	if err == nil && len(ranges) != len(j.headers["parameter"].values) {
+		return nil, fault.At(j.file, 0, "this design does not give the range of every parameter").
+			WithFix("List the parameters and their ranges in the workflow.")
+	}
+	return ranges, err
 }

@@ -1,9 +1,9 @@
 package table
 
 import (
+	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -81,11 +81,18 @@ func readOutputs(paths []string, design *Matrix, observables []string) (*Matrix,
 }
 
 func readOutputParts(paths, observables []string) ([]*Matrix, error) {
-	var parts []*Matrix
+	var (
+		parts       []*Matrix
+		predictions []*jetscapeTable
+	)
 	for _, path := range paths {
 		d, err := load(path)
 		if err != nil {
 			return nil, err
+		}
+		if j := d.jetscape(); j.kind == jetscapePrediction {
+			predictions = append(predictions, j)
+			continue
 		}
 		s, err := d.open(observables)
 		if err != nil {
@@ -102,7 +109,8 @@ func readOutputParts(paths, observables []string) ([]*Matrix, error) {
 		}
 		parts = append(parts, part)
 	}
-	return parts, nil
+	predicted, err := readPredictions(predictions)
+	return append(parts, predicted...), err
 }
 
 // sideBySide joins tables of the same rows.
@@ -111,11 +119,10 @@ func sideBySide(parts []*Matrix) *Matrix {
 		return parts[0]
 	}
 	all := &Matrix{Lines: parts[0].Lines}
-	var files []string
 	for _, part := range parts {
-		all.Names, files = append(all.Names, part.Names...), append(files, part.File)
+		all.Names = append(all.Names, part.Names...)
 	}
-	all.File, all.Values = strings.Join(files, ", "), mat.NewDense(len(all.Lines), len(all.Names), nil)
+	all.File, all.Values = fmt.Sprintf("%s and %d more", parts[0].File, len(parts)-1), mat.NewDense(len(all.Lines), len(all.Names), nil)
 	for i := range all.Lines {
 		rest := all.Values.RawRowView(i)
 		for _, part := range parts {

@@ -1,36 +1,60 @@
 package table
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/emucal/emucal/internal/fault"
 )
 
-// sheet is a header above rows of cells: the form that most formats share.
+// sheet is a header above rows of cells: the form that all formats but HEPData's
+// YAML share.
 type sheet struct {
 	file    string
 	header  []string
 	line    int // of the header
+	rows    rowSource
 	numbers numberReader
-
-	body      cursor
-	separator rune
+	// ids label the rows, if the file does so outside its columns.
+	ids []string
 }
 
-func newSheet(file string, header []string, line int, body cursor, separator rune) *sheet {
-	s := &sheet{file: file, header: withoutEmptyEnd(header), line: line, body: body, separator: separator}
-	for j, name := range s.header {
-		s.header[j] = strings.Clone(name) // so that a name does not keep the whole file in memory
+// rowSource is the body of a sheet: delimited text or Arrow.
+type rowSource interface {
+	each(visit func(row) error) error
+	// first returns the first row that holds anything.
+	first() []string
+	// capacity is room for the numbers of so many columns.
+	capacity(columns int) int
+}
+
+// row is one line of a sheet, as wide as the header. It is valid until the next.
+type row struct {
+	cells []string
+	arrow arrowRows // in place of cells
+	line  int
+	// blank marks a row with nothing in it. Among a simulator's outputs it may
+	// be a failed run; anywhere else it is decoration.
+	blank bool
+}
+
+// cell returns the text in a column, which may be absent.
+func (r row) cell(column int) string {
+	switch {
+	case column == absent:
+		return ""
+	case r.arrow != nil:
+		return r.arrow.text(r.line-1, column)
 	}
-	// Spreadsheets turn to semicolons because the comma is their decimal mark.
-	s.numbers.commaIsDecimal = separator == ';'
-	return s
+	return r.cells[column]
 }
 
 // open finds the table in a document. The wanted columns tell its header from
 // whatever stands above it.
 func (d document) open(wanted []string) (*sheet, error) {
+	if d.isArrow() {
+		return d.arrowSheet()
+	}
+	if j := d.jetscape(); j.kind == jetscapeDesign {
+		return j.designSheet()
+	}
 	return findHeader(d, wanted)
 }
 
@@ -58,55 +82,23 @@ func (s *sheet) columns(required []string, optional ...string) ([]int, error) {
 	return columns, nil
 }
 
-// row is one line of a sheet, as wide as the header. It is valid until the next.
-type row struct {
-	cells []string
-	line  int
-	// blank marks a row with nothing in it. Among a simulator's outputs it may
-	// be a failed run; anywhere else it is decoration.
-	blank bool
-}
-
-// cell returns the text in a column, which may be absent.
-func (r row) cell(column int) string {
-	if column == absent {
-		return ""
-	}
-	return r.cells[column]
-}
-
-// each visits the rows in order, blank ones included. An empty line is a row
-// only in a table of one column, where it is all that an empty cell leaves.
+// each visits the rows in order, blank ones included.
 func (s *sheet) each(visit func(row) error) error {
-	width := len(s.header)
-	if width > MaxColumns {
+	if len(s.header) > MaxColumns {
 		return fault.At(s.file, s.line, "the table has more than the limit of %d columns", MaxColumns)
 	}
-	var cells []string
-	rows, filled := 0, 0
-	for at := s.body; !at.done(); {
-		text, line := at.peek(), at.line
-		if isComment(text) || width > 1 && strings.TrimSpace(text) == "" && (s.separator != '\t' || !strings.Contains(text, "\t")) {
-			at.skip()
-			continue
+	rows, empty := 0, true
+	err := s.rows.each(func(r row) error {
+		if rows++; rows > MaxRows || rows*len(s.header) > MaxCells {
+			return fault.At(s.file, r.line, "the table is past the limit of %d rows or %d cells", MaxRows, MaxCells)
 		}
-		if rows++; rows > MaxRows || rows*width > MaxCells {
-			return fault.At(s.file, line, "the table is past the limit of %d rows or %d cells", MaxRows, MaxCells)
-		}
-		cells = at.cells(cells, s.separator)
-		used := len(withoutEmptyEnd(cells))
-		if used > width || len(cells) < width && slices.ContainsFunc(cells, holdsSomething) {
-			return s.wrongWidth(line, max(used, min(len(cells), width)))
-		}
-		for len(cells) < width {
-			cells = append(cells, "")
-		}
-		filled += min(used, 1)
-		if err := visit(row{cells[:width], line, used == 0}); err != nil {
-			return err
-		}
+		empty = empty && r.blank
+		return visit(r)
+	})
+	if err != nil {
+		return err
 	}
-	if filled == 0 {
+	if empty {
 		return fault.At(s.file, s.line, "the table has no rows")
 	}
 	return s.numbers.check(s.file)
@@ -122,21 +114,16 @@ func (s *sheet) eachFilled(visit func(row) error) error {
 	})
 }
 
-func holdsSomething(cell string) bool { return !isMissing(cell) && !strings.EqualFold(cell, "nan") }
-
-func (s *sheet) wrongWidth(line, cells int) error {
-	err := fault.At(s.file, line, "this row has %d cells, but line %d has %d", cells, s.line, len(s.header))
-	if cells > len(s.header) && s.separator == ',' {
-		return err.WithFix("Write numbers with a decimal point, and put quotes around text that holds a comma.")
-	}
-	return err
-}
-
 // number reads a cell, giving NaN if it is missing or its column absent.
 func (s *sheet) number(r row, column int) (float64, error) {
+	if r.arrow != nil && column != absent {
+		if values, ok := r.arrow[column].Values.([]float64); ok {
+			return values[r.line-1], nil
+		}
+	}
 	v, ok := s.numbers.read(r.cell(column), r.line)
 	if !ok {
-		return 0, notANumber(s.file, r.line, s.header[column], r.cells[column])
+		return 0, notANumber(s.file, r.line, s.header[column], r.cell(column))
 	}
 	return v, nil
 }
@@ -145,7 +132,7 @@ func (s *sheet) number(r row, column int) (float64, error) {
 func (s *sheet) finite(r row, column int) (float64, error) {
 	v, err := s.number(r, column)
 	if err == nil && !isFinite(v) {
-		err = fault.At(s.file, r.line, "column %s needs a finite number, not %s", quote(s.header[column]), quote(r.cells[column]))
+		err = fault.At(s.file, r.line, "column %s needs a finite number, not %s", quote(s.header[column]), quote(r.cell(column)))
 	}
 	return v, err
 }
@@ -154,13 +141,7 @@ func (s *sheet) finite(r row, column int) (float64, error) {
 func (s *sheet) errorBar(r row, column int, value float64) (float64, error) {
 	v, ok := s.numbers.readError(r.cell(column), r.line, value)
 	if !ok {
-		return 0, notANumber(s.file, r.line, s.header[column], r.cells[column])
+		return 0, notANumber(s.file, r.line, s.header[column], r.cell(column))
 	}
 	return v, nil
-}
-
-// capacity is room for the numbers of so many columns, without trusting a
-// file of short lines under a wide header.
-func (s *sheet) capacity(columns int) int {
-	return min((strings.Count(s.body.rest, "\n")+1)*columns, len(s.body.rest))
 }

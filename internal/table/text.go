@@ -64,8 +64,6 @@ func newDocument(file, text string) (document, error) {
 	return d, nil
 }
 
-func (d document) isArrow() bool { return strings.HasPrefix(d.text, "ARROW1") }
-
 // blanks, as a separator, stands for any run of spaces and tabs.
 const blanks = ' '
 

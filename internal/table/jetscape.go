@@ -1,0 +1,248 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/emucal/emucal/internal/fault"
+)
+
+type jetscapeKind int
+
+const (
+	notJetscape jetscapeKind = iota
+	jetscapeDesign
+	jetscapeData
+	jetscapePrediction
+	jetscapeCovariance
+)
+
+// jetscapeTable is a table of JETSCAPE's STAT or Bayesian package: numbers split
+// by blanks, under header lines of the form "# Key value...".
+type jetscapeTable struct {
+	file     string
+	kind     jetscapeKind
+	headers  map[string]header // by key in lower case
+	comments []header          // every header line, key included
+	body     cursor
+}
+
+type header struct {
+	values []string
+	line   int
+}
+
+const runPrefix = "design_point"
+
+// jetscape reads the header lines of a document, and tells its kind from them.
+func (d document) jetscape() *jetscapeTable {
+	j := &jetscapeTable{file: d.file, headers: map[string]header{}, body: d.start()}
+	for ; !j.body.done() && j.body.line <= maxCommentLines; j.body.skip() {
+		line := strings.TrimSpace(j.body.peek())
+		if line != "" && !isComment(line) {
+			break
+		}
+		if fields := strings.Fields(strings.TrimLeft(line, "#")); len(fields) > 0 {
+			j.addHeader(fields)
+		}
+	}
+	// NumPy writes such comments too, so one alone proves nothing.
+	name, hasVersion := fold(filepath.Base(d.file)), j.has("version")
+	switch first := strings.Fields(j.body.peek()); {
+	case len(j.headers) == 0, len(first) > 0 && !isValue(first[0]):
+	case j.has("label") && (hasVersion || strings.HasPrefix(name, "data_")):
+		j.kind = jetscapeData
+	case j.has("parameter") && (hasVersion || strings.HasPrefix(name, "design")):
+		j.kind = jetscapeDesign
+	case j.has("data1"):
+		j.kind = jetscapeCovariance
+	case j.has(runPrefix), hasVersion && (j.has("data") || strings.HasPrefix(name, "prediction_")):
+		j.kind = jetscapePrediction
+	}
+	return j
+}
+
+func (j *jetscapeTable) addHeader(fields []string) {
+	line := j.body.line
+	j.comments = append(j.comments, header{fields, line})
+	key, values := fold(fields[0]), fields[1:]
+	if _, ids, ok := strings.Cut(strings.Join(fields, " "), "indices (row index):"); ok {
+		key, values = "indices", strings.Fields(ids)
+	} else if strings.HasPrefix(key, runPrefix) && len(key) > len(runPrefix) {
+		key, values = runPrefix, fields
+	}
+	if !j.has(key) {
+		j.headers[key] = header{values, line}
+	}
+}
+
+func (j *jetscapeTable) has(key string) bool { return j.headers[key].line > 0 }
+
+func (j *jetscapeTable) text(key string) string { return strings.Join(j.headers[key].values, " ") }
+
+// sheet puts a header line, or any list of names, above the body.
+func (j *jetscapeTable) sheet(names header) (*sheet, error) {
+	if major, _, _ := strings.Cut(j.text("version"), "."); major != "" && major != "1" && major != "2" {
+		return nil, fault.At(j.file, j.headers["version"].line, "version %s of JETSCAPE's tables is unknown; 1 and 2 can be read", quote(j.text("version")))
+	}
+	if len(names.values) == 0 {
+		return nil, fault.At(j.file, names.line, "the table has no columns")
+	}
+	return newSheet(j.file, names.values, names.line, j.body, blanks), nil
+}
+
+// numbers reads a body whose columns have no names.
+func (j *jetscapeTable) numbers() (*Matrix, error) {
+	names := header{make([]string, min(len(strings.Fields(j.body.peek())), MaxColumns+1)), j.body.line}
+	for i := range names.values {
+		names.values[i] = strconv.Itoa(i + 1)
+	}
+	s, err := j.sheet(names)
+	if err != nil {
+		return nil, err
+	}
+	return s.matrix(s.header, s.eachFilled, s.number)
+}
+
+func (j *jetscapeTable) designSheet() (*sheet, error) {
+	s, err := j.sheet(j.headers["parameter"])
+	if err == nil {
+		s.ids = j.headers["indices"].values
+	}
+	return s, err
+}
+
+var rangeComment = regexp.MustCompile(`(?i)^- Parameter (\S+): (linear|log) \[ ?([^ ,]+) ?, ?([^ \]]+) ?\]`)
+
+// ranges returns those that a design gives in its comments.
+func (j *jetscapeTable) ranges() ([]Range, error) {
+	var ranges []Range
+	for _, comment := range j.comments {
+		parts := rangeComment.FindStringSubmatch(strings.Join(comment.values, " "))
+		if parts == nil {
+			continue
+		}
+		r := Range{Name: parts[1], Log: fold(parts[2]) == "log", Line: comment.line}
+		var errLow, errHigh error
+		r.Low, errLow = ParseNumber(parts[3])
+		r.High, errHigh = ParseNumber(parts[4])
+		if errLow != nil || errHigh != nil || !isFinite(r.High-r.Low) {
+			return nil, fault.At(j.file, r.Line, "the range of %s is not two numbers", quote(r.Name))
+		}
+		if err := r.check(j.file); err != nil {
+			return nil, err
+		}
+		ranges = append(ranges, r)
+	}
+	return ranges, nil
+}
+
+var (
+	digits        = regexp.MustCompile(`\d+(\.\d+)?`)
+	tableFileName = regexp.MustCompile(`(?i)^data_+|\.(dat|txt)$`)
+)
+
+// stem is a Data file's name without what every such name has.
+func (j *jetscapeTable) stem() string {
+	return tableFileName.ReplaceAllString(filepath.Base(j.file), "")
+}
+
+// group names a Data table after its headers, as in RAA_AuAu200_0to10, or after
+// its file if they are lacking or the file's name is of the Data__ kind.
+func (j *jetscapeTable) group() string {
+	xy, centrality := j.headers["xy"].values, digits.FindAllString(j.text("centrality"), 2)
+	if len(xy) < 2 || len(centrality) < 2 || len(j.headers["system"].values) != 1 || strings.Contains(j.stem(), "__") {
+		return j.stem()
+	}
+	from, _ := parseNumber(centrality[0])
+	to, _ := parseNumber(centrality[1])
+	return fmt.Sprintf("%s_%s_%vto%v", xy[1], j.text("system"), from, to)
+}
+
+// groupsOf names the group of each Data table. Tables that their headers do not
+// tell apart are named after their files.
+func groupsOf(tables []*jetscapeTable) map[string]string {
+	stems := map[string]map[string]bool{}
+	for _, j := range tables {
+		if stems[j.group()] == nil {
+			stems[j.group()] = map[string]bool{}
+		}
+		stems[j.group()][j.stem()] = true
+	}
+	groups := map[string]string{}
+	for _, j := range tables {
+		if groups[j.file] = j.group(); len(stems[j.group()]) > 1 {
+			groups[j.file] = j.stem()
+		}
+	}
+	return groups
+}
+
+// data reads a Data table. As in STAT, the statistical error is the "low" of its
+// pair of columns and a systematic one the "high".
+func (j *jetscapeTable) data(group string) ([]datum, error) {
+	s, err := j.sheet(j.headers["label"])
+	if err != nil {
+		return nil, err
+	}
+	required := []string{"y", "xmin", "xmax"}
+	if indexNames(s.header).find("xmin") == absent {
+		required = []string{"y", "x", "x"}
+	}
+	columns, err := s.columns(required)
+	if err != nil {
+		return nil, err
+	}
+	y, xmin, xmax := columns[0], columns[1], columns[2]
+	errs, err := jetscapeErrors(s, y)
+	if err != nil {
+		return nil, err
+	}
+	var data []datum
+	err = s.eachFilled(func(r row) error {
+		value, errValue := s.finite(r, y)
+		low, errLow := s.finite(r, xmin)
+		high, errHigh := s.finite(r, xmax)
+		next := datum{name: binName(group, binLabel(low, high)), group: group, value: value, x: (low + high) / 2, file: j.file, line: r.line}
+		err := cmp.Or(errValue, errLow, errHigh, errs.read(s, r, &next))
+		data = append(data, next)
+		return err
+	})
+	return data, err
+}
+
+func jetscapeErrors(s *sheet, y int) (*errorColumns, error) {
+	index := indexNames(s.header)
+	errs := &errorColumns{stat: max(index.find("stat,low"), index.find("stat"), absent)}
+	for column, label := range s.header {
+		base, side := label, ""
+		if comma := strings.LastIndex(label, ","); comma >= 0 && (fold(label[comma:]) == ",low" || fold(label[comma:]) == ",high") {
+			base, side = label[:comma], fold(label[comma+1:])
+		}
+		name, isSource := sourceName(base)
+		switch {
+		case fold(base) == "stat", side == "low" && index.find(base+",high") != absent:
+		case isSource || side != "":
+			if err := errs.addSource(s, name, column); err != nil {
+				return nil, err
+			}
+		case column == y+1 && errs.stat == absent: // Bayesian goes by position, whatever the label
+			errs.stat = column
+		}
+	}
+	return errs, nil
+}
+
+// binName is the name of one bin of a group, as in RAA[10-11.5].
+func binName(group, label string) string { return group + "[" + label + "]" }
+
+func binLabel(low, high float64) string {
+	if low == high {
+		return fmt.Sprint(low)
+	}
+	return fmt.Sprintf("%v-%v", low, high)
+}
