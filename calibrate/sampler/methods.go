@@ -1,16 +1,20 @@
 package sampler
 
+import "slices"
+
 // A method is one line of the table.
 type method struct {
-	name string
+	name  string
+	start func() algorithm
 	// limit is the most parameters that it can handle, for the reason why; 0 for any.
 	limit int
 	why   string
 }
 
 var methods = []method{
-	{name: "auto"}, {name: "nuts"}, {name: "hmc"}, {name: "metropolis"}, {name: "ensemble"}, {name: "tempering"}, {name: "slice"}, {name: "smc"},
-	{name: "nested"}, {name: "grid"}, {name: "importance"}, {name: "rejection"}, {name: "laplace"}, {name: "variational"}, {name: "abc"},
+	{name: "auto", start: chains(autoRecipe)},
+	{name: "hmc", start: chains(hmcRecipe)},
+	{name: "smc", start: chains(smcRecipe)},
 }
 
 // Methods returns the names of the methods, the default first.
@@ -21,3 +25,5 @@ func Methods() []string {
 	}
 	return names
 }
+
+func lookup(name string) method { return methods[slices.Index(Methods(), name)] }

@@ -25,8 +25,8 @@ const (
 	minPopulations = 4
 	maxPopulations = 256
 	// The default budget allows every effective sample this many evaluations,
-	// some hundred times what the default method needs on an ordinary posterior.
-	budgetPerSample = 20_000
+	// a thousand times what the default method needs on an ordinary posterior.
+	budgetPerSample = 10_000
 )
 
 // Options is the `sampler:` section of a workflow. The zero value is the default.
@@ -38,7 +38,7 @@ type Options struct {
 	// Populations is the number of independent populations, or chains.
 	Populations int `json:"populations,omitempty" yaml:"populations,omitempty" jsonschema:"description=Independent populations (chains); 4 by default and at least."`
 	// Budget is the number of evaluations after which a run stops unconverged.
-	Budget int64 `json:"budget,omitempty" yaml:"budget,omitempty" jsonschema:"description=Likelihood evaluations after which an unconverged run stops; by default 20000 times ess."`
+	Budget int64 `json:"budget,omitempty" yaml:"budget,omitempty" jsonschema:"description=Likelihood evaluations after which an unconverged run stops; by default 10000 times ess and at least 10 million."`
 	// Tolerance is the distance within which abc accepts simulated data. When it
 	// is zero, abc lowers it for as long as simulations are still accepted.
 	Tolerance float64 `json:"tolerance,omitempty" yaml:"tolerance,omitempty" jsonschema:"description=For abc: the distance within which simulated data are accepted; chosen by default."`

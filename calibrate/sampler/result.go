@@ -88,3 +88,10 @@ type Hooks struct {
 	// options or another seed, is ignored: the run starts again, to the same result.
 	Resume []byte
 }
+
+// cost is what counts against the budget.
+func (e Evaluations) cost() int64 { return e.Exact + e.Gradient + e.Approximate/standInsPerExact }
+
+// standInsPerExact is how many evaluations of a stand-in are taken to cost as
+// much as an exact one. A measured time would make results depend on the machine.
+const standInsPerExact = 10

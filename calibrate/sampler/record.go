@@ -1,0 +1,59 @@
+package sampler
+
+// A record keeps the steps of frozen Markov chains, thins them to bound memory,
+// and judges them at moments when they are predicted to pass.
+type record struct {
+	Traces []trace
+	Total  tally
+	// Steps counts each walker's steps, and Halvings how often the traces were halved.
+	Steps, Halvings int
+	// Check is the step at which to judge next, and Pace the steps in a round.
+	Check, Pace int
+}
+
+const (
+	// roundCost is about how many evaluations a round makes: few enough to answer
+	// an interruption soon, and enough to make waiting for the slowest population cheap.
+	roundCost = 8192
+	// The traces hold at most drawsPerSample times the asked ESS, plus spareDraws.
+	drawsPerSample = 4
+	spareDraws     = 1 << 15
+	// firstDraws is how many draws the first check sees, in at least firstSteps steps.
+	firstDraws = 2048
+	firstSteps = 16
+)
+
+// extend advances the walkers by one round of steps. It returns the judged
+// draws if a check was due or the budget is spent, and nil otherwise.
+func (c *record) extend(r *run, walkers [][]*point, step func(i int, w *worker, ts *tallies)) *Result {
+	width := len(walkers[0])
+	if c.Traces == nil {
+		c.Traces = make([]trace, r.Populations)
+		c.Check, c.Pace = max(firstDraws/(r.Populations*width), firstSteps), minSteps
+	}
+	thin, steps, before := 1<<c.Halvings, min(c.Pace, c.Check-c.Steps), r.cost()
+	c.Total.add(r.sweep(func(i int, w *worker, ts *tallies) {
+		for s := range steps {
+			if step(i, w, ts); (c.Steps+s+1)%thin == 0 {
+				c.Traces[i].add(walkers[i])
+			}
+		}
+	}).total())
+	c.Steps += steps
+	perStep := max((r.cost()-before)/int64(steps), int64(width))
+	c.Pace = int(max(min(roundCost, r.Budget-r.cost())/perStep, 1))
+
+	if kept := c.Steps / thin; kept >= 4*firstSteps && kept*width*r.Populations > drawsPerSample*r.ESS+spareDraws {
+		for i := range c.Traces {
+			c.Traces[i].halve(width)
+		}
+		c.Halvings++
+	}
+	if c.Steps < c.Check && !r.spent() {
+		return nil
+	}
+	result := r.judge(collect(c.Traces, width))
+	result.Thin, result.Acceptance = 1<<c.Halvings, c.Total.Accepted/max(c.Total.Tries, 1)
+	c.Check = int(float64(c.Steps)*r.growth()) + 1
+	return result
+}
