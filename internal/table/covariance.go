@@ -34,7 +34,7 @@ func ReadCovariance(paths, observables []string) (*mat.SymDense, error) {
 		return nil, err
 	}
 	n := len(observables)
-	given := unknownMatrix(n)
+	given := unknownMatrix(n, n)
 	origins := make([]origin, n)
 	for _, b := range blocks {
 		if err := b.place(given, origins, observables); err != nil {
@@ -93,7 +93,7 @@ func (d document) labelledBlock(observables []string) (block, error) {
 		return block{}, err
 	}
 	inHeader, first := indexNames(s.header), s.rows.first()
-	names := slices.DeleteFunc(slices.Clone(observables), func(name string) bool { return inHeader.find(name) == absent })
+	names, _ := partition(observables, s.header)
 	labels := slices.IndexFunc(first, func(cell string) bool { return !isValue(cell) && inHeader.find(cell) != absent })
 	if labels == absent {
 		labels = slices.IndexFunc(s.header, func(name string) bool { return fold(name) == "observable" })
@@ -166,5 +166,3 @@ func symmetric(given *mat.Dense, origins []origin, observables []string) (*mat.S
 	}
 	return mat.NewSymDense(len(observables), given.RawMatrix().Data), nil
 }
-
-func unknownMatrix(n int) *mat.Dense { return mat.NewDense(n, n, slices.Repeat([]float64{math.NaN()}, n*n)) }

@@ -35,19 +35,21 @@ type signedError struct{ label, plus, minus string }
 
 var (
 	hepdataYAML = regexp.MustCompile(`(?m)^ *(in)?dependent_variables *:|"(in)?dependent_variables"\s*:`)
-	hepdataCSV  = regexp.MustCompile(`^\s*"?#:`)
+	hepdataCSV  = regexp.MustCompile(`(?m)^"?#: `)
 )
 
 func (d document) isHEPData() bool {
-	const start = 1 << 14
-	return !d.isArrow() && (hepdataCSV.MatchString(d.text) || hepdataYAML.MatchString(d.text[:min(len(d.text), start)]))
+	return !d.isArrow() && (hepdataCSV.MatchString(d.top()) || hepdataYAML.MatchString(d.top()))
 }
+
+// top is the part of a document that tells its format.
+func (d document) top() string { return d.text[:min(len(d.text), 4096)] }
 
 func (d document) hepdataVariables() ([]variable, error) {
 	if len(d.text) > maxHEPDataBytes {
 		return nil, fault.At(d.file, 0, "a HEPData table may have up to %d MiB", maxHEPDataBytes>>20)
 	}
-	if hepdataCSV.MatchString(d.text) {
+	if hepdataCSV.MatchString(d.top()) {
 		return d.csvVariables()
 	}
 	return d.yamlVariables()
@@ -184,7 +186,7 @@ func (d document) hepdataBlock(observables []string) (block, error) {
 	for i, name := range observables {
 		labels[i] = strings.TrimSuffix(name[strings.LastIndex(name, "[")+1:], "]")
 	}
-	b := block{&Matrix{File: d.file, Names: observables, Values: unknownMatrix(n), Lines: make([]int, n)}, observables}
+	b := block{&Matrix{File: d.file, Names: observables, Values: unknownMatrix(n, n), Lines: make([]int, n)}, observables}
 	index := indexNames(labels)
 	for _, element := range variables[0].bins {
 		first, _ := element.axes[0].describe()

@@ -2,7 +2,6 @@ package table
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/emucal/emucal/internal/fault"
@@ -33,7 +32,11 @@ func (d document) csvVariables() ([]variable, error) {
 	return nil, fault.At(d.file, 0, "this HEPData table has no header above rows of numbers")
 }
 
-var tableMetadata = regexp.MustCompile(`^(table_doi|name|description|data_file|location|keyword .*?|license.*?):`)
+var (
+	metadataLine = regexp.MustCompile(`^"?#: (table_doi|name|description|data_file|location|keyword .*?|license.*?):`)
+	// A qualifier's value stands over the dependent variable, after empty cells.
+	qualifierLine = regexp.MustCompile(`^[^,;\t]*[,;\t]+"?([^,;\t].*?)[",;\t]*$`)
+)
 
 // csvBlocks cuts the text at each header. Since a description may run over
 // several lines, a header is known only by the row of numbers under it.
@@ -46,10 +49,8 @@ func (d document) csvBlocks(separator rune) []csvBlock {
 	for at := d.start(); !at.done(); {
 		start, line := at, strings.TrimSpace(at.peek())
 		if hepdataCSV.MatchString(line) {
-			// A qualifier's value stands over the dependent variable, after empty cells.
-			text := strings.TrimRight(strings.TrimSpace(hepdataCSV.ReplaceAllString(line, "")), string(separator))
-			if _, value, ok := strings.Cut(text, string(separator)); ok && !tableMetadata.MatchString(text) {
-				qualifiers = append(qualifiers, strings.TrimLeft(value, string(separator)))
+			if parts := qualifierLine.FindStringSubmatch(line); parts != nil && !metadataLine.MatchString(line) {
+				qualifiers = append(qualifiers, parts[1])
 			}
 			at.skip()
 			afterRow = false
@@ -69,25 +70,41 @@ func (d document) csvBlocks(separator rune) []csvBlock {
 }
 
 func isCSVHeader(cells []string, next cursor, separator rune) bool {
+	if len(errorPairs(cells)) > 0 {
+		return true
+	}
 	if len(cells) < 2 || isValue(cells[len(cells)-1]) {
 		return false
-	}
-	if strings.HasSuffix(cells[len(cells)-2], " +") && strings.HasSuffix(cells[len(cells)-1], " -") {
-		return true
 	}
 	row := next.cells(nil, separator)
 	return len(withoutEmptyEnd(row)) == len(cells) && isValue(row[len(cells)-1])
 }
 
+// errorPairs returns the first column of each pair such as "stat +", "stat -".
+func errorPairs(header []string) []int {
+	var pairs []int
+	for j := 0; j+1 < len(header); j++ {
+		if label, ok := strings.CutSuffix(header[j], " +"); ok && header[j+1] == label+" -" {
+			pairs = append(pairs, j)
+		}
+	}
+	return pairs
+}
+
 var unitSuffix = regexp.MustCompile(` \[[^\[\]]*\]$`)
 
 func (b csvBlock) variable(s *sheet) (variable, error) {
-	value := slices.IndexFunc(s.header, func(name string) bool { return strings.HasSuffix(name, " +") }) - 1
-	if value < absent {
-		value = len(s.header) - 1
+	pairs, value, sides := errorPairs(s.header), len(s.header)-1, 0
+	if len(pairs) > 0 {
+		value = pairs[0] - 1
 	}
-	if value == absent || (len(s.header)-value)%2 == 0 {
-		return variable{}, fault.At(s.file, s.line, "the header must end in a value and pairs of errors, such as `stat +` and `stat -`")
+	for _, name := range s.header {
+		if strings.HasSuffix(name, " +") || strings.HasSuffix(name, " -") {
+			sides++
+		}
+	}
+	if value < 0 || sides != 2*len(pairs) {
+		return variable{}, fault.At(s.file, s.line, "the columns must be in HEPData's order: bins, the value, then pairs such as `stat +` and `stat -`")
 	}
 	v := variable{name: unitSuffix.ReplaceAllString(s.header[value], ""), qualifiers: b.qualifiers}
 	err := s.eachFilled(func(r row) error {
@@ -100,7 +117,7 @@ func (b csvBlock) variable(s *sheet) (variable, error) {
 			}
 			next.axes = append(next.axes, a)
 		}
-		for j := value + 1; j < len(s.header); j += 2 {
+		for _, j := range pairs {
 			next.errors = append(next.errors, signedError{strings.TrimSuffix(s.header[j], " +"), r.cell(j), r.cell(j + 1)})
 		}
 		v.bins = append(v.bins, next)

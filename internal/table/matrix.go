@@ -130,14 +130,16 @@ func (m *Matrix) takeRows(rows []int) *Matrix {
 	if len(rows) == len(m.Lines) && slices.IsSorted(rows) && rows[0] == 0 {
 		return m
 	}
-	taken := &Matrix{File: m.File, Names: m.Names, Values: mat.NewDense(len(rows), len(m.Names), nil), Lines: make([]int, len(rows))}
+	taken := &Matrix{File: m.File, Names: m.Names, Values: unknownMatrix(len(rows), len(m.Names)), Lines: make([]int, len(rows))}
 	for k, i := range rows {
-		if i == absent {
-			taken.Values.SetRow(k, slices.Repeat([]float64{math.NaN()}, len(m.Names)))
-			continue
+		if i != absent {
+			taken.Values.SetRow(k, m.Values.RawRowView(i))
+			taken.Lines[k] = m.Lines[i]
 		}
-		taken.Values.SetRow(k, m.Values.RawRowView(i))
-		taken.Lines[k] = m.Lines[i]
 	}
 	return taken
+}
+
+func unknownMatrix(rows, columns int) *mat.Dense {
+	return mat.NewDense(rows, columns, slices.Repeat([]float64{math.NaN()}, rows*columns))
 }

@@ -66,6 +66,19 @@ func (x nameIndex) find(name string) int {
 	return absent
 }
 
+// partition splits the wanted names into those that a header has and the rest.
+func partition(wanted, header []string) (present, lacking []string) {
+	index := indexNames(header)
+	for _, name := range wanted {
+		if index.find(name) == absent {
+			lacking = append(lacking, name)
+		} else {
+			present = append(present, name)
+		}
+	}
+	return present, lacking
+}
+
 // join returns the position of each wanted name among the columns of a header.
 func join(file string, line int, header, wanted []string) ([]int, error) {
 	index := indexNames(header)

@@ -10,10 +10,14 @@ import (
 	"github.com/emucal/emucal/internal/fault"
 )
 
-var plainNotation = strings.NewReplacer("−", "-", "–", "-", "D", "e", "d", "e")
+var (
+	plainNotation = strings.NewReplacer("−", "-", "–", "-", "D", "e", "d", "e")
+	// Fortran has no room for the letter before an exponent of three digits.
+	bareExponent = regexp.MustCompile(`^([-+]?\d?\.\d+)([-+][1-3]\d\d)$`)
+)
 
 // ParseNumber reads a decimal number as programs print it and papers set it:
-// 0.125E+01, Fortran's 1.5D-03, a typeset minus sign, nan and inf.
+// 0.125E+01, Fortran's 1.5D-03 and 0.15-102, a typeset minus sign, nan and inf.
 func ParseNumber(text string) (float64, error) {
 	if v, ok := parseNumber(strings.TrimSpace(text)); ok {
 		return v, nil
@@ -33,6 +37,9 @@ func parseNumber(text string) (float64, bool) {
 		return math.NaN(), true
 	}
 	v, err := strconv.ParseFloat(plainNotation.Replace(text), 64)
+	if err != nil {
+		v, err = strconv.ParseFloat(bareExponent.ReplaceAllString(text, "${1}e$2"), 64)
+	}
 	return v, err == nil
 }
 

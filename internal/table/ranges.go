@@ -39,7 +39,7 @@ func ReadRanges(path string) ([]Range, error) {
 	lineOf := map[string]int{}
 	err = s.eachFilled(func(r row) error {
 		p := Range{Name: r.cell(name), Label: r.cell(label), Line: r.line}
-		if first, taken := lineOf[p.Name]; taken {
+		if first, taken := lineOf[p.Name]; taken && p.Name != "" {
 			return fault.At(path, r.line, "parameter %s is already on line %d", quote(p.Name), first)
 		}
 		var errLow, errHigh error

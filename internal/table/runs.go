@@ -3,7 +3,6 @@ package table
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -35,24 +34,60 @@ func ReadRuns(files RunFiles, parameters, observables []string) (*Runs, error) {
 	if len(files.Outputs) == 0 {
 		return nil, fault.At(files.Design, 0, "no file gives the outputs of these runs")
 	}
-	outputs, err := readOutputs(files.Outputs, design, observables)
+	outputs, err := readOutputs(files.Outputs, design, observables, len(files.Outputs) > 1)
 	if err != nil {
 		return nil, err
 	}
-	runs := &Runs{Design: design, Observables: outputs.Names, Outputs: outputs.Values}
+	runs := &Runs{Design: design, Observables: observables}
+	if len(observables) == 0 {
+		runs.Observables = outputs.Names
+	}
+	if runs.Outputs, err = outputs.Select(runs.Observables); err != nil {
+		return nil, err
+	}
+	if j := firstEmptyColumn(runs.Outputs); j != absent && len(observables) > 0 {
+		return nil, fault.At(outputs.File, 0, "no run has a value for %s", quote(observables[j]))
+	}
 	if len(files.Errors) > 0 {
-		errs, err := readOutputs(files.Errors, design, outputs.Names)
-		if err != nil {
+		if runs.Errors, err = readRunErrors(files.Errors, design, runs.Observables); err != nil {
 			return nil, err
 		}
-		runs.Errors = errs.Values
 	}
 	return runs, nil
 }
 
-// readOutputs gathers the observables from the files, with the design's rows.
-func readOutputs(paths []string, design *Matrix, observables []string) (*Matrix, error) {
-	parts, err := readOutputParts(paths, observables)
+func firstEmptyColumn(m *mat.Dense) int {
+	rows, columns := m.Dims()
+	for j := range columns {
+		i := 0
+		for i < rows && math.IsNaN(m.At(i, j)) {
+			i++
+		}
+		if i == rows {
+			return j
+		}
+	}
+	return absent
+}
+
+// readRunErrors gives NaN for an observable that has no column of errors, as long
+// as some other has one.
+func readRunErrors(paths []string, design *Matrix, observables []string) (*mat.Dense, error) {
+	errs, err := readOutputs(paths, design, observables, true)
+	if err != nil {
+		return nil, err
+	}
+	_, lacking := partition(observables, errs.Names)
+	if len(lacking) > 0 && len(lacking) < len(observables) {
+		errs = sideBySide([]*Matrix{errs, {Names: lacking, Values: unknownMatrix(len(errs.Lines), len(lacking))}})
+	}
+	return errs.Select(observables)
+}
+
+// readOutputs gathers columns from the files, with the design's rows. Unless a
+// file may be partial, it must have all the observables.
+func readOutputs(paths []string, design *Matrix, observables []string, partial bool) (*Matrix, error) {
+	parts, err := readOutputParts(paths, observables, partial)
 	if err != nil {
 		return nil, err
 	}
@@ -64,23 +99,16 @@ func readOutputs(paths []string, design *Matrix, observables []string) (*Matrix,
 		parts[i] = part.takeRows(rows)
 	}
 	all := sideBySide(parts)
-	if len(observables) == 0 {
-		observables = all.Names
-	}
-	values, err := all.Select(observables)
-	if err != nil {
-		return nil, err
-	}
-	data := values.RawMatrix().Data
-	for i, v := range data {
+	values := all.Values.RawMatrix().Data
+	for i, v := range values {
 		if math.IsInf(v, 0) {
-			data[i] = math.NaN()
+			values[i] = math.NaN()
 		}
 	}
-	return &Matrix{Names: observables, Values: values}, nil
+	return all, nil
 }
 
-func readOutputParts(paths, observables []string) ([]*Matrix, error) {
+func readOutputParts(paths, observables []string, partial bool) ([]*Matrix, error) {
 	var (
 		parts       []*Matrix
 		predictions []*jetscapeTable
@@ -99,9 +127,8 @@ func readOutputParts(paths, observables []string) ([]*Matrix, error) {
 			return nil, err
 		}
 		names := observables
-		if len(paths) > 1 {
-			index := indexNames(s.header)
-			names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return index.find(name) == absent })
+		if partial {
+			names, _ = partition(observables, s.header)
 		}
 		part, err := s.matrix(names, s.each, s.number)
 		if err != nil {
