@@ -108,8 +108,8 @@ func contours(x, y *variable, size vg.Length) []chart.Mark {
 				}
 			})}
 		}
-		if c := chart.Series(k); len(x.layers) > 1 {
-			marks = append(marks, region(0.95, chart.Veil(c, 0.14), c), region(0.68, chart.Veil(c, 0.36), c))
+		if c, overlaid := chart.Series(k), float64(len(x.layers)); overlaid > 1 {
+			marks = append(marks, region(0.95, chart.Veil(c, 0.2/overlaid), c), region(0.68, chart.Veil(c, 0.7/overlaid), c))
 		} else {
 			marks = append(marks, region(0.95, outerFill, nil), region(0.68, innerFill, nil))
 		}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/label"
@@ -22,7 +23,7 @@ func (q Quantity) rounding() rounding {
 	if size == 0 || !finite(size) {
 		return rounding{}
 	}
-	uncertainty := (q.Q95 - q.Q05) / 2
+	uncertainty := max(min(q.Q95-q.Median, q.Median-q.Q05), (q.Q95-q.Q05)/100)
 	if !(uncertainty > 0) {
 		uncertainty = size / 100
 	}
@@ -47,7 +48,10 @@ func (r rounding) scaled(digits string) string {
 	if r.power == 0 {
 		return digits
 	}
-	return fmt.Sprintf("(%s)×10^{%d}", digits, r.power)
+	if strings.Contains(digits, " ") {
+		digits = "(" + digits + ")"
+	}
+	return fmt.Sprintf("%s×10^{%d}", digits, r.power)
 }
 
 // estimate is the label of the median with its distances to the 90% interval's ends.

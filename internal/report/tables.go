@@ -59,8 +59,9 @@ func (d *Data) pullsTable(rows []int) *table {
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(math.Abs(d.Pulls[b]), math.Abs(d.Pulls[a])) })
 	return &table{Caption: "The largest pulls", Header: []string{"Observable", "Data", "Prediction", "Pull"}, Rows: apply(rows, func(i int) []string {
 		value, sigma := d.Values[i], d.Sigma[i]
-		datum := Quantity{Mean: value, SD: sigma, Median: d.Posterior.Median[i], Q05: value - sigma, Q95: value + sigma}
-		return []string{label.Literal(d.Observables[i]), datum.moments(), datum.median(), chart.Minus(fmt.Sprintf("%+.1f", d.Pulls[i]))}
+		datum := Quantity{Mean: value, SD: sigma, Median: value, Q05: value - sigma, Q95: value + sigma}
+		r := datum.rounding()
+		return []string{label.Literal(d.Observables[i]), datum.moments(), r.scaled(r.digits(d.Posterior.Median[i])), chart.Minus(fmt.Sprintf("%+.1f", d.Pulls[i]))}
 	})}
 }
 

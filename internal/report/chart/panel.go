@@ -18,6 +18,8 @@ const (
 	tickSize  = 8.5
 	// nameWidth is the room for one name on an axis of categories.
 	nameWidth = 140
+	// usualNumber is the room kept for numbers on crowded axes.
+	usualNumber = 20
 )
 
 var axisLine = draw.LineStyle{Color: Grey, Width: 0.6}
@@ -76,12 +78,17 @@ func (p *Panel) Draw(area draw.Canvas) {
 // unpadded hides a plotter's extent, for which the library would move the axes.
 type unpadded struct{ plot.Plotter }
 
-// fit returns a label that fits the width, and its style, aligned like another.
+// fit returns a label that fits the width, and its style.
 func fit(s string, width, size vg.Length, lines int, like text.Style) (string, text.Style) {
 	s, size = label.Fit(s, width, size, lines)
+	return s, styled(size, like)
+}
+
+// styled returns the style of labels of a size, aligned like another.
+func styled(size vg.Length, like text.Style) text.Style {
 	style := label.Style(size, Ink)
 	style.XAlign, style.YAlign = like.XAlign, like.YAlign
-	return s, style
+	return style
 }
 
 // capacity is how many numbers fit along the axis.
@@ -91,13 +98,13 @@ func (a Axis) capacity(length vg.Length, horizontal bool) int {
 		return int(length/40) + 2
 	case horizontal:
 		widest := label.Style(tickSize, Ink).Width
-		room := vg.Length(30)
+		room := vg.Length(24)
 		for _, t := range a.ticks(4) {
-			room = max(room, widest(t.Label)+12)
+			room = max(room, widest(t.Label)+8)
 		}
 		return max(2, int(length/room))
 	}
-	return max(3, int(length/22))
+	return max(3, int(length/17))
 }
 
 func (a Axis) configure(axis *plot.Axis, length vg.Length, horizontal bool) {
@@ -105,12 +112,13 @@ func (a Axis) configure(axis *plot.Axis, length vg.Length, horizontal bool) {
 	axis.LineStyle, axis.Tick.LineStyle, axis.Tick.Length = axisLine, axisLine, 3
 	axis.Label.Text, axis.Label.TextStyle = fit(a.Label, max(length, 44), LabelSize, 3, axis.Label.TextStyle)
 	axis.Label.Padding = 2
-	_, axis.Tick.Label = fit("", 0, tickSize, 1, axis.Tick.Label)
+	axis.Tick.Label = styled(tickSize, axis.Tick.Label)
 	if a.Show == Hidden {
 		axis.Width, axis.Tick.Marker = 0, plot.ConstantTicks{}
 		return
 	}
 	ticks := a.ticks(a.capacity(length, horizontal))
+	widest := vg.Length(0)
 	for i, t := range ticks {
 		switch {
 		case a.Show == TicksOnly && t.Label != "":
@@ -119,10 +127,15 @@ func (a Axis) configure(axis *plot.Axis, length vg.Length, horizontal bool) {
 			// One size must serve all names, so shrinking is of no help.
 			ticks[i].Label = label.Shorten(t.Label, nameWidth/tickSize)
 		}
+		widest = max(widest, axis.Tick.Label.Width(ticks[i].Label))
 	}
 	axis.Tick.Marker = plot.ConstantTicks(ticks)
 	if horizontal && (a.Crowded || a.slanted(length)) {
 		axis.Tick.Label.Rotation, axis.Tick.Label.XAlign, axis.Tick.Label.YAlign = math.Pi/4, draw.XRight, draw.YTop
+		widest /= math.Sqrt2
+	}
+	if a.Crowded { // labels of neighbouring panels line up
+		axis.Label.Padding += max(0, usualNumber-widest)
 	}
 }
 

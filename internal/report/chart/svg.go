@@ -7,12 +7,14 @@ import (
 	"image/color"
 	"math"
 	"strconv"
+	"unicode/utf8"
 
 	xfont "golang.org/x/image/font"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 
 	"github.com/emucal/emucal/internal/parallel"
+	"github.com/emucal/emucal/internal/report/label"
 )
 
 // svgScale is the number of SVG units in a point. Coordinates are whole units.
@@ -191,6 +193,9 @@ func (c *svgCanvas) FillString(face font.Face, at vg.Point, text string) {
 	c.flush()
 	c.out = fmt.Appendf(c.out, `<text x="%d" y="%d" font-size="%d"`, units(at.X), -units(at.Y), units(face.Font.Size))
 	c.out = svgPaint{attribute: "fill", colour: c.colour}.appendTo(c.out)
+	if utf8.RuneCountInString(text) > 1 { // keeps its place in whatever font the reader has
+		c.out = fmt.Appendf(c.out, ` textLength="%d" lengthAdjust="spacingAndGlyphs"`, units(label.Advance(text, face.Font)))
+	}
 	if face.Font.Style == xfont.StyleItalic {
 		c.out = append(c.out, ` font-style="italic"`...)
 	}

@@ -30,7 +30,7 @@ func Joint(x, y Sample, n int) Surface {
 	// The normal reference rule for a kernel along the axes, which must narrow as
 	// the draws gather on a diagonal: (1 − ρ²)^(5/12) (1 + ρ²/2)^(−1/6) n^(−1/6).
 	// Contours look ragged at the bandwidth that is best for the density itself.
-	const calmer = 1.2
+	const calmer = 1.35
 	rho := stat.Covariance(x.values, y.values, nil) / (x.sd * y.sd)
 	factor := calmer * math.Pow(1-rho*rho, 5.0/12) * math.Pow((1+rho*rho/2)*min(x.effective, y.effective), -1.0/6)
 

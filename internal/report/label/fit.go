@@ -13,6 +13,10 @@ const smallest = 0.72
 // number of lines, then shrinks it, and at last cuts out its middle. It returns
 // the label and the size at which to set it.
 func Fit(label string, width, size vg.Length, lines int) (string, vg.Length) {
+	const unnoticed = 0.88 // shrinking this far looks better than a second line
+	if _, ems := layout(label); ems*size*unnoticed <= width {
+		return label, min(size, width/ems)
+	}
 	words := words(label)
 	for scale := vg.Length(1); scale >= smallest; scale -= 0.04 {
 		if wrapped, ok := wrap(words, width/(size*scale)); ok && len(wrapped) <= lines {

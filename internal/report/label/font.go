@@ -13,8 +13,8 @@ import (
 	"gonum.org/v1/plot/vg"
 )
 
-// Liberation Sans has Greek, and the widths of Arial and Helvetica, so SVG text
-// keeps its place on any machine. DejaVu Sans supplies the symbols it lacks.
+// Liberation Sans has Greek, and the widths of Arial and Helvetica, which stand
+// in for it in SVG. DejaVu Sans supplies the symbols it lacks.
 var (
 	regular  = lazyFont(liberationsansregular.TTF)
 	italic   = lazyFont(liberationsansitalic.TTF)
@@ -66,6 +66,14 @@ func glyphOf(r rune, slanted bool) glyph {
 	g.advance = vg.Length(advance) / unitsPerEm
 	glyphs.Store(key, g)
 	return g
+}
+
+// Advance returns the width of plain text set in f.
+func Advance(text string, f font.Font) (width vg.Length) {
+	for _, r := range text {
+		width += glyphOf(r, f.Style == xfont.StyleItalic).advance * f.Size
+	}
+	return width
 }
 
 // Outline returns the shapes of text set in f, with its baseline starting at pen.

@@ -60,7 +60,7 @@ func LaTeX(label string) string {
 			used = ""
 		}
 		open = s.script
-		if text := mathText(s.text); s.italic {
+		if text := mathText(s.text); s.italic || !strings.ContainsFunc(s.text, isLatin) {
 			out.WriteString(text)
 		} else {
 			out.WriteString(`\mathrm{` + text + "}")
@@ -75,7 +75,7 @@ func LaTeX(label string) string {
 
 func mathText(text string) string {
 	var atoms []string
-	for _, r := range text {
+	for _, r := range strings.ReplaceAll(text, " ± ", "±") { // TeX spaces it by itself
 		command, ok := commands()[string(r)]
 		switch last := len(atoms) - 1; {
 		case unicode.Is(unicode.Mn, r):

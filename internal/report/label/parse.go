@@ -42,6 +42,8 @@ func Or(label, name string) string {
 	return strings.ReplaceAll(label, "\n", " ")
 }
 
+func isLatin(r rune) bool { return r < unicode.MaxASCII && unicode.IsLetter(r) }
+
 type parser struct {
 	rest    []rune
 	math    bool // between dollars
@@ -84,7 +86,7 @@ func (p *parser) emit(text string) {
 		if r == '-' && (p.math && !p.upright || p.script == "^") {
 			r = '−'
 		}
-		s := style{p.script, p.math && !p.upright && (r < unicode.MaxASCII && unicode.IsLetter(r) || unicode.IsLower(r))}
+		s := style{p.script, p.math && !p.upright && (isLatin(r) || unicode.IsLower(r))}
 		if last := len(p.spans) - 1; last >= 0 && (p.spans[last].style == s || unicode.Is(unicode.Mn, r)) {
 			p.spans[last].text += string(r)
 		} else {
@@ -150,14 +152,15 @@ func (p *parser) argument() {
 }
 
 func (p *parser) command() {
-	letters := p.count(0, func(r rune) bool { return r < unicode.MaxASCII && unicode.IsLetter(r) })
+	letters := p.count(0, isLatin)
 	name := p.take(max(1, letters))
 	if !known(name) {
 		p.emit(`\` + name)
 		return
 	}
 	symbol, isSymbol := symbols[name]
-	if letters > 0 && (p.math || !isSymbol) {
+	// Outside dollars a blank after a symbol is meant, except before a lone letter.
+	if letters > 0 && (p.math || !isSymbol || p.count(1, unicode.IsLetter) == 1) {
 		p.take(p.count(0, unicode.IsSpace))
 	}
 	switch upright := p.upright; {

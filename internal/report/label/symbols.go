@@ -61,7 +61,9 @@ var commands = sync.OnceValue(func() map[string]string {
 	}
 	for _, table := range []map[string]string{mathSymbols, accents} {
 		for _, name := range slices.Sorted(maps.Keys(table)) {
-			inverse[table[name]] = `\` + name + " "
+			if inverse[table[name]] = `\` + name; isLatin(rune(name[0])) {
+				inverse[table[name]] += " "
+			}
 		}
 	}
 	return inverse

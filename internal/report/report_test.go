@@ -1,0 +1,266 @@
+package report
+
+import (
+	"bytes"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/report/label"
+)
+
+func page(t testing.TB, r *Report) []byte {
+	t.Helper()
+	html, err := r.HTML()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return html
+}
+
+func files(t *testing.T, r *Report, e Export) map[string][]byte {
+	t.Helper()
+	all, err := r.Files(t.Context(), e)
+	if err != nil {
+		t.Fatal(err)
+	}
+	byName := map[string][]byte{}
+	for _, f := range all {
+		byName[f.Name] = f.Content
+	}
+	return byName
+}
+
+// texts returns the text elements of an SVG file, which must be well formed and
+// hold nothing but shapes.
+func texts(t *testing.T, svg []byte) (all []string) {
+	t.Helper()
+	for decoder := xml.NewDecoder(bytes.NewReader(svg)); ; {
+		token, err := decoder.Token()
+		if err == io.EOF {
+			return all
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			if !slices.Contains([]string{"svg", "g", "path", "text"}, token.Name.Local) {
+				t.Fatalf("the figure has a %s element", token.Name.Local)
+			}
+		case xml.CharData:
+			all = append(all, string(token))
+		}
+	}
+}
+
+func TestBytesDoNotDependOnTheCores(t *testing.T) {
+	render := func(cores int) []any {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+		r, corner := withAnalyses(synthetic(3, 30, 50)), []string{"corner"}
+		return []any{page(t, r), files(t, r, Export{Format: "pdf", Figures: corner}), files(t, r, Export{Format: "png", DPI: 40, Figures: corner})}
+	}
+	if !reflect.DeepEqual(render(1), render(4)) {
+		t.Error("two renderings differ")
+	}
+}
+
+func TestSizeIsBounded(t *testing.T) {
+	manyDraws, flat := synthetic(17, 110, 500), synthetic(50, 10000, 5000)
+	manyDraws.Posteriors[0] = syntheticPosterior(17, 100000, 1)
+	grouped := *flat
+	flat.Systems = []System{{Data: new(*flat.Systems[0].Data)}}
+	flat.Systems[0].Data.Groups, flat.Systems[0].Data.X, flat.Posteriors = nil, nil, nil
+	for limit, r := range map[int]*Report{1e6: manyDraws, 3e6: &grouped, 2e5: flat} {
+		if size := len(page(t, r)); size > limit {
+			t.Errorf("%d bytes, more than %d", size, limit)
+		}
+	}
+}
+
+func TestVerdictAndGravestFindingComeFirst(t *testing.T) {
+	html, at := string(page(t, synthetic(1, 1, 20))), -1
+	for _, text := range []string{"with warnings", "piles up", "Widen the range", "2 runs failed", "<svg", "seed: 1"} {
+		next := strings.Index(html, text)
+		if next <= at {
+			t.Errorf("%q is missing or out of order", text)
+		}
+		at = next
+	}
+}
+
+const hostileText = `</text></svg></pre><img src=x onerror="document.title='run'"><script>document.title='run'</script>\input{x}%&]]>`
+
+// hostile has the same text in every place that a user can write to.
+func hostile() *Report {
+	r := withAnalyses(synthetic(3, 8, 20))
+	r.Systems = append(r.Systems, r.Systems[0])
+	r.Comparison = []Table{{Header: []string{""}, Rows: [][]string{{""}}}}
+	var fill func(v reflect.Value)
+	fill = func(v reflect.Value) {
+		switch v.Kind() {
+		case reflect.String:
+			v.SetString(hostileText + v.String())
+		case reflect.Pointer:
+			if _, numbers := v.Interface().(*mat.Dense); !numbers {
+				fill(v.Elem())
+			}
+		case reflect.Struct:
+			for i := range v.NumField() {
+				fill(v.Field(i))
+			}
+		case reflect.Slice:
+			for i := range v.Len() {
+				fill(v.Index(i))
+			}
+		default:
+		}
+	}
+	fill(reflect.ValueOf(r))
+	return r
+}
+
+func TestHostileTextStaysTextInFiles(t *testing.T) {
+	for name, content := range files(t, hostile(), Export{Format: "svg"}) {
+		switch {
+		case strings.ContainsAny(name, `/<\`):
+			t.Errorf("a file is named %q", name)
+		case name != "results.tex":
+			texts(t, content)
+		case bytes.Contains(content, []byte(`\input`)) || !bytes.Contains(content, []byte(`\backslash input\{x\}\%\&`)):
+			t.Errorf("results.tex:\n%s", content)
+		}
+	}
+}
+
+func TestCornerShowsTheChosenParameters(t *testing.T) {
+	r := synthetic(5, 8, 20)
+	all := files(t, r, Export{Format: "SVG", Parameters: []string{"eta_over_s_high_T_slope_2", "eta_over_s_high_T_slope_0"}, Figures: []string{"corner"}})
+	shown := texts(t, all["corner.svg"])
+	// Labels, the estimate of N, a tick of N and one of the logarithmic axis.
+	for _, want := range []string{"σ", "k", "N", "14.70", "+0.51", "15", "0.1"} {
+		if !slices.Contains(shown, want) {
+			t.Errorf("%q is not among %q", want, shown)
+		}
+	}
+	if len(all) != 2 || slices.Contains(shown, "w [fm]") {
+		t.Errorf("%d files, with %q", len(all), shown)
+	}
+	if want := `$\mathrm{N}$ & $14.70^{+0.51}_{-0.51}$ & $14.70\pm 0.31$ \\`; !bytes.Contains(all["results.tex"], []byte(want)) {
+		t.Errorf("results.tex:\n%s", all["results.tex"])
+	}
+	for _, e := range []Export{{Format: "gif"}, {Format: "svg", Parameters: []string{"x"}}, {Format: "svg", Figures: []string{"x"}}} {
+		if _, err := r.Files(t.Context(), e); !fault.IsInput(err) {
+			t.Errorf("%+v gave %v", e, err)
+		}
+	}
+}
+
+func TestOverlayMatchesParametersByName(t *testing.T) {
+	a, b := syntheticPosterior(2, 400, 1), syntheticPosterior(3, 400, 2)
+	b.Parameters[0].Name = "own"
+	variables := newVariables([]Posterior{a, b})
+	got := apply(variables, func(v *variable) []bool { return apply(v.layers, func(l *layer) bool { return l != nil }) })
+	if want := "[[true false] [true true] [false true] [false true]]"; fmt.Sprint(got) != want {
+		t.Errorf("layers %v, want %s", got, want)
+	}
+	shown := texts(t, files(t, &Report{Posteriors: []Posterior{a, b}}, Export{Format: "svg"})["corner.svg"])
+	if !slices.Contains(shown, "model_1") || !slices.Contains(shown, "model_2") {
+		t.Errorf("the legend is not among %q", shown)
+	}
+}
+
+// A parameter that the data leave alone must have its posterior drawn on its prior.
+func TestPriorIsOnThePosteriorsScale(t *testing.T) {
+	src := rand.New(rand.NewPCG(1, 2))
+	draw := func() float64 { return math.Pow(100, src.Float64()) }
+	for _, p := range []Parameter{
+		{Prior: func(v float64) float64 { return 1 / (v * math.Log(100)) }},
+		{PriorDraws: generate(20000, func(int) float64 { return draw() })},
+	} {
+		p.Low, p.High, p.Log = 1, 100, true
+		v := newVariables([]Posterior{{Parameters: []Parameter{p}, Draws: randomMatrix(5000, 1, draw)}})[0]
+		posterior := v.layers[0].sample.Curve(curveNodes)
+		for i, prior := range v.prior(v.nodes()) {
+			if math.Abs(prior-1) > 0.1 || math.Abs(posterior[i]-1) > 0.15 {
+				t.Fatalf("node %d: prior %v, posterior %v", i, prior, posterior[i])
+			}
+		}
+	}
+}
+
+func TestEstimatesAreRoundedToTheirErrors(t *testing.T) {
+	for want, q := range map[string]Quantity{
+		"91.1876+0.0021−0.0021": {Median: 91.18763, Q05: 91.18553, Q95: 91.18973},
+		"0.00+0.26−0.26":        {Median: -0.001, Q05: -0.26, Q95: 0.26},
+		"2.10+0.15−0.20×10−6":   {Median: 2.1e-6, Q05: 1.9e-6, Q95: 2.25e-6},
+		"3.000+0.000−0.000":     {Median: 3, Q05: 3, Q95: 3},
+		"0+0−0":                 {},
+	} {
+		if got := label.Text(q.estimate()); got != want {
+			t.Errorf("%+v is %s, want %s", q, got, want)
+		}
+	}
+}
+
+// Walkers that each follow x' = φx + noise have the autocorrelation φ^lag.
+func TestAutocorrelationFollowsEachWalker(t *testing.T) {
+	const walkers, phi = 3, 0.7
+	src := rand.New(rand.NewPCG(5, 5))
+	draws := randomMatrix(30000, 1, src.NormFloat64)
+	for i := walkers; i < 30000; i++ {
+		draws.Set(i, 0, draws.At(i, 0)+phi*draws.At(i-walkers, 0))
+	}
+	p := Posterior{Parameters: []Parameter{{Low: math.Inf(-1), High: math.Inf(1)}}, Draws: draws, Chains: 2, Walkers: walkers}
+	c := newChains(p, newVariables([]Posterior{p}))
+	for lag, got := range c.autocorrelation(c.variables[0], 1, []int{0, 1, 2, 3}) {
+		if want := math.Pow(phi, float64(lag)); math.Abs(got-want) > 0.07 {
+			t.Errorf("lag %d: %.3f, want %.3f", lag, got, want)
+		}
+	}
+}
+
+func TestChanceIsTheBinomialRange(t *testing.T) {
+	if low, high := chance(100, 0.5); low != 0.4 || high != 0.6 {
+		t.Errorf("100 coins give %v to %v", low, high)
+	}
+}
+
+// Results that have gone wrong need their report most.
+func TestBrokenResultsAreStillDrawn(t *testing.T) {
+	for _, value := range []float64{0, 1e300, math.NaN(), math.Inf(1)} {
+		r := withAnalyses(synthetic(3, 30, 20))
+		s, p := r.Systems[0], &r.Posteriors[0]
+		p.Draws = mat.DenseCopyOf(p.Draws.Slice(0, 8, 0, 3))
+		p.Parameters[0].Quantity = Quantity{Name: "stuck", Median: value, Q05: value, Q95: value, ESS: value}
+		for _, values := range [][]float64{
+			p.Draws.RawMatrix().Data, s.Data.Sigma, s.Data.Pulls, s.Data.Posterior.Q95, s.Data.Prior.Q05, s.Data.X[:9], r.Curves[0].Posterior.Median,
+			s.Emulator.Truth.RawMatrix().Data, s.Emulator.SD.RawMatrix().Data, s.Emulator.NRMSE, r.Sensitivity.Total.RawMatrix().Data,
+		} {
+			copy(values, slices.Repeat([]float64{value}, len(values)))
+		}
+		for name, content := range files(t, r, Export{Format: "svg"}) {
+			if name != "results.tex" && len(texts(t, content)) < 3 {
+				t.Errorf("with %v, %s is empty", value, name)
+			}
+		}
+	}
+}
+
+// BenchmarkPage has the sizes of the JETSCAPE soft-sector analysis.
+func BenchmarkPage(b *testing.B) {
+	r := synthetic(17, 110, 500)
+	b.ReportAllocs()
+	for b.Loop() {
+		b.ReportMetric(float64(len(page(b, r))), "bytes")
+	}
+}
