@@ -54,7 +54,7 @@ func (f *Folder) Path(name string) string { return filepath.Join(f.Dir, name) }
 // these inputs and are intact.
 func (f *Folder) Miss(step string, in Inputs) string {
 	entry, ok := f.Manifest.Steps[step]
-	if !ok {
+	if !ok || entry.Inputs == nil || len(entry.Artifacts) == 0 {
 		return "not run yet"
 	}
 	if changed := in.changes(entry.Inputs); changed != "" {
@@ -129,14 +129,20 @@ func (f *Folder) ReadTable(name string) (Table, error) {
 	return Decode(data)
 }
 
-// Commit records that a step made these artifacts from these inputs. Files that
-// the step made earlier and no longer makes are removed, so none goes stale.
-func (f *Folder) Commit(step string, in Inputs, artifacts map[string]Artifact) error {
+// Commit records a finished step. Files that the step made earlier and no longer
+// makes are removed, so none goes stale.
+func (f *Folder) Commit(step string, entry Entry) error {
 	earlier := f.Manifest.Steps[step]
-	for _, other := range f.Manifest.Steps {
-		maps.DeleteFunc(other.Artifacts, func(name string, _ Artifact) bool { _, taken := artifacts[name]; return taken })
+	for otherStep, other := range f.Manifest.Steps {
+		for name := range entry.Artifacts {
+			if _, taken := other.Artifacts[name]; taken {
+				delete(other.Artifacts, name)
+				f.Manifest.Steps[otherStep] = Entry{Artifacts: other.Artifacts} // never a hit again
+			}
+		}
 	}
-	f.Manifest.Steps[step] = Entry{Key: in.Key(), Inputs: in, Artifacts: artifacts}
+	entry.Key = entry.Inputs.Key()
+	f.Manifest.Steps[step] = entry
 	return errors.Join(f.Save(), f.remove(earlier))
 }
 

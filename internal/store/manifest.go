@@ -32,6 +32,7 @@ type Entry struct {
 	Key       string              `json:"key"`
 	Inputs    Inputs              `json:"inputs"`
 	Artifacts map[string]Artifact `json:"artifacts"`
+	Seconds   float64             `json:"seconds"` // the wall time that it took
 }
 
 // Artifact identifies the contents of one file.

@@ -95,7 +95,7 @@ func commit(t *testing.T, f *Folder, in Inputs, name string) {
 	t.Helper()
 	artifact, err := WriteFile(f.Path(name), func(w io.Writer) error { return Encode(w, sample()) })
 	must(t, err)
-	must(t, f.Commit("train", in, map[string]Artifact{name: artifact}))
+	must(t, f.Commit("train", Entry{Inputs: in, Artifacts: map[string]Artifact{name: artifact}}))
 }
 
 func TestMissGivesItsReason(t *testing.T) {

@@ -4,6 +4,7 @@
 package store
 
 import (
+	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -41,6 +42,14 @@ func (t Table) Names() []string {
 		names[i] = c.Name
 	}
 	return names
+}
+
+// Rows returns the length of the columns.
+func (t Table) Rows() int {
+	if len(t.Columns) == 0 {
+		return 0
+	}
+	return reflect.ValueOf(t.Columns[0].Values).Len()
 }
 
 // Matrix joins count columns of floats, starting at column from, or returns nil
