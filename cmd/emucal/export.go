@@ -1,0 +1,83 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/store"
+	"github.com/emucal/emucal/pipeline"
+)
+
+var exportFormats = []string{"csv", "arrow", "getdist"}
+
+type exportFlags struct{ format, table, system, out string }
+
+func exportCommand() *cobra.Command {
+	var f exportFlags
+	cmd := &cobra.Command{
+		Use:     "export DIR",
+		GroupID: groupResults,
+		Short:   "Write the posterior draws for ArviZ, pandas or GetDist",
+		Long: `Write the posterior draws, equally weighted: chain, draw, the parameters, then any
+derived quantities. --table curves gives the bands of derived curves instead, and
+--table predictive the data beside their prior and posterior predictions.`,
+		Example: `  emucal export demo/results --format csv > draws.csv
+  emucal export demo/results --format arrow --out draws.arrow
+  emucal export demo/results --format getdist --out chains/demo
+  emucal export demo/results --table curves`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.check(cmd.OutOrStdout()); err != nil {
+				return err
+			}
+			results, err := openResults(args[0])
+			if err != nil {
+				return err
+			}
+			return f.export(cmd.OutOrStdout(), results)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.format, "format", exportFormats[0], strings.Join(exportFormats, ", "))
+	flags.StringVar(&f.table, "table", pipeline.Exports[0], strings.Join(pipeline.Exports, ", "))
+	flags.StringVar(&f.system, "system", "", "the system of --table predictive, in a workflow with several")
+	flags.StringVarP(&f.out, "out", "o", "", "the file to write (default standard output), or the root of GetDist's files (default DIR/getdist/chains)")
+	choose(cmd, "format", exportFormats...)
+	choose(cmd, "table", pipeline.Exports...)
+	return cmd
+}
+
+func (f exportFlags) check(stdout io.Writer) error {
+	switch {
+	case !slices.Contains(exportFormats, f.format):
+		return fault.At("--format", 0, "there is no format %q", f.format).WithFix("The formats are %s.", strings.Join(exportFormats, ", "))
+	case f.format == "getdist" && f.table != pipeline.Exports[0]:
+		return fault.At("--table", 0, "GetDist takes only draws")
+	case f.format == "arrow" && f.out == "" && isTerminal(stdout):
+		return fault.At("--format", 0, "Arrow is not text").WithFix("Add --out FILE.")
+	}
+	return nil
+}
+
+func (f exportFlags) export(stdout io.Writer, results *pipeline.Results) error {
+	if f.format == "getdist" {
+		paths, err := results.ExportGetDist(cmp.Or(f.out, filepath.Join(results.Dir(), "getdist", "chains")))
+		if err == nil {
+			_, err = fmt.Fprintln(stdout, strings.Join(paths, "\n"))
+		}
+		return err
+	}
+	write := func(w io.Writer) error { return results.Export(w, f.table, f.system, f.format) }
+	if f.out == "" {
+		return write(stdout)
+	}
+	_, err := store.WriteFile(f.out, write)
+	return err
+}

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+func predictCommand() *cobra.Command {
+	var name string
+	cmd := &cobra.Command{
+		Use:     "predict DIR POINTS.csv",
+		GroupID: groupResults,
+		Short:   "Predict the observables at a table of points",
+		Long: `Predict the simulator's mean at each row of a table that has a column for each
+parameter. Prints CSV with the columns point (counted from 0), observable, mean, sd,
+q05 and q95. The uncertainty is the emulator's, without the runs' declared noise.`,
+		Example: "  emucal predict demo/results points.csv > predictions.csv",
+		Args:    cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			results, err := openResults(args[0])
+			if err != nil {
+				return err
+			}
+			system, err := results.System(name)
+			if err != nil {
+				return err
+			}
+			points, outside, err := system.ReadPoints(args[1])
+			if err != nil {
+				return err
+			}
+			if outside > 0 {
+				fmt.Fprintf(cmd.ErrOrStderr(), "warning: the emulator extrapolates at %s outside the parameters' ranges\n", count(outside, "point"))
+			}
+			return system.WritePredictions(cmd.Context(), cmd.OutOrStdout(), points)
+		},
+	}
+	cmd.Flags().StringVar(&name, "system", "", "the system to predict, in a workflow with several")
+	return cmd
+}

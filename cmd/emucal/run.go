@@ -1,0 +1,93 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/pipeline"
+	"github.com/emucal/emucal/pipeline/workflow"
+)
+
+func runCommand() *cobra.Command {
+	var (
+		options        pipeline.Options
+		quiet, verbose bool
+	)
+	cmd := &cobra.Command{
+		Use:     "run PATH",
+		GroupID: groupRun,
+		Short:   "Run the stages of a workflow that are out of date",
+		Long: `Run the stages of a workflow that are out of date, and print the summary. PATH is a
+workflow file or its folder. An interrupted run goes on where it stopped.`,
+		Example: `  emucal run demo
+  emucal run demo --until validate --jobs 8
+  emucal run study/wide-prior.yaml --out study/wide-prior`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if err := limitCores(cmd, options.Jobs); err != nil {
+				return err
+			}
+			w, err := workflow.Load(args[0])
+			if err != nil {
+				return err
+			}
+			if options.Emucal, err = os.Executable(); err != nil {
+				return err
+			}
+			console := newConsole(cmd.ErrOrStderr(), quiet, verbose)
+			options.Log, options.Progress = console.log, console.progress
+			results, err := pipeline.Run(cmd.Context(), w, options)
+			if err != nil {
+				return err
+			}
+			return conclude(cmd, results, quiet)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Out, "out", "", "the results folder (default results/ beside the workflow file)")
+	flags.StringVar(&options.Until, "until", "", "stop after this `stage`: "+strings.Join(pipeline.Stages, ", "))
+	flags.IntVarP(&options.Jobs, "jobs", "j", 0, "cores to use, and simulator runs at once (default all cores)")
+	flags.BoolVar(&options.RetryFailed, "retry-failed", false, "run the simulator again where it failed")
+	flags.BoolVar(&options.Rerun, "rerun", false, "run the simulator anew after an edit has made finished runs unusable")
+	flags.BoolVarP(&quiet, "quiet", "q", false, "print only warnings and errors")
+	flags.BoolVarP(&verbose, "verbose", "v", false, "print the whole log")
+	choose(cmd, "until", pipeline.Stages...)
+	return cmd
+}
+
+// limitCores applies --jobs to everything that this process computes.
+func limitCores(cmd *cobra.Command, jobs int) error {
+	if !cmd.Flags().Changed("jobs") {
+		return nil
+	}
+	if jobs < 1 {
+		return fault.At("--jobs", 0, "must be at least 1")
+	}
+	runtime.GOMAXPROCS(min(jobs, runtime.GOMAXPROCS(0)))
+	return nil
+}
+
+// conclude prints the summary of a run, and turns a failing verdict into its error.
+func conclude(cmd *cobra.Command, results *pipeline.Results, quiet bool) error {
+	summary, err := results.Summary()
+	if err != nil {
+		return err
+	}
+	if quiet {
+		for _, warning := range summary.Warnings {
+			fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
+		}
+	} else if err := printSummary(cmd.OutOrStdout(), results, summary); err != nil {
+		return err
+	}
+	if summary.Verdict == calibrate.Fail {
+		return fmt.Errorf("%w: %s", errCheckFailed, summary.Findings[0].Message)
+	}
+	return nil
+}

@@ -1,0 +1,191 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/store"
+	"github.com/emucal/emucal/pipeline"
+)
+
+func summaryCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "summary DIR",
+		GroupID: groupResults,
+		Short:   "Print the verdict, the posterior and how they were reached",
+		Example: `  emucal summary demo/results
+  emucal summary demo/results --json | jq '.parameters[].median'`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			results, err := openResults(args[0])
+			if err != nil {
+				return err
+			}
+			summary, err := results.Summary()
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return store.JSON(summary)(cmd.OutOrStdout())
+			}
+			return printSummary(cmd.OutOrStdout(), results, summary)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON instead of a table")
+	return cmd
+}
+
+func printSummary(out io.Writer, results *pipeline.Results, s *pipeline.Summary) error {
+	w := bufio.NewWriter(out)
+	fmt.Fprintf(w, "Verdict: %s\n", s.Verdict)
+	for _, f := range s.Findings {
+		printWrapped(w, fmt.Sprintf("  %-5s ", f.Level), f.String())
+	}
+	printQuantities(w, "parameter", s.Parameters)
+	derived := make([]calibrate.Summary, len(s.Derived))
+	for i, q := range s.Derived {
+		derived[i] = q.Summary
+	}
+	printQuantities(w, "derived", derived)
+	for _, c := range s.Curves {
+		printCurve(w, c)
+	}
+
+	fmt.Fprintln(w)
+	fact := func(name, format string, args ...any) {
+		printWrapped(w, fmt.Sprintf("%-10s", name), fmt.Sprintf(format, args...))
+	}
+	for _, system := range s.Systems {
+		printSystem(fact, system)
+	}
+	printSampler(fact, s.Sampler)
+	stages := make([]string, len(s.Stages))
+	for i, stage := range s.Stages {
+		if stages[i] = fmt.Sprintf("%s %.2f s", stage.Name, stage.Seconds); stage.Cached {
+			stages[i] = stage.Name + " cached"
+		}
+	}
+	fact("Stages", "%s", strings.Join(stages, ", "))
+	if path, ok := results.ReportPath(); ok {
+		fmt.Fprintf(w, "%-10s%s\n", "Report", path)
+	}
+	return w.Flush()
+}
+
+// factPrinter prints a named line of the summary.
+type factPrinter func(name, format string, args ...any)
+
+func printSystem(fact factPrinter, s pipeline.SystemSummary) {
+	if s.Name != "" {
+		fact("System", "%s", s.Name)
+	}
+	if e := s.Emulator; e != nil {
+		fact("Emulator", "%s from %d runs (%d failed, %d wild)", count(e.Components, "component"), e.Runs, len(e.FailedRuns), len(e.WildRuns))
+		if len(e.Choices) > 0 {
+			fact("", "%s", strings.Join(e.Choices, "; "))
+		}
+		fact("", "NRMSE %.3g, 90%% coverage %.2f (%s, %d runs)", e.NRMSE, e.Coverage90, e.Validation, e.Tested)
+	}
+	if f := s.Fit; f != nil {
+		fact("Fit", "χ² %.1f for %.3g degrees of freedom, p = %.2g", f.Chi2, f.DOF, f.P)
+		if s.Emulator != nil {
+			fact("", "the emulator makes up %.0f%% of the variance", 100*f.EmulatorShare)
+		}
+	}
+}
+
+func printSampler(fact factPrinter, r *sampler.Result) {
+	if r == nil {
+		return
+	}
+	fact("Sampler", "%s, %s of %s, burn-in %d, thinning %d", r.Method, count(r.Chains, "chain"), count(r.Walkers, "walker"), r.BurnIn, r.Thin)
+	fact("", "%s", r.Stop)
+	if r.Divergences > 0 {
+		fact("", "%s", count(r.Divergences, "divergence"))
+	}
+	if r.ParetoK != nil {
+		fact("", "Pareto k %.2f", *r.ParetoK)
+	}
+	if e := r.Evidence; e != nil {
+		fact("Evidence", "ln Z = %.2f ± %.2f", e.Value, e.Error)
+	}
+}
+
+func count(n int, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return fmt.Sprint(n, " ", thing)
+}
+
+func printQuantities(w io.Writer, heading string, quantities []calibrate.Summary) {
+	if len(quantities) == 0 {
+		return
+	}
+	rows := [][]string{{heading, "median", "5%", "95%", "mean", "sd", "MCSE", "ESS", "R-hat", "τ"}}
+	var split []string
+	for _, q := range quantities {
+		show := precise(q.Median, q.SD)
+		rows = append(rows, []string{
+			q.Name, show(q.Median), show(q.Q05), show(q.Q95), show(q.Mean), show(q.SD), strconv.FormatFloat(q.MCSE, 'g', 1, 64),
+			fmt.Sprintf("%.0f", q.ESS), fmt.Sprintf("%.3f", q.Rhat), fmt.Sprintf("%.1f", q.Tau),
+		})
+		if len(q.Regions) > 1 {
+			parts := make([]string, len(q.Regions))
+			for i, region := range q.Regions {
+				parts[i] = fmt.Sprintf("[%s, %s]", show(region[0]), show(region[1]))
+			}
+			split = append(split, fmt.Sprintf("%s has several modes: its 90%% region is %s.", q.Name, strings.Join(parts, " and ")))
+		}
+	}
+	fmt.Fprintln(w)
+	printTable(w, rows)
+	for _, line := range split {
+		printWrapped(w, "", line)
+	}
+}
+
+// printCurve shows a curve at a few of its points.
+func printCurve(w io.Writer, c calibrate.Curve) {
+	const mostShown = 5
+	shown := min(mostShown, len(c.X))
+	rows := [][]string{{c.Name + " at " + c.Variable, "median", "5%", "95%", "prior 5%", "prior 95%"}}
+	for k := range shown {
+		i := k * (len(c.X) - 1) / max(1, shown-1)
+		band, prior := c.Posterior[i], c.Prior[i]
+		show := precise(band.Median, (band.Q95-band.Q05)/3)
+		rows = append(rows, []string{fmt.Sprintf("%.4g", c.X[i]), show(band.Median), show(band.Q05), show(band.Q95), show(prior.Q05), show(prior.Q95)})
+	}
+	fmt.Fprintln(w)
+	printTable(w, rows)
+}
+
+// precise returns a format that shows a number near centre to the third digit of its spread.
+func precise(centre, spread float64) func(float64) string {
+	const (
+		digits        = 3
+		mostDecimals  = 7
+		largestPlain  = 1e7
+		mostPrecision = 16
+	)
+	if spread <= 0 {
+		return func(x float64) string { return fmt.Sprintf("%.6g", x) }
+	}
+	decimals := digits - 1 - int(math.Floor(math.Log10(spread)))
+	if decimals <= mostDecimals && max(math.Abs(centre), spread) < largestPlain {
+		return func(x float64) string { return strconv.FormatFloat(x, 'f', max(0, decimals), 64) }
+	}
+	return func(x float64) string {
+		precision := decimals + int(math.Floor(math.Log10(max(math.Abs(x), spread))))
+		return strconv.FormatFloat(x, 'e', min(precision, mostPrecision), 64)
+	}
+}

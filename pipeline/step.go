@@ -1,0 +1,149 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-yaml"
+	"go.uber.org/zap"
+
+	"github.com/emucal/emucal/internal/store"
+)
+
+// Stages lists the stages in the order in which they run.
+var Stages = []string{"design", "simulate", "reduce", "train", "validate", "calibrate", "report"}
+
+// step is a node of the graph: a part of a stage, for one system, that is
+// rerun as a whole when anything that it depends on has changed.
+type step struct {
+	// name is stage[/part][@system].
+	name string
+	// version must grow whenever the same inputs would give other results.
+	version int
+	// needs names the artifacts that run reads. Their checksums enter the key, so
+	// a step that rebuilds the same bytes reruns nothing after it.
+	needs []string
+	// key adds everything else that the results depend on. It must be quick.
+	key func(k *key)
+	// force, if not empty, is a reason to run whatever the key.
+	force string
+	run   func(ctx context.Context, out *output) error
+}
+
+func stageOf(stepName string) string {
+	if end := strings.IndexAny(stepName, "/@"); end >= 0 {
+		return stepName[:end]
+	}
+	return stepName
+}
+
+// key collects a step's inputs, under the names by which a rerun is explained.
+type key struct {
+	inputs store.Inputs
+	err    error
+}
+
+// setting adds any value with yaml tags.
+func (k *key) setting(name string, value any) {
+	text, err := yaml.MarshalWithOptions(value, yaml.JSON())
+	k.hash(name, store.Hash(text), err)
+}
+
+// hash adds a hash, or records why it could not be had.
+func (k *key) hash(name, sum string, err error) {
+	k.inputs[name] = sum
+	if k.err == nil {
+		k.err = err
+	}
+}
+
+// miss returns a step's inputs and why it must run, which is "" if it need not.
+func (r *run) miss(s step) (store.Inputs, string, error) {
+	k := key{inputs: store.Inputs{"algorithm": strconv.Itoa(s.version)}}
+	for _, name := range s.needs {
+		if artifact, ok := r.folder.Artifact(name); ok && r.has(name) {
+			k.inputs[name] = artifact.SHA256
+		}
+	}
+	if s.key != nil {
+		s.key(&k)
+	}
+	if k.err != nil || s.force != "" {
+		return k.inputs, s.force, k.err
+	}
+	return k.inputs, r.folder.Miss(s.name, k.inputs), nil
+}
+
+// do brings one step up to date.
+func (r *run) do(ctx context.Context, s step) error {
+	inputs, reason, err := r.miss(s)
+	if err != nil {
+		return err
+	}
+	if reason == "" {
+		r.log.Debug("up to date", zap.String("step", s.name))
+		r.latest.Steps = append(r.latest.Steps, stepState{Name: s.name, Cached: true})
+		return nil
+	}
+	if err := errors.Join(ctx.Err(), r.preflight(ctx)); err != nil {
+		return err
+	}
+
+	log := r.log.Named(s.name)
+	if order(s.name) < 0 { // mere bookkeeping
+		log = zap.NewNop()
+	}
+	log.Info("running", zap.String("because", reason))
+	start := time.Now()
+	out := &output{folder: r.folder, key: inputs.Key(), log: log, artifacts: map[string]store.Artifact{}}
+	out.progress = func(done, total int, note string) {
+		r.options.Progress(Progress{Step: s.name, Done: done, Total: total, Note: note})
+	}
+	err = s.run(ctx, out)
+	r.options.Progress(Progress{Step: s.name, Ended: true})
+	if err = errors.Join(err, out.err); err != nil {
+		return fmt.Errorf("%s: %w", s.name, err)
+	}
+	took := time.Since(start)
+	log.Info("done", zap.Duration("took", took.Round(time.Millisecond)))
+
+	r.latest.Steps = append(r.latest.Steps, stepState{Name: s.name})
+	r.noteLatest()
+	return r.folder.Commit(s.name, store.Entry{Inputs: inputs, Artifacts: out.artifacts, Seconds: took.Seconds()})
+}
+
+// output is where a running step puts its files, its log and its progress. The
+// first error in writing fails the step.
+type output struct {
+	log      *zap.Logger
+	progress func(done, total int, note string)
+	// key identifies the step's inputs, for work that it saves along the way.
+	key string
+
+	folder    *store.Folder
+	artifacts map[string]store.Artifact
+	err       error
+}
+
+func (o *output) file(name string, write func(io.Writer) error) {
+	if o.err == nil {
+		o.artifacts[name], o.err = store.WriteFile(o.folder.Path(name), write)
+	}
+}
+
+func (o *output) table(name string, t store.Table) {
+	o.file(name, func(w io.Writer) error { return store.Encode(w, t) })
+}
+
+// json writes what v points to.
+func (o *output) json(name string, v any) {
+	if undefined := makeFinite(v); undefined != nil {
+		o.log.Warn("some figures are undefined and are written as 0", zap.String("in", name), zap.Strings("fields", undefined))
+	}
+	o.file(name, store.JSON(v))
+}

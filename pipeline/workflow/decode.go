@@ -1,0 +1,224 @@
+package workflow
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+
+	"github.com/emucal/emucal/internal/fault"
+)
+
+// The YAML library parses the file, but settings are filled in here: its own
+// decoder rounds 2.5 to a whole number, turns a program's argument 0.10 into
+// 0.1, and names Go types instead of keys in its messages.
+
+// decode stores n in the setting dst, whose path from the top of the file is key.
+func decode(n *node, dst reflect.Value, key string) error {
+	if n.kind == null {
+		if dst.Kind() == reflect.Pointer && dst.Type().Elem().Kind() == reflect.Struct {
+			dst.Set(reflect.New(dst.Type().Elem())) // a bare `slurm:` is `slurm: {}`
+		}
+		return nil
+	}
+	if dst.Kind() == reflect.Pointer {
+		dst.Set(reflect.New(dst.Type().Elem()))
+		return decode(n, dst.Elem(), key)
+	}
+	if custom, ok := dst.Addr().Interface().(yaml.InterfaceUnmarshaler); ok { // a setting with several forms
+		return n.locate(key, custom.UnmarshalYAML(func(form any) error { return decode(n, reflect.ValueOf(form).Elem(), key) }))
+	}
+	switch dst.Kind() {
+	case reflect.Interface:
+		dst.Set(reflect.ValueOf(n.untyped()))
+		return nil
+	case reflect.Struct:
+		return decodeStruct(n, dst, key)
+	case reflect.Map:
+		return decodeMap(n, dst, key)
+	case reflect.Slice, reflect.Array:
+		return decodeList(n, dst, key)
+	}
+	return decodeScalar(n, dst, key)
+}
+
+func join(key, name string) string { return strings.TrimPrefix(key+"."+name, ".") }
+
+func (n *node) mistake(key, format string, args ...any) *fault.Input {
+	return &fault.Input{Line: n.line, Key: key, Cause: fmt.Sprintf(format, args...)}
+}
+
+// expected reports a value of the wrong shape, naming every form tried so far.
+func (n *node) expected(key, what string) *fault.Input {
+	if !slices.Contains(n.tried, what) {
+		n.tried = append(n.tried, what)
+	}
+	return n.mistake(key, "expected %s, found %s", strings.Join(n.tried, ", or "), n.describe())
+}
+
+// locate gives an error from a setting's own decoder the place that it lacks.
+func (n *node) locate(key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if in, ok := errors.AsType[*fault.Input](err); ok {
+		if in.Line == 0 {
+			in.Line, in.Key = n.line, key
+		}
+		return in
+	}
+	return n.mistake(key, "%v", err)
+}
+
+// fieldsOf lists a struct's keys in order, and the field that each fills.
+func fieldsOf(dst reflect.Value) (keys []string, fields []reflect.Value) {
+	for field, value := range dst.Fields() {
+		name, options, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		switch {
+		case strings.Contains(options, "inline"):
+			innerKeys, innerFields := fieldsOf(value)
+			keys, fields = append(keys, innerKeys...), append(fields, innerFields...)
+		case name != "" && name != "-":
+			keys, fields = append(keys, name), append(fields, value)
+		}
+	}
+	return keys, fields
+}
+
+func decodeStruct(n *node, dst reflect.Value, key string) error {
+	keys, fields := fieldsOf(dst)
+	if n.kind != mapping {
+		return n.expected(key, "keys and values").WithFix("The keys here are %s.", strings.Join(keys, ", "))
+	}
+	for _, item := range n.items {
+		i := slices.Index(keys, item.key)
+		if i < 0 {
+			return item.mistake(key, "unknown key %q", item.key).
+				WithFix("Did you mean %q? The keys here are %s.", fault.Nearest(item.key, keys), strings.Join(keys, ", "))
+		}
+		if err := decode(item, fields[i], join(key, item.key)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func decodeMap(n *node, dst reflect.Value, key string) error {
+	if n.kind != mapping {
+		return n.expected(key, "keys and values")
+	}
+	dst.Set(reflect.MakeMap(dst.Type()))
+	for _, item := range n.items {
+		value := reflect.New(dst.Type().Elem()).Elem()
+		if item.kind == null && value.Kind() != reflect.Interface {
+			return item.mistake(join(key, item.key), "has no value")
+		}
+		if err := decode(item, value, join(key, item.key)); err != nil {
+			return err
+		}
+		dst.SetMapIndex(reflect.ValueOf(item.key).Convert(dst.Type().Key()), value)
+	}
+	return nil
+}
+
+func decodeList(n *node, dst reflect.Value, key string) error {
+	switch {
+	case n.kind != list:
+		return n.expected(key, "a list like [a, b]")
+	case dst.Kind() == reflect.Slice:
+		dst.Set(reflect.MakeSlice(dst.Type(), len(n.items), len(n.items)))
+	case dst.Len() != len(n.items):
+		return n.mistake(key, "expected a list of %d, found one of %d", dst.Len(), len(n.items))
+	}
+	for i, item := range n.items {
+		itemKey := fmt.Sprintf("%s[%d]", key, i)
+		if item.kind == null {
+			return item.mistake(itemKey, "has no value")
+		}
+		if err := decode(item, dst.Index(i), itemKey); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func decodeScalar(n *node, dst reflect.Value, key string) error {
+	value, isNumber := n.number()
+	switch {
+	case dst.Kind() == reflect.String && n.kind == scalar:
+		dst.SetString(n.text)
+	case dst.Kind() == reflect.String:
+		return n.expected(key, "text").WithFix(`Put quotes around text that starts with { or [, as in "{seed}".`)
+	case dst.Kind() == reflect.Bool:
+		truth, ok := truths[strings.ToLower(n.text)]
+		if !ok {
+			return n.expected(key, "true or false")
+		}
+		dst.SetBool(truth)
+	case dst.CanFloat() && isNumber:
+		dst.SetFloat(value)
+	case dst.CanFloat():
+		return n.expected(key, "a number")
+	case dst.CanUint():
+		whole, err := strconv.ParseUint(n.text, 10, dst.Type().Bits())
+		if err != nil {
+			return n.expected(key, "a whole number that is not negative")
+		}
+		dst.SetUint(whole)
+	case isNumber && value == math.Trunc(value) && math.Abs(value) <= maxWhole:
+		dst.SetInt(int64(value))
+	default:
+		return n.expected(key, "a whole number")
+	}
+	return nil
+}
+
+// maxWhole is the last whole number whose neighbours a float64 tells apart.
+const maxWhole = 1 << 53
+
+var truths = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
+
+var numberSpellings = strings.NewReplacer(".inf", "inf", ".Inf", "inf", ".INF", "inf", "_", "", "−", "-")
+
+func (n *node) number() (float64, bool) {
+	value, err := strconv.ParseFloat(numberSpellings.Replace(n.text), 64)
+	return value, err == nil && !math.IsNaN(value)
+}
+
+// untyped returns the value for a setting that may hold anything.
+func (n *node) untyped() any {
+	switch n.kind {
+	case null:
+		return nil
+	case list:
+		items := make([]any, len(n.items))
+		for i, item := range n.items {
+			items[i] = item.untyped()
+		}
+		return items
+	case mapping:
+		items := make(map[string]any, len(n.items))
+		for _, item := range n.items {
+			items[item.key] = item.untyped()
+		}
+		return items
+	}
+	if n.quoted {
+		return n.text
+	}
+	if whole, err := strconv.ParseInt(n.text, 10, 64); err == nil {
+		return whole
+	}
+	if value, err := strconv.ParseFloat(n.text, 64); err == nil && !math.IsNaN(value) && !math.IsInf(value, 0) {
+		return value
+	}
+	if lower := strings.ToLower(n.text); lower == "true" || lower == "false" {
+		return truths[lower]
+	}
+	return n.text
+}

@@ -1,0 +1,133 @@
+package workflow
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/internal/fault"
+)
+
+// System is one simulator with its data, and with what it takes from the rest
+// of the workflow filled in. Its Emulator is never nil.
+type System struct {
+	// Name is empty in a workflow without `systems:`.
+	Name string
+	Member
+	// Parameters are those on which it depends, under its own names for them.
+	Parameters []calibrate.Parameter
+
+	workflow *Workflow
+}
+
+// AllSystems returns the systems in order of name: one, unless there are `systems:`.
+func (w *Workflow) AllSystems() []*System { return w.systems }
+
+// Space returns the box in which the system is designed and emulated.
+func (s *System) Space() design.Space { return calibrate.Space(s.Parameters) }
+
+// Names lists the system's parameters, including those that have no range.
+func (s *System) Names() []string { return names(s.Parameters) }
+
+func names(parameters []calibrate.Parameter) []string {
+	list := make([]string, len(parameters))
+	for i, p := range parameters {
+		list[i] = p.Name
+	}
+	return list
+}
+
+// Locate is [Workflow.Locate] for a mistake whose key, such as "data.select",
+// may be that of a section within this system.
+func (s *System) Locate(err error) error {
+	if in, ok := errors.AsType[*fault.Input](err); ok && in.File == "" && s.Name != "" {
+		section, _, _ := strings.Cut(in.Key, ".")
+		own := s.workflow.root.child("systems").child(s.Name).child(section) != nil
+		if own || s.workflow.root.child(section) == nil {
+			in.Key = strings.TrimSuffix("systems."+s.Name+"."+in.Key, ".")
+		}
+	}
+	return s.workflow.Locate(err)
+}
+
+// systemName keeps a name fit to be part of a file's name.
+var systemName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}$`)
+
+// resolveSystems lists the systems, and shares the workflow's sections among them.
+func (w *Workflow) resolveSystems() error {
+	members := w.Systems
+	if len(members) == 0 {
+		members = map[string]Member{"": {Sections: w.Sections}}
+	} else if err := w.checkSharedSections(); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		s := &System{Name: name, Member: members[name], workflow: w}
+		if len(w.Systems) > 0 && !systemName.MatchString(name) {
+			return fault.Setting("systems."+name, "a system's name becomes part of file names").
+				WithFix("Use up to 64 letters, digits and _ . + -")
+		}
+		if slices.ContainsFunc(w.systems, func(other *System) bool { return strings.EqualFold(other.Name, name) }) {
+			return fault.Setting("systems."+name, "another system has this name in another letter case")
+		}
+		if s.Runs == nil {
+			s.Design, s.Simulator = cmp.Or(s.Design, w.Design), cmp.Or(s.Simulator, w.Simulator)
+		}
+		s.Emulator = cmp.Or(s.Emulator, w.Emulator, &Emulator{})
+		if err := s.takeParameters(w.Parameters.List); err != nil {
+			return s.Locate(err)
+		}
+		w.systems = append(w.systems, s)
+	}
+	return nil
+}
+
+func (w *Workflow) checkSharedSections() error {
+	for _, section := range []string{"runs", "validation", "data"} {
+		if w.root.child(section) != nil {
+			return fault.Setting(section, "with `systems:`, each system has its own").WithFix("Move the section under a system's name.")
+		}
+	}
+	return nil
+}
+
+func (s *System) takeParameters(all []calibrate.Parameter) error {
+	known := names(all)
+	unknown := func(key, name string) error {
+		return fault.Setting(key, "%q is not one of the workflow's parameters", name).WithFix("Did you mean %q?", fault.Nearest(name, known))
+	}
+	for _, name := range s.Without {
+		if !slices.Contains(known, name) {
+			return unknown("without", name)
+		}
+	}
+	ownName := map[string]string{}
+	for _, own := range slices.Sorted(maps.Keys(s.Rename)) {
+		shared := s.Rename[own]
+		switch {
+		case !slices.Contains(known, shared):
+			return unknown("rename."+own, shared)
+		case ownName[shared] != "":
+			return fault.Setting("rename."+own, "%s already stands for %s", ownName[shared], shared)
+		case slices.Contains(s.Without, shared):
+			return fault.Setting("rename."+own, "%s is also listed under `without`", shared)
+		}
+		ownName[shared] = own
+	}
+	for _, p := range all {
+		if slices.Contains(s.Without, p.Name) {
+			continue
+		}
+		if p.Name = cmp.Or(ownName[p.Name], p.Name); slices.Contains(s.Names(), p.Name) {
+			return fault.Setting("rename."+p.Name, "the workflow also has a parameter named %s", p.Name).
+				WithFix("If this system does not depend on it, add without: [%s].", p.Name)
+		}
+		s.Parameters = append(s.Parameters, p)
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+package workflow
+
+import (
+	"fmt"
+
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/table"
+	"github.com/emucal/emucal/simulator"
+)
+
+// Workflow describes one analysis.
+type Workflow struct {
+	// Title heads the report.
+	Title string `yaml:"title,omitempty"`
+	// Seed decides every random number, from the design to the sampler. The default is 1.
+	Seed uint64 `yaml:"seed,omitempty"`
+	// Parameters is a list, or the path of a table with name, low, high and optionally scale and label.
+	Parameters      Parameters `yaml:"parameters"`
+	calibrate.Joint `yaml:",inline"`
+	Sections        `yaml:",inline"`
+	// Systems are simulators with data of their own that share parameters, each under its name.
+	Systems map[string]Member `yaml:"systems,omitempty"`
+	// Executor says where runs happen. The default is this machine.
+	Executor simulator.Executor `yaml:"executor,omitempty"`
+	// Sampler chooses the method of inference and when it stops.
+	Sampler sampler.Options `yaml:"sampler,omitempty"`
+	// Derived holds formulas of the parameters to report, as numbers or as curves.
+	Derived map[string]calibrate.Derived `yaml:"derived,omitempty"`
+
+	source
+}
+
+// Sections describe one system: where its runs come from, how they are emulated
+// and what they are compared with.
+type Sections struct {
+	// Design says at how many points the simulator runs.
+	Design *Design `yaml:"design,omitempty"`
+	// Simulator says how to compute the observables at a point.
+	Simulator *simulator.Config `yaml:"simulator,omitempty"`
+	// Runs names the tables of runs that already exist, in place of a design and a simulator.
+	Runs *Tables `yaml:"runs,omitempty"`
+	// Validation names the tables of further runs, on which the emulator is tested.
+	Validation *Tables `yaml:"validation,omitempty"`
+	// Data names the measurements and describes their errors.
+	Data *Data `yaml:"data,omitempty"`
+	// Emulator overrides the choices that are otherwise made for accuracy. With none, the simulator itself is calibrated.
+	Emulator *Emulator `yaml:"emulator,omitempty"`
+}
+
+// Member is one entry of `systems:`. A design, simulator or emulator that it
+// leaves out is the workflow's own.
+type Member struct {
+	Sections `yaml:",inline"`
+	// Rename maps a name that this system's tables or simulator use to the workflow's parameter.
+	Rename map[string]string `yaml:"rename,omitempty"`
+	// Without lists the workflow's parameters on which this system does not depend.
+	Without []string `yaml:"without,omitempty"`
+}
+
+// Parameters is the list of parameters, and the table that it came from, if any.
+type Parameters struct {
+	Table string
+	List  []calibrate.Parameter
+}
+
+// UnmarshalYAML accepts a path or a list.
+func (p *Parameters) UnmarshalYAML(decode func(any) error) error {
+	if decode(&p.Table) == nil {
+		return nil
+	}
+	return decode(&p.List)
+}
+
+// Design is the plan of a simulator's runs.
+type Design struct {
+	// Points is the number of runs, or a list of waves, each of which keeps the runs of those before it.
+	Points Waves `yaml:"points"`
+	// Validation is the number of further runs that test the emulator and do not train it.
+	Validation int `yaml:"validation,omitempty"`
+	// Adaptive lists the sizes of further waves, each placed by the posterior so far.
+	Adaptive Waves `yaml:"adaptive,omitempty"`
+}
+
+// Waves holds the number of runs in each wave.
+type Waves []int
+
+// UnmarshalYAML accepts one number or a list.
+func (w *Waves) UnmarshalYAML(decode func(any) error) error {
+	var one int
+	if decode(&one) == nil {
+		*w = Waves{one}
+		return nil
+	}
+	return decode((*[]int)(w))
+}
+
+// Total returns the number of runs in all the waves.
+func (w Waves) Total() int {
+	total := 0
+	for _, n := range w {
+		total += n
+	}
+	return total
+}
+
+// Tables names the files of a set of runs.
+type Tables struct {
+	// Design has a row for each run and a column for each parameter.
+	Design string `yaml:"design"`
+	// Outputs has a row for each run and a column for each observable, in one file or several.
+	Outputs table.Paths `yaml:"outputs"`
+	// Errors holds the statistical error of each output, laid out in the same way.
+	Errors table.Paths `yaml:"errors,omitempty"`
+}
+
+// Data names the measurements and describes their errors.
+type Data struct {
+	// File is the table of measurements, or a list of them.
+	File table.DataFiles `yaml:"file"`
+	// Select narrows the measurements that are used.
+	Select table.Selection `yaml:"select,omitempty"`
+	// Covariance is the whole covariance, in one file or in blocks. It replaces the errors in the data file.
+	Covariance           table.Paths `yaml:"covariance,omitempty"`
+	calibrate.ErrorModel `yaml:",inline"`
+}
+
+// Emulator holds the emulator's options, or says that there is none.
+type Emulator struct {
+	None    bool
+	Options emulator.Options
+}
+
+// UnmarshalYAML accepts `none` or the options.
+func (e *Emulator) UnmarshalYAML(decode func(any) error) error {
+	var word string
+	if decode(&word) != nil {
+		return decode(&e.Options)
+	}
+	if e.None = word == "none"; !e.None {
+		return &fault.Input{Cause: fmt.Sprintf("expected none, or keys and values, found %q", word), Fix: "For the textbook model, write {preset: textbook}."}
+	}
+	return nil
+}
