@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/gp"
 )
 
 // Emulator is what a likelihood needs of a trained surrogate: k independent
@@ -23,16 +24,10 @@ type Emulator interface {
 	Sketch(dst Moments, unit *mat.Dense)
 }
 
-// Moments receives the k components' predictions at n points of d parameters.
-// A variance costs far more than a mean, so ask only for what is needed.
-type Moments struct {
-	// Mean and Variance are n × k. The variance is that of the simulator's
-	// mean: it holds unexplained scatter, and no declared run noise.
-	Mean, Variance *mat.Dense
-	// MeanGrad and VarianceGrad are n × (k·d). Column c·d + j is the derivative
-	// of component c along unit coordinate j.
-	MeanGrad, VarianceGrad *mat.Dense
-}
+// Moments receives the components' predictions, with gradients along the unit
+// coordinates. The variance is that of the simulator's mean: it holds
+// unexplained scatter, and no declared run noise.
+type Moments = gp.Moments
 
 // Basis maps k components z to m observables y through
 //

@@ -172,3 +172,21 @@ func (g *GP) LeaveOneOut() (mean, variance []float64) {
 	}
 	return mean, variance
 }
+
+// Precision returns K⁻¹, the inverse of the runs' covariance. It gives the
+// leave-one-out residuals of any other outputs that share the hyperparameters.
+func (g *GP) Precision() *mat.Dense {
+	n := len(g.residual)
+	precision, panel := mat.NewDense(n, n, nil), make([]float64, len(g.weights)*lanes)
+	for j := range n {
+		if j%lanes == 0 {
+			g.factor.Inverse(j, panel)
+		}
+		for i := j; i < n; i++ {
+			value := panel[i*lanes+j%lanes] / g.hyper.Amplitude
+			precision.Set(i, j, value)
+			precision.Set(j, i, value)
+		}
+	}
+	return precision
+}

@@ -1,0 +1,108 @@
+package emulator
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/parallel"
+)
+
+// candidateTransforms are what `transform: auto` tries beside the identity.
+var candidateTransforms = []Transform{{Power: 0.5}, Log}
+
+// logTransforms returns Log for every observable, or refuses those that are not positive.
+func logTransforms(observables []string, y *mat.Dense) ([]Transform, error) {
+	var refused []string
+	for j, low := range perColumn(y, func(_ int, column []float64) float64 { return floats.Min(column) }) {
+		if low <= 0 {
+			refused = append(refused, observables[j])
+		}
+	}
+	if refused != nil {
+		return nil, fault.Setting("emulator.transform", "no logarithm can be taken of %s: not positive in every run", listed(refused)).
+			WithFix("Use `transform: auto`, which leaves such observables as they are.")
+	}
+	return slices.Repeat([]Transform{Log}, len(observables)), nil
+}
+
+// chooseTransforms returns, for each observable, the transform under which the
+// pilot predicts it best. The measure is Box and Cox's: the size of the
+// leave-one-out residuals over the geometric mean of the transform's slope.
+// A transform must beat the identity by more than chance would.
+func chooseTransforms(p *pilot, y, errors *mat.Dense, allowed []bool) []Transform {
+	n, m := y.Dims()
+	eligible := perColumn(y, func(j int, column []float64) bool {
+		if allowed != nil && !allowed[j] || floats.Min(column) <= 0 || floats.Min(column) == floats.Max(column) {
+			return false
+		}
+		if errors == nil {
+			return true
+		}
+		relative := mat.Col(nil, j, errors)
+		floats.Div(relative, column)
+		return quantile(0.9, relative) <= maxRelativeError
+	})
+	logSize := func(t Transform) []float64 {
+		all := make([]Transform, m)
+		for j := range all {
+			if all[j] = Identity; eligible[j] {
+				all[j] = t
+			}
+		}
+		values, _ := transformed(all, y, nil)
+		return perColumn(p.residuals(values), func(_ int, r []float64) float64 { return math.Log(floats.Norm(r, 1)) })
+	}
+	chosen := slices.Repeat([]Transform{Identity}, m)
+	if !slices.Contains(eligible, true) {
+		return chosen
+	}
+	meanLog := perColumn(y, func(_ int, column []float64) (mean float64) {
+		for _, v := range column {
+			mean += math.Log(v) / float64(n)
+		}
+		return mean
+	})
+	best := logSize(Identity)
+	floats.AddConst(-knob("TM", 1)/math.Sqrt(float64(n)), best)
+	for _, t := range candidateTransforms {
+		for j, size := range logSize(t) {
+			if size -= (t.Power - 1) * meanLog[j]; eligible[j] && size < best[j] {
+				chosen[j], best[j] = t, size
+			}
+		}
+	}
+	return chosen
+}
+
+// transformed returns g(y), and the errors carried through g if there are any.
+// A noisy value's g(y) is low by ½|g″|·error² on average, which is put back.
+func transformed(transforms []Transform, y, errors *mat.Dense) (values, valueErrors *mat.Dense) {
+	n, _ := y.Dims()
+	values = mat.DenseCopyOf(y)
+	if errors != nil {
+		valueErrors = mat.DenseCopyOf(errors)
+	}
+	parallel.Chunks(n, 64, func(from, to int) {
+		for i := from; i < to; i++ {
+			row := values.RawRowView(i)
+			for j, t := range transforms {
+				if t == Identity {
+					continue
+				}
+				v := row[j]
+				row[j] = t.Apply(v)
+				if errors != nil {
+					e, slope := errors.At(i, j), t.Slope(v)
+					relative := min(e/v, maxRelativeError)
+					row[j] += (1 - t.Power) * slope * v * relative * relative / 2
+					valueErrors.Set(i, j, slope*e)
+				}
+			}
+		}
+	})
+	return values, valueErrors
+}

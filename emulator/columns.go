@@ -1,0 +1,65 @@
+package emulator
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/emucal/emucal/internal/parallel"
+)
+
+// rowsOf copies the given rows of m, which may be nil.
+func rowsOf(m *mat.Dense, rows []int) *mat.Dense {
+	if m == nil {
+		return nil
+	}
+	picked := mat.NewDense(len(rows), m.RawMatrix().Cols, nil)
+	for to, from := range rows {
+		picked.SetRow(to, m.RawRowView(from))
+	}
+	return picked
+}
+
+// squared returns the squares of the elements of m.
+func squared(m *mat.Dense) *mat.Dense {
+	var squares mat.Dense
+	squares.MulElem(m, m)
+	return &squares
+}
+
+func columnMeans(m *mat.Dense) []float64 {
+	rows, columns := m.Dims()
+	means := make([]float64, columns)
+	for i := range rows {
+		floats.AddScaled(means, 1/float64(rows), m.RawRowView(i))
+	}
+	return means
+}
+
+// perColumn returns f of each column of m, on all cores. f may modify the column.
+func perColumn[T any](m *mat.Dense, f func(j int, column []float64) T) []T {
+	rows, columns := m.Dims()
+	results := make([]T, columns)
+	parallel.Chunks(columns, 16, func(from, to int) {
+		column := make([]float64, rows)
+		for j := from; j < to; j++ {
+			results[j] = f(j, mat.Col(column, j, m))
+		}
+	})
+	return results
+}
+
+// quantile sorts values and returns their quantile p.
+func quantile(p float64, values []float64) float64 {
+	slices.Sort(values)
+	return stat.Quantile(p, stat.Empirical, values, nil)
+}
+
+// robustMoments returns the median, and the sd of a normal distribution with the same central 80%.
+func robustMoments(values []float64) (centre, spread float64) {
+	const central80 = 2.563
+	sorted := slices.Clone(values)
+	return quantile(0.5, sorted), (quantile(0.9, sorted) - quantile(0.1, sorted)) / central80
+}

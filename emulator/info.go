@@ -1,0 +1,55 @@
+package emulator
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/emucal/emucal/gp"
+)
+
+// Info says what an emulator was made from, and what was chosen on the way.
+type Info struct {
+	Components int `json:"components"`
+	// Explained is each candidate component's share of the weighted variance.
+	Explained []float64   `json:"explained"`
+	Processes []Component `json:"processes"`
+	// Runs counts the runs used. The failed and the wild ones, counted from 0, are left out.
+	Runs       int   `json:"runs"`
+	FailedRuns []int `json:"failed_runs"`
+	WildRuns   []int `json:"wild_runs"`
+	// Choices state the settings in force, and Notes what was odd about the runs.
+	Choices []string `json:"choices"`
+	Notes   []string `json:"notes"`
+}
+
+// Component describes one component's Gaussian process.
+type Component struct {
+	// Index is its place among the candidates, counted from 0.
+	Index  int    `json:"index"`
+	Kernel string `json:"kernel"`
+	gp.Fitted
+	// Inflation multiplies the process's variance, as cross-validation asks.
+	Inflation float64 `json:"inflation"`
+}
+
+func (i *Info) choose(format string, args ...any) {
+	i.Choices = append(slices.Clip(i.Choices), fmt.Sprintf(format, args...))
+}
+
+func (i *Info) note(format string, args ...any) {
+	i.Notes = append(slices.Clip(i.Notes), fmt.Sprintf(format, args...))
+}
+
+// tally returns the one name that all share, or else each name with its count.
+func tally(names []string) string {
+	distinct := slices.Compact(slices.Sorted(slices.Values(names)))
+	if len(distinct) == 1 {
+		return distinct[0]
+	}
+	for i, name := range distinct {
+		others := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name })
+		distinct[i] = fmt.Sprintf("%s (%d)", name, len(names)-len(others))
+	}
+	return strings.Join(distinct, ", ")
+}

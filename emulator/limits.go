@@ -1,0 +1,38 @@
+package emulator
+
+import "github.com/emucal/emucal/internal/fault"
+
+// The limits of an emulator. Each component holds a factor of 4·runs² bytes,
+// and each table 8·runs·observables.
+const (
+	MinRuns        = 3
+	MaxRuns        = 10_000
+	MaxParameters  = 100
+	MaxObservables = 50_000
+	MaxCells       = 100_000_000 // runs × observables
+	MaxComponents  = 100
+
+	// maxFactorBytes bounds all the components' factors together.
+	maxFactorBytes = 12 << 30
+)
+
+// CheckSize refuses a problem that is past the limits. A count that is not yet known may be zero.
+func CheckSize(runs, parameters, observables int) error {
+	switch {
+	case runs > 0 && runs < MinRuns:
+		return fault.Setting("emulator", "%d usable runs are too few to learn from", runs).WithFix("About ten runs per parameter make a good start.")
+	case runs > MaxRuns:
+		return fault.Setting("emulator", "%d runs are more than the limit of %d", runs, MaxRuns).
+			WithFix("Train on a subset, or set `emulator: none` if the simulator is this cheap.")
+	case parameters > MaxParameters:
+		return fault.Setting("parameters", "%d parameters are more than the limit of %d", parameters, MaxParameters).
+			WithFix("Hold those that matter least constant in the simulator.")
+	case observables > MaxObservables || runs*observables > MaxCells:
+		return fault.Setting("data", "%d runs of %d observables are past the limit of %d observables or %d values", runs, observables, MaxObservables, MaxCells).
+			WithFix("Merge bins, or select fewer observables.")
+	}
+	return nil
+}
+
+// affordable returns how many components of so many runs fit in the given memory.
+func affordable(runs int, bytes int64) int { return max(1, int(bytes/(4*int64(runs)*int64(runs)))) }

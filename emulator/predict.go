@@ -1,0 +1,80 @@
+package emulator
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/parallel"
+)
+
+// z90 is the half-width of a normal distribution's central 90%, in sds.
+const z90 = 1.6448536269514722
+
+// pointsPerTask is the number of points that one core takes at a time.
+const pointsPerTask = 64
+
+// Prediction is the distribution of the simulator's mean, without declared run
+// noise, in the observables' own units. Each field has a row per point.
+type Prediction struct {
+	Mean, SD, Q05, Q95 *mat.Dense
+}
+
+// Predict predicts every observable at the points, given as rows of parameter values, on all cores.
+func (m *Model) Predict(points *mat.Dense) Prediction {
+	return m.observe(m.componentsAt(points))
+}
+
+func (m *Model) componentsAt(points *mat.Dense) (mean, variance *mat.Dense) {
+	unit, k := m.Space().ToUnit(points), len(m.components)
+	n, d := unit.Dims()
+	mean, variance = mat.NewDense(n, k, nil), mat.NewDense(n, k, nil)
+	parallel.Chunks(n, pointsPerTask, func(from, to int) {
+		rows := func(a *mat.Dense, columns int) *mat.Dense { return a.Slice(from, to, 0, columns).(*mat.Dense) }
+		m.Components(Moments{Mean: rows(mean, k), Variance: rows(variance, k)}, rows(unit, d))
+	})
+	return mean, variance
+}
+
+// observe turns the components' means and variances into those of the observables.
+func (m *Model) observe(mean, variance *mat.Dense) Prediction {
+	b := &m.basis
+	n, width := mean.RawMatrix().Rows, len(b.Centre)
+	p := Prediction{
+		Mean: linalg.Mul(mean, b.Vectors), SD: linalg.Mul(variance, squared(b.Vectors)),
+		Q05: mat.NewDense(n, width, nil), Q95: mat.NewDense(n, width, nil),
+	}
+	parallel.Chunks(n, pointsPerTask, func(from, to int) {
+		for i := from; i < to; i++ {
+			means, sds, lows, highs := p.Mean.RawRowView(i), p.SD.RawRowView(i), p.Q05.RawRowView(i), p.Q95.RawRowView(i)
+			for j, t := range b.Transforms {
+				centre, sd := b.Centre[j]+means[j], math.Sqrt(sds[j]+m.droppedVariance[j])
+				means[j], sds[j] = t.moments(centre, sd)
+				lows[j], highs[j] = t.Invert(centre-z90*sd), t.Invert(centre+z90*sd)
+			}
+		}
+	})
+	return p
+}
+
+// Covariance returns the covariance of all observables at one point of parameter
+// values, in their own units. Its diagonal agrees with [Model.Predict], and its
+// correlations are those of the transformed observables.
+func (m *Model) Covariance(point []float64) *mat.SymDense {
+	mean, variance := m.componentsAt(mat.NewDense(1, len(point), point))
+	var factor mat.Dense
+	factor.Apply(func(c, _ int, v float64) float64 { return v * math.Sqrt(variance.At(0, c)) }, m.basis.Vectors)
+	covariance := linalg.Mul(factor.T(), &factor)
+	if dropped := m.basis.Dropped; dropped != nil {
+		covariance.Add(covariance, linalg.Mul(dropped.T(), dropped))
+	}
+	stretch := m.observe(mean, variance).SD.RawRowView(0)
+	for j, residual := range m.basis.Residual {
+		if covariance.RawRowView(j)[j] += residual; stretch[j] > 0 {
+			stretch[j] /= math.Sqrt(covariance.At(j, j))
+		}
+	}
+	covariance.Apply(func(i, j int, v float64) float64 { return v * stretch[i] * stretch[j] }, covariance)
+	return mat.NewSymDense(len(stretch), covariance.RawMatrix().Data)
+}

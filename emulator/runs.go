@@ -1,0 +1,61 @@
+package emulator
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/design"
+)
+
+// Runs are a simulator's results. A run with any output that is not finite has failed.
+type Runs struct {
+	Space       design.Space
+	Observables []string
+	X           *mat.Dense // n × d, parameter values; they may lie outside Space
+	Y           *mat.Dense // n × m
+	Errors      *mat.Dense // n × m statistical errors, or nil
+}
+
+func notFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
+
+// split returns the indices of the runs that are usable and of those that failed.
+func (r Runs) split() (usable, failed []int) {
+	unit := r.Space.ToUnit(r.X)
+	for i := range unit.RawMatrix().Rows {
+		if slices.ContainsFunc(r.Y.RawRowView(i), notFinite) || slices.ContainsFunc(unit.RawRowView(i), notFinite) {
+			failed = append(failed, i)
+		} else {
+			usable = append(usable, i)
+		}
+	}
+	return usable, failed
+}
+
+// repairErrors replaces each error that is zero, negative or missing by the
+// median of its observable's other errors, since no run is exact for lack of an
+// error. Where there are none it stores zero, which leaves all scatter to the
+// fitted noise. It returns how many errors were unusable.
+func repairErrors(errors *mat.Dense) (unusable int) {
+	bad := func(e float64) bool { return !(e > 0) || notFinite(e) }
+	n, m := errors.Dims()
+	column := make([]float64, n)
+	for j := range m {
+		good := slices.DeleteFunc(mat.Col(column, j, errors), bad)
+		if len(good) == n {
+			continue
+		}
+		unusable += n - len(good)
+		typical := 0.0
+		if len(good) > 0 {
+			typical = quantile(0.5, good)
+		}
+		for i := range n {
+			if bad(errors.At(i, j)) {
+				errors.Set(i, j, typical)
+			}
+		}
+	}
+	return unusable
+}

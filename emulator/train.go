@@ -1,0 +1,128 @@
+package emulator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/parallel"
+)
+
+const (
+	// When the components are not counted out, they are fitted in rounds of this
+	// many, until a round's last ones cannot be predicted or no longer matter.
+	roundSize = 4
+	// A component is predictable if its process explains this share of its
+	// signal, and more than fitting to chance would.
+	leastExplained = 0.15
+	// The components left no longer matter once their variance is this share of the error so far.
+	negligibleShare = 0.03
+	// chosenFactorBytes bounds the memory of components that nobody asked for by number.
+	chosenFactorBytes = 2000 << 20
+)
+
+// Train fits a Gaussian process to the components of a reduction of the runs, on
+// all cores. progress, if not nil, is told of each finished fit.
+func Train(ctx context.Context, runs Runs, r *Reduction, o Options, progress func(done, total int)) (*Model, error) {
+	o = o.filled()
+	in, err := compileInputs(runs.Space, o)
+	if err != nil {
+		return nil, err
+	}
+	x, err := inputsOfRuns(in, runs, r.about.Used)
+	if err != nil {
+		return nil, err
+	}
+	n, candidates := r.scores.Dims()
+	counted, round := o.Components > 0 || o.Variance > 0, candidates
+	if !counted {
+		round, candidates = roundSize, min(candidates, affordable(n, chosenFactorBytes))
+	} else if most := affordable(n, maxFactorBytes); candidates > most {
+		return nil, fault.Setting("emulator.components", "%d components of %d runs need more than %d GiB", candidates, n, maxFactorBytes>>30).
+			WithFix("Ask for at most %d.", most)
+	}
+
+	info := r.about.Info
+	fits, failures := make([]*trained, candidates), make([]error, candidates)
+	var (
+		kept       []*trained
+		progresses sync.Mutex
+		done       int
+	)
+	for from := 0; from < candidates; from += round {
+		to := min(candidates, from+round)
+		err := parallel.Try(ctx, to-from, func(i int) error {
+			fits[from+i], failures[from+i] = trainComponent(ctx, r.data(x, from+i), o)
+			progresses.Lock()
+			defer progresses.Unlock()
+			if done++; progress != nil {
+				progress(done, candidates)
+			}
+			return ctx.Err()
+		})
+		if err != nil {
+			return nil, err
+		}
+		for c := from; c < to; c++ {
+			if failures[c] != nil {
+				info.note("component %d could not be fitted, and counts as dropped: %v", c+1, failures[c])
+			} else if fits[c].Index = c; counted || len(kept) == 0 || fits[c].predictable() {
+				kept = append(kept, fits[c])
+			}
+			fits[c] = nil
+		}
+		if !counted && len(kept) > 0 && enough(kept, info.Explained, to) {
+			break
+		}
+	}
+	if len(kept) == 0 {
+		return nil, fmt.Errorf("no component could be fitted: %w", failures[0])
+	}
+	if progress != nil {
+		progress(candidates, candidates)
+	}
+	info.describe(kept, o)
+	return newModel(r, in, x, o, info, kept), nil
+}
+
+func (t *trained) predictable() bool {
+	byChance := 2 * float64(len(t.Lengths)+2) / float64(len(t.mean))
+	return t.unexplained < (1-max(knob("LE", leastExplained), min(0.5, byChance)))*t.signal
+}
+
+// enough reports whether to stop after the given number of candidates.
+func enough(kept []*trained, explained []float64, tried int) bool {
+	errorSoFar := floats.Sum(explained[:tried])
+	for _, t := range kept {
+		errorSoFar -= explained[t.Index] * (1 - t.unexplained)
+	}
+	return kept[len(kept)-1].Index < tried-3 || floats.Sum(explained[tried:]) < knob("NS", negligibleShare)*errorSoFar
+}
+
+// describe records the kept components and what was chosen for them.
+func (i *Info) describe(kept []*trained, o Options) {
+	var kernels, means []string
+	var inflations []float64
+	for _, t := range kept {
+		i.Processes = append(i.Processes, t.Component)
+		kernels, inflations = append(kernels, t.Kernel), append(inflations, t.Inflation)
+		if t.Trend > 0 {
+			means = append(means, "linear")
+		} else {
+			means = append(means, "constant")
+		}
+	}
+	i.Components = len(kept)
+	if o.Components == 0 && o.Variance == 0 {
+		i.choose("components: the %d that can be predicted", len(kept))
+	}
+	i.choose("kernel: %s", tally(kernels))
+	i.choose("mean: %s", tally(means))
+	if !o.textbook() {
+		i.choose("variances scaled by %.2f to %.2f to match cross-validation", slices.Min(inflations), slices.Max(inflations))
+	}
+}

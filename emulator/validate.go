@@ -1,0 +1,116 @@
+package emulator
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/emucal/emucal/internal/parallel"
+)
+
+// Validation compares predictions with runs that did not inform them. The
+// overall scores are averages over the observables that vary.
+type Validation struct {
+	// Method is "held-out" or "leave-one-out".
+	Method string `json:"method"`
+	// NRMSE is the root mean square error in units of the observable's sd over
+	// the training runs. NMedAE has the median absolute error in its place.
+	NRMSE  float64 `json:"nrmse"`
+	NMedAE float64 `json:"nmedae"`
+	// Coverage90 is the share of values within 1.645 SD of the mean.
+	Coverage90  float64           `json:"coverage90"`
+	Observables []ObservableScore `json:"observables"`
+
+	// Runs are the indices of the runs that the rows below stand for. SD includes
+	// each run's own error if the model was trained with such errors.
+	Runs            []int      `json:"runs"`
+	Truth, Mean, SD *mat.Dense `json:"-"`
+}
+
+// ObservableScore is one observable's part of a [Validation].
+type ObservableScore struct {
+	Name       string  `json:"name"`
+	NRMSE      float64 `json:"nrmse"`
+	NMedAE     float64 `json:"nmedae"`
+	Coverage90 float64 `json:"coverage90"`
+	// The mean and sd of (Truth − Mean)/SD, ideally 0 and 1.
+	ResidualMean float64 `json:"residual_mean"`
+	ResidualSD   float64 `json:"residual_sd"`
+}
+
+// HeldOut scores the model on runs that it has not seen. If none of them is usable, Runs is empty.
+func (m *Model) HeldOut(test Runs) Validation {
+	usable, _ := test.split()
+	if len(usable) == 0 {
+		return Validation{Method: "held-out"}
+	}
+	return m.score("held-out", test, usable, m.Predict(rowsOf(test.X, usable)))
+}
+
+// LeaveOneOut scores the model on its own runs, each predicted in closed form
+// from the others. The basis and the hyperparameters stay those of all the runs.
+func (m *Model) LeaveOneOut(runs Runs) Validation {
+	used, k := m.reduction.about.Used, len(m.components)
+	means, variances := mat.NewDense(len(used), k, nil), mat.NewDense(len(used), k, nil)
+	parallel.Each(k, func(c int) {
+		t := m.components[c]
+		mean, variance := t.mean, t.variance
+		if mean == nil {
+			mean, variance = t.process.LeaveOneOut()
+		}
+		means.SetCol(c, mean)
+		variances.SetCol(c, floats.ScaleTo(make([]float64, len(used)), t.Inflation, variance))
+	})
+	return m.score("leave-one-out", runs, used, m.observe(means, variances))
+}
+
+func (m *Model) score(method string, runs Runs, rows []int, p Prediction) Validation {
+	v := Validation{Method: method, Runs: rows, Truth: rowsOf(runs.Y, rows), Mean: p.Mean, SD: p.SD}
+	if m.reduction.scoreNoise != nil {
+		m.addRunNoise(v, rowsOf(runs.Errors, rows))
+	}
+	spreads, n := m.reduction.columns.RawRowView(spreadRow), float64(len(rows))
+	v.Observables = perColumn(v.Truth, func(j int, errors []float64) ObservableScore {
+		s := ObservableScore{Name: m.basis.Observables[j], Coverage90: 1}
+		if spreads[j] == 0 {
+			return s
+		}
+		pulls, covered := make([]float64, len(rows)), 0
+		for i := range errors {
+			errors[i] -= v.Mean.At(i, j)
+			if sd := v.SD.At(i, j); sd > 0 {
+				pulls[i] = errors[i] / sd
+			}
+			if errors[i] = math.Abs(errors[i]); math.Abs(pulls[i]) < z90 {
+				covered++
+			}
+		}
+		s.NRMSE, s.Coverage90 = floats.Norm(errors, 2)/math.Sqrt(n)/spreads[j], float64(covered)/n
+		s.NMedAE = (quantile(0.5, errors) + errors[len(errors)/2]) / 2 / spreads[j]
+		s.ResidualMean, s.ResidualSD = stat.PopMeanStdDev(pulls, nil)
+		return s
+	})
+	varying := float64(floats.Count(func(spread float64) bool { return spread > 0 }, spreads))
+	for j, s := range v.Observables {
+		if spreads[j] > 0 {
+			v.NRMSE += s.NRMSE / varying
+			v.NMedAE += s.NMedAE / varying
+			v.Coverage90 += s.Coverage90 / varying
+		}
+	}
+	return v
+}
+
+// addRunNoise widens the predictions by the test runs' errors, or by the
+// training runs' typical error where a test run has none.
+func (m *Model) addRunNoise(v Validation, errors *mat.Dense) {
+	noise := m.reduction.columns.RawRowView(noiseRow)
+	v.SD.Apply(func(i, j int, sd float64) float64 {
+		if errors != nil && errors.At(i, j) > 0 && !notFinite(errors.At(i, j)) {
+			return math.Hypot(sd, errors.At(i, j))
+		}
+		return math.Hypot(sd, math.Sqrt(noise[j])/m.basis.Transforms[j].Slope(v.Mean.At(i, j)))
+	}, v.SD)
+}

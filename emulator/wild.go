@@ -1,0 +1,160 @@
+package emulator
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// A run is wild when the other runs cannot explain it and show no sign of it.
+// Dropping a true feature would be worse than keeping a wild run, so a value is
+// wild only if its leave-one-out residual exceeds all of these.
+const (
+	wildResiduals = 8 // times the other runs' typical residual and its own declared error
+	wildSpreads   = 1 // times the observable's robust sd over the runs
+	wildExcess    = 3 // times the prediction's own distance from the median
+
+	// A run is wild if most of its values are, or if one is by this many robust sds.
+	wildSpreadsAlone = 3
+	// Beyond this share, odd runs are the way the simulator behaves.
+	maxWildShare = 0.1
+	// Fewer runs cannot outvote one.
+	minRunsForWild = 15
+)
+
+// wildRuns returns the rows of y that are wild, in order.
+func wildRuns(p *pilot, y, errors *mat.Dense) (wild []int) {
+	if y.RawMatrix().Rows < minRunsForWild {
+		return nil
+	}
+	type moments struct{ centre, spread float64 }
+	robust := perColumn(y, func(_ int, column []float64) (m moments) {
+		m.centre, m.spread = robustMoments(column)
+		return m
+	})
+	spreads, varying := make([]float64, len(robust)), 0
+	for j, m := range robust {
+		if spreads[j] = math.Inf(1); m.spread > 0 {
+			spreads[j] = m.spread
+			varying++
+		}
+	}
+	for _, b := range p.blocks {
+		suspects, typical := b.suspects(y, spreads)
+		for _, s := range suspects {
+			count, alone := 0, false
+			for j, residual := range s.residuals {
+				size, sd := math.Abs(residual), typical[j]
+				if errors != nil {
+					sd = math.Hypot(sd, errors.At(s.run, j))
+				}
+				expected := math.Abs(y.At(s.run, j) - residual - robust[j].centre)
+				if size > wildResiduals*sd && size > wildSpreads*spreads[j] && (size > wildExcess*expected || expected < 2*spreads[j]) {
+					count++
+					alone = alone || size > wildSpreadsAlone*spreads[j]
+				}
+			}
+			if alone || 2*count > varying {
+				wild = append(wild, s.run)
+			}
+		}
+	}
+	slices.Sort(wild)
+	return wild
+}
+
+type suspect struct {
+	run       int
+	residuals []float64
+}
+
+// suspects removes the run with the largest residual, again and again, since a
+// wild run spoils the residuals of its neighbours. It returns those runs and
+// each observable's typical residual once they are gone.
+func (b pilotBlock) suspects(y *mat.Dense, spreads []float64) (found []suspect, typical []float64) {
+	precision, weights := mat.DenseCopyOf(b.precision), b.weights(y)
+	left := make([]int, len(b.runs))
+	for i := range left {
+		left[i] = i
+	}
+	scaled := make([]float64, len(spreads))
+	for float64(len(found)) < maxWildShare*float64(len(b.runs)) {
+		worst, largest := -1, 0.0
+		for _, i := range left {
+			pivot := precision.At(i, i)
+			size := floats.Norm(floats.DivTo(scaled, weights.RawRowView(i), spreads), math.Inf(1)) / pivot
+			// √pivot standardises the residual: a run on the edge is harder to predict.
+			if size > wildSpreads && size*math.Sqrt(pivot) > largest {
+				worst, largest = i, size*math.Sqrt(pivot)
+			}
+		}
+		if worst < 0 {
+			break
+		}
+		pivot := precision.At(worst, worst)
+		found = append(found, suspect{b.runs[worst], floats.ScaleTo(make([]float64, len(spreads)), 1/pivot, weights.RawRowView(worst))})
+		left = slices.DeleteFunc(left, func(i int) bool { return i == worst })
+		for _, i := range left { // the Schur complement is the precision without that run
+			share := -precision.At(i, worst) / pivot
+			floats.AddScaled(precision.RawRowView(i), share, precision.RawRowView(worst))
+			floats.AddScaled(weights.RawRowView(i), share, weights.RawRowView(worst))
+		}
+	}
+	if found == nil {
+		return nil, nil
+	}
+	return found, perColumn(weights, func(_ int, column []float64) float64 {
+		for to, i := range left {
+			column[to] = math.Abs(column[i]) / precision.At(i, i)
+		}
+		return quantile(0.9, column[:len(left)]) / z90
+	})
+}
+
+// spikeErrors is how far a value's declared error may exceed what is usual for
+// its observable and its run before the value counts as a spike.
+const spikeErrors = 2
+
+// tameSpikes pulls each value whose declared error is out of line towards the
+// pilot's prediction, by the ratio of the variances, and caps its error. A
+// component mixes all observables, so one such value would otherwise spoil its
+// whole run. It works in place and returns the number of values changed.
+func tameSpikes(p *pilot, y, errors *mat.Dense) int {
+	type spike struct {
+		i, j          int
+		value, weight float64
+	}
+	var spikes []spike
+	usual := perColumn(errors, func(_ int, column []float64) float64 { return quantile(0.5, column) })
+	ratios := make([]float64, 0, len(usual))
+	for i := range y.RawMatrix().Rows {
+		row := errors.RawRowView(i)
+		ratios = ratios[:0]
+		for j, e := range row {
+			if usual[j] > 0 {
+				ratios = append(ratios, e/usual[j])
+			}
+		}
+		if len(ratios) == 0 {
+			return 0
+		}
+		level := knob("SP", spikeErrors) * max(1, quantile(0.5, ratios))
+		for j, e := range row {
+			if limit := level * usual[j]; e > limit {
+				spikes = append(spikes, spike{i, j, y.At(i, j), limit * limit / (e * e)})
+				row[j] = limit
+			}
+		}
+	}
+	const passes = 3 // spikes spoil each other's predictions at first
+	for pass := 0; pass < passes && spikes != nil; pass++ {
+		residuals := p.residuals(y)
+		for _, s := range spikes {
+			predicted := y.At(s.i, s.j) - residuals.At(s.i, s.j)
+			y.Set(s.i, s.j, predicted+s.weight*(s.value-predicted))
+		}
+	}
+	return len(spikes)
+}
