@@ -27,14 +27,13 @@ type browser struct {
 
 func newBrowser(t *testing.T) browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Program(t, "chromium")),
-		chromedp.WindowSize(1280, 900), chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WSURLReadTimeout(time.Minute))
+		chromedp.WindowSize(1280, 900), chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.StartTimeout(time.Minute))
 	ctx, stopProcess := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
 	var (
 		lock       sync.Mutex
 		complaints []string
 	)
-	chromedp.ListenTarget(ctx, func(event any) {
+	ctx, closeTab := chromedp.NewContext(ctx, chromedp.WithListener(func(event any) {
 		lock.Lock()
 		defer lock.Unlock()
 		switch e := event.(type) {
@@ -43,11 +42,11 @@ func newBrowser(t *testing.T) browser {
 				complaints = append(complaints, "requested "+url)
 			}
 		case *runtime.EventExceptionThrown:
-			complaints = append(complaints, e.ExceptionDetails.Error())
+			complaints = append(complaints, e.ExceptionDetails.Text)
 		case *log.EventEntryAdded:
 			complaints = append(complaints, e.Entry.Text)
 		}
-	})
+	}))
 	t.Cleanup(func() {
 		closeTab()
 		stopProcess()
@@ -60,9 +59,9 @@ func newBrowser(t *testing.T) browser {
 	return browser{t, ctx}
 }
 
-func (b browser) do(actions ...chromedp.Action) {
+func (b browser) do(actions ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	if err := chromedp.Run(b.ctx, actions...); err != nil {
+	if err := chromedp.Do(b.ctx, actions...); err != nil {
 		b.t.Fatal(err)
 	}
 }
@@ -77,9 +76,8 @@ func (b browser) open(r *Report) {
 
 func (b browser) expect(expression, want string) {
 	b.t.Helper()
-	var got string
-	if b.do(chromedp.Evaluate("String("+expression+")", &got)); got != want {
-		b.t.Errorf("%s\n got %.600s\nwant %.600s", expression, got, want)
+	if got, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")")); got != want || err != nil {
+		b.t.Errorf("%s: %v\n got %.600s\nwant %.600s", expression, err, got, want)
 	}
 }
 
@@ -108,7 +106,9 @@ func TestPageInChromium(t *testing.T) {
 		b.expect(shownParts+`.map(p => p.getAttribute('transform'))`, strings.Join(places, ","))
 	}
 
-	click := func(selector string) chromedp.Action { return chromedp.Click("#picker "+selector, chromedp.ByQuery) }
+	click := func(selector string) chromedp.Action[chromedp.Void] {
+		return chromedp.Click(chromedp.CSS("#picker " + selector))
+	}
 	b.do(click("button[value=none]"), click("label:nth-of-type(3)"), click("label:nth-of-type(12)"))
 	b.expect(shownParts+`.map(p => p.dataset.part)`, "cell 2 2,bottom 2,cell 11 2,cell 11 11,bottom 11,left 11,legend")
 	b.expect(cutOff, "")

@@ -70,7 +70,7 @@ func (c chains) traces() chart.Figure {
 // ranks shows where each chain's draws fall among those of all chains (Vehtari et al. 2021).
 func (c chains) ranks() chart.Figure {
 	const bins = 12
-	indices := spaced(c.length, maxDraws/2)
+	indices := spaced(c.length, maxDraws/4)
 	return c.figure(func(*variable) *chart.Panel {
 		return &chart.Panel{X: chart.Axis{Label: "rank", High: 1}, Y: chart.Axis{High: 2.4}, Marks: []chart.Mark{chart.Level(1, true)}}
 	}, func(v *variable, k int) chart.Line {

@@ -147,7 +147,7 @@ func TestCornerShowsTheChosenParameters(t *testing.T) {
 	all := files(t, r, Export{Format: "SVG", Parameters: []string{"eta_over_s_high_T_slope_2", "eta_over_s_high_T_slope_0"}, Figures: []string{"corner"}})
 	shown := texts(t, all["corner.svg"])
 	// Labels, the estimate of N, a tick of N and one of the logarithmic axis.
-	for _, want := range []string{"σ", "k", "N", "14.70", "+0.51", "15", "0.1"} {
+	for _, want := range []string{"σ", "k", "N", "14.70", "+0.51", "15.0", "0.1"} {
 		if !slices.Contains(shown, want) {
 			t.Errorf("%q is not among %q", want, shown)
 		}

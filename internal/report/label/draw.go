@@ -83,7 +83,11 @@ func (handler) Extents(f font.Font) font.Extents {
 }
 
 func (handler) Box(line string, f font.Font) (width, height, depth vg.Length) {
-	_, width = layout(line)
+	if strings.ContainsAny(line, `\$_^{`) || len(line) > maxRunes {
+		_, width = layout(line)
+	} else { // most labels are ticks' numbers, and the library measures each many times
+		width = Advance(line, font.Font{Size: 1})
+	}
 	return width * f.Size, ascent * f.Size, descent * f.Size
 }
 
