@@ -41,7 +41,7 @@ type Config struct {
 	Stdin string `yaml:"stdin,omitempty" json:"stdin,omitempty"`
 	// Outputs says where a command leaves its results. The default is a line
 	// "name value [error]" for each observable in outputs.txt.
-	Outputs []Source `yaml:"outputs,omitempty" json:"outputs,omitempty"`
+	Outputs Sources `yaml:"outputs,omitempty" json:"outputs,omitempty"`
 
 	// Depends lists further files and folders whose contents decide the results,
 	// such as modules that a script imports.
@@ -56,6 +56,21 @@ type Config struct {
 	// Replicates is the number of runs at each point, each with its own seed.
 	// They are averaged.
 	Replicates int `yaml:"replicates,omitempty" json:"replicates,omitempty"`
+}
+
+// Sources is one [Source] or a list of them.
+type Sources []Source
+
+// UnmarshalYAML lets a single source go without the list around it.
+func (s *Sources) UnmarshalYAML(unmarshal func(any) error) error {
+	if unmarshal(new([]any)) == nil {
+		return unmarshal((*[]Source)(s))
+	}
+	*s = make(Sources, 1)
+	if unmarshal(&(*s)[0].File) == nil {
+		return nil
+	}
+	return unmarshal(&(*s)[0])
 }
 
 // Source is one place from which a command's results are read: labelled lines,

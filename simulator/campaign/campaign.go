@@ -48,45 +48,58 @@ type Campaign struct {
 // Run makes the runs that Dir does not have yet, and returns the results at all
 // the points: one for each row of points, whose seed is that entry of seeds.
 func (c Campaign) Run(ctx context.Context, points *mat.Dense, seeds []uint64) (results *Results, err error) {
+	err = c.withSession(ctx, points, seeds, func(s *session) error {
+		if o := s.orphans; o != nil && o.costly && !c.Rerun {
+			return o.refusal()
+		} else if o != nil {
+			s.Log.Warn(o.String())
+		}
+		if err := s.execute(ctx); err != nil {
+			return err
+		}
+		results = assemble(s.ledger.lookUp(s.plan.Keys), c.replicates(), c.Setup.Needed)
+		return nil
+	})
+	return results, err
+}
+
+func (c Campaign) withSession(ctx context.Context, points *mat.Dense, seeds []uint64, use func(*session) error) (err error) {
 	c.Log = cmp.Or(c.Log, zap.NewNop())
 	c.Jobs = cmp.Or(c.Jobs, runtime.GOMAXPROCS(0))
 	if c.Progress == nil {
 		c.Progress = func(int, int) {}
 	}
 	if err := cmp.Or(c.Config.Check(), c.Executor.Check()); err != nil {
-		return nil, err
+		return err
 	}
 	if n := len(seeds) * c.replicates(); n > MaxRuns {
-		return nil, fault.Setting("design", "the campaign has %d runs; the limit is %d", n, MaxRuns)
+		return fault.Setting("design", "the campaign has %d runs; the limit is %d", n, MaxRuns)
 	}
 	if c.Dir, err = filepath.Abs(c.Dir); err != nil {
-		return nil, err
+		return err
 	}
 	if c.Setup.Dir, err = filepath.Abs(c.Setup.Dir); err != nil {
-		return nil, err
+		return err
 	}
 	if err := os.MkdirAll(c.Dir, 0o777); err != nil {
-		return nil, err
+		return err
 	}
 	// The lock tells `status` that the campaign is going on.
 	lock := flock.New(file(c.Dir, c.Name, ".lock"))
 	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return nil, err
+		return err
 	}
 	defer lock.Close()
 
 	s := &session{Campaign: c}
 	if s.ledger, err = readLedger(filepath.Join(c.Dir, journalName)); err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { err = cmp.Or(err, s.ledger.close()) }()
 	if err := s.prepare(points, seeds); err != nil {
-		return nil, err
+		return err
 	}
-	if err := s.execute(ctx); err != nil {
-		return nil, err
-	}
-	return assemble(s.ledger.lookUp(s.plan.Keys), c.replicates(), c.Setup.Needed), nil
+	return use(s)
 }
 
 func (c Campaign) replicates() int { return max(1, c.Config.Replicates) }
@@ -120,19 +133,15 @@ func (s *session) prepare(points *mat.Dense, seeds []uint64) error {
 	if err := s.choosePending(runs); err != nil {
 		return err
 	}
-	return s.checkOrphans(previous)
+	s.orphans = s.findOrphans(previous)
+	return nil
 }
 
 // execute makes the pending runs, and leaves the plan and the failures' logs up
 // to date however that ends.
 func (s *session) execute(ctx context.Context) error {
 	s.Progress(len(s.plan.Keys)-len(s.pending), len(s.plan.Keys))
-	var err error
-	if s.Executor.Slurm != nil {
-		err = s.runOnSlurm(ctx)
-	} else {
-		err = s.runLocally(ctx)
-	}
+	err := s.runPending(ctx)
 	if err != nil && !s.begun {
 		return err
 	}
@@ -146,8 +155,18 @@ func (s *session) execute(ctx context.Context) error {
 	return cmp.Or(err, s.stop, saved)
 }
 
+func (s *session) runPending(ctx context.Context) error {
+	if s.Executor.Slurm != nil {
+		return s.runOnSlurm(ctx)
+	}
+	return s.runLocally(ctx)
+}
+
 // begin records the plan, from which point it counts as the user's wish.
 func (s *session) begin() error {
+	if s.trial {
+		return nil
+	}
 	s.begun = true
 	return journal.Save(file(s.Dir, s.Name, ".plan"), s.plan)
 }

@@ -6,11 +6,9 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/simulator"
 )
 
@@ -74,58 +72,4 @@ func keptUnder(identity simulator.Identity, version string, previous *plan) stri
 		return previous.Simulator
 	}
 	return identity.Name
-}
-
-// costlyRuns is the simulator time from which runs are not left behind without
-// the user's word. Less is quicker to make again than to ask about.
-const costlyRuns = time.Minute
-
-// checkOrphans tells the user, before anything is spent, of finished runs that
-// the previous plan used and this one does not.
-func (s *session) checkOrphans(previous *plan) error {
-	if previous == nil || len(s.pending) == 0 {
-		return nil
-	}
-	wanted := s.plan.wanted()
-	var (
-		orphans int
-		cost    time.Duration
-	)
-	for _, r := range s.ledger.lookUp(previous.Keys) {
-		if r != nil && !wanted[r.Key] && r.defect(previous.Needed) == "" {
-			orphans++
-			cost += seconds(r.Seconds)
-		}
-	}
-	if orphans == 0 {
-		return nil
-	}
-	key, cause := "design", "the design, the parameters or the seed changed"
-	keep := "undo the edit; to add points, add a wave, as in `design.points: [200, 100]`"
-	if previous.Simulator != s.plan.Simulator {
-		key, cause = "simulator", "the simulator's settings or files changed"
-		keep = fmt.Sprintf("if the edit leaves its results as they were, set `simulator.version` to %q", previous.Simulator)
-	}
-	notice := fmt.Sprintf("%s, so %d finished runs (%v of simulator time) would no longer be used, and %d new ones made",
-		cause, orphans, Rounded(cost), len(s.pending))
-	newVersion := previous.Version != "" && s.plan.Version != "" && previous.Version != s.plan.Version
-	if s.Rerun || newVersion || cost < costlyRuns {
-		s.Log.Warn(fmt.Sprintf("%s. The old runs stay on disk. To keep using them: %s", notice, keep))
-		return nil
-	}
-	return fault.Setting(key, "%s", notice).
-		WithFix("To keep using them: %s.\n  To go on without them: emucal run --rerun. They stay on disk either way.", keep)
-}
-
-func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
-
-// Rounded drops the digits of a duration that nobody reads.
-func Rounded(d time.Duration) time.Duration {
-	switch {
-	case d >= time.Minute:
-		return d.Round(time.Second)
-	case d >= time.Second:
-		return d.Round(100 * time.Millisecond)
-	}
-	return d.Round(time.Millisecond)
 }

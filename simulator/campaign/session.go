@@ -26,7 +26,9 @@ type session struct {
 	Campaign
 	identity simulator.Identity
 	plan     plan
+	orphans  *orphans
 	begun    bool
+	trial    bool // it makes one run, and leaves no plan and no failure behind
 	arrays   []*array
 
 	pending []run          // in the order in which to make them
@@ -55,32 +57,32 @@ func (s *session) choosePending(runs []run) error {
 	}
 	_, required := chooseColumns(records, s.Setup.Needed)
 	var again []run
-	s.place = map[string]int{}
+	seen := make(map[string]bool, len(runs))
 	for i, r := range records {
-		if _, twice := s.place[runs[i].Key]; twice {
+		if seen[runs[i].Key] {
 			continue
 		}
+		seen[runs[i].Key] = true
 		switch {
 		case r == nil:
 			s.pending = append(s.pending, runs[i])
 		case r.defect(required) == "":
 			s.anyGood = true
-			continue
 		case retry:
 			again = append(again, runs[i])
-		default:
-			continue
 		}
-		s.place[runs[i].Key] = 0
 	}
 	s.fresh = len(s.pending)
-	s.pending = append(s.pending, again...)
-	for i, r := range s.pending {
+	s.await(append(s.pending, again...))
+	return nil
+}
+
+func (s *session) await(pending []run) {
+	s.pending, s.left, s.place = pending, len(pending), make(map[string]int, len(pending))
+	s.ended, s.failed = make([]bool, s.left), make([]bool, s.left)
+	for i, r := range pending {
 		s.place[r.Key] = i
 	}
-	s.left = len(s.pending)
-	s.ended, s.failed = make([]bool, s.left), make([]bool, s.left)
-	return nil
 }
 
 // checkOffered refuses to spend more on a simulator that is known not to give
@@ -113,7 +115,9 @@ func checkOffered(records []*record, needed []string) error {
 func (s *session) finish(r *record) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.ledger.add(r); err != nil {
+	if s.trial && r.defect(s.Setup.Needed) != "" && r.Key == s.pending[0].Key {
+		s.ledger.records[r.Key] = r
+	} else if err := s.ledger.add(r); err != nil {
 		return err
 	}
 	i, awaited := s.place[r.Key]

@@ -22,63 +22,75 @@ func Column(values, errors, labels string) Func {
 			return nil, err
 		}
 		var (
-			found []Value
-			stray error
-			width int
+			rows   []row
+			counts = map[string]int{}
+			usual  string
 		)
 		for i := first; i < len(lines); i++ {
-			line := strings.TrimSpace(lines[i])
-			if line == "" || line[0] == '#' {
-				continue
-			}
-			cells := split(line)
-			v, err := readRow(cells, columns, len(found))
-			if err == nil && found != nil && len(cells) != width {
-				err = fmt.Errorf("it has %d cells, but the rows above have %d", len(cells), width)
-			}
-			switch {
-			case err == nil && stray != nil:
-				return nil, stray
-			case err == nil:
-				found, width = append(found, v), len(cells)
-			case stray == nil && (found != nil || slices.ContainsFunc(cells, isNumber) && isRow(cells)):
-				stray = fmt.Errorf("line %d: %w", i+1, err)
+			if line := strings.TrimSpace(lines[i]); line != "" && line[0] != '#' {
+				r := row{cells: split(line), line: i + 1}
+				if r.shape = shapeOf(r.cells, columns); r.shape != "" {
+					if counts[r.shape]++; counts[r.shape] >= counts[usual] {
+						usual = r.shape
+					}
+				}
+				rows = append(rows, r)
 			}
 		}
-		if found == nil {
-			return nil, stray
+		if usual == "" {
+			return nil, nil
+		}
+		start := slices.IndexFunc(rows, func(r row) bool { return r.shape == usual })
+		found := make([]Value, counts[usual])
+		for i := range found {
+			if found[i], err = rows[start+i].read(columns, i, usual); err != nil {
+				return nil, fmt.Errorf("line %d: %w", rows[start+i].line, err)
+			}
 		}
 		return found, nil
 	}
 }
 
-// isRow tells a first row that cannot be read, such as one with Fortran's
-// asterisks, from a title.
-func isRow(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(cell string) bool { return !isNumber(cell) && strings.Trim(cell, "*") != "" })
+type row struct {
+	cells []string
+	line  int
+	shape string
+}
+
+// shapeOf tells a table's rows from a title that has a number in the right place:
+// it notes which cells, other than the error and the label, are numbers or
+// Fortran's asterisks for one. It is empty for a line that cannot be a row.
+func shapeOf(cells []string, columns []int) string {
+	shape := make([]byte, len(cells))
+	for j, cell := range cells {
+		if !slices.Contains(columns[1:], j) && (isNumber(cell) || strings.Trim(cell, "*") == "") {
+			shape[j] = 1
+		}
+	}
+	if slices.Max(columns) >= len(cells) || shape[columns[0]] == 0 {
+		return ""
+	}
+	return string(shape)
 }
 
 const noColumn = -1
 
 // locate returns each column's place, and the first line below their headings.
 func locate(lines []string, names ...string) (columns []int, first int, err error) {
-	var (
-		headings []string
-		wanted   string
-	)
+	var headings []string
 	columns = make([]int, len(names))
 	for k, name := range names {
 		if number, err := strconv.Atoi(name); name == "" || err == nil && number > 0 {
 			columns[k] = number - 1
 			continue
 		}
-		if wanted = name; headings == nil {
-			for ; first < len(lines) && place(headings, wanted) == noColumn; first++ {
+		if headings == nil {
+			for ; first < len(lines) && place(headings, name) == noColumn; first++ {
 				headings = split(strings.TrimLeft(lines[first], "#% \t"))
 			}
 		}
-		if columns[k] = place(headings, wanted); columns[k] == noColumn {
-			return nil, 0, fmt.Errorf("no column is headed %q", wanted)
+		if columns[k] = place(headings, name); columns[k] == noColumn {
+			return nil, 0, fmt.Errorf("no column is headed %q", name)
 		}
 	}
 	return columns, first, nil
@@ -102,15 +114,15 @@ func split(line string) []string {
 	return strings.Fields(line)
 }
 
-// readRow reads the value, error and label in the given columns.
-func readRow(cells []string, columns []int, index int) (Value, error) {
-	if last := slices.Max(columns); last >= len(cells) {
-		return Value{}, fmt.Errorf("it has no column %d", last+1)
+// read returns the value, error and label in the given columns.
+func (r row) read(columns []int, index int, shape string) (Value, error) {
+	if r.shape != shape {
+		return Value{}, fmt.Errorf("%.80q is not like the rows around it", strings.Join(r.cells, " "))
 	}
 	picked := []string{"", "", strconv.Itoa(index)}
 	for k, j := range columns {
 		if j != noColumn {
-			picked[k] = strings.TrimSpace(cells[j])
+			picked[k] = strings.TrimSpace(r.cells[j])
 		}
 	}
 	return parse(picked[2], picked[0], picked[1])

@@ -11,8 +11,8 @@ import (
 // only if no number follows one. A comma parts the numbers only if one also
 // follows the name: in "y 1,5" it is a decimal mark, and the line is not read.
 var labelled = []*regexp.Regexp{
-	regexp.MustCompile(`^("[^"]+"|.+?)(?:\s*=\s*|:?\s+)(` + number + `)(?:(?:\s*(?:\+/?-|±)\s*|\s+)(` + number + `))?\s*(?:#.*)?$`),
 	regexp.MustCompile(`^("[^"]+"|[^,\s]+),\s*(` + number + `)(?:\s*,\s*(` + number + `)?)?$`),
+	regexp.MustCompile(`^("[^"]+"|.+?)(?:\s*=\s*|:?\s+)(` + number + `)(?:(?:\s*(?:\+/?-|±)\s*|\s+)(` + number + `))?\s*(?:#.*)?$`),
 }
 
 // number matches what may be a number; the parser decides.

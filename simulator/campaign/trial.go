@@ -1,0 +1,54 @@
+package campaign
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/simulator"
+)
+
+// Trial is one run of a campaign, and what the whole will take.
+type Trial struct {
+	Point []float64
+	Seed  uint64
+	simulator.Output
+	// Failure says why the run is of no use, if so.
+	Failure string
+	Seconds float64
+
+	// Total is the number of runs in the campaign, of which Left are still to make.
+	Total, Left int
+	// Notice tells of finished runs that an edit has made unusable.
+	Notice string
+}
+
+// Try makes the next run that [Campaign.Run] would make, and keeps it if it is
+// good. If there is none to make, it returns one that was made before.
+func (c Campaign) Try(ctx context.Context, points *mat.Dense, seeds []uint64) (trial Trial, err error) {
+	err = c.withSession(ctx, points, seeds, func(s *session) error {
+		trial.Total, trial.Left = len(s.plan.Keys), len(s.pending)
+		if s.orphans != nil {
+			trial.Notice = s.orphans.String()
+		}
+		good := func(r *record) bool { return r != nil && r.defect(s.Setup.Needed) == "" }
+		shown := s.plan.Keys[max(0, slices.IndexFunc(s.ledger.lookUp(s.plan.Keys), good))]
+		if len(s.pending) > 0 {
+			shown = s.pending[0].Key
+			s.trial, s.plan.Keys = true, []string{shown}
+			s.await(s.pending[:1])
+			if err := s.runPending(ctx); err != nil {
+				return err
+			}
+			if good(s.ledger.records[shown]) {
+				trial.Left--
+			}
+		}
+		r := s.ledger.records[shown]
+		trial.Point, trial.Seed, trial.Seconds, trial.Failure = r.Point, r.Seed, r.Seconds, r.defect(s.Setup.Needed)
+		trial.Output = simulator.Output{Names: r.layout.Observables, Values: r.Values, Errors: r.Errors, Log: r.Log}
+		return nil
+	})
+	return trial, err
+}

@@ -1,0 +1,66 @@
+package extract
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestExtract(t *testing.T) {
+	patterns, err := Patterns(map[string]string{"m": `^mass = (\S+)(?: \+- (\S+))?`})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const two = "[{y 1 NaN} {z 2 0.5}]"
+	for _, c := range []struct {
+		read       Func
+		text, want string
+	}{
+		{Lines, "y 1\nz 2 0.5", two},
+		{Lines, "\ufeffResults\r\nname\tvalue\terror\r\n\r\ny\t1\r\n# note\r\nz\t0.2D+01\t5E-1\r\n", two},
+		{Lines, "y = 1 # exact\nz: 2 +/- 0.5\n", two},
+		{Lines, "y=1\nz 2±0.5\n", two},
+		{Lines, "name,value,error\ny,1,\nz, 2, 0.5\n", two},
+		{Lines, "mean pT −1.5\n\"bin 1\" 2 3\nv2{2}[0,5] nan\n", "[{mean pT -1.5 NaN} {bin 1 2 3} {v2{2}[0,5] NaN NaN}]"},
+		{Lines, "y 1,5\n", "line 1 is not"},
+		{Lines, "y 1\nz\n", "line 2 is not"},
+		{Lines, "y 1\nz ******\n", "line 2 is not"},
+		{LinesAmongText, "starting\ny 5\nz 2 0.5\ny 1\ndone\n", two},
+		{patterns, "mass = 1\nmass = 2 +- 0.5\n no mass = 3", "[{m 2 0.5}]"},
+		{patterns, "width = 1", "nothing matches"},
+		{patterns, "mass = ***", "not a number"},
+		{JSON, `{"z": {"value": 2, "error": 0.5}, "y": 1, "note": "NaN is fine", "ok": true}`, two},
+		{JSON, `{"a": {"b": [NaN, -Infinity, null]}}`, "[{a.b_0 NaN NaN} {a.b_1 -Inf NaN} {a.b_2 NaN NaN}]"},
+		{JSON, `[1, 2]`, "[{0 1 NaN} {1 2 NaN}]"},
+		{JSON, `{"y": 1, "z"`, "cannot be read"},
+		{JSON, strings.Repeat("[", 50) + strings.Repeat("]", 50), "deeper than"},
+		{Column("Value", "sd", "name"), "A title\nname,value,sd\ny,1,\n\"z\",2,0.5\n", two},
+		{Column("2", "", ""), "Run 7 of model\nx v\n----\n0.1 5\n\n0.2 6D0\nTotal time: 3 s\n", "[{0 5 NaN} {1 6 NaN}]"},
+		{Column("v", "", ""), "# x v\n1 5\n", "[{0 5 NaN}]"},
+		{Column("2", "", ""), "1 5\n2 ****\n3 7\n", "line 2"},
+		{Column("2", "", ""), "1 ****\n2 6\n", "line 1"},
+		{Column("w", "", ""), "x v\n1 5\n", `no column is headed "w"`},
+	} {
+		values, err := c.read(Text([]byte(c.text)))
+		got := fmt.Sprint(values)
+		if err != nil {
+			got = err.Error()
+		}
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%q gave %s, want %s", c.text, got, c.want)
+		}
+	}
+}
+
+func FuzzExtract(f *testing.F) {
+	for _, text := range []string{"y 1 2\nz = 3", `{"a": [1, NaN]}`, "# a b\n1,2\n"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, read := range []Func{Lines, LinesAmongText, JSON, Column("b", "3", "a"), Column("2", "", "")} {
+			if values, _ := read(text); len(values) > len(text) {
+				t.Errorf("%d values from %d bytes", len(values), len(text))
+			}
+		}
+	})
+}
