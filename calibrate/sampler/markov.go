@@ -48,7 +48,7 @@ func (m *markov) advance(r *run) (*Result, error) {
 	case m.Walkers == nil:
 		if m.Annealer.advance(r, plan.annealing); m.Annealer.done(plan.annealing) {
 			m.recruit(r, plan)
-		} else if r.spent() && m.Annealer.Particles[0] != nil {
+		} else if r.spent() {
 			return r.unfinished(m.Annealer.Particles), nil
 		}
 		return nil, nil

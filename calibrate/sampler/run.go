@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"time"
 
 	"github.com/emucal/emucal/internal/parallel"
@@ -87,26 +86,38 @@ func (r *run) drive(ctx context.Context, start func() algorithm, hooks Hooks) (*
 }
 
 func (r *run) round(state algorithm) (*Result, error) {
-	r.Round++
-	for i, w := range r.workers {
-		w.rand, w.schedule = r.stream("population", i), r.stream("schedule", 0)
-	}
+	r.reseed()
 	result, err := state.advance(r)
-	for _, w := range r.workers {
-		if w.err != nil {
-			return nil, w.err // the cause of whatever else went wrong
-		}
-	}
-	return result, err
+	r.count()
+	return result, r.failure(err)
 }
 
-func (r *run) stream(purpose string, index int) *rand.Rand {
-	return rng.New(r.seed, purpose, r.Round, index)
+// reseed begins a round.
+func (r *run) reseed() {
+	r.Round++
+	for i, w := range r.workers {
+		w.rand, w.schedule = rng.New(r.seed, "population", r.Round, i), rng.New(r.seed, "schedule", r.Round)
+	}
+}
+
+// failure returns a worker's error, which is the cause of any other, or else err.
+func (r *run) failure(err error) error {
+	for _, w := range r.workers {
+		if w.err != nil {
+			return w.err
+		}
+	}
+	return err
 }
 
 // each runs the task for every population, in parallel.
 func (r *run) each(task func(i int, w *worker)) {
 	parallel.Each(len(r.workers), func(i int) { task(i, r.workers[i]) })
+	r.count()
+}
+
+// count collects the workers' counts of evaluations.
+func (r *run) count() {
 	total := &r.Progress.Evaluations
 	for _, w := range r.workers {
 		total.Exact += w.counts.Exact
@@ -131,6 +142,11 @@ func (r *run) judge(result *Result) *Result {
 		}
 		result.Diagnostics[j] = layout.diagnose(column)
 	})
+	return r.verdict(result)
+}
+
+// verdict says whether a diagnosed result will do.
+func (r *run) verdict(result *Result) *Result {
 	ess, rhat := math.Inf(1), 0.0
 	for _, d := range result.Diagnostics {
 		ess, rhat = min(ess, d.ESS), max(rhat, d.Rhat)
@@ -140,9 +156,13 @@ func (r *run) judge(result *Result) *Result {
 	if result.Converged {
 		result.Stop = fmt.Sprintf("every parameter reached ESS %d with R-hat below %g", r.ESS, MaxRhat)
 	} else {
-		result.Stop = fmt.Sprintf("the budget of %d evaluations ran out at ESS %.0f of %d and R-hat %.3f", r.Budget, ess, r.ESS, rhat)
+		result.Stop = r.ranOut(fmt.Sprintf("at ESS %.0f of %d and R-hat %.3f", ess, r.ESS, rhat))
 	}
 	return result
+}
+
+func (r *run) ranOut(when string) string {
+	return fmt.Sprintf("the budget of %d evaluations ran out %s", r.Budget, when)
 }
 
 // growth predicts by what factor the draws must grow before the next check can
@@ -155,11 +175,14 @@ func (r *run) growth() float64 {
 // unfinished is the result of a run whose budget ended before it had any draws:
 // the points where its populations stood.
 func (r *run) unfinished(populations [][]*point) *Result {
+	if r.failure(nil) != nil {
+		return nil
+	}
 	chains := make([]trace, len(populations))
 	for i, points := range populations {
 		chains[i].add(points)
 	}
 	result := r.judge(collect(chains, len(populations[0])))
-	result.Stop = fmt.Sprintf("the budget of %d evaluations ran out during warm-up, so the draws are not from the posterior", r.Budget)
+	result.Stop = r.ranOut("during warm-up, so the draws are not from the posterior")
 	return result
 }

@@ -56,8 +56,8 @@ func (a *annealer) done(plan annealing) bool { return a.Kernel.Level.Beta == 1 &
 func (a *annealer) advance(r *run, plan annealing) {
 	k := &a.Kernel
 	if a.Particles == nil {
-		var ok bool
-		if a.Particles, a.LogEvidence, ok = r.populate(plan.particles); ok {
+		if particles, logShares, ok := r.populate(plan.particles); ok {
+			a.Particles, a.LogEvidence = particles, logShares
 			k.Level, a.Travel = tempered(0), plan.travel
 			a.Variance = (1 - math.Exp(logMeanExp(a.LogEvidence))) / float64(r.Populations*plan.particles)
 		}

@@ -54,6 +54,7 @@ type worker struct {
 	inside  []*point
 	spares  [2][]*point
 	paths   []*path
+	trees   []*tree
 	white   []float64
 }
 
@@ -243,6 +244,15 @@ func (w *worker) difference(points []*point, l level, frame *gaussian, evaluate 
 	evaluate(points)
 }
 
+// uniform returns n random points of the unit cube.
+func (w *worker) uniform(n int) *mat.Dense {
+	values := make([]float64, n*w.dim)
+	for i := range values {
+		values[i] = w.rand.Float64()
+	}
+	return mat.NewDense(n, w.dim, values)
+}
+
 // fromUnit sets the points' positions from the rows of unit.
 func (w *worker) fromUnit(points []*point, unit *mat.Dense) {
 	x := mat.NewDense(len(points), w.dim, nil)
@@ -262,11 +272,7 @@ var errNoSupport = errors.New("found no point where both the prior and the likel
 func (w *worker) drawPrior(points []*point) {
 	pending := slices.Clone(points)
 	for misses := 0; len(pending) > 0 && w.err == nil; {
-		unit := mat.NewDense(len(pending), w.dim, nil)
-		for i, data := 0, unit.RawMatrix().Data; i < len(data); i++ {
-			data[i] = w.rand.Float64()
-		}
-		w.fromUnit(pending, unit)
+		w.fromUnit(pending, w.uniform(len(pending)))
 		if misses += len(pending); w.screen(pending) {
 			misses = 0
 		} else if misses > maxMisses {
@@ -310,7 +316,7 @@ func (w *worker) populate(n int) (points []*point, logShare float64) {
 func (r *run) populate(n int) (populations [][]*point, logShares []float64, ok bool) {
 	populations, logShares = make([][]*point, r.Populations), make([]float64, r.Populations)
 	r.each(func(i int, w *worker) { populations[i], logShares[i] = w.populate(n) })
-	return populations, logShares, !slices.ContainsFunc(r.workers, func(w *worker) bool { return w.err != nil })
+	return populations, logShares, r.failure(nil) == nil
 }
 
 func (w *worker) normal(dst []float64) {

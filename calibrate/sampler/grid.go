@@ -1,0 +1,167 @@
+package sampler
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// grid evaluates the posterior in every cell of a grid over the prior's
+// quantiles. Each population takes its own random point of each cell, so the sum
+// is unbiased and the populations' differences give its error. After a pass the
+// grid closes in on the cells that matter, or grows finer.
+type grid struct {
+	// Low and High bound the grid in the unit cube, with Side cells along each edge.
+	Low, High []float64
+	Side      int
+	Pass      gridPass
+}
+
+type gridPass struct {
+	Next  int // cell
+	Hauls []haul
+	// Top is the largest log likelihood, Cells the cell of each point in the
+	// hauls, and LogVariance that of the sum of the cells' mean likelihoods.
+	Top, LogVariance float64
+	Cells            [][]int
+}
+
+const (
+	firstCells = 8192
+	// negligible is how far below the top a log likelihood is left out: e⁻²⁵
+	// of the peak, over a prior that is at most 1e7 cells wide.
+	negligible = 25
+)
+
+func (g *grid) cells() int { return int(math.Pow(float64(g.Side), float64(len(g.Low)))) }
+
+func (g *grid) advance(r *run) (*Result, error) {
+	if g.Side == 0 {
+		g.Low, g.High = make([]float64, r.dim), slices.Repeat([]float64{1}, r.dim)
+		g.Side = int(math.Ceil(math.Pow(firstCells, 1/float64(r.dim))))
+	}
+	if g.scan(r); g.Pass.Next < g.cells() {
+		return nil, nil
+	}
+	pass, last := g.Pass, *g
+	g.Pass = gridPass{}
+	var result *Result
+	finer := 4.0
+	if !slices.ContainsFunc(pass.Hauls, func(h haul) bool { return len(h.Points) == 0 }) {
+		result = r.equalise(pass.Hauls)
+		result.Evidence = last.evidence(r, pass)
+		finer = r.growth()
+	}
+	if result != nil && result.Converged {
+		return result, nil
+	}
+	if !g.zoom(pass) {
+		g.Side = int(math.Ceil(float64(g.Side) * math.Pow(finer, 1/float64(r.dim))))
+	}
+	if r.cost()+int64(g.cells()*r.Populations) <= r.Budget {
+		return nil, nil
+	}
+	if r.Progress.ESS < minESS {
+		return nil, r.hopeless("the posterior fills too few of %d cells, and a finer grid would pass the budget of %d evaluations", last.cells(), r.Budget)
+	}
+	return result, nil
+}
+
+// scan evaluates the next cells.
+func (g *grid) scan(r *run) {
+	pass := &g.Pass
+	if pass.Next == 0 {
+		*pass = gridPass{Hauls: make([]haul, r.Populations), Cells: make([][]int, r.Populations), Top: impossible, LogVariance: impossible}
+	}
+	n := min(4*castSize, g.cells()-pass.Next)
+	r.each(func(_ int, w *worker) {
+		unit := mat.NewDense(n, r.dim, nil)
+		for i := range n {
+			for j, rest := 0, pass.Next+i; j < r.dim; j, rest = j+1, rest/g.Side {
+				unit.Set(i, j, g.edge(j, float64(rest%g.Side)+w.rand.Float64()))
+			}
+		}
+		w.fromUnit(w.spare(0, n), unit)
+		w.evaluate(w.spare(0, n))
+	})
+	like := make([]float64, r.Populations)
+	for cell := range n {
+		for i, w := range r.workers {
+			like[i] = w.spare(0, n)[cell].Like
+		}
+		top := slices.Max(like)
+		if pass.Top = max(pass.Top, top); !(top > pass.Top-negligible) {
+			continue
+		}
+		for i, w := range r.workers {
+			if like[i] > impossible {
+				pass.Hauls[i].add(w.spare(0, n)[cell].clone(), like[i])
+				pass.Cells[i] = append(pass.Cells[i], pass.Next+cell)
+			}
+		}
+		weights, count := relative(like), float64(len(like))
+		floats.AddConst(-floats.Sum(weights)/count, weights)
+		pass.LogVariance = logAdd(pass.LogVariance, 2*top+math.Log(dot(weights, weights)/(count*(count-1))))
+	}
+	pass.Next += n
+}
+
+// edge returns the unit coordinate that lies a number of cells along axis j.
+func (g *grid) edge(j int, cells float64) float64 {
+	return g.Low[j] + cells/float64(g.Side)*(g.High[j]-g.Low[j])
+}
+
+// zoom shrinks the grid to the cells that matter and a margin, if that halves
+// its volume.
+func (g *grid) zoom(pass gridPass) bool {
+	const margin = 1.5 // cells
+	low, high := slices.Repeat([]float64{math.Inf(1)}, len(g.Low)), make([]float64, len(g.Low))
+	all := pool(pass.Hauls)
+	if len(all.Points) == 0 {
+		return false
+	}
+	for i, cell := range slices.Concat(pass.Cells...) {
+		if all.LogWeights[i] > pass.Top-negligible {
+			for j := range low {
+				at := float64(cell % g.Side)
+				low[j], high[j], cell = min(low[j], at-margin), max(high[j], at+1+margin), cell/g.Side
+			}
+		}
+	}
+	share := 1.0
+	for j := range low {
+		low[j], high[j] = g.edge(j, max(low[j], 0)), g.edge(j, min(high[j], float64(g.Side)))
+		share *= (high[j] - low[j]) / (g.High[j] - g.Low[j])
+	}
+	if share > 0.5 {
+		return false
+	}
+	g.Low, g.High = low, high
+	return true
+}
+
+func (g *grid) evidence(r *run, pass gridPass) *Evidence {
+	logSum := floats.LogSumExp(pool(pass.Hauls).LogWeights) - math.Log(float64(r.Populations))
+	logCell := -math.Log(float64(g.cells()))
+	for j := range g.Low {
+		logCell += math.Log(g.High[j] - g.Low[j])
+	}
+	allowed, variance := r.workers[0].allowedShare()
+	return &Evidence{logSum + logCell - math.Log(allowed), math.Sqrt(math.Exp(pass.LogVariance-2*logSum) + variance)}
+}
+
+// allowedShare estimates how much of the unit cube the constraints leave, and
+// the variance of its logarithm.
+func (w *worker) allowedShare() (share, variance float64) {
+	const rounds = 64
+	allowed, points := 0.0, w.spare(0, castSize)
+	for range rounds {
+		w.fromUnit(points, w.uniform(castSize))
+		w.screen(points)
+		allowed += float64(len(w.inside))
+	}
+	allowed = max(allowed, 1)
+	return allowed / (rounds * castSize), 1/allowed - 1.0/(rounds*castSize)
+}

@@ -1,0 +1,207 @@
+package sampler
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+)
+
+// nested is nested sampling (Skilling 2006). Each population is a run of its
+// own. If the ESS is short at the end, a further pass adds live points: runs
+// merge exactly, as one with the live points of both (Higson et al. 2019).
+type nested struct {
+	Live   [][]*point
+	Kernel kernel
+	// Size is the number of live points per population in this pass, LogVolume
+	// the prior mass that they enclose, and LogFound the evidence outside it.
+	Size                int
+	Sizes               int // summed over the passes
+	LogVolume, LogFound float64
+	// Dead holds each population's discarded points, Births the floors that all
+	// its points were drawn above, and LogShares the prior mass of each pass's start.
+	Dead      [][]*point
+	Births    [][]float64
+	LogShares []float64
+}
+
+func (s *nested) advance(r *run) (*Result, error) {
+	const remainder = -5 // log of the live points' share of the evidence at the end
+	if s.Live == nil {
+		s.begin(r)
+		return nil, nil
+	}
+	// Half of the live points die at once, so that their successors form a
+	// batch. Ties die together, which is right on a plateau (Fowlie et al. 2021).
+	all := slices.Concat(s.Live...)
+	sortBy(all, func(p *point) float64 { return p.Like })
+	floor, top := all[len(all)/2].Like, all[len(all)-1].Like
+	if floor == top { // the upper half is one plateau: close in on it, if anything is left outside
+		floor = all[max(slices.IndexFunc(all, func(p *point) bool { return p.Like == top })-1, 0)].Like
+	}
+	finished := floor == top || s.LogVolume+top < s.LogFound+remainder
+	if finished || r.spent() {
+		return s.end(r, finished), nil
+	}
+
+	dying := slices.IndexFunc(all, func(p *point) bool { return p.Like > floor })
+	for i, p := range all[:dying] {
+		live := float64(len(all) - i)
+		s.LogFound, s.LogVolume = logAdd(s.LogFound, s.LogVolume+p.Like-math.Log(live)), s.LogVolume-1/live
+	}
+	s.Kernel.Level = level{Floor: floor}
+	s.Kernel.refit(all[dying:], nil)
+	r.each(func(i int, w *worker) { s.replace(i, w, all[dying:]) })
+	return nil, nil
+}
+
+func (s *nested) begin(r *run) {
+	if s.Size == 0 {
+		s.Size = wholeBatches(max(256, 12*r.dim))
+		s.Dead, s.Births = make([][]*point, r.Populations), make([][]float64, r.Populations)
+	}
+	live, logShares, ok := r.populate(s.Size)
+	if !ok {
+		return
+	}
+	s.Live, s.LogShares, s.LogVolume, s.LogFound = live, append(s.LogShares, logShares...), 0, impossible
+	s.Sizes += s.Size
+	for i := range s.Births {
+		s.Births[i] = append(s.Births[i], slices.Repeat([]float64{impossible}, s.Size)...)
+	}
+}
+
+// replace buries a population's points at or below the floor, and draws as many
+// from the prior above it. Copies of survivors jump within the ellipsoids that
+// are fitted to the live points, and slice as far as the jumps fall short.
+func (s *nested) replace(i int, w *worker, anySurvivors []*point) {
+	const (
+		mostJumps          = 12
+		slicesPerParameter = 4
+		stale              = 0.02 // share of copies that may be expected never to have jumped
+	)
+	k, survivors := &s.Kernel, []*point{}
+	for _, p := range s.Live[i] {
+		if p.Like > k.Level.Floor {
+			survivors = append(survivors, p)
+		} else {
+			s.Dead[i], s.Births[i] = append(s.Dead[i], p), append(s.Births[i], k.Level.Floor)
+		}
+	}
+	if len(survivors) == s.Size {
+		return
+	}
+	parents := survivors
+	if len(parents) == 0 {
+		parents = anySurvivors
+	}
+	born := make([]*point, s.Size-len(survivors))
+	for n := range born {
+		born[n] = parents[w.rand.IntN(len(parents))].clone()
+	}
+	left := 1.0
+	for n := 0; n < mostJumps && left > stale; n++ {
+		var t tally
+		w.jump(k, born, &t)
+		left *= 1 - t.Accepted/t.Tries
+	}
+	if left > stale {
+		w.slices(k.Level, born, int(math.Ceil(slicesPerParameter*float64(w.dim)*math.Sqrt(left))), func(_, _ int, y []float64) *gaussian {
+			w.normal(y)
+			floats.Scale(1/floats.Norm(y, 2), y)
+			return k.Parts.Parts[pick(k.Parts.LogWeights, w.rand)]
+		})
+	}
+	s.Live[i] = append(survivors, born...)
+}
+
+// end closes a pass, and returns the result unless another is needed.
+func (s *nested) end(r *run, finished bool) *Result {
+	runs, hauls, logEvidence := make([]shells, r.Populations), make([]haul, r.Populations), make([]float64, r.Populations)
+	variance, count := 0.0, float64(r.Populations)
+	for i := range runs {
+		s.Dead[i] = append(s.Dead[i], s.Live[i]...)
+		runs[i] = weigh(s.Dead[i], s.Births[i])
+		hauls[i], logEvidence[i] = runs[i].haul, floats.LogSumExp(runs[i].LogWeights)
+		own, _ := runs[i].variance(func(*point) float64 { return 1 })
+		variance += own / count
+	}
+	s.Live = nil
+	result := r.equalise(hauls)
+	for j := range result.Diagnostics {
+		discount(&result.Diagnostics[j], runs, j, mat.Col(nil, j, result.Draws))
+	}
+	variance = max(variance, stat.Variance(logEvidence, nil))/count + stat.Variance(s.LogShares, nil)/float64(len(s.LogShares))
+	result.Evidence = &Evidence{stat.Mean(logEvidence, nil) + logMeanExp(s.LogShares), math.Sqrt(variance)}
+	if r.verdict(result); !finished {
+		result.Converged = false
+		result.Stop = r.ranOut("before the live points reached the posterior's peak")
+	}
+	// A further pass is only as large as the budget can finish.
+	growth := min(r.growth()-1, 0.8*float64(r.Budget-r.cost())/float64(r.cost()))
+	if result.Converged || growth < 0.1 {
+		return result
+	}
+	s.Size = wholeBatches(max(int(growth*float64(s.Sizes)), 8*lanes))
+	return nil
+}
+
+// shells are a run's dead points in order, each weighted by its likelihood times
+// its shell of prior mass, with the number of points alive when it died.
+type shells struct {
+	haul
+	alive []float64
+}
+
+// weigh sorts a run's points and births. With n points alive, a death shrinks
+// the prior mass X by n/(n + 1).
+func weigh(dead []*point, births []float64) (s shells) {
+	sortBy(dead, func(p *point) float64 { return p.Like })
+	slices.Sort(births)
+	born, logVolume := 0, 0.0
+	for i, p := range dead {
+		for born < len(births) && births[born] < p.Like {
+			born++
+		}
+		s.alive = append(s.alive, float64(born-i))
+		logShrink := -math.Log1p(1 / s.alive[i])
+		if i == len(dead)-1 {
+			logShrink = impossible // the last point takes all that is left
+		}
+		s.add(p, p.Like+logVolume+math.Log(-math.Expm1(logShrink)))
+		logVolume += logShrink
+	}
+	return s
+}
+
+// variance returns that of Σ w f over normalised weights w, and the part of it
+// that exact weights would have too. Each death's true shrinkage is unknown by
+// 1/n in log X, which scales all that lies further in and changes its own shell.
+func (s shells) variance(f func(*point) float64) (total, sampling float64) {
+	logZ, inside := floats.LogSumExp(s.LogWeights), 0.0
+	for i, p := range slices.Backward(s.Points) {
+		term := math.Exp(s.LogWeights[i]-logZ) * f(p)
+		if i < len(s.Points)-1 {
+			effect := inside/s.alive[i] - term
+			total, sampling = total+effect*effect, sampling+term*term
+		}
+		inside += term
+	}
+	return total, sampling
+}
+
+// discount adds to parameter j's Monte Carlo error what the unknown prior
+// masses cause, which the draws do not show.
+func discount(d *Diagnostics, runs []shells, j int, draws []float64) {
+	mean, variance := stat.MeanVariance(draws, nil)
+	extra := 0.0
+	for _, run := range runs {
+		total, sampling := run.variance(func(p *point) float64 { return p.X[j] - mean })
+		extra += max(total-sampling, 0) / float64(len(runs)*len(runs))
+	}
+	if extra > 0 && variance > 0 && d.ESS > 0 {
+		d.ESS, d.MCSE = 1/(1/d.ESS+extra/variance), math.Sqrt(d.MCSE*d.MCSE+extra)
+	}
+}
