@@ -56,7 +56,9 @@ func (w *Workflow) checkParameters() error {
 			return fault.Setting("derived."+name, "this is the name of another column in the table of draws")
 		}
 	}
-	return nil
+	// The joint parts may be costly to normalise, so they are checked only when something is to run.
+	_, err := calibrate.NewPrior(w.Parameters.List, calibrate.Joint{})
+	return err
 }
 
 func (s *System) check() error {
