@@ -20,7 +20,7 @@ const Starter = "starter"
 
 // The patterns leave out the results of an example that was run in place.
 //
-//go:embed */*.yaml */*.csv
+//go:embed */*.yaml */*.csv */*.cir */*.py
 var examples embed.FS
 
 // Names lists the examples.
