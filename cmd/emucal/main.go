@@ -91,6 +91,7 @@ result and writes a report. One file, emucal.yaml, describes the analysis.`,
 		summaryCommand(),
 		predictCommand(),
 		exportCommand(),
+		figuresCommand(),
 		verifyCommand(),
 		schemaCommand(),
 	)

@@ -12,9 +12,15 @@ import (
 	"github.com/emucal/emucal/internal/report/chart"
 )
 
+// Formats are those in which figures can be saved.
+var Formats = []string{"svg", "pdf", "png"}
+
+// minDPI is the least resolution at which labels can be read.
+const minDPI = 36
+
 // Export chooses what [Report.Files] returns.
 type Export struct {
-	Format string // svg, pdf or png
+	Format string // one of Formats
 	DPI    int    // of png
 	// Parameters are those of the posterior's figures and of the table, in this
 	// order. Empty means all.
@@ -37,7 +43,10 @@ func (r *Report) Files(ctx context.Context, e Export) ([]File, error) {
 		"png": func(f chart.Figure) ([]byte, error) { return f.PNG(e.DPI) },
 	}[strings.ToLower(e.Format)]
 	if !ok {
-		return nil, fault.Setting("--format", "unknown format %q", e.Format).WithFix("Use svg, pdf or png.")
+		return nil, fault.Setting("--format", "unknown format %q", e.Format).WithFix("The formats are %s.", strings.Join(Formats, ", "))
+	}
+	if strings.EqualFold(e.Format, "png") && e.DPI < minDPI {
+		return nil, fault.Setting("--dpi", "%d is too low to read", e.DPI).WithFix("Use %d or more.", minDPI)
 	}
 	variables, err := choose("--parameters", newVariables(r.Posteriors), e.Parameters, func(v *variable) string { return v.Name })
 	if err != nil {
@@ -46,6 +55,9 @@ func (r *Report) Files(ctx context.Context, e Export) ([]File, error) {
 	blocks, err := choose("--figures", figuresOf(r.sections(variables)), e.Figures, func(b *block) string { return b.Name })
 	if err != nil {
 		return nil, err
+	}
+	if len(blocks) == 0 {
+		return nil, fault.At("", 0, "there is nothing to draw yet").WithFix("`emucal run` without --until finishes the analysis.")
 	}
 	files := make([]File, len(blocks))
 	err = parallel.Try(ctx, len(blocks), func(i int) (err error) {

@@ -95,6 +95,10 @@ type System struct {
 
 // Data holds measurements and predictions, one entry per observable.
 type Data struct {
+	Facts []Fact
+	// GroupNotes holds a short line, such as a test of fit, to go under a group's name.
+	GroupNotes map[string]string
+
 	Observables   []string
 	Groups        []string  // may be nil
 	X             []float64 // may be nil, or NaN where absent

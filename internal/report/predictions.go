@@ -113,7 +113,7 @@ func points(x, values, low, high []float64, c color.Color) []chart.Mark {
 }
 
 func predictionsFigure(d *Data, groups []group) chart.Figure {
-	grid := chart.Grid{Columns: 4, Width: 148, Height: 150, Left: 52, Bottom: 26, Top: 30}
+	grid := chart.Grid{Columns: 4, Width: 148, Height: 150, Left: 52, Bottom: 26, Top: 42}
 	if len(groups) <= 3 {
 		grid.Width, grid.Height = min(420, 640/vg.Length(len(groups))), 220
 	}
@@ -138,8 +138,8 @@ func (d *Data) groupPanels(g group) chart.Stack {
 	if continuous {
 		slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(d.X[a], d.X[b]) })
 	}
+	main := &chart.Panel{Title: label.Literal(g.name), Subtitle: label.Literal(d.GroupNotes[g.name])}
 	d = d.pick(pick(rows, shown))
-	main := &chart.Panel{Title: label.Literal(g.name)}
 	x, bands := d.X, ribbons
 	if continuous {
 		main.X = chart.Axis{Log: geometric(x)}.Covering(x)

@@ -158,7 +158,7 @@ func TestCornerShowsTheChosenParameters(t *testing.T) {
 	if want := `$\mathrm{N}$ & $14.70^{+0.51}_{-0.51}$ & $14.70\pm 0.31$ \\`; !bytes.Contains(all["results.tex"], []byte(want)) {
 		t.Errorf("results.tex:\n%s", all["results.tex"])
 	}
-	for _, e := range []Export{{Format: "gif"}, {Format: "svg", Parameters: []string{"x"}}, {Format: "svg", Figures: []string{"x"}}} {
+	for _, e := range []Export{{Format: "gif"}, {Format: "png", DPI: 0}, {Format: "svg", Parameters: []string{"x"}}, {Format: "svg", Figures: []string{"x"}}} {
 		if _, err := r.Files(t.Context(), e); !fault.IsInput(err) {
 			t.Errorf("%+v gave %v", e, err)
 		}

@@ -108,6 +108,7 @@ func dataBlocks(s *section, system System) {
 	if slices.ContainsFunc(groups, func(g group) bool { return len(g.rows) > maxGroupPoints }) {
 		caption += fmt.Sprintf(" Large groups are thinned to %d points.", maxGroupPoints)
 	}
+	s.add(&block{Facts: d.Facts})
 	s.figure("predictions", caption, func() chart.Figure { return predictionsFigure(d, groups) })
 	if len(d.Observables) > maxNamedSlots {
 		s.figure("pulls", "The pulls in the order of the data, and against a standard normal distribution (dashed).", func() chart.Figure { return pullsFigure(d) })
