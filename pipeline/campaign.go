@@ -2,31 +2,172 @@ package pipeline
 
 import (
 	"context"
-	"errors"
+	"slices"
 
-	"github.com/emucal/emucal/calibrate"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/store"
+	"github.com/emucal/emucal/simulator"
+	"github.com/emucal/emucal/simulator/campaign"
 )
 
-var errNoCampaign = errors.New("simulators are not connected to the pipeline yet")
+// campaignFolder, in the results folder, keeps every run of every simulator.
+const campaignFolder = "runs"
 
-// checkSimulator finds the mistakes in a system's simulator before any run is spent.
-func (r *run) checkSimulator(ctx context.Context, s *System) error { return nil }
-
-// keySimulator adds the identity of a system's simulator to a key.
-func (s *System) keySimulator(k *key) {}
-
-// simulate runs the simulator at the points of the design and of the validation design.
-func (r *run) simulate(s *System) step {
-	return step{
-		name: s.step("simulate"), version: 1,
-		needs: s.files(designFile, heldOut+designFile),
-		key:   s.keySimulator,
-		run:   func(ctx context.Context, out *output) error { return errNoCampaign },
+// setup tells a simulator of the workflow around it.
+func (s *System) setup() (simulator.Setup, error) {
+	setup := simulator.Setup{Dir: s.results.Workflow.Dir(), Parameters: s.Names(), Emucal: s.results.Emucal}
+	if s.Data == nil {
+		return setup, nil
 	}
+	m, err := s.readMeasurements()
+	if err == nil {
+		setup.Needed = m.Observables
+	}
+	return setup, err
 }
 
-// direct opens the simulator for a calibration without an emulator. The model
-// takes the parameters of s.Space() and predicts the given observables.
-func (s *System) direct(ctx context.Context, observables []string) (model calibrate.Model, stop func() error, err error) {
-	return calibrate.Model{}, nil, errNoCampaign
+// checkSimulator finds the mistakes in a system's simulator before any run is spent.
+func (r *run) checkSimulator(ctx context.Context, s *System) error {
+	if s.Emulator.None {
+		return s.checkDirect(ctx)
+	}
+	// A simulator that has nothing to do need not be at hand.
+	for _, step := range []step{s.design(), r.simulate(s)} {
+		_, reason, err := r.miss(step)
+		if err != nil {
+			return err
+		}
+		if reason != "" {
+			c, err := r.campaign(s)
+			if err != nil {
+				return err
+			}
+			return c.Check(ctx)
+		}
+	}
+	return nil
+}
+
+// keySimulator adds the identity of a system's simulator to a key.
+func (s *System) keySimulator(k *key) {
+	var identity simulator.Identity
+	setup, err := s.setup()
+	if err == nil {
+		identity, err = simulator.Identify(*s.Simulator, setup)
+	}
+	k.hash("the simulator", identity.Name, s.Locate(err))
+}
+
+func (r *run) campaign(s *System) (campaign.Campaign, error) {
+	setup, err := s.setup()
+	return campaign.Campaign{
+		Dir: r.folder.Path(campaignFolder), Name: s.Name,
+		Config: *s.Simulator, Executor: r.Workflow.Executor, Setup: setup,
+		Jobs: r.options.Jobs, RetryFailed: r.options.RetryFailed, Rerun: r.options.Rerun, Log: r.log,
+	}, err
+}
+
+// designPrefixes lists the prefixes of the files of a system's designs.
+func (s *System) designPrefixes() []string {
+	if s.Design.Validation > 0 {
+		return []string{"", heldOut}
+	}
+	return []string{""}
+}
+
+// plannedRuns stacks a system's designs, and gives each point its seed.
+func (s *System) plannedRuns(designs []*mat.Dense) (points *mat.Dense, seeds []uint64) {
+	var values []float64
+	for i, prefix := range s.designPrefixes() {
+		values = append(values, designs[i].RawMatrix().Data...)
+		seeds = append(seeds, s.seeds(prefix, designs[i].RawMatrix().Rows)...)
+	}
+	return mat.NewDense(len(seeds), len(s.Parameters), values), seeds
+}
+
+// simulate runs the simulator at the points of the design and of the validation
+// design, as one campaign.
+func (r *run) simulate(s *System) step {
+	simulate := step{
+		name: s.step("simulate"), version: 1,
+		needs: s.files(designFile, heldOut+designFile),
+		key: func(k *key) {
+			s.keySimulator(k)
+			k.setting("seed", r.Workflow.Seed)
+			k.setting("simulator.replicates", max(1, s.Simulator.Replicates))
+		},
+		run: func(ctx context.Context, out *output) error { return s.Locate(r.runCampaign(ctx, s, out)) },
+	}
+	if r.options.RetryFailed {
+		simulate.force = "--retry-failed"
+	} else if slices.ContainsFunc(verifyCampaigns(r.folder), func(f FileCheck) bool { return f.Err != nil }) {
+		simulate.force = "the journal of runs needs mending"
+	}
+	return simulate
+}
+
+func (r *run) runCampaign(ctx context.Context, s *System, out *output) error {
+	var designs []*mat.Dense
+	for _, prefix := range s.designPrefixes() {
+		_, design, err := s.readColumns(prefix+designFile, s.Names())
+		if err != nil {
+			return err
+		}
+		designs = append(designs, design)
+	}
+	points, seeds := s.plannedRuns(designs)
+	c, err := r.campaign(s)
+	if err != nil {
+		return err
+	}
+	c.Log, c.Progress = out.log, func(done, total int) { out.progress(done, total, "") }
+	results, err := c.Run(ctx, points, seeds)
+	if err != nil {
+		return err
+	}
+	from := 0
+	for i, prefix := range s.designPrefixes() {
+		to := from + designs[i].RawMatrix().Rows
+		s.writeOutputs(out, prefix, results.Observables, rowsOf(results.Values, from, to), rowsOf(results.Errors, from, to))
+		from = to
+	}
+	return nil
+}
+
+func rowsOf(m *mat.Dense, from, to int) *mat.Dense {
+	if m == nil {
+		return nil
+	}
+	_, columns := m.Dims()
+	return mat.DenseCopyOf(m.Slice(from, to, 0, columns))
+}
+
+// verifyCampaigns checks the files in which a results folder keeps its runs.
+func verifyCampaigns(folder *store.Folder) []FileCheck {
+	var files []FileCheck
+	for name, err := range campaign.Verify(folder.Path(campaignFolder)) {
+		files = append(files, FileCheck{Name: campaignFolder + "/" + name, Err: err})
+	}
+	return files
+}
+
+// Status says how far the campaigns of a results folder have come. It may be
+// called while another process runs them.
+func Status(ctx context.Context, dir string) ([]campaign.Status, error) {
+	folder, err := openFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	return campaign.ReadStatus(ctx, folder.Path(campaignFolder))
+}
+
+// Cancel ends the cluster jobs of a results folder, and returns how many tasks
+// were waiting or running.
+func Cancel(ctx context.Context, dir string) (tasks int, err error) {
+	folder, err := openFolder(dir)
+	if err != nil {
+		return 0, err
+	}
+	return campaign.Cancel(ctx, folder.Path(campaignFolder))
 }

@@ -13,33 +13,42 @@ import (
 // design plans a simulator's runs. Each wave has its own random stream and sees
 // only the waves before it, so adding one moves no earlier point.
 func (s *System) design() step {
-	seed, space := s.results.Workflow.Seed, s.Space()
 	return step{
 		name: s.step("design"), version: 1,
 		key: func(k *key) {
-			k.setting("seed", seed)
+			k.setting("seed", s.results.Workflow.Seed)
 			k.setting("design.points", s.Design.Points)
 			k.setting("design.validation", s.Design.Validation)
 			k.setting("the parameters' ranges", s.axes())
 		},
 		run: func(ctx context.Context, out *output) error {
-			unit := design.LatinHypercube(s.Design.Points[0], len(space), rng.New(seed, "design", 0))
-			for i, n := range s.Design.Points[1:] {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				var grown mat.Dense
-				grown.Stack(unit, design.Extend(unit, n, rng.New(seed, "design", i+1)))
-				unit = &grown
+			designs, err := s.drawDesigns(ctx)
+			for i, points := range designs {
+				out.table(s.file(s.designPrefixes()[i]+designFile), matrixTable(s.Names(), points))
 			}
-			out.table(s.file(designFile), matrixTable(s.Names(), s.simulatorPoints(space.FromUnit(unit))))
-			if n := s.Design.Validation; n > 0 {
-				unit := design.RandomLatinHypercube(n, len(space), rng.New(seed, "validation design"))
-				out.table(s.file(heldOut+designFile), matrixTable(s.Names(), s.simulatorPoints(space.FromUnit(unit))))
-			}
-			return nil
+			return err
 		},
 	}
+}
+
+// drawDesigns returns the training points and, if there are any, those for validation.
+func (s *System) drawDesigns(ctx context.Context) ([]*mat.Dense, error) {
+	seed, space := s.results.Workflow.Seed, s.Space()
+	unit := design.LatinHypercube(s.Design.Points[0], len(space), rng.New(seed, "design", 0))
+	for i, n := range s.Design.Points[1:] {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		var grown mat.Dense
+		grown.Stack(unit, design.Extend(unit, n, rng.New(seed, "design", i+1)))
+		unit = &grown
+	}
+	designs := []*mat.Dense{s.simulatorPoints(space.FromUnit(unit))}
+	if n := s.Design.Validation; n > 0 {
+		unit := design.RandomLatinHypercube(n, len(space), rng.New(seed, "validation design"))
+		designs = append(designs, s.simulatorPoints(space.FromUnit(unit)))
+	}
+	return designs, nil
 }
 
 // axes lists every parameter's range; a constant's has no width.

@@ -16,5 +16,5 @@ func Verify(dir string) (files []FileCheck, err error) {
 	for _, name := range folder.Artifacts() {
 		files = append(files, FileCheck{Name: name, Err: folder.Check(name)})
 	}
-	return files, nil
+	return append(files, verifyCampaigns(folder)...), nil
 }

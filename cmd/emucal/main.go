@@ -87,13 +87,18 @@ result and writes a report. One file, emucal.yaml, describes the analysis.`,
 	root.AddGroup(&cobra.Group{ID: groupRun, Title: "Running a workflow:"}, &cobra.Group{ID: groupResults, Title: "Using its results:"})
 	root.AddCommand(
 		initCommand(),
+		checkCommand(),
 		runCommand(),
+		statusCommand(),
+		cancelCommand(),
 		summaryCommand(),
 		predictCommand(),
 		exportCommand(),
 		figuresCommand(),
 		verifyCommand(),
 		schemaCommand(),
+		pluginCommand(),
+		workerCommand(),
 	)
 	return root
 }

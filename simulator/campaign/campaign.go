@@ -3,6 +3,7 @@ package campaign
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -58,9 +59,30 @@ func (c Campaign) Run(ctx context.Context, points *mat.Dense, seeds []uint64) (r
 			return err
 		}
 		results = assemble(s.ledger.lookUp(s.plan.Keys), c.replicates(), c.Setup.Needed)
+		if failures := results.Failures; len(failures) > 0 {
+			s.Log.Warn(fmt.Sprintf("%d of %d runs failed; at point %d, %s. The logs are in %s, and --retry-failed tries these runs again",
+				len(failures), len(s.plan.Keys), failures[0].Point, failures[0].Reason, file(s.Dir, s.Name, ".failures")))
+		}
 		return nil
 	})
 	return results, err
+}
+
+// Check refuses what would stop the campaign before its first run, and writes nothing.
+func (c Campaign) Check(ctx context.Context) error {
+	if err := cmp.Or(c.Config.Check(), c.Executor.Check()); err != nil {
+		return err
+	}
+	if cluster := c.Executor.Slurm; cluster != nil {
+		if _, err := readLimits(ctx); err != nil || len(cluster.Setup) > 0 {
+			return err // set-up lines may be what makes the simulator work at all
+		}
+	}
+	opened, err := simulator.Open(ctx, c.Config, c.Setup)
+	if err != nil {
+		return err
+	}
+	return opened.Close()
 }
 
 func (c Campaign) withSession(ctx context.Context, points *mat.Dense, seeds []uint64, use func(*session) error) (err error) {
@@ -84,12 +106,24 @@ func (c Campaign) withSession(ctx context.Context, points *mat.Dense, seeds []ui
 	if err := os.MkdirAll(c.Dir, 0o777); err != nil {
 		return err
 	}
-	// The lock tells `status` that the campaign is going on.
-	lock := flock.New(file(c.Dir, c.Name, ".lock"))
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return err
+	// The first lock gives the journal one writer. The second tells `status` which
+	// campaign that is.
+	for _, path := range []string{filepath.Join(c.Dir, ".lock"), file(c.Dir, c.Name, ".lock")} {
+		lock := flock.New(path, flock.SetPermissions(0o666))
+		defer lock.Close()
+		// Some cluster file systems have no locks, which is no reason not to run.
+		if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); ctx.Err() != nil {
+			return err
+		}
 	}
-	defer lock.Close()
+	for name, damage := range Verify(c.Dir) {
+		if damage != nil {
+			c.Log.Warn(fmt.Sprintf("mending from the intact copies: %v", damage))
+			if err := journal.Mend(filepath.Join(c.Dir, name)); err != nil {
+				return err
+			}
+		}
+	}
 
 	s := &session{Campaign: c}
 	if s.ledger, err = readLedger(filepath.Join(c.Dir, journalName)); err != nil {

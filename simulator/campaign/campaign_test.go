@@ -257,7 +257,7 @@ func TestALargeCampaignTakesFewFiles(t *testing.T) {
 	f.run(20_000)
 	before := f.read("runs/" + journalName)
 	f.run(20_000)
-	if f.read("runs/"+journalName) != before || f.inodes() > 5 {
+	if f.read("runs/"+journalName) != before || f.inodes() > 6 {
 		t.Errorf("resuming made runs again, or there are %d files", f.inodes())
 	}
 	f.Config.Replicates = 1000

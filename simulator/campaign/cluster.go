@@ -66,18 +66,8 @@ func (c *cluster) preflight(ctx context.Context) (err error) {
 	if c.Setup.Emucal == "" {
 		return errors.New("a campaign on Slurm needs the path of the emucal program, its worker")
 	}
-	// Set-up lines may be what makes the simulator work at all.
-	if len(c.settings.Setup) == 0 && len(c.arrays) == 0 {
-		opened, err := simulator.Open(ctx, c.Config, c.Setup)
-		if err != nil {
-			return err
-		}
-		if err := opened.Close(); err != nil {
-			return err
-		}
-	}
-	if c.limits, err = slurm.ReadLimits(ctx); err != nil {
-		return fault.Setting("executor.slurm", "cannot use Slurm: %v", err).WithFix("without `executor`, the runs happen on this machine")
+	if c.limits, err = readLimits(ctx); err != nil {
+		return err
 	}
 	if flying, tasks := c.inFlight(); len(flying) > 0 {
 		c.Log.Info(fmt.Sprintf("attaching to %d runs that were submitted earlier", len(flying)))
@@ -85,6 +75,14 @@ func (c *cluster) preflight(ctx context.Context) (err error) {
 		c.Log.Warn(fmt.Sprintf("%d tasks submitted earlier are for runs that are no longer wanted; `emucal cancel` ends them", tasks))
 	}
 	return nil
+}
+
+func readLimits(ctx context.Context) (slurm.Limits, error) {
+	limits, err := slurm.ReadLimits(ctx)
+	if err != nil {
+		return limits, fault.Setting("executor.slurm", "cannot use Slurm: %v", err).WithFix("Without `executor`, the runs happen on this machine.")
+	}
+	return limits, nil
 }
 
 // advance accounts for the tasks that have ended, and submits what is left.

@@ -85,7 +85,7 @@ func testArraysSplit(t *testing.T) {
 	f.run(19, 7, 17)
 	f.wantCalls(19)
 	wantText(t, f.read("runs/design.failures"), "odd point")
-	if s := f.status(); s.Done != 17 || s.Failed != 2 || f.submissions() != 3 || f.inodes() > 6 {
+	if s := f.status(); s.Done != 17 || s.Failed != 2 || f.submissions() != 3 || f.inodes() > 7 {
 		t.Errorf("%d arrays left %d files and the status %+v", f.submissions(), f.inodes(), s)
 	}
 }
@@ -103,7 +103,7 @@ func testSettingsPassThrough(t *testing.T) {
 
 	f.Executor.Slurm.Partition = "absent"
 	_, err := f.try(t.Context(), 3)
-	if wantText(t, err, "nvalid partition"); !fault.IsInput(err) || f.inodes() > 5 {
+	if wantText(t, err, "nvalid partition"); !fault.IsInput(err) || f.inodes() > 6 {
 		t.Errorf("a refused job left %d files and the error %v", f.inodes(), err)
 	}
 }
@@ -128,7 +128,7 @@ func testReattaching(t *testing.T) {
 	f.write("go", "")
 	eventually(t, "the tasks end unattended", func() bool { return f.status().Done == 3 })
 	f.run(3)
-	if f.wantCalls(3); f.submissions() != 1 || f.inodes() > 5 {
+	if f.wantCalls(3); f.submissions() != 1 || f.inodes() > 6 {
 		t.Errorf("%d arrays left %d files", f.submissions(), f.inodes())
 	}
 }

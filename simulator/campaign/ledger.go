@@ -2,6 +2,9 @@ package campaign
 
 import (
 	"fmt"
+	"iter"
+	"os"
+	"path/filepath"
 
 	"github.com/emucal/emucal/simulator/internal/journal"
 )
@@ -98,4 +101,18 @@ func (l *ledger) lookUp(keys []string) []*record {
 		records[i] = l.records[key]
 	}
 	return records
+}
+
+// Verify names each checksummed file in a campaign's folder, with what is wrong
+// with it or nil. [Campaign.Run] mends them from the copy that every entry has.
+func Verify(dir string) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		entries, _ := os.ReadDir(dir) // there is nothing to check in a folder that is not there
+		for _, entry := range entries {
+			name := entry.Name()
+			if (name == journalName || filepath.Ext(name) == ".plan") && !yield(name, journal.Verify(filepath.Join(dir, name))) {
+				return
+			}
+		}
+	}
 }

@@ -70,21 +70,28 @@ func (r *record) defect(needed []string) string {
 	if r.Failure != "" {
 		return r.Failure
 	}
-	var absent, invalid []string
+	if absent := r.lacks(needed); absent != nil {
+		return fmt.Sprintf("it gave no value for %s; it gave %s", listed(absent), listed(r.layout.Observables))
+	}
+	var invalid []string
 	for _, name := range needed {
-		if j, ok := r.layout.column(name); !ok {
-			absent = append(absent, name)
-		} else if math.IsNaN(r.Values[j]) || math.IsInf(r.Values[j], 0) {
+		if j, _ := r.layout.column(name); math.IsNaN(r.Values[j]) || math.IsInf(r.Values[j], 0) {
 			invalid = append(invalid, name)
 		}
 	}
-	switch {
-	case absent != nil:
-		return fmt.Sprintf("it gave no value for %s; it gave %s", listed(absent), listed(r.layout.Observables))
-	case invalid != nil:
+	if invalid != nil {
 		return "it gave no finite number for " + listed(invalid)
 	}
 	return ""
+}
+
+func (r *record) lacks(needed []string) (absent []string) {
+	for _, name := range needed {
+		if _, ok := r.layout.column(name); !ok {
+			absent = append(absent, name)
+		}
+	}
+	return absent
 }
 
 // supersedes reports whether r should be used instead of another record of the

@@ -18,7 +18,7 @@ import (
 // Results holds a campaign's outputs, with a row for each point.
 type Results struct {
 	Observables []string
-	// Values is the mean of the good replicates, and NaN where there is none.
+	// Values is the mean of the good replicates. A point without one has NaN.
 	Values *mat.Dense
 	// Errors is the statistical error of Values: from the runs' own errors if they
 	// gave any, otherwise from the scatter of the replicates. It is NaN where
@@ -88,6 +88,9 @@ func assemble(records []*record, replicates int, needed []string) *Results {
 			} else {
 				good = append(good, r)
 			}
+		}
+		if r := records[i*replicates]; len(good) == 0 && r.Failure == "" && r.lacks(required) == nil {
+			good = append(good, r) // its NaN marks it, and the rest may serve other data
 		}
 		for j, name := range columns {
 			values, declared = values[:0], declared[:0]

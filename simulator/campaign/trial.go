@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/simulator"
+	"github.com/emucal/emucal/simulator/internal/process"
 )
 
 // Trial is one run of a campaign, and what the whole will take.
@@ -14,7 +15,7 @@ type Trial struct {
 	Point []float64
 	Seed  uint64
 	simulator.Output
-	// Failure says why the run is of no use, if so.
+	// Failure says why the run is of no use, if so, and what it printed last.
 	Failure string
 	Seconds float64
 
@@ -47,6 +48,9 @@ func (c Campaign) Try(ctx context.Context, points *mat.Dense, seeds []uint64) (t
 		}
 		r := s.ledger.records[shown]
 		trial.Point, trial.Seed, trial.Seconds, trial.Failure = r.Point, r.Seed, r.Seconds, r.defect(s.Setup.Needed)
+		if trial.Failure != "" {
+			trial.Failure += process.Printed(r.Log)
+		}
 		trial.Output = simulator.Output{Names: r.layout.Observables, Values: r.Values, Errors: r.Errors, Log: r.Log}
 		return nil
 	})

@@ -33,8 +33,11 @@ func frame(value any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	body := append([]byte(version+" "), text...)
-	return bytes.Repeat(fmt.Appendf(nil, "\n%s %s\n", checksum(body), body), 2), nil
+	return twice(append([]byte(version+" "), text...)), nil
+}
+
+func twice(body []byte) []byte {
+	return bytes.Repeat(fmt.Appendf(nil, "\n%s %s\n", checksum(body), body), 2)
 }
 
 func checksum(body []byte) []byte { return fmt.Appendf(nil, "%08x", crc32.ChecksumIEEE(body)) }
@@ -55,27 +58,76 @@ func Read[T any](path string, each func(T)) error {
 }
 
 func scan[T any](r io.Reader, each func(T)) error {
-	const longestEntry = 1 << 30
-	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 1<<16), longestEntry)
-	var previous []byte
-	for lines.Scan() {
-		sum, body, _ := bytes.Cut(lines.Bytes(), []byte(" "))
-		if len(body) == 0 || bytes.Equal(body, previous) || !bytes.Equal(sum, checksum(body)) {
-			continue
-		}
-		previous = append(previous[:0], body...)
+	_, err := intact(r, func(body []byte) error {
 		format, text, _ := bytes.Cut(body, []byte(" "))
 		if string(format) != version {
 			return fmt.Errorf("written in format %s, but this emucal reads only format %s", format, version)
 		}
 		var value T
-		if err := json.Unmarshal(text, &value); err != nil {
-			return err
+		err := json.Unmarshal(text, &value)
+		if err == nil {
+			each(value)
 		}
-		each(value)
+		return err
+	})
+	return err
+}
+
+// intact visits what each entry's checksum covers, and counts the damaged lines.
+func intact(r io.Reader, visit func(body []byte) error) (damaged int, err error) {
+	const longestEntry = 1 << 30
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, longestEntry)
+	var previous []byte
+	for lines.Scan() {
+		switch sum, body, _ := bytes.Cut(lines.Bytes(), []byte(" ")); {
+		case len(lines.Bytes()) == 0:
+		case !bytes.Equal(sum, checksum(body)):
+			damaged++
+		case !bytes.Equal(body, previous):
+			previous = append(previous[:0], body...)
+			if err := visit(body); err != nil {
+				return damaged, err
+			}
+		}
 	}
-	return lines.Err()
+	return damaged, lines.Err()
+}
+
+// Verify fails if any line of a file is damaged, even though its copy is not.
+func Verify(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	damaged, err := intact(file, func([]byte) error { return nil })
+	if damaged > 0 {
+		return fmt.Errorf("%s has %d damaged lines", path, damaged)
+	}
+	return err
+}
+
+// Mend rewrites a file, atomically, with two good copies of each entry that has one.
+func Mend(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	mended, err := renameio.NewPendingFile(path, renameio.WithExistingPermissions(), renameio.WithTempDir(filepath.Dir(path)))
+	if err != nil {
+		return err
+	}
+	defer mended.Cleanup()
+	_, err = intact(file, func(body []byte) error {
+		_, err := mended.Write(twice(body))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return mended.CloseAtomicallyReplace()
 }
 
 // Save replaces a file, atomically, by one that holds value alone.
