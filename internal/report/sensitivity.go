@@ -17,7 +17,7 @@ const maxHeatColumns = 240
 // heatFigure shades values from zero to top. The matrix has a column per
 // parameter, which becomes a row of the picture.
 func heatFigure(values *mat.Dense, names, parameters []string, quantity string, top float64) chart.Figure {
-	const shades, maxNamed, rowHeight, keyWidth = 16, 60, 14, 70
+	const shades, maxNamed, rowHeight, keyWidth = 16, 55, 16, 70
 	shown := spaced(len(names), maxHeatColumns)
 	cells := make([]chart.Mark, shades)
 	rings := make([][]chart.Ring, shades)
@@ -38,7 +38,7 @@ func heatFigure(values *mat.Dense, names, parameters []string, quantity string, 
 
 	// Where not every column can be named, some are.
 	columns := make([]string, len(shown))
-	for _, x := range spaced(len(shown), maxNamed) {
+	for x := 0; x < len(shown); x += (len(shown) + maxNamed - 1) / maxNamed {
 		columns[x] = label.Literal(names[shown[x]])
 	}
 	rows := slices.Clone(parameters)

@@ -18,7 +18,7 @@ type Axis struct {
 	Names     []string // of the positions 0, 1, …, in place of numbers
 	Show      Detail
 	// Crowded is for panels that touch: numbers keep clear of the ends, and are
-	// slanted on a horizontal axis.
+	// slanted on a short horizontal axis.
 	Crowded bool
 }
 

@@ -20,6 +20,8 @@ const (
 	nameWidth = 140
 	// usualNumber is the room kept for numbers on crowded axes.
 	usualNumber = 20
+	// roomy is the length from which a crowded axis is set like any other.
+	roomy = 150
 )
 
 var axisLine = draw.LineStyle{Color: Grey, Width: 0.6}
@@ -94,7 +96,7 @@ func styled(size vg.Length, like text.Style) text.Style {
 // capacity is how many numbers fit along the axis.
 func (a Axis) capacity(length vg.Length, horizontal bool) int {
 	switch {
-	case a.Crowded:
+	case a.Crowded && length < roomy:
 		return int(length/40) + 2
 	case horizontal:
 		widest := label.Style(tickSize, Ink).Width
@@ -130,9 +132,11 @@ func (a Axis) configure(axis *plot.Axis, length vg.Length, horizontal bool) {
 		widest = max(widest, axis.Tick.Label.Width(ticks[i].Label))
 	}
 	axis.Tick.Marker = plot.ConstantTicks(ticks)
-	if horizontal && (a.Crowded || a.slanted(length)) {
+	if horizontal && (a.Crowded && length < roomy || a.slanted(length)) {
 		axis.Tick.Label.Rotation, axis.Tick.Label.XAlign, axis.Tick.Label.YAlign = math.Pi/4, draw.XRight, draw.YTop
 		widest /= math.Sqrt2
+	} else if horizontal {
+		return
 	}
 	if a.Crowded { // labels of neighbouring panels line up
 		axis.Label.Padding += max(0, usualNumber-widest)

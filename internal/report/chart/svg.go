@@ -7,6 +7,7 @@ import (
 	"image/color"
 	"math"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	xfont "golang.org/x/image/font"
@@ -29,7 +30,7 @@ func (f Figure) SVG() []byte {
 		parts[i].flush()
 	})
 	out := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0fpt" height="%.0fpt" viewBox="0 0 %d %d" `+
-		`font-family="Liberation Sans,Arial,Helvetica,sans-serif" fill="none" stroke-linejoin="round" xml:space="preserve">`,
+		`font-family="Liberation Sans,Arial,Helvetica,sans-serif" fill="none" stroke-linejoin="round">`,
 		f.Width, f.Height, units(f.Width), units(f.Height))
 	for i, part := range f.Parts {
 		out = fmt.Appendf(out, "\n"+`<g transform="translate(%d %d)"`, units(part.At.X), units(part.At.Y))
@@ -191,6 +192,9 @@ func (c *svgCanvas) flush() {
 
 func (c *svgCanvas) FillString(face font.Face, at vg.Point, text string) {
 	c.flush()
+	// SVG drops blanks at either end.
+	blanks := text[:len(text)-len(strings.TrimLeft(text, " "))]
+	at.X, text = at.X+label.Advance(blanks, face.Font), strings.Trim(text, " ")
 	c.out = fmt.Appendf(c.out, `<text x="%d" y="%d" font-size="%d"`, units(at.X), -units(at.Y), units(face.Font.Size))
 	c.out = svgPaint{attribute: "fill", colour: c.colour}.appendTo(c.out)
 	if utf8.RuneCountInString(text) > 1 { // keeps its place in whatever font the reader has
