@@ -140,6 +140,7 @@ func (r *run) calibrate() step {
 			if err != nil {
 				return err
 			}
+			r.warnOfFailedCalls(out.log)
 			names := pluck(posterior.Parameters(), func(p calibrate.Parameter) string { return p.Name })
 			if out.table(posteriorFile, drawsTable(names, result)); out.err == nil {
 				_ = os.Remove(checkpoint) // there is usually none

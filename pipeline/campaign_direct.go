@@ -3,7 +3,9 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 
+	"go.uber.org/zap"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/calibrate"
@@ -65,7 +67,20 @@ func (s *System) direct(ctx context.Context, observables []string) (model calibr
 	if d.Differentiable() {
 		model.Jacobian = jacobian
 	}
+	s.called = d
 	return model, d.Close, nil
+}
+
+// warnOfFailedCalls says how much of the sampling was cut off by failed runs.
+func (r *run) warnOfFailedCalls(log *zap.Logger) {
+	for _, s := range r.Systems {
+		if s.called == nil {
+			continue
+		}
+		if failed, all := s.called.Failures(); failed > 0 {
+			log.Warn(fmt.Sprintf("%d of %d calls of the simulator failed; the posterior is zero wherever it fails", failed, all))
+		}
+	}
 }
 
 // jacobianWithConstants leaves out the derivatives by the parameters that have no range.

@@ -21,6 +21,7 @@ import (
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/internal/table"
 	"github.com/emucal/emucal/pipeline/workflow"
+	"github.com/emucal/emucal/simulator"
 )
 
 // The files of a results folder. Those of a named system have its name before
@@ -74,6 +75,7 @@ type System struct {
 	covariance   *mat.Dense
 	data         *calibrate.Data
 	model        *emulator.Model
+	called       *simulator.Direct
 	imported     map[string]*table.Runs // by the prefix of their files
 }
 

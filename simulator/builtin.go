@@ -15,7 +15,7 @@ func Builtin(name string) (plugins.Model, error) {
 	model, ok := builtin.Lookup(name)
 	if !ok {
 		return model, fault.Setting("simulator.builtin", "there is no bundled simulator %q", name).
-			WithFix("choose one of %s", strings.Join(builtin.Names(), ", "))
+			WithFix("Choose one of %s.", strings.Join(builtin.Names(), ", "))
 	}
 	return model, nil
 }
@@ -35,7 +35,7 @@ func openBuiltin(ctx context.Context, config Config, setup Setup) (Simulator, er
 func checkParameters(key string, wanted []string, setup Setup) error {
 	if name, ok := firstAbsent(wanted, setup.Parameters); ok {
 		return fault.Setting(key, "needs the parameter %q, which the workflow lacks", name).
-			WithFix("its parameters are %s", strings.Join(wanted, ", "))
+			WithFix("Its parameters are %s.", strings.Join(wanted, ", "))
 	}
 	return nil
 }

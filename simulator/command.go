@@ -61,14 +61,14 @@ func (s Source) reader(key string) (reader, error) {
 	switch {
 	case !filepath.IsLocal(r.file):
 		return r, fault.Setting(key+".file", "%q is not inside the run's folder", r.file).
-			WithFix("runs would read each other's results: have the program write into the folder where it starts")
+			WithFix("Runs would read each other's results: have the program write into the folder where it starts.")
 	case s.JSON && s.Column != "", s.Patterns != nil && (s.JSON || s.Column != ""):
 		return r, fault.Setting(key, "takes only one of json, column and patterns")
 	case s.Column == "" && (s.Error != "" || s.Label != ""):
 		return r, fault.Setting(key, "error and label need a column")
 	case s.Column != "" && s.Label == "" && s.Prefix == "":
 		return r, fault.Setting(key, "the rows of the column need names").
-			WithFix("add `label:` with the column of names, or `prefix: y` to name them y0, y1, …")
+			WithFix("Add `label:` with the column of names, or `prefix: y` to name them y0, y1, …")
 	case s.Column != "":
 		r.extract = extract.Column(s.Column, s.Error, s.Label)
 	case s.Patterns != nil:

@@ -151,7 +151,7 @@ func (c Config) checkInputFiles() error {
 	for i, name := range names {
 		if !filepath.IsLocal(name) {
 			return fault.Setting("simulator.templates", "%q is not a name inside the run's folder", name).
-				WithFix("write each as `name the program reads: template file`")
+				WithFix("Write each as `name the program reads: template file`.")
 		}
 		if slices.Contains(names[:i], name) {
 			return fault.Setting("simulator.copy", "two input files would both be named %q", name)
@@ -189,7 +189,7 @@ func (c Config) timeLimit() (time.Duration, error) {
 	limit, err := time.ParseDuration(text)
 	if err != nil || limit <= 0 {
 		return 0, fault.Setting("simulator.timeout", "%q is not a length of time", c.Timeout).
-			WithFix("write it like 90s, 15m or 2h30m")
+			WithFix("Write it like 90s, 15m or 2h30m.")
 	}
 	return limit, nil
 }

@@ -60,10 +60,10 @@ func (e Executor) Check() error {
 			name = name[:2]
 		}
 		if !strings.HasPrefix(flag, "-") || strings.Contains(name, " ") {
-			return fault.Setting(key, "%q is not a flag", flag).WithFix("write each flag as one item, like --qos=long")
+			return fault.Setting(key, "%q is not a flag", flag).WithFix("Write each flag as one item, like --qos=long.")
 		}
 		if slices.Contains(reservedFlags, name) {
-			return fault.Setting(key, "emucal could not follow a job submitted with %s", name).WithFix("remove the flag")
+			return fault.Setting(key, "emucal could not follow a job submitted with %s", name).WithFix("Remove the flag.")
 		}
 	}
 	return nil

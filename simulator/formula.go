@@ -17,7 +17,7 @@ type formulas struct {
 
 func openFormula(_ context.Context, config Config, setup Setup) (Simulator, error) {
 	if len(config.Formula) == 0 {
-		return nil, fault.Setting("simulator.formula", "is empty").WithFix(`write it like {y: "a * exp(-b)"}`)
+		return nil, fault.Setting("simulator.formula", "is empty").WithFix(`Write it like {y: "a * exp(-b)"}.`)
 	}
 	f := &formulas{names: slices.Sorted(maps.Keys(config.Formula))}
 	for _, name := range f.names {

@@ -42,7 +42,7 @@ func readInputs(config Config, setup Setup) (inputs, error) {
 		text, mode, err := readBounded(resolve(setup.Dir, config.Templates[name]))
 		if err != nil {
 			return in, fault.Setting("simulator.templates."+name, "%s: %v", config.Templates[name], err).
-				WithFix("write each as `name the program reads: template file`")
+				WithFix("Write each as `name the program reads: template file`.")
 		}
 		in.templates = append(in.templates, templateFile{name, mode, parseTemplate(string(text), setup)})
 	}

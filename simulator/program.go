@@ -67,7 +67,7 @@ func newProgram(key string, argv []string, config Config, setup Setup) (*program
 // otherwise relative to the workflow.
 func findProgram(key string, argv []string, dir string) (string, error) {
 	if len(argv) == 0 || argv[0] == "" {
-		return "", fault.Setting(key, "names no program").WithFix(`write it like [python3, "{workflow}/model.py"]`)
+		return "", fault.Setting(key, "names no program").WithFix(`Write it like [python3, "{workflow}/model.py"].`)
 	}
 	name := argv[0]
 	if strings.Contains(name, "/") {
@@ -78,12 +78,12 @@ func findProgram(key string, argv []string, dir string) (string, error) {
 	case err == nil:
 		return path, nil
 	case errors.Is(err, fs.ErrPermission):
-		return "", fault.Setting(key, "%s is not executable", name).WithFix("run chmod +x on it, or name its interpreter first")
+		return "", fault.Setting(key, "%s is not executable", name).WithFix("Run chmod +x on it, or name its interpreter first.")
 	case isFile(resolve(dir, name)):
-		return "", fault.Setting(key, "%s is not on PATH", name).WithFix("write ./%s for the file beside the workflow", name)
+		return "", fault.Setting(key, "%s is not on PATH", name).WithFix("Write ./%s for the file beside the workflow.", name)
 	case strings.Contains(argv[0], " "):
 		return "", fault.Setting(key, "there is no program %q", argv[0]).
-			WithFix("no shell is involved: give the program and each argument as an item of the list")
+			WithFix("No shell is involved: give the program and each argument as an item of the list.")
 	}
 	return "", fault.Setting(key, "there is no program %s", name)
 }
@@ -111,7 +111,7 @@ func checkPlaceholder(key, argument string, setup Setup) error {
 	if parts == nil || slices.Contains(known, parts[1]) {
 		return nil
 	}
-	return fault.Setting(key, "{%s} is not a parameter", parts[1]).WithFix("the nearest is {%s}", fault.Nearest(parts[1], known))
+	return fault.Setting(key, "{%s} is not a parameter", parts[1]).WithFix("The nearest is {%s}.", fault.Nearest(parts[1], known))
 }
 
 func (p *program) Observables() []string { return p.observables }
@@ -235,7 +235,7 @@ func (p *program) execute(ctx context.Context, group *process.Group, files runFi
 	}
 	err = group.Run(ctx, cmd)
 	if errors.Is(err, syscall.ENOEXEC) {
-		return fault.Setting("simulator", "%s is not a program for this machine", p.path).WithFix("if it is a script, start it with a #! line")
+		return fault.Setting("simulator", "%s is not a program for this machine", p.path).WithFix("If it is a script, start it with a #! line.")
 	}
 	return err
 }

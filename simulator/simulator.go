@@ -113,7 +113,7 @@ func Open(ctx context.Context, config Config, setup Setup) (Simulator, error) {
 	if offered := opened.Observables(); offered != nil {
 		if name, ok := firstAbsent(setup.Needed, offered); ok {
 			return nil, errors.Join(opened.Close(), fault.Setting("simulator."+kind.key, "has no observable %q, which the data have", name).
-				WithFix("the nearest that it has is %q", fault.Nearest(name, offered)))
+				WithFix("The nearest that it has is %q.", fault.Nearest(name, offered)))
 		}
 	}
 	return opened, nil

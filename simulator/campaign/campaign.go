@@ -109,10 +109,9 @@ func (c Campaign) withSession(ctx context.Context, points *mat.Dense, seeds []ui
 	// The first lock gives the journal one writer. The second tells `status` which
 	// campaign that is.
 	for _, path := range []string{filepath.Join(c.Dir, ".lock"), file(c.Dir, c.Name, ".lock")} {
-		lock := flock.New(path, flock.SetPermissions(0o666))
+		lock := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666)) // as NFS needs
 		defer lock.Close()
-		// Some cluster file systems have no locks, which is no reason not to run.
-		if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); ctx.Err() != nil {
+		if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 			return err
 		}
 	}

@@ -105,7 +105,7 @@ func checkOffered(records []*record, needed []string) error {
 	for _, name := range needed {
 		if !slices.ContainsFunc(layouts, func(l *layout) bool { _, ok := l.column(name); return ok }) {
 			return fault.Setting("data", "none of the %d finished runs has the observable %q", finished, name).
-				WithFix("the nearest that they have is %q", fault.Nearest(name, layouts[0].Observables))
+				WithFix("The nearest that they have is %q.", fault.Nearest(name, layouts[0].Observables))
 		}
 	}
 	return nil
