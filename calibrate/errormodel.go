@@ -2,7 +2,6 @@ package calibrate
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -20,10 +19,13 @@ type ErrorModel struct {
 
 // Correlation says how one systematic source is correlated between bins. In a
 // workflow, `none` and `full` are short for `{correlation: none}` and so on.
+//
+// Across is {"none"}, {"all"}, or patterns of group names. The groups that match
+// one pattern share the source, and any other group has it to itself.
 type Correlation struct {
-	Correlation string  `json:"correlation,omitempty" yaml:"correlation,omitempty" jsonschema:"description=Uncorrelated or fully correlated.,enum=none,enum=full"`
-	Length      float64 `json:"length,omitempty" yaml:"length,omitempty" jsonschema:"description=A correlation length as a fraction of the group's span in x."`
-	Across      Across  `json:"across,omitempty" yaml:"across,omitempty" jsonschema:"description=Which groups share the source: none or all or a list of patterns that each make one set."`
+	Correlation string   `json:"correlation,omitempty" yaml:"correlation,omitempty" jsonschema:"description=Uncorrelated or fully correlated.,enum=none,enum=full"`
+	Length      float64  `json:"length,omitempty" yaml:"length,omitempty" jsonschema:"description=A correlation length as a fraction of the group's span in x."`
+	Across      Patterns `json:"across,omitempty" yaml:"across,omitempty" jsonschema:"description=Which groups share the source: none or all or a list of patterns that each make one set."`
 }
 
 // UnmarshalYAML accepts a bare `none` or `full`.
@@ -31,10 +33,6 @@ func (c *Correlation) UnmarshalYAML(decode func(any) error) error {
 	type long Correlation
 	return decodeShort(decode, &c.Correlation, (*long)(c))
 }
-
-// Across is {"none"}, {"all"}, or patterns of group names. The groups that
-// match one pattern share the source, and any other group has it to itself.
-type Across = Patterns
 
 // Patterns match names: * stands for any text and ? for one character.
 type Patterns []string
@@ -117,8 +115,7 @@ type Normalisation struct {
 // normalisationReach is the default range of a normalisation, in prior sds.
 const normalisationReach = 6
 
-func (n Normalisation) parameter(index int) (Parameter, error) {
-	key := fmt.Sprintf("data.normalisation[%d]", index)
+func (n Normalisation) parameter(key string) (Parameter, error) {
 	p := Parameter{Name: n.Name, Range: n.Range, Prior: n.Prior}
 	switch {
 	case n.SD == 0 && n.Range == nil:

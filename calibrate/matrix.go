@@ -3,7 +3,9 @@ package calibrate
 import (
 	"fmt"
 	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -98,3 +100,50 @@ func checkCovariance(a *mat.Dense, names []string) error {
 	return fmt.Errorf("the covariance is not positive definite: the row of %s cannot hold together with %s",
 		names[bad], listed(partners))
 }
+
+// gram returns a aᵀ.
+func gram(a *mat.Dense) *mat.Dense {
+	var product mat.SymDense
+	product.SymOuterK(1, a)
+	return mat.DenseCopyOf(&product)
+}
+
+// stack copies vectors of one length into the rows of a new matrix.
+func stack(vectors [][]float64) *mat.Dense {
+	return mat.NewDense(len(vectors), len(vectors[0]), slices.Concat(vectors...))
+}
+
+func addIdentity(a *mat.Dense) {
+	for i := range rows(a) {
+		a.RawRowView(i)[i]++
+	}
+}
+
+// arena lends scratch space in the manner of a stack. Once it has grown to
+// what an evaluation needs, it allocates no more.
+type arena struct {
+	space []float64
+	used  int
+}
+
+// take returns n zeros.
+func (s *arena) take(n int) []float64 {
+	if s.used += n; s.used > len(s.space) {
+		s.space = make([]float64, 2*s.used) // earlier loans keep the old array
+	}
+	loan := s.space[s.used-n : s.used : s.used]
+	clear(loan)
+	return loan
+}
+
+// release takes back what was lent since used was mark.
+func (s *arena) release(mark int) { s.used = mark }
+
+// matrix points dst at an r × c matrix of zeros, and returns it.
+func (s *arena) matrix(dst *mat.Dense, r, c int) *mat.Dense {
+	dst.SetRawMatrix(blas64.General{Rows: r, Cols: c, Stride: c, Data: s.take(r * c)})
+	return dst
+}
+
+// sqrt0 is the square root of a variance that rounding may have made negative.
+func sqrt0(variance float64) float64 { return math.Sqrt(max(0, variance)) }

@@ -1,0 +1,184 @@
+package calibrate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// covariance is the m × m matrix
+//
+//	diag(diagonal) + Σ patches + Σ f fᵀ over the f in lowRank,
+//
+// which is never formed. Its parts are shared between copies and never modified.
+type covariance struct {
+	diagonal []float64
+	patches  []patch // they may overlap
+	lowRank  [][]float64
+}
+
+// patch is a dense symmetric matrix on some rows, which are in increasing order.
+type patch struct {
+	rows   []int
+	matrix *mat.Dense
+}
+
+// newPatch fills a patch from its entries, indexed as the whole covariance.
+func newPatch(members []int, entry func(i, j int) float64) patch {
+	p := patch{members, mat.NewDense(len(members), len(members), nil)}
+	for a, i := range members {
+		for b, j := range members[:a+1] {
+			v := entry(i, j)
+			p.matrix.Set(a, b, v)
+			p.matrix.Set(b, a, v)
+		}
+	}
+	return p
+}
+
+func (c covariance) plus(d covariance) covariance {
+	sum := covariance{slices.Clone(c.diagonal), slices.Concat(c.patches, d.patches), slices.Concat(c.lowRank, d.lowRank)}
+	if d.diagonal != nil {
+		floats.Add(sum.diagonal, d.diagonal)
+	}
+	return sum
+}
+
+// subset returns the covariance of some rows, given in increasing order.
+func (c covariance) subset(keep []int) covariance {
+	sub := covariance{diagonal: pick(c.diagonal, keep)}
+	for _, f := range c.lowRank {
+		if part := pick(f, keep); floats.Norm(part, math.Inf(1)) > 0 {
+			sub.lowRank = append(sub.lowRank, part)
+		}
+	}
+	for _, p := range c.patches {
+		var members []int
+		within := map[int]int{}
+		for a, i := range p.rows {
+			if at, kept := slices.BinarySearch(keep, i); kept {
+				members, within[at] = append(members, at), a
+			}
+		}
+		if members != nil {
+			sub.patches = append(sub.patches, newPatch(members, func(i, j int) float64 { return p.matrix.At(within[i], within[j]) }))
+		}
+	}
+	return sub
+}
+
+// variances returns the whole matrix's diagonal.
+func (c covariance) variances() []float64 {
+	v := slices.Clone(c.diagonal)
+	for _, p := range c.patches {
+		for a, i := range p.rows {
+			v[i] += p.matrix.At(a, a)
+		}
+	}
+	for _, f := range c.lowRank {
+		for i, x := range f {
+			v[i] += x * x
+		}
+	}
+	return v
+}
+
+// times returns the matrix times x.
+func (c covariance) times(x []float64) []float64 {
+	y := floats.MulTo(make([]float64, len(x)), c.diagonal, x)
+	for _, p := range c.patches {
+		part := pick(x, p.rows)
+		for a, i := range p.rows {
+			y[i] += floats.Dot(p.matrix.RawRowView(a), part)
+		}
+	}
+	for _, f := range c.lowRank {
+		floats.AddScaled(y, floats.Dot(f, x), f)
+	}
+	return y
+}
+
+// largestBlock bounds the rows that correlation lengths may tie together:
+// their matrix takes 200 MB. A covariance that the user gave whole is exempt.
+const largestBlock = 5000
+
+// blocks merges overlapping patches and the diagonal under them into new,
+// disjoint patches.
+func (c covariance) blocks() ([]patch, error) {
+	root := indices(len(c.diagonal))
+	find := func(i int) int {
+		for ; root[i] != i; i = root[i] {
+			root[i] = root[root[i]]
+		}
+		return i
+	}
+	limit, covered := largestBlock, make([]bool, len(root))
+	for _, p := range c.patches {
+		limit = max(limit, len(p.rows))
+		for _, i := range p.rows {
+			root[find(i)], covered[i] = find(p.rows[0]), true
+		}
+	}
+	var blocks []patch
+	blockOf, place := map[int]int{}, make([]int, len(root))
+	for i := range root {
+		if !covered[i] {
+			continue
+		}
+		b, known := blockOf[find(i)]
+		if !known {
+			b, blocks = len(blocks), append(blocks, patch{})
+			blockOf[find(i)] = b
+		}
+		place[i], blocks[b].rows = len(blocks[b].rows), append(blocks[b].rows, i)
+	}
+	for b := range blocks {
+		n := len(blocks[b].rows)
+		if n > limit {
+			return nil, errBlockSize(n)
+		}
+		blocks[b].matrix = mat.NewDense(n, n, nil)
+		for a, i := range blocks[b].rows {
+			blocks[b].matrix.Set(a, a, c.diagonal[i])
+		}
+	}
+	for _, p := range c.patches {
+		block := blocks[blockOf[find(p.rows[0])]].matrix
+		for a, i := range p.rows {
+			row := block.RawRowView(place[i])
+			for b, v := range p.matrix.RawRowView(a) {
+				row[place[p.rows[b]]] += v
+			}
+		}
+	}
+	return blocks, nil
+}
+
+func errBlockSize(n int) error {
+	return fmt.Errorf("%d observables are correlated in x with one another, and the limit is %d: split them into groups",
+		n, largestBlock)
+}
+
+// pick returns the elements at the given indices, or nil for a nil list.
+func pick[T any](list []T, at []int) []T {
+	if list == nil {
+		return nil
+	}
+	picked := make([]T, len(at))
+	for a, i := range at {
+		picked[a] = list[i]
+	}
+	return picked
+}
+
+// indices returns 0, 1, …, n−1.
+func indices(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}

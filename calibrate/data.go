@@ -1,0 +1,298 @@
+package calibrate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/fault"
+)
+
+// Measurements are measured values with their errors, which are standard
+// deviations. Every slice that is not nil has one entry per observable.
+type Measurements struct {
+	// System names the set where there are several. It prefixes the default
+	// names of the error model's parameters.
+	System      string
+	Observables []string
+	Values      []float64
+	// Sigma is the uncorrelated error: a table's stat column, or else its sigma.
+	Sigma       []float64
+	Systematics []Source
+	// Covariance, in the order of Observables, replaces Sigma and Systematics.
+	Covariance *mat.Dense
+	// Groups and X place each observable on a curve. Both are optional, and an
+	// unknown X is NaN.
+	Groups []string
+	X      []float64
+	// Files, Lines and CovarianceFile say where the numbers were read, for messages.
+	Files          []string
+	Lines          []int
+	CovarianceFile string
+}
+
+// Source is a systematic error, named without the prefix sys_.
+type Source struct {
+	Name   string
+	Errors []float64
+}
+
+// Data are measurements under an error model. They are never modified.
+type Data struct {
+	system      string
+	observables []string
+	values      []float64
+	groups      []string
+	x           []float64
+	// u is x divided by the span of its group.
+	u      []float64
+	counts bool
+	// errors is the measurements' own covariance. For counts it is the rough
+	// max(n, 1), which only guides linearisations.
+	errors      covariance
+	discrepancy discrepancy
+	scaling     scaling
+}
+
+// NewData applies an error model to measurements. It reports as input faults
+// all that is wrong with either, so call it before any simulator run.
+func NewData(m Measurements, model ErrorModel) (*Data, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	d := &Data{
+		system: m.System, observables: slices.Clone(m.Observables), values: slices.Clone(m.Values),
+		groups: slices.Clone(m.Groups), x: slices.Clone(m.X), counts: model.Likelihood == "poisson",
+	}
+	if d.groups == nil {
+		d.groups = make([]string, len(d.values))
+	}
+	if d.x == nil {
+		d.x = slices.Repeat([]float64{math.NaN()}, len(d.values))
+	}
+	d.u = d.spanFractions()
+	var err error
+	switch {
+	case d.counts:
+		err = d.useCounts(m, model)
+	case cmp.Or(model.Likelihood, "gaussian") != "gaussian":
+		err = fault.Setting("data.likelihood", "unknown likelihood %q", model.Likelihood).WithFix("Write gaussian or poisson.")
+	case m.Covariance != nil:
+		err = d.useCovariance(m, model)
+	default:
+		err = d.useErrors(m, model)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if d.discrepancy, err = newDiscrepancy(d, model.Discrepancy); err != nil {
+		return nil, err
+	}
+	if d.scaling, err = newScaling(d, model.Normalisation); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// Sigma returns the total standard deviation of each measurement, without any
+// discrepancy. For a count n it is √max(n, 1).
+func (d *Data) Sigma() []float64 {
+	sigma := d.errors.variances()
+	for i, v := range sigma {
+		sigma[i] = math.Sqrt(v)
+	}
+	return sigma
+}
+
+// Nuisances returns the parameters that the error model adds to the posterior.
+func (d *Data) Nuisances() []Parameter {
+	return slices.Concat(d.scaling.parameters, d.discrepancy.inferred())
+}
+
+// Values returns the measured values.
+func (d *Data) Values() []float64 { return slices.Clone(d.values) }
+
+// Observables returns the names of the measured observables.
+func (d *Data) Observables() []string { return slices.Clone(d.observables) }
+
+// Groups lists the groups in order of first appearance. Data without any have
+// one, whose name is empty.
+func (d *Data) Groups() []string {
+	groups, _ := partition(d.groups)
+	return groups
+}
+
+// partition returns the distinct keys in order of first appearance, and the
+// indices at which each stands.
+func partition[K comparable](keys []K) (distinct []K, members [][]int) {
+	place := map[K]int{}
+	for i, key := range keys {
+		at, known := place[key]
+		if !known {
+			at, place[key] = len(distinct), len(distinct)
+			distinct, members = append(distinct, key), append(members, nil)
+		}
+		members[at] = append(members[at], i)
+	}
+	return distinct, members
+}
+
+func (d *Data) spanFractions() []float64 {
+	u := slices.Clone(d.x)
+	_, groups := partition(d.groups)
+	for _, members := range groups {
+		x := slices.DeleteFunc(pick(d.x, members), func(x float64) bool { return !finite(x) })
+		span := 1.0 // a single bin has no span, and needs none within its group
+		if len(x) > 0 {
+			span = cmp.Or(slices.Max(x)-slices.Min(x), span)
+		}
+		for _, i := range members {
+			u[i] /= span
+		}
+	}
+	return u
+}
+
+// needX refuses a correlation in x between rows that lack one.
+func (d *Data) needX(key string, members []int) error {
+	if len(members) > largestBlock {
+		return fault.Setting(key, "%v", errBlockSize(len(members)))
+	}
+	for _, i := range members {
+		if len(members) > 1 && !finite(d.u[i]) {
+			return fault.Setting(key, "a correlation length needs an x for every bin, and %s has none", d.observables[i]).
+				WithFix("Add the column x to the data.")
+		}
+	}
+	return nil
+}
+
+// matching marks the observables whose group matches any of the patterns, or
+// all of them when there is no pattern.
+func (d *Data) matching(key string, patterns Patterns) ([]bool, error) {
+	marked := slices.Repeat([]bool{len(patterns) == 0}, len(d.groups))
+	for _, pattern := range patterns {
+		compiled, found := compilePattern(pattern), false
+		for i, group := range d.groups {
+			if compiled.MatchString(group) {
+				marked[i], found = true, true
+			}
+		}
+		if !found {
+			return nil, fault.Setting(key, "no group matches %q", pattern).
+				WithFix("Correct or remove it. The groups are: %s.", cmp.Or(listed(d.Groups()), "none"))
+		}
+	}
+	return marked, nil
+}
+
+func (d *Data) useCounts(m Measurements, model ErrorModel) error {
+	if m.Covariance != nil || len(m.Systematics) > 0 || len(model.Systematics) > 0 || model.Discrepancy != nil {
+		return fault.Setting("data.likelihood", "counts take no covariance, systematics or discrepancy").
+			WithFix("Declare a shared uncertainty under normalisation, or use the gaussian likelihood.")
+	}
+	for i, n := range d.values {
+		if !isCount(n) {
+			return m.at(i, "%s is %g, and the poisson likelihood needs a whole count", d.observables[i], n)
+		}
+	}
+	d.errors = countErrors(d.values)
+	return nil
+}
+
+func isCount(n float64) bool { return n >= 0 && n == math.Trunc(n) }
+
+func countErrors(counts []float64) covariance {
+	variances := make([]float64, len(counts))
+	for i, n := range counts {
+		variances[i] = max(n, 1)
+	}
+	return covariance{diagonal: variances}
+}
+
+func (d *Data) useCovariance(m Measurements, model ErrorModel) error {
+	if len(model.Systematics) > 0 {
+		return fault.Setting("data.systematics", "the covariance replaces all the data's errors, so these would have no effect").
+			WithFix("Keep either systematics or covariance.")
+	}
+	if err := checkCovariance(m.Covariance, d.observables); err != nil {
+		return (&fault.Input{File: m.CovarianceFile, Cause: err.Error()}).
+			WithFix("Check those rows, and that the matrix was written with all its digits.")
+	}
+	n := len(d.values)
+	whole := newPatch(indices(n), func(i, j int) float64 { return (m.Covariance.At(i, j) + m.Covariance.At(j, i)) / 2 })
+	d.errors = covariance{diagonal: make([]float64, n), patches: []patch{whole}}
+	return nil
+}
+
+func (d *Data) useErrors(m Measurements, model ErrorModel) error {
+	if m.Sigma == nil && m.Systematics == nil {
+		return m.at(0, "the measurements have no errors").
+			WithFix("Add a sigma column, give a covariance, or for counts set likelihood: poisson.")
+	}
+	d.errors.diagonal = make([]float64, len(d.values))
+	for i, sigma := range m.Sigma {
+		if !finite(sigma) || sigma < 0 {
+			return m.at(i, "the error of %s is %g", d.observables[i], sigma)
+		}
+		d.errors.diagonal[i] = sigma * sigma
+	}
+	if err := d.addSystematics(m, model.Systematics); err != nil {
+		return err
+	}
+	if i := slices.Index(d.errors.variances(), 0); i >= 0 {
+		return m.at(i, "the total error of %s is zero", d.observables[i]).WithFix("Give it an error, or leave it out.")
+	}
+	_, err := d.errors.whitener()
+	if row, ok := errors.AsType[singularError](err); ok {
+		return m.at(int(row), "%v: %s has no error that is independent of the other bins'", err, d.observables[row]).
+			WithFix("Give it a statistical error.")
+	}
+	if err != nil {
+		return fault.Setting("data.systematics", "%v", err)
+	}
+	return nil
+}
+
+func (m Measurements) check() error {
+	n := len(m.Observables)
+	if n == 0 {
+		return fault.Setting("data", "there are no measurements")
+	}
+	lengths := []int{len(m.Sigma), len(m.Groups), len(m.X), len(m.Files), len(m.Lines)}
+	wrong := len(m.Values) != n || slices.ContainsFunc(lengths, func(l int) bool { return l != 0 && l != n }) ||
+		slices.ContainsFunc(m.Systematics, func(s Source) bool { return len(s.Errors) != n })
+	if m.Covariance != nil {
+		r, c := m.Covariance.Dims()
+		wrong = wrong || r != n || c != n
+	}
+	if wrong {
+		return fmt.Errorf("calibrate: %d observables need as many values, errors, groups and x", n)
+	}
+	seen := make(map[string]bool, n)
+	for i, name := range m.Observables {
+		if seen[name] {
+			return m.at(i, "the observable %s is named twice", name)
+		}
+		if seen[name] = true; !finite(m.Values[i]) {
+			return m.at(i, "the value of %s is %g", name, m.Values[i])
+		}
+	}
+	return nil
+}
+
+// at reports a mistake in row i.
+func (m Measurements) at(i int, format string, args ...any) *fault.Input {
+	err := fault.At("", 0, format, args...)
+	if len(m.Files) > 0 {
+		err.File = m.Files[i]
+	}
+	if len(m.Lines) > 0 {
+		err.Line = m.Lines[i]
+	}
+	return err
+}

@@ -1,0 +1,164 @@
+package calibrate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/emucal/emucal/internal/fault"
+)
+
+// The sizes of a discrepancy.
+const (
+	relativeSize = iota
+	gpAmplitude
+	gpLength
+)
+
+// discrepancy is the model's own error, with the covariance
+//
+//	r² y_i² δ_ij + a² s_i s_j M(|u_i − u_j|/ℓ),
+//
+// whose second part acts within each group. M is the Matérn 5/2 correlation,
+// and s_i is the measured value y_i, or 1 for an absolute amplitude.
+type discrepancy struct {
+	sizes    [3]Parameter // r, a and ℓ; fixed at zero when absent
+	applies  []bool       // per observable
+	absolute bool
+}
+
+func newDiscrepancy(d *Data, settings *Discrepancy) (discrepancy, error) {
+	const key = "data.discrepancy"
+	absent := Parameter{Fixed: new(0.0)}
+	c := discrepancy{sizes: [3]Parameter{absent, absent, absent}}
+	if settings == nil {
+		return c, nil
+	}
+	if settings.Relative == nil && settings.GP == nil {
+		return c, fault.Setting(key, "the discrepancy is empty").WithFix("Write relative: 0.1, or gp: {}.")
+	}
+	var err error
+	if c.applies, err = d.matching(key+".groups", settings.Groups); err != nil {
+		return c, err
+	}
+	prefix := ""
+	if d.system != "" {
+		prefix = d.system + "_"
+	}
+	if settings.Relative != nil {
+		if c.sizes[relativeSize], err = settings.Relative.resolve(key+".relative", Uniform(prefix+"discrepancy", 0, 0.5)); err != nil {
+			return c, err
+		}
+	}
+	if settings.GP != nil {
+		err = c.addProcess(d, key+".gp", prefix, *settings.GP)
+	}
+	return c, err
+}
+
+func (c *discrepancy) addProcess(d *Data, key, prefix string, gp GaussianProcess) (err error) {
+	if c.absolute = gp.Absolute; gp.Absolute && (gp.Amplitude == nil || gp.Amplitude.Fixed == nil && gp.Amplitude.Range == nil) {
+		return fault.Setting(key+".amplitude", "an absolute amplitude needs a value or a range, in the data's units")
+	}
+	if c.sizes[gpAmplitude], err = gp.Amplitude.resolve(key+".amplitude", Uniform(prefix+"gp_amplitude", 0, 0.5)); err != nil {
+		return err
+	}
+	length := Parameter{Name: prefix + "gp_length", Range: []float64{0.1, 2}, Scale: "log"}
+	if c.sizes[gpLength], err = gp.Length.resolve(key+".length", length); err != nil {
+		return err
+	}
+	if c.sizes[gpLength].Axis().Low == 0 {
+		return fault.Setting(key+".length", "the length must stay above 0")
+	}
+	for _, members := range c.groups(d) {
+		if err := d.needX(key, members); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// groups returns the members of each group that has the discrepancy.
+func (c *discrepancy) groups(d *Data) [][]int {
+	_, groups := partition(d.groups)
+	return slices.DeleteFunc(groups, func(members []int) bool { return c.applies == nil || !c.applies[members[0]] })
+}
+
+// inferred returns the sizes that are not fixed.
+func (c *discrepancy) inferred() []Parameter {
+	return slices.DeleteFunc(slices.Clone(c.sizes[:]), func(p Parameter) bool { return p.Fixed != nil })
+}
+
+// typical returns the middle of each inferred size's range.
+func (c *discrepancy) typical() []float64 {
+	var middle []float64
+	for _, p := range c.inferred() {
+		middle = append(middle, p.Axis().FromUnit(0.5))
+	}
+	return middle
+}
+
+// scale returns s_i.
+func (c *discrepancy) scale(d *Data, i int) float64 {
+	if c.absolute {
+		return 1
+	}
+	return d.values[i]
+}
+
+// covariance returns the measurements' errors plus the discrepancy, given the
+// values of its inferred sizes.
+func (d *Data) covariance(inferred []float64) covariance {
+	c := &d.discrepancy
+	var size [3]float64
+	for i, p := range c.sizes {
+		if p.Fixed != nil {
+			size[i] = *p.Fixed
+		} else {
+			size[i], inferred = inferred[0], inferred[1:]
+		}
+	}
+	extra := covariance{diagonal: make([]float64, len(d.values))}
+	for _, members := range c.groups(d) {
+		for _, i := range members {
+			sd := size[relativeSize] * d.values[i]
+			extra.diagonal[i] = sd * sd
+		}
+		if a := size[gpAmplitude]; a != 0 {
+			extra.patches = append(extra.patches, newPatch(members, func(i, j int) float64 {
+				v := a * a * c.scale(d, i) * c.scale(d, j)
+				if i == j {
+					return v
+				}
+				h := math.Sqrt(5) * math.Abs(d.u[i]-d.u[j]) / size[gpLength]
+				return v * (1 + h + h*h/3) * math.Exp(-h)
+			}))
+		}
+	}
+	return d.errors.plus(extra)
+}
+
+// onset returns the relative size, or the amplitude, below which the
+// discrepancy is smaller than the measurements' errors in every direction.
+func (c *discrepancy) onset(d *Data, which int) float64 {
+	independent := slices.Clone(d.errors.diagonal)
+	if w, err := d.errors.whitener(); err == nil {
+		for _, b := range w.blocks {
+			for a, i := range b.rows {
+				independent[i] = math.Pow(b.matrix.At(a, a), 2)
+			}
+		}
+	}
+	largest := 0.0
+	for _, members := range c.groups(d) {
+		sum := 0.0
+		for _, i := range members {
+			if which == relativeSize {
+				sum = max(sum, d.values[i]*d.values[i]/independent[i])
+			} else {
+				sum += math.Pow(c.scale(d, i), 2) / independent[i]
+			}
+		}
+		largest = max(largest, sum)
+	}
+	return min(1/math.Sqrt(largest), c.sizes[which].Axis().High)
+}

@@ -1,0 +1,285 @@
+package calibrate
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/emucal/emucal/emulator"
+)
+
+// bin is the distribution of one count about its expectation λ: Poisson, or
+// negative binomial with variance λ + dispersion·λ² when λ is itself uncertain.
+type bin struct {
+	count, dispersion float64
+	constant          float64 // the terms of the log probability without λ
+}
+
+// leastDispersion is the dispersion below which the two distributions agree
+// better than the gamma functions can be subtracted.
+const leastDispersion = 1e-9
+
+func newBin(count, dispersion float64) bin {
+	lgamma := func(x float64) float64 { v, _ := math.Lgamma(x); return v }
+	b := bin{count: count, constant: -lgamma(count + 1)}
+	if dispersion > leastDispersion {
+		b.dispersion = dispersion
+		b.constant += lgamma(count+1/dispersion) - lgamma(1/dispersion) + count*math.Log(dispersion)
+	}
+	return b
+}
+
+// logProb returns ln P(count | λ) and its first two derivatives.
+func (b bin) logProb(lambda float64) (value, slope, curvature float64) {
+	value, slope = b.constant-lambda, -1
+	if a := b.dispersion; a > 0 {
+		value = b.constant - (b.count+1/a)*math.Log1p(a*lambda)
+		slope = -(a*b.count + 1) / (1 + a*lambda)
+		curvature = -slope * a / (1 + a*lambda)
+	}
+	if b.count > 0 {
+		value += b.count * math.Log(lambda)
+		slope += b.count / lambda
+		curvature -= b.count / (lambda * lambda)
+	}
+	return value, slope, curvature
+}
+
+// squaredDistance draws a count and compares square roots, whose variance is ¼.
+func (b bin) squaredDistance(lambda float64, random *rand.Rand) float64 {
+	if !(lambda >= 0) || math.IsInf(lambda, 1) {
+		return math.Inf(1)
+	}
+	if b.dispersion > 0 {
+		lambda *= distuv.Gamma{Alpha: 1 / b.dispersion, Beta: 1 / b.dispersion, Src: random}.Rand()
+	}
+	gap := math.Sqrt(distuv.Poisson{Lambda: lambda, Src: random}.Rand()) - math.Sqrt(b.count)
+	return 4 * gap * gap
+}
+
+// countResidual returns the residual of a normal variable of variance λ that
+// is as improbable as the count, taking half of the count's own probability.
+func countResidual(count, lambda float64) float64 {
+	half := distuv.Poisson{Lambda: lambda}.Prob(count) / 2
+	tail, sign := mathext.GammaIncReg(count+1, lambda)+half, -1.0
+	if count < lambda {
+		tail, sign = mathext.GammaIncRegComp(count+1, lambda)-half, 1
+	}
+	if !(tail > 0) { // beyond floating point
+		return count - lambda
+	}
+	return sign * math.Sqrt(lambda) * distuv.UnitNormal.Quantile(min(tail, 1))
+}
+
+// poisson is the density of counts whose expectations a direct model gives.
+type poisson struct {
+	data    *Data
+	columns []int
+	bins    []bin
+}
+
+func newPoisson(d *Data, columns []int) *poisson {
+	c := &poisson{data: d, columns: columns}
+	for _, n := range d.values {
+		c.bins = append(c.bins, newBin(n, 0))
+	}
+	return c
+}
+
+func (c *poisson) logDensity(p *point, weight float64) float64 {
+	sum := 0.0
+	for i, column := range c.columns {
+		f := c.data.scaling.of(i, p.factors)
+		if f*p.mean[column] < 0 {
+			return math.Inf(-1)
+		}
+		value, slope, _ := c.bins[i].logProb(f * p.mean[column])
+		sum += value
+		if p.dMean != nil {
+			p.dMean[column] += weight * slope * f
+			if class := c.data.scaling.class[i]; class >= 0 {
+				p.dFactors[class] += weight * slope * p.mean[column]
+			}
+		}
+	}
+	return sum
+}
+
+func (c *poisson) frozen([]float64) density { return c }
+
+func (c *poisson) squaredDistance(p *point, random *rand.Rand) float64 {
+	sum := 0.0
+	for i, column := range c.columns {
+		sum += c.bins[i].squaredDistance(c.data.scaling.of(i, p.factors)*p.mean[column], random)
+	}
+	return sum
+}
+
+// emulatedPoisson is the density of counts whose expectations an emulator
+// gives. The components' errors move all bins together, so they are integrated
+// out, by Laplace's method:
+//
+//	ln L = max over ξ of [Σ_i ln P(n_i | λ_i(z + √S ξ)) − ½ |ξ|²] − ½ ln |I + S H|.
+//
+// H is the counts' information about z at the best fit. What the components
+// leave out widens each bin by itself.
+type emulatedPoisson struct {
+	data       *Data
+	bins       []bin
+	latent     *linear // of the transformed observables
+	transforms []emulator.Transform
+	// volume has H = RᵀR.
+	volume   *projection
+	variance []float64 // replaces each point's, if set
+}
+
+const (
+	// leastCount is the scale below which an emulated expectation is bent so
+	// that it stays positive.
+	leastCount = 1e-3
+	// Newton's method ends when it expects to gain less than newtonGain.
+	newtonGain, newtonSteps, newtonHalvings = 1e-15, 100, 30
+)
+
+// newEmulatedPoisson takes the tangent l at the best fit and its projection.
+func newEmulatedPoisson(d *Data, b *emulator.Basis, columns []int, l *linear, g *projection) *emulatedPoisson {
+	c := &emulatedPoisson{data: d, latent: transformed(b, columns), transforms: pick(b.Transforms, columns), volume: g}
+	for i, variance := range l.dropped.variances() {
+		c.bins = append(c.bins, newBin(d.values[i], variance/math.Pow(max(d.values[i], 1), 2)))
+	}
+	return c
+}
+
+// expectation returns a bin's expected count, given its transformed
+// prediction t, with its first two derivatives.
+func expectation(g emulator.Transform, t float64) (lambda, slope, curvature float64) {
+	y, dy, ddy := g.Invert(t), 1.0, 0.0
+	switch {
+	case g == emulator.Log:
+		return y, y, y
+	case g == emulator.Identity:
+	case y > 0:
+		dy = 1 / g.Slope(y)
+		ddy = (1 - g.Power) * dy * dy / y
+	default:
+		dy = 0
+	}
+	// λ = (y + √(y² + 4ε²))/2, written for y < 0 without cancellation.
+	root := math.Hypot(y, 2*leastCount)
+	if lambda = (y + root) / 2; y < 0 {
+		lambda = 2 * leastCount * leastCount / (root - y)
+	}
+	return lambda, lambda / root * dy, lambda/root*ddy + 2*leastCount*leastCount/(root*root*root)*dy*dy
+}
+
+// at returns Σ ln P at the components z, and stores each bin's slope and
+// negative curvature along its transformed prediction.
+func (c *emulatedPoisson) at(p *point, z, slopes, weights, dFactors []float64) float64 {
+	clear(dFactors)
+	sum := 0.0
+	for i, t := range c.latent.predict(slopes, z) {
+		lambda, d1, d2 := expectation(c.transforms[i], t)
+		f := c.data.scaling.of(i, p.factors)
+		value, slope, curvature := c.bins[i].logProb(f * lambda)
+		sum += value
+		slopes[i], weights[i] = slope*f*d1, max(0, -curvature*f*f*d1*d1-slope*f*d2)
+		if class := c.data.scaling.class[i]; class >= 0 {
+			dFactors[class] += slope * lambda
+		}
+	}
+	return sum
+}
+
+func (c *emulatedPoisson) logDensity(p *point, weight float64) float64 {
+	defer p.release(p.used)
+	variance := p.variance
+	if c.variance != nil {
+		variance = c.variance
+	}
+	m, k := len(c.bins), len(p.mean)
+	slopes, weights, dFactors := p.take(m), p.take(m), p.take(len(p.factors))
+	value := c.at(p, p.mean, slopes, weights, dFactors)
+	if variance != nil {
+		value = c.maximise(p, variance, value, slopes, weights, dFactors)
+	}
+	dz := p.take(k)
+	if p.dMean != nil { // ξ is at a maximum, so its own change does not count
+		for a, v := range c.latent.vectors {
+			dz[a] = floats.Dot(v, slopes)
+		}
+		floats.AddScaled(p.dMean, weight, dz)
+		floats.AddScaled(p.dFactors, weight, dFactors)
+	}
+	if variance == nil || c.volume.uncertain == 0 {
+		return value
+	}
+	l := c.volume.factor(p, variance)
+	if l == nil {
+		return math.Inf(-1)
+	}
+	c.volume.varianceGradient(p, l, dz, weight)
+	return value - logDet(l)/2
+}
+
+// maximise climbs from ξ = 0, where [emulatedPoisson.at] gave the value and
+// filled the slices, and leaves them as they are at the maximum.
+func (c *emulatedPoisson) maximise(p *point, variance []float64, value float64, slopes, weights, dFactors []float64) float64 {
+	k := len(variance)
+	xi, step, trial, z, weighted := p.take(k), p.take(k), p.take(k), p.take(k), p.take(len(weights))
+	hessian := p.matrix(&p.square, k, k)
+	for range newtonSteps {
+		for a, v := range c.latent.vectors {
+			step[a] = sqrt0(variance[a])*floats.Dot(v, slopes) - xi[a]
+			floats.MulTo(weighted, v, weights)
+			row := hessian.RawRowView(a)
+			for b, other := range c.latent.vectors[:a+1] {
+				row[b] = sqrt0(variance[a]*variance[b]) * floats.Dot(weighted, other)
+			}
+			row[a]++
+		}
+		if cholesky(hessian) >= 0 {
+			break
+		}
+		solveLower(hessian, step)
+		gain := floats.Dot(step, step) / 2
+		if !(gain > newtonGain) {
+			break
+		}
+		solveUpper(hessian, step)
+		for halving := 0; ; halving++ {
+			floats.AddScaledTo(trial, xi, math.Ldexp(1, -halving), step)
+			for a := range z {
+				z[a] = p.mean[a] + sqrt0(variance[a])*trial[a]
+			}
+			reached := c.at(p, z, slopes, weights, dFactors) - floats.Dot(trial, trial)/2
+			// A gain too small to show above rounding is taken on trust.
+			if reached > value || gain < math.Sqrt(newtonGain) && reached > value-math.Sqrt(newtonGain) {
+				value = reached
+				break
+			}
+			if halving == newtonHalvings {
+				return value
+			}
+		}
+		copy(xi, trial)
+	}
+	return value
+}
+
+func (c *emulatedPoisson) frozen(variance []float64) density {
+	fixed := *c
+	fixed.variance = variance
+	return &fixed
+}
+
+func (c *emulatedPoisson) squaredDistance(p *point, random *rand.Rand) float64 {
+	sum := 0.0
+	for i, t := range c.latent.predict(p.take(len(c.bins)), p.jittered(random)) {
+		lambda, _, _ := expectation(c.transforms[i], t)
+		sum += c.bins[i].squaredDistance(c.data.scaling.of(i, p.factors)*lambda, random)
+	}
+	return sum
+}

@@ -1,0 +1,159 @@
+package calibrate
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/rng"
+)
+
+// Posterior is a prior times independent likelihood terms. It is a
+// [sampler.Target] in the prior's working coordinates.
+type Posterior struct {
+	// Prior covers the declared parameters and then the terms' nuisances.
+	*Prior
+	terms []*binding
+}
+
+var (
+	_ sampler.Differentiable = (*Posterior)(nil)
+	_ sampler.Approximable   = (*Posterior)(nil)
+	_ sampler.Generative     = (*Posterior)(nil)
+)
+
+// NewPosterior joins the terms to the prior by their parameters' names, and
+// appends their error models' nuisance parameters. The prior may be that of
+// another posterior, whose nuisances then keep their columns. Nil terms are skipped.
+func NewPosterior(prior *Prior, terms ...*Term) (*Posterior, error) {
+	p := &Posterior{Prior: prior}
+	for _, t := range terms {
+		if t == nil {
+			continue
+		}
+		var err error
+		if p.Prior, err = p.with(t.data.Nuisances()); err != nil {
+			return nil, err
+		}
+		b, err := bind(t, p.Prior)
+		if err != nil {
+			return nil, err
+		}
+		p.terms = append(p.terms, b)
+	}
+	return p, nil
+}
+
+// Terms returns the likelihood's terms.
+func (p *Posterior) Terms() []*Term {
+	terms := make([]*Term, len(p.terms))
+	for i, b := range p.terms {
+		terms[i] = b.Term
+	}
+	return terms
+}
+
+// Calibrate samples the posterior. The result's draws are parameter values, in
+// the order of [Prior.Parameters], and its LogPrior is a density in them.
+func (p *Posterior) Calibrate(ctx context.Context, o sampler.Options, seed uint64, hooks sampler.Hooks) (*sampler.Result, error) {
+	r, err := sampler.Run(ctx, p, o, seed, hooks)
+	if err != nil {
+		return nil, err
+	}
+	for i := range r.LogPrior {
+		r.LogPrior[i] -= p.LogJacobian(r.Draws.RawRowView(i))
+	}
+	r.Draws = p.Values(r.Draws)
+	// Ranks are the same in both coordinates, but errors of the mean are not.
+	for j, axis := range p.axes {
+		if axis.Log {
+			r.Diagnostics[j].MCSE = r.Diagnose(mat.Col(nil, j, r.Draws)).MCSE
+		} else {
+			r.Diagnostics[j].MCSE *= axis.High - axis.Low
+		}
+	}
+	return r, nil
+}
+
+// LogLikelihood stores each point's normalised log likelihood in dst.
+func (p *Posterior) LogLikelihood(dst []float64, x *mat.Dense) error {
+	clear(dst[:rows(x)])
+	for _, b := range p.terms {
+		if err := b.add(dst, nil, x, b.density, need{variance: true}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Gradients returns the exact gradients. The likelihood's is nil when a direct
+// model has no Jacobian.
+func (p *Posterior) Gradients() (prior, likelihood sampler.Gradient) {
+	densities := make([]density, len(p.terms))
+	for i, b := range p.terms {
+		densities[i] = b.density
+	}
+	return p.gradient, p.likelihoodGradient(densities, need{variance: true, gradient: true})
+}
+
+// Approximate returns the likelihood with each emulator's rough mean, and its
+// variances frozen at their average near the points. Without an emulator it is nil.
+func (p *Posterior) Approximate(near *mat.Dense) sampler.Gradient {
+	if !slices.ContainsFunc(p.terms, func(b *binding) bool { return b.emulator != nil }) {
+		return nil
+	}
+	densities := make([]density, len(p.terms))
+	for i, b := range p.terms {
+		densities[i] = b.density
+		if variance := b.meanVariance(near); variance != nil {
+			densities[i] = b.density.frozen(variance)
+		}
+	}
+	return p.likelihoodGradient(densities, need{sketch: true, gradient: true})
+}
+
+func (p *Posterior) likelihoodGradient(densities []density, n need) sampler.Gradient {
+	if slices.ContainsFunc(p.terms, func(b *binding) bool { return !b.differentiable() }) {
+		return nil
+	}
+	return func(dst []float64, grad, x *mat.Dense) {
+		clear(dst[:rows(x)])
+		grad.Zero()
+		for i, b := range p.terms {
+			_ = b.add(dst, grad, x, densities[i], n) // only Predict and Simulate can fail
+		}
+	}
+}
+
+// Distance simulates a measurement at each point, with the data's errors added
+// to the model's output, and stores its Mahalanobis distance from the data.
+func (p *Posterior) Distance(dst []float64, x *mat.Dense, seeds []uint64) error {
+	if len(seeds) < rows(x) {
+		return errors.New("calibrate: every point needs a seed")
+	}
+	dst = dst[:rows(x)]
+	clear(dst)
+	for t, b := range p.terms {
+		g, ok := b.density.(generator)
+		if !ok {
+			return fault.Setting("sampler.method", "abc cannot infer a discrepancy").WithFix("Fix its size, or use another method.")
+		}
+		err := b.each(x, need{variance: true, seeds: seeds}, func(w *workspace, i, _ int) {
+			dst[i] += g.squaredDistance(&w.point, rng.New(seeds[i], "measurement", t))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for i, square := range dst {
+		if dst[i] = math.Sqrt(square); math.IsNaN(square) {
+			dst[i] = math.Inf(1)
+		}
+	}
+	return nil
+}

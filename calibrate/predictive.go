@@ -1,0 +1,252 @@
+package calibrate
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/emucal/emucal/internal/parallel"
+	"github.com/emucal/emucal/internal/rng"
+)
+
+// Fit compares one term's data with its predictions.
+type Fit struct {
+	System string `json:"system,omitempty"`
+	ChiSquare
+	Groups      []GroupFit      `json:"groups"`
+	Observables []ObservableFit `json:"observables"`
+	// EmulatorShare is the mean of the observables' shares.
+	EmulatorShare float64 `json:"emulator_share"`
+}
+
+// ChiSquare tests the posterior's mean prediction against the data, under the
+// likelihood's whole covariance.
+type ChiSquare struct {
+	Chi2 float64 `json:"chi2"`
+	// DOF is the number of observables less the effective number of parameters
+	// that they determine, and at least 1.
+	DOF float64 `json:"dof"`
+	// P is the chance of a larger Chi2 if the model is right.
+	P float64 `json:"p"`
+}
+
+// GroupFit is the test of one group by itself.
+type GroupFit struct {
+	Name string `json:"name"`
+	ChiSquare
+}
+
+// ObservableFit compares one measurement with its predictions.
+type ObservableFit struct {
+	Name  string `json:"name"`
+	Group string `json:"group"`
+	// X is the place in the group, counted from 0, when the data give no x.
+	X     float64 `json:"x"`
+	Value float64 `json:"value"`
+	// Sigma is the measurement's own error.
+	Sigma float64 `json:"sigma"`
+	// The bands are those of the prediction, with the emulator's error and
+	// without the measurement's or the discrepancy.
+	Prior     Band `json:"prior"`
+	Posterior Band `json:"posterior"`
+	// Pull is the value less the posterior's mean prediction, divided by Total.
+	Pull float64 `json:"pull"`
+	// Total is the standard deviation in the likelihood, and EmulatorShare the
+	// part of its square that is the emulator's.
+	Total         float64 `json:"total_sd"`
+	EmulatorShare float64 `json:"emulator_share"`
+}
+
+// predictions are a term's at those points of a sample where the model works.
+type predictions struct {
+	// outputs and factors have a row per point.
+	outputs, factors [][]float64
+	// These are means over the points.
+	variance, sizes []float64
+}
+
+func (b *binding) predictions(x *mat.Dense, seed uint64) (*predictions, error) {
+	seeds := make([]uint64, rows(x))
+	for i := range seeds {
+		seeds[i] = rng.Seed(seed, "predictive", i)
+	}
+	p := &predictions{variance: b.meanVariance(x), sizes: make([]float64, len(b.data.discrepancy.inferred()))}
+	err := b.each(x, need{seeds: seeds}, func(w *workspace, _, _ int) {
+		output := slices.Clone(w.mean)
+		if b.emulator == nil {
+			output = pick(w.mean, b.columns)
+		}
+		if finite(floats.Sum(output)) {
+			p.outputs, p.factors = append(p.outputs, output), append(p.factors, slices.Clone(w.factors))
+		}
+		floats.AddScaled(p.sizes, 1/float64(rows(x)), w.sizes)
+	})
+	return p, err
+}
+
+// bands returns each observable's band. Those of an emulator go through the
+// inverse transforms themselves, since the prior reaches far from the tangent.
+func (b *binding) bands(p *predictions, seed uint64) []Band {
+	var latent *linear
+	var variances []float64
+	if b.emulator != nil {
+		latent = transformed(b.emulator.Basis(), b.columns)
+		if b.certain {
+			latent.dropped = b.linear.dropped
+		}
+		variances = latent.covariance(p.variance).variances()
+	}
+	// One set of deviates serves all observables, so that curves come out smooth.
+	random, deviates := rng.New(seed, "bands"), make([]float64, len(p.outputs))
+	for n := range deviates {
+		deviates[n] = random.NormFloat64()
+	}
+	bands := make([]Band, len(b.columns))
+	parallel.Each(len(bands), func(i int) {
+		values := make([]float64, len(p.outputs))
+		for n, output := range p.outputs {
+			if latent == nil {
+				values[n] = output[i]
+			} else {
+				t := latent.centre[i] + sqrt0(variances[i])*deviates[n]
+				for c, z := range output {
+					t += z * latent.vectors[c][i]
+				}
+				values[n] = b.emulator.Basis().Transforms[b.columns[i]].Invert(t)
+			}
+			values[n] *= b.data.scaling.of(i, p.factors[n])
+		}
+		bands[i] = bandOf(finiteOnly(values))
+	})
+	return bands
+}
+
+// leverageDraws is the number of draws that count the effective parameters.
+const leverageDraws = 128
+
+// comparison is the Gaussian picture of a term at the posterior.
+type comparison struct {
+	mean, residual []float64
+	// scatter holds some draws' predictions less the mean.
+	scatter [][]float64
+	// total is the likelihood's covariance. The two variances are its parts.
+	total          covariance
+	data, emulator []float64
+}
+
+// compare averages the predictions. When they are simulations, their scatter
+// is part of the data's instead of a sign of what the data determine.
+func (b *binding) compare(p *predictions, simulated bool) *comparison {
+	d, m := b.data, len(b.columns)
+	y := mat.NewDense(len(p.outputs), m, nil)
+	for n, output := range p.outputs {
+		row := y.RawRowView(n)
+		if b.emulator != nil {
+			output = b.linear.predict(row, output)
+		}
+		for i := range row {
+			row[i] = output[i] * d.scaling.of(i, p.factors[n])
+		}
+	}
+	c := &comparison{mean: columnMeans(y), total: d.covariance(p.sizes), emulator: make([]float64, m)}
+	c.residual = floats.SubTo(make([]float64, m), d.values, c.mean)
+	if d.counts {
+		for i, n := range d.values {
+			lambda := max(c.mean[i], leastCount)
+			c.total.diagonal[i], c.residual[i] = lambda, countResidual(n, lambda)
+		}
+	}
+	if simulated {
+		for i := range m {
+			c.total.diagonal[i] += stat.PopVariance(mat.Col(nil, i, y), nil)
+		}
+	} else {
+		some := thinned(y, leverageDraws)
+		for n := range rows(some) {
+			c.scatter = append(c.scatter, floats.SubTo(make([]float64, m), some.RawRowView(n), c.mean))
+		}
+	}
+	c.data = c.total.variances()
+	if b.emulator != nil {
+		own := b.linear.covariance(p.variance)
+		c.total, c.emulator = c.total.plus(own), own.variances()
+	}
+	return c
+}
+
+// chiSquare tests some of the observables. Their effective number of
+// parameters is tr(Σ⁻¹ Cov η), with η the prediction over the posterior.
+func (c *comparison) chiSquare(members []int) (ChiSquare, error) {
+	w, err := c.total.subset(members).whitener()
+	if err != nil {
+		return ChiSquare{}, err
+	}
+	vectors := [][]float64{pick(c.residual, members)}
+	for _, s := range c.scatter {
+		vectors = append(vectors, pick(s, members))
+	}
+	white := stack(vectors)
+	w.applyRows(white)
+	square := func(n int) float64 { return floats.Dot(white.RawRowView(n), white.RawRowView(n)) }
+	test := ChiSquare{Chi2: square(0), DOF: float64(len(members))}
+	for n := range c.scatter {
+		test.DOF -= square(n+1) / float64(len(c.scatter))
+	}
+	test.DOF = max(test.DOF, 1)
+	test.P = distuv.ChiSquared{K: test.DOF}.Survival(test.Chi2)
+	return test, nil
+}
+
+// fit makes the predictive checks of a term, given working points from the
+// prior and the posterior.
+func (b *binding) fit(prior, posterior *mat.Dense, simulated bool, seed uint64) (Fit, *comparison, error) {
+	before, err := b.predictions(prior, seed)
+	if err != nil {
+		return Fit{}, nil, err
+	}
+	after, err := b.predictions(posterior, seed)
+	if err != nil {
+		return Fit{}, nil, err
+	}
+	if len(after.outputs) == 0 {
+		return Fit{}, nil, errors.New("the model fails at every draw of the posterior")
+	}
+	d, c := b.data, b.compare(after, simulated && b.model.Simulate != nil)
+	f := Fit{System: d.system, Observables: make([]ObservableFit, len(d.values))}
+	groups, members := partition(d.groups)
+	f.Groups = make([]GroupFit, len(groups))
+	sets := members
+	if len(groups) > 1 {
+		sets = append(sets, indices(len(d.values)))
+	}
+	tests, errs := make([]ChiSquare, len(sets)), make([]error, len(sets))
+	parallel.Each(len(sets), func(g int) { tests[g], errs[g] = c.chiSquare(sets[g]) })
+	if err := cmp.Or(errs...); err != nil {
+		return Fit{}, nil, err
+	}
+	f.ChiSquare = tests[len(tests)-1]
+	sigma, priorBands, posteriorBands := d.Sigma(), b.bands(before, seed), b.bands(after, seed)
+	for g, name := range groups {
+		f.Groups[g] = GroupFit{name, tests[g]}
+		for place, i := range members[g] {
+			total := c.data[i] + c.emulator[i]
+			o := ObservableFit{
+				Name: d.observables[i], Group: name, X: d.x[i], Value: d.values[i], Sigma: sigma[i],
+				Prior: priorBands[i], Posterior: posteriorBands[i],
+				Pull: c.residual[i] / math.Sqrt(total), Total: math.Sqrt(total), EmulatorShare: c.emulator[i] / total,
+			}
+			if !finite(o.X) {
+				o.X = float64(place)
+			}
+			f.Observables[i] = o
+			f.EmulatorShare += o.EmulatorShare / float64(len(d.values))
+		}
+	}
+	return f, c, nil
+}

@@ -1,0 +1,194 @@
+package calibrate
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// projection is the density N(y; c + Vᵀz, Σ + Vᵀ S V) of m observables, for k
+// components z with variances S, at a cost that does not depend on m.
+//
+// Whiten by W, with WᵀW = Σ⁻¹, and factor W Vᵀ = Q R, where Q has p ≤ min(m, k)
+// orthonormal columns. With t = Qᵀ W (y − c) and M = I + R S Rᵀ, exactly,
+//
+//	ln L = constant − ½ (t − R z)ᵀ M⁻¹ (t − R z) − ½ ln |M|,
+//	constant = −½ |W (y − c) − Q t|² − ½ ln |2π Σ|.
+//
+// A normalisation's factor f adds (f − 1)(c + Vᵀz) on its class of observables,
+// which is k + 1 further components without a variance.
+type projection struct {
+	r        [][]float64 // p rows; row i is zero before column i
+	target   []float64   // t
+	constant float64
+	// uncertain counts the rows of R that involve the k true components. M is
+	// the identity beyond them.
+	k, uncertain int
+}
+
+// dependent is the share of a vector's length below which what the vectors
+// before it leave of it is rounding error.
+const dependent = 1e-13
+
+// project takes the whitened vectors, of which the first k can have a variance,
+// and the whitened y − c. It overwrites both.
+func project(vectors [][]float64, residual []float64, k int, logNorm float64) *projection {
+	p := &projection{k: k}
+	var q [][]float64
+	// Gram-Schmidt done twice is orthogonal to rounding, and skips dependent vectors.
+	orthogonalise := func(v []float64) []float64 {
+		along := make([]float64, len(q))
+		for range 2 {
+			for i, unit := range q {
+				dot := floats.Dot(unit, v)
+				floats.AddScaled(v, -dot, unit)
+				along[i] += dot
+			}
+		}
+		return along
+	}
+	for c, v := range vectors {
+		before := floats.Norm(v, 2)
+		for i, x := range orthogonalise(v) {
+			p.r[i][c] = x
+		}
+		if left := floats.Norm(v, 2); left > dependent*before && len(q) < len(v) {
+			floats.Scale(1/left, v)
+			q, p.r = append(q, v), append(p.r, make([]float64, len(vectors)))
+			p.r[len(q)-1][c] = left
+		}
+		if c < k {
+			p.uncertain = len(q)
+		}
+	}
+	p.target = orthogonalise(residual)
+	p.constant = logNorm - floats.Dot(residual, residual)/2
+	return p
+}
+
+func (g *projection) logDensity(p *point, weight float64) float64 {
+	mark := p.used
+	z := extend(p, p.mean)
+	e := g.residual(p, z)
+	value := g.constant
+	var l *mat.Dense
+	if p.variance != nil && g.uncertain > 0 {
+		if l = g.factor(p, p.variance); l == nil {
+			p.release(mark)
+			return math.Inf(-1)
+		}
+		solveLower(l, e[:g.uncertain])
+		value -= logDet(l) / 2
+	}
+	value -= floats.Dot(e, e) / 2
+	if p.dMean != nil {
+		if l != nil {
+			solveUpper(l, e[:g.uncertain])
+		}
+		dz := p.take(len(z)) // Rᵀ M⁻¹ (t − R z)
+		for i, row := range g.r {
+			floats.AddScaled(dz[i:], e[i], row[i:])
+		}
+		contract(p, dz, weight)
+		if l != nil {
+			g.varianceGradient(p, l, dz, weight)
+		}
+	}
+	p.release(mark)
+	return value
+}
+
+// residual returns t − R z.
+func (g *projection) residual(p *point, z []float64) []float64 {
+	e := p.take(len(g.r))
+	for i, row := range g.r {
+		e[i] = g.target[i] - floats.Dot(row[i:], z[i:])
+	}
+	return e
+}
+
+// factor returns the Cholesky factor of M, or nil if the variances are not numbers.
+func (g *projection) factor(p *point, variance []float64) *mat.Dense {
+	m, weighted := p.matrix(&p.square, g.uncertain, g.uncertain), p.take(g.k)
+	for i, row := range g.r[:g.uncertain] {
+		floats.MulTo(weighted[i:], row[i:g.k], variance[i:])
+		dst := m.RawRowView(i)
+		for j, other := range g.r[:i+1] {
+			dst[j] = floats.Dot(weighted[i:], other[i:g.k])
+		}
+		dst[i]++
+	}
+	if cholesky(m) >= 0 {
+		return nil
+	}
+	return m
+}
+
+// varianceGradient adds ∂ ln L/∂S_c = ½ (∂ ln L/∂z_c)² − ½ (Rᵀ M⁻¹ R)_cc.
+func (g *projection) varianceGradient(p *point, l *mat.Dense, dz []float64, weight float64) {
+	column := p.take(g.uncertain)
+	for c := range p.dVariance {
+		for i := range column {
+			column[i] = g.r[i][c]
+		}
+		solveLower(l, column)
+		p.dVariance[c] += weight * (dz[c]*dz[c] - floats.Dot(column, column)) / 2
+	}
+}
+
+// frozen whitens by M once, which leaves a triangular least-squares problem.
+func (g *projection) frozen(variance []float64) density {
+	if g.uncertain == 0 {
+		return g
+	}
+	l := g.factor(new(point), variance)
+	if l == nil {
+		return g
+	}
+	vectors := make([][]float64, len(g.r[0]))
+	for c := range vectors {
+		for _, row := range g.r {
+			vectors[c] = append(vectors[c], row[c])
+		}
+		solveLower(l, vectors[c][:g.uncertain])
+	}
+	target := slices.Clone(g.target)
+	solveLower(l, target[:g.uncertain])
+	return project(vectors, target, 0, g.constant-logDet(l)/2)
+}
+
+// squaredDistance compares the data only along the components, which are
+// sufficient statistics.
+func (g *projection) squaredDistance(p *point, random *rand.Rand) float64 {
+	return noisyNorm(g.residual(p, extend(p, p.jittered(random))), random)
+}
+
+// extend returns z followed, for each factor f, by (f − 1) z and f − 1.
+func extend(p *point, z []float64) []float64 {
+	if len(p.factors) == 0 {
+		return z
+	}
+	k := len(z)
+	extended := p.take(k + len(p.factors)*(k+1))
+	copy(extended, z)
+	for c, f := range p.factors {
+		part := extended[k+c*(k+1):]
+		floats.ScaleTo(part[:k], f-1, z)
+		part[k] = f - 1
+	}
+	return extended
+}
+
+// contract carries a gradient along the extended components back to p.
+func contract(p *point, dz []float64, weight float64) {
+	k := len(p.mean)
+	floats.AddScaled(p.dMean, weight, dz[:k])
+	for c, f := range p.factors {
+		part := dz[k+c*(k+1):]
+		floats.AddScaled(p.dMean, weight*(f-1), part[:k])
+		p.dFactors[c] += weight * (floats.Dot(part[:k], p.mean) + part[k])
+	}
+}

@@ -1,0 +1,147 @@
+package calibrate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/parallel"
+)
+
+// Summary describes the draws of one quantity.
+type Summary struct {
+	Name  string `json:"name"`
+	Label string `json:"label,omitempty"`
+	// Nuisance marks a parameter of the error model.
+	Nuisance bool    `json:"nuisance,omitempty"`
+	Mean     float64 `json:"mean"`
+	SD       float64 `json:"sd"`
+	Median   float64 `json:"median"`
+	Q05      float64 `json:"q05"`
+	Q95      float64 `json:"q95"`
+	// HPD90 is the shortest interval that holds 90% of the draws.
+	HPD90 [2]float64 `json:"hpd90"`
+	// Regions is set when there are several modes: the intervals of highest
+	// density, which together hold 90%.
+	Regions [][2]float64 `json:"hpd90_regions,omitempty"`
+	sampler.Diagnostics
+}
+
+// Band is the median and the central 90% interval of a quantity.
+type Band struct {
+	Q05    float64 `json:"q05"`
+	Median float64 `json:"median"`
+	Q95    float64 `json:"q95"`
+}
+
+// Summarise describes each parameter in a result of [Posterior.Calibrate].
+func (p *Posterior) Summarise(r *sampler.Result) []Summary {
+	summaries := make([]Summary, len(p.free))
+	parallel.Each(len(summaries), func(j int) {
+		s := Describe(mat.Col(nil, j, r.Draws))
+		s.Name, s.Label, s.Nuisance, s.Diagnostics = p.free[j].Name, p.free[j].Label, j >= p.declared, r.Diagnostics[j]
+		summaries[j] = s
+	})
+	return summaries
+}
+
+// Describe returns the moments and intervals of equally weighted draws, of
+// which there is at least one.
+func Describe(draws []float64) Summary {
+	sorted := slices.Clone(draws)
+	band := bandOf(sorted)
+	s := Summary{Q05: band.Q05, Median: band.Median, Q95: band.Q95, Mean: sorted[0]}
+	if len(sorted) > 1 {
+		s.Mean, s.SD = stat.MeanStdDev(sorted, nil)
+	}
+	s.HPD90, s.Regions = shortest(sorted, len(sorted)*keptCells/cells), regions(sorted)
+	return s
+}
+
+// bandOf sorts the draws. Without any, the band is zero.
+func bandOf(draws []float64) Band {
+	if len(draws) == 0 {
+		return Band{}
+	}
+	slices.Sort(draws)
+	return Band{quantile(draws, 0.05), quantile(draws, 0.5), quantile(draws, 0.95)}
+}
+
+// quantile interpolates between order statistics, as NumPy does by default.
+func quantile(sorted []float64, p float64) float64 {
+	at, fraction := math.Modf(p * float64(len(sorted)-1))
+	below := sorted[int(at)]
+	return below + fraction*(sorted[min(int(at)+1, len(sorted)-1)]-below)
+}
+
+// shortest returns the shortest interval that spans the given number of steps
+// between sorted draws.
+func shortest(sorted []float64, steps int) [2]float64 {
+	steps = min(steps, len(sorted)-1)
+	best := 0
+	for i := range len(sorted) - steps {
+		if sorted[i+steps]-sorted[i] < sorted[best+steps]-sorted[best] {
+			best = i
+		}
+	}
+	return [2]float64{sorted[best], sorted[best+steps]}
+}
+
+const (
+	// The draws are cut into cells of equal probability, of which the narrowest
+	// make up the region of highest density.
+	cells, keptCells = 100, 90
+	// leastPerCell is the number of draws below which a cell's width is noise.
+	leastPerCell = 4
+	// valleyDepth is how many times thinner than both its sides a gap must be
+	// to separate modes. Noise in a flat density does not reach it.
+	valleyDepth = 3
+)
+
+// regions returns the intervals of highest density, or nil if there is only one.
+func regions(sorted []float64) [][2]float64 {
+	n := len(sorted)
+	if n < cells*leastPerCell {
+		return nil
+	}
+	edge := func(cell int) int { return cell * (n - 1) / cells }
+	width := func(from, to int) float64 { return (sorted[edge(to)] - sorted[edge(from)]) / float64(to-from) }
+	order := indices(cells)
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(width(a, a+1), width(b, b+1)) })
+	kept := order[:keptCells]
+	slices.Sort(kept)
+
+	type run struct{ from, to, kept int }
+	var runs []run
+	for _, cell := range kept {
+		if last := len(runs) - 1; last >= 0 && runs[last].to == cell {
+			runs[last].to, runs[last].kept = cell+1, runs[last].kept+1
+		} else {
+			runs = append(runs, run{cell, cell + 1, 1})
+		}
+	}
+	// Close the shallowest gap until only valleys are left.
+	for len(runs) > 1 {
+		depth := func(i int) float64 {
+			a, b := runs[i], runs[i+1]
+			return width(a.to, b.from) / max(width(a.from, a.to), width(b.from, b.to))
+		}
+		i := slices.MinFunc(indices(len(runs)-1), func(a, b int) int { return cmp.Compare(depth(a), depth(b)) })
+		if depth(i) >= valleyDepth {
+			break
+		}
+		runs = slices.Replace(runs, i, i+2, run{runs[i].from, runs[i+1].to, runs[i].kept + runs[i+1].kept})
+	}
+	if len(runs) == 1 {
+		return nil
+	}
+	intervals := make([][2]float64, len(runs))
+	for i, r := range runs {
+		intervals[i] = shortest(sorted[edge(max(r.from-1, 0)):edge(min(r.to+1, cells))+1], edge(r.kept))
+	}
+	return intervals
+}

@@ -1,0 +1,154 @@
+package calibrate
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/emucal/emucal/internal/fault"
+)
+
+const (
+	// lengthPower is the exponent in exp(−(|Δu|/length)^1.9), JETSCAPE's
+	// correlation: nearly Gaussian, yet far better conditioned.
+	lengthPower = 1.9
+	// smallSet is the size up to which a fully correlated set is held as a
+	// patch. Larger ones join the low-rank part.
+	smallSet = 64
+)
+
+// addSystematics adds every source to d.errors, as declared.
+func (d *Data) addSystematics(m Measurements, declared map[string]Correlation) error {
+	plain := func(name string) string { return strings.TrimPrefix(strings.ToLower(name), "sys_") }
+	var sources []string
+	for _, s := range m.Systematics {
+		sources = append(sources, s.Name)
+	}
+	keys := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(declared)) {
+		key := "data.systematics." + name
+		switch {
+		case len(sources) == 0:
+			return fault.Setting(key, "the data have no systematic errors").WithFix("Name their columns stat and sys_%s.", plain(name))
+		case !slices.ContainsFunc(sources, func(s string) bool { return plain(s) == plain(name) }):
+			return fault.Setting(key, "the data have no column sys_%s", plain(name)).
+				WithFix("The nearest source is %s.", fault.Nearest(name, sources))
+		case keys[plain(name)] != "":
+			return fault.Setting(key, "the source is also declared as %s", keys[plain(name)])
+		}
+		keys[plain(name)] = name
+	}
+	undeclared := slices.DeleteFunc(sources, func(s string) bool { return keys[plain(s)] != "" })
+	if len(undeclared) > 0 {
+		return d.errUndeclared(undeclared)
+	}
+	for _, s := range m.Systematics {
+		if i := slices.IndexFunc(s.Errors, func(e float64) bool { return !finite(e) }); i >= 0 {
+			return m.at(i, "sys_%s of %s is %g", s.Name, d.observables[i], s.Errors[i])
+		}
+		name := keys[plain(s.Name)]
+		if err := d.addSource("data.systematics."+name, s, declared[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Data) errUndeclared(sources []string) error {
+	full := "full"
+	if len(d.Groups()) > 1 {
+		full = "{correlation: full, across: none}"
+	}
+	var lines strings.Builder
+	for _, name := range sources {
+		lines.WriteString("\n      " + name + ": " + full)
+	}
+	return fault.Setting("data.systematics", "nothing says how sys_%s is correlated", strings.Join(sources, ", sys_")).
+		WithFix("Add under data:\n    systematics:%s\n  or write none for an uncorrelated source, "+
+			"or {length: 0.2} for one that is correlated over a fifth of each group.", lines.String())
+}
+
+// addSource adds s_i s_j ρ_ij within each set of groups that shares the source.
+func (d *Data) addSource(key string, s Source, c Correlation) error {
+	full := c.Correlation == "full"
+	switch {
+	case c.Correlation != "" && c.Length != 0:
+		return fault.Setting(key, "give either a correlation or a length")
+	case c.Correlation == "none" && len(c.Across) > 0 && c.Across[0] != "none":
+		return fault.Setting(key+".across", "an uncorrelated source cannot be shared between groups")
+	case c.Correlation == "none":
+		for i, e := range s.Errors {
+			d.errors.diagonal[i] += e * e
+		}
+		return nil
+	case !full && !positive(c.Length):
+		return fault.Setting(key, "the correlation must be none, full, or a length above 0, such as {length: 0.2}")
+	case full && len(c.Across) == 0 && len(d.Groups()) > 1:
+		return fault.Setting(key, "there are several groups, so a fully correlated source must say which of them share it").
+			WithFix("Write %s: {correlation: full, across: none} for each group by itself, across: all, "+
+				"or a list of patterns that each make one set.", s.Name)
+	}
+	sets, err := d.sharing(key+".across", c.Across)
+	if err != nil {
+		return err
+	}
+	for _, members := range sets {
+		members = slices.DeleteFunc(members, func(i int) bool { return s.Errors[i] == 0 })
+		switch {
+		case len(members) == 0:
+		case full && len(members) > smallSet:
+			shift := make([]float64, len(s.Errors))
+			for _, i := range members {
+				shift[i] = s.Errors[i]
+			}
+			d.errors.lowRank = append(d.errors.lowRank, shift)
+		default:
+			if !full {
+				if err := d.needX(key, members); err != nil {
+					return err
+				}
+			}
+			d.errors.patches = append(d.errors.patches, newPatch(members, func(i, j int) float64 {
+				if full || i == j {
+					return s.Errors[i] * s.Errors[j]
+				}
+				return s.Errors[i] * s.Errors[j] * math.Exp(-math.Pow(math.Abs(d.u[i]-d.u[j])/c.Length, lengthPower))
+			}))
+		}
+	}
+	return nil
+}
+
+// sharing divides the observables into the sets that share a source.
+func (d *Data) sharing(key string, across Patterns) ([][]int, error) {
+	switch {
+	case slices.Equal(across, Patterns{"all"}):
+		across = Patterns{"*"}
+	case slices.Equal(across, Patterns{"none"}):
+		across = nil
+	}
+	type set struct{ group, pattern string }
+	sets := make([]set, len(d.groups))
+	for i, group := range d.groups {
+		sets[i].group = group
+	}
+	for _, pattern := range across {
+		marked, err := d.matching(key, Patterns{pattern})
+		if err != nil {
+			return nil, err
+		}
+		for i := range marked {
+			if !marked[i] {
+				continue
+			}
+			if other := sets[i].pattern; other != "" {
+				return nil, fault.Setting(key, "the group %s matches both %q and %q", d.groups[i], other, pattern).
+					WithFix("Each pattern makes one set, and a group can be in only one.")
+			}
+			sets[i] = set{pattern: pattern}
+		}
+	}
+	_, members := partition(sets)
+	return members, nil
+}

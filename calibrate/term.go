@@ -1,0 +1,204 @@
+package calibrate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/fault"
+)
+
+// Model is a simulator that is cheap enough to call at every step. Its
+// functions take parameter values, one point per row, and fill one row of dst
+// for each. They are called concurrently. A NaN in a row rejects that point,
+// and an error ends the sampling.
+type Model struct {
+	Parameters []string
+	// Observables name the columns of dst. When nil, they are those of the data.
+	Observables []string
+	Predict     func(dst, points *mat.Dense) error
+	// Jacobian, if set, is Predict with derivatives: with d parameters, column
+	// j·d + p of jacobian is that of observable j along parameter p.
+	Jacobian func(dst, jacobian, points *mat.Dense)
+	// Simulate, if set, is the Predict of a stochastic simulator, with one seed
+	// for each point. The method abc prefers it, and needs no other.
+	Simulate func(dst, points *mat.Dense, seeds []uint64) error
+}
+
+// Function returns the model that calls f for one point at a time. It gets the
+// named parameters' values in theta, and stores the data's observables in y.
+func Function(parameters []string, f func(y, theta []float64)) Model {
+	return Model{Parameters: parameters, Predict: func(dst, points *mat.Dense) error {
+		for i := range rows(points) {
+			f(dst.RawRowView(i), points.RawRowView(i))
+		}
+		return nil
+	}}
+}
+
+// Term is the likelihood of one set of data, as a function of some named
+// parameters. It is never modified: its methods return new terms.
+type Term struct {
+	data       *Data
+	parameters []string
+	// columns gives each measured observable's place among the predicted ones.
+	columns []int
+	// width is the number of an emulator's components or of a model's outputs.
+	width   int
+	density density
+
+	model    Model
+	emulator emulator.Emulator // nil for a direct term
+	linear   *linear
+	// certain takes the emulator's predictions as exact.
+	certain bool
+}
+
+// Emulated returns the likelihood of data under an emulator. Its covariance
+// holds the data's errors, the emulator's variance and what the emulator's
+// components leave out.
+func Emulated(e emulator.Emulator, data *Data) (*Term, error) {
+	t := Term{data: data, emulator: e, parameters: e.Space().Names(), width: rows(e.Basis().Vectors)}
+	return t.joined(e.Basis().Observables)
+}
+
+// Direct returns the likelihood of data under a model that is called at every point.
+func Direct(model Model, data *Data) (*Term, error) {
+	if len(model.Parameters) == 0 || model.Predict == nil && model.Simulate == nil {
+		return nil, errors.New("calibrate: a model needs parameters, and Predict or Simulate")
+	}
+	if model.Observables == nil {
+		model.Observables = data.observables
+	}
+	t := Term{data: data, model: model, parameters: model.Parameters, width: len(model.Observables)}
+	return t.joined(model.Observables)
+}
+
+// joined matches the data with the predicted observables by name.
+func (t Term) joined(predicted []string) (*Term, error) {
+	place := make(map[string]int, len(predicted))
+	for j, name := range predicted {
+		place[name] = j
+	}
+	var missing []string
+	for _, name := range t.data.observables {
+		j, known := place[name]
+		if t.columns = append(t.columns, j); !known {
+			missing = append(missing, name)
+		}
+	}
+	if missing != nil {
+		return nil, fault.Setting("data", "the model does not predict %s", listed(missing)).
+			WithFix("The nearest to %s is %s.", missing[0], fault.Nearest(missing[0], predicted))
+	}
+	return t.prepared()
+}
+
+// prepared does all the work that does not depend on the parameters.
+func (t Term) prepared() (*Term, error) {
+	var err error
+	if t.emulator != nil {
+		if t.linear, err = tangent(t.emulator, t.columns, t.data); err != nil {
+			return nil, err
+		}
+		if t.certain {
+			t.linear.dropped = covariance{diagonal: make([]float64, len(t.columns))}
+		}
+	}
+	if t.density, err = t.densityAt(t.data.discrepancy.typical()); err != nil {
+		return nil, err
+	}
+	if len(t.data.discrepancy.inferred()) > 0 {
+		t.density = newLattice(t.data, t.densityAt)
+	}
+	return &t, nil
+}
+
+// densityAt returns the density at given values of the discrepancy's inferred sizes.
+func (t *Term) densityAt(sizes []float64) (density, error) {
+	d := t.data
+	if d.counts && t.emulator == nil {
+		return newPoisson(d, t.columns), nil
+	}
+	total := d.covariance(sizes)
+	if t.emulator != nil {
+		total = total.plus(t.linear.dropped)
+	}
+	w, err := total.whitener()
+	if row, ok := errors.AsType[singularError](err); ok {
+		return nil, fault.Setting("data", "the error of %s vanishes beside the model's correlated errors", d.observables[row]).
+			WithFix("Check its units and its error.")
+	}
+	switch {
+	case err != nil:
+		return nil, fault.Setting("data", "%v", err)
+	case t.emulator == nil:
+		return &gaussian{data: d, columns: t.columns, whitener: w}, nil
+	case d.counts:
+		return newEmulatedPoisson(d, t.emulator.Basis(), t.columns, t.linear, t.linear.project(d, w)), nil
+	}
+	return t.linear.project(d, w), nil
+}
+
+// Data returns the term's data.
+func (t *Term) Data() *Data { return t.data }
+
+// Renamed returns the term with some of the model's parameters, the keys,
+// standing for the prior's parameters of other names.
+func (t *Term) Renamed(names map[string]string) *Term {
+	renamed := *t
+	renamed.parameters = slices.Clone(t.parameters)
+	for j, name := range t.parameters {
+		renamed.parameters[j] = cmp.Or(names[name], name)
+	}
+	return &renamed
+}
+
+// WithValues returns the term for other measured values, in the order of
+// [Data.Observables], with the same errors.
+func (t *Term) WithValues(values []float64) (*Term, error) {
+	d, swapped := *t.data, *t
+	if len(values) != len(d.values) {
+		return nil, fmt.Errorf("calibrate: %d values for %d observables", len(values), len(d.values))
+	}
+	for i, v := range values {
+		if !finite(v) || d.counts && !isCount(v) {
+			return nil, fmt.Errorf("calibrate: %s cannot be %g", d.observables[i], v)
+		}
+	}
+	if d.values = slices.Clone(values); d.counts {
+		d.errors = countErrors(values)
+	}
+	swapped.data = &d
+	return swapped.prepared()
+}
+
+// WithoutEmulatorError returns the term that takes the emulator's mean for the
+// simulator. Its posterior is too narrow, which a closure test should notice.
+func (t *Term) WithoutEmulatorError() (*Term, error) {
+	certain := *t
+	certain.certain = true
+	return certain.prepared()
+}
+
+// WithoutGroup returns the term without one group's measurements, or nil if
+// there are no others. The nuisance parameters stay.
+func (t *Term) WithoutGroup(group string) (*Term, error) {
+	keep := slices.DeleteFunc(indices(len(t.columns)), func(i int) bool { return t.data.groups[i] == group })
+	if len(keep) == 0 {
+		return nil, nil
+	}
+	d, rest := *t.data, *t
+	d.observables, d.values, d.groups = pick(d.observables, keep), pick(d.values, keep), pick(d.groups, keep)
+	d.x, d.u, d.errors = pick(d.x, keep), pick(d.u, keep), d.errors.subset(keep)
+	d.discrepancy.applies, d.scaling.class = pick(d.discrepancy.applies, keep), pick(d.scaling.class, keep)
+	rest.data, rest.columns = &d, pick(t.columns, keep)
+	return rest.prepared()
+}
+
+// differentiable reports whether the term knows its gradient.
+func (t *Term) differentiable() bool { return t.emulator != nil || t.model.Jacobian != nil }
