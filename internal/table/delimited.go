@@ -69,9 +69,11 @@ func (t textRows) wrongWidth(line, cells int) error {
 }
 
 func (t textRows) first() []string {
-	at := t.body
-	for at.skipToContent(); !at.done(); at.skipToContent() {
-		if cells := at.cells(nil, t.separator); len(withoutEmptyEnd(cells)) > 0 {
+	const lookahead = 200 // lines; every candidate for the header pays for them
+	for at := t.body; !at.done() && at.line < t.body.line+lookahead; {
+		if isComment(at.peek()) {
+			at.skip()
+		} else if cells := at.cells(nil, t.separator); len(withoutEmptyEnd(cells)) > 0 {
 			return cells
 		}
 	}

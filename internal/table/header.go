@@ -54,9 +54,7 @@ func findHeader(d document, wanted []string) (*sheet, error) {
 }
 
 func noHeader(d document, wanted []string) error {
-	at := d.start()
-	at.skipToContent()
-	err := fault.At(d.file, at.line, "no line names the columns above rows of numbers")
+	err := fault.At(d.file, 0, "no line names the columns above rows of numbers")
 	if len(wanted) > 0 {
 		return err.WithFix("Start the table with a header that has %s.", listNames(wanted))
 	}

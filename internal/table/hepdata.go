@@ -165,7 +165,7 @@ func (a axis) describe() (string, float64) {
 			break
 		}
 	}
-	return strings.NewReplacer("+Inf", "inf", "Inf", "inf").Replace(binLabel(low, high)), x
+	return fold(strings.Replace(binLabel(low, high), "+Inf", "inf", 1)), x
 }
 
 // hepdataBlock reads a covariance in long form: two independent variables give

@@ -52,7 +52,7 @@ func (d document) jetscape() *jetscapeTable {
 	}
 	// NumPy writes such comments too, so one alone proves nothing.
 	name, hasVersion := fold(filepath.Base(d.file)), j.has("version")
-	switch first := strings.Fields(j.body.peek()); {
+	switch first := strings.Fields(document{text: j.body.peek()}.top()); {
 	case len(j.headers) == 0, len(first) > 0 && !isValue(first[0]):
 	case j.has("label") && (hasVersion || strings.HasPrefix(name, "data_")):
 		j.kind = jetscapeData

@@ -19,7 +19,7 @@ type sheet struct {
 // rowSource is the body of a sheet: delimited text or Arrow.
 type rowSource interface {
 	each(visit func(row) error) error
-	// first returns the first row that holds anything.
+	// first returns the first row that holds anything, if it is near the top.
 	first() []string
 	// capacity is room for the numbers of so many columns.
 	capacity(columns int) int

@@ -89,13 +89,6 @@ func (c *cursor) skip() {
 	c.line++
 }
 
-// skipToContent moves past empty lines and comments.
-func (c *cursor) skipToContent() {
-	for !c.done() && (strings.TrimSpace(c.peek()) == "" || isComment(c.peek())) {
-		c.skip()
-	}
-}
-
 func isComment(line string) bool {
 	line = strings.TrimSpace(line)
 	return strings.HasPrefix(line, "#") && !isSpreadsheetError(line) || strings.HasPrefix(line, "```")

@@ -42,7 +42,7 @@ func TestNuclearRadius(t *testing.T) {
 	for i := range n {
 		sum += math.Pow(woodsSaxonRadius((float64(i)+0.5)/n), 2) / n
 	}
-	near(t, "<r²>", sum, (3*leadRadius*leadRadius+7*math.Pow(math.Pi*leadSurface, 2))/5, 1e-3)
+	near(t, "<r²>", sum, (3*leadRadius*leadRadius+7*math.Pi*math.Pi*leadSurface*leadSurface)/5, 1e-3)
 }
 
 func TestNucleonsOfAnyWidthHaveTheMeasuredCrossSection(t *testing.T) {
