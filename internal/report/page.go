@@ -81,6 +81,7 @@ func (r *Report) HTML() ([]byte, error) {
 		"Report":     r,
 		"Meaning":    verdicts[r.Verdict],
 		"Findings":   slices.SortedStableFunc(slices.Values(r.Findings), func(a, b Finding) int { return cmp.Compare(gravity(b), gravity(a)) }),
+		"Workflow":   redact(r.Workflow),
 		"Sections":   sections,
 		"Pictures":   pictures,
 		"Style":      template.CSS(pageStyle), //nolint:gosec // compiled in

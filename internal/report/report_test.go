@@ -98,6 +98,24 @@ func TestVerdictAndGravestFindingComeFirst(t *testing.T) {
 	}
 }
 
+func TestCredentialsStayOffThePage(t *testing.T) {
+	html := string(page(t, &Report{Provenance: []Fact{{"Seed", "1"}}, Workflow: `seed: 1
+umbridge: {url: "http://me:hunter2@localhost:4242/?access_token=hunter2&v=1", config: {apiKey: 'hunter2 x', level: 3}}
+command: [model, --password, hunter2, "--token=hunter2", "{norm}"]
+plugin:
+  - --secret
+  - hunter2
+setup: ["export HUB_TOKEN=hunter2"]`}))
+	if strings.Contains(html, "hunter2") {
+		t.Error(html[strings.Index(html, "<pre>"):strings.Index(html, "</pre>")])
+	}
+	for _, kept := range []string{"seed: 1", "localhost:4242", "v=1", "level: 3", "{norm}"} {
+		if !strings.Contains(html, kept) {
+			t.Errorf("%q was hidden too", kept)
+		}
+	}
+}
+
 const hostileText = `</text></svg></pre><img src=x onerror="document.title='run'"><script>document.title='run'</script>\input{x}%&]]>`
 
 // hostile has the same text in every place that a user can write to.

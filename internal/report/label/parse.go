@@ -151,6 +151,28 @@ func (p *parser) argument() {
 	}
 }
 
+// operand reads the argument of a fraction or a root. With no bar over it, a sum
+// or a quotient needs parentheses to keep its meaning.
+func (p *parser) operand() {
+	depth := 0
+	for i, r := range p.rest {
+		if r == '{' {
+			depth++
+		} else if r == '}' {
+			depth--
+		}
+		if depth <= 0 {
+			break
+		}
+		if depth == 1 && i > 1 && strings.ContainsRune("+-/", r) {
+			p.emit("(")
+			defer p.emit(")")
+			break
+		}
+	}
+	p.argument()
+}
+
 func (p *parser) command() {
 	letters := p.count(0, isLatin)
 	name := p.take(max(1, letters))
@@ -170,9 +192,12 @@ func (p *parser) command() {
 		p.argument()
 		p.emit(accents[name])
 	case name == "frac":
-		p.argument()
+		p.operand()
 		p.emit("/")
-		p.argument()
+		p.operand()
+	case name == "sqrt":
+		p.emit("√")
+		p.operand()
 	case name == "rm":
 		p.upright = true
 	case uprightGroups[name]:

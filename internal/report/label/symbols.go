@@ -1,6 +1,7 @@
 package label
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ var mathSymbols = map[string]string{
 
 // symbols adds the commands that are read but never written.
 var symbols = func() map[string]string {
-	all := map[string]string{"sqrt": "√", "^": "^", ";": " ", ":": " ", "!": "", "quad": "  ", "AA": "Å", "left": "", "right": ""}
+	all := map[string]string{"^": "^", ";": " ", ":": " ", "!": "", "quad": "  ", "AA": "Å", "left": "", "right": ""}
 	maps.Copy(all, mathSymbols)
 	return all
 }()
@@ -37,7 +38,7 @@ var accents = map[string]string{"hat": "\u0302", "tilde": "\u0303", "bar": "\u03
 var (
 	uprightGroups = set("mathrm text textrm mathsf mathbf operatorname")
 	operators     = set("log ln exp sin cos tan max min")
-	others        = set("frac rm it mathit mathcal boldsymbol")
+	others        = set("frac sqrt rm it mathit mathcal boldsymbol")
 )
 
 func set(words string) map[string]bool {
@@ -56,8 +57,16 @@ func known(command string) bool {
 // commands maps a character to the LaTeX that sets it in math mode.
 var commands = sync.OnceValue(func() map[string]string {
 	inverse := map[string]string{
-		"−": "-", "µ": `\mu `, "°": `{}^\circ `, "^": `\mbox{\^{}}`, "~": `\sim `, "-": `\mbox{-}`, "Å": `\mbox{\AA}`,
-		"¹": "{}^1", "²": "{}^2", "³": "{}^3", "⁻": "{}^-", "₀": "{}_0", "₁": "{}_1", "₂": "{}_2", "₃": "{}_3", "₄": "{}_4",
+		"−": "-", "µ": `\mu `, "°": `{{}^\circ}`, "^": `\mbox{\^{}}`, "~": `\sim `, "-": `\mbox{-}`, "Å": `\mbox{\AA}`,
+	}
+	for _, lookalikes := range [][3]string{
+		{"ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", "%c"},
+		{"⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-", "{{}^%c}"},
+		{"₀₁₂₃₄₅₆₇₈₉", "0123456789", "{{}_%c}"},
+	} {
+		for i, r := range []rune(lookalikes[0]) {
+			inverse[string(r)] = fmt.Sprintf(lookalikes[2], lookalikes[1][i])
+		}
 	}
 	for _, table := range []map[string]string{mathSymbols, accents} {
 		for _, name := range slices.Sorted(maps.Keys(table)) {
