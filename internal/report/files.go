@@ -29,6 +29,16 @@ type Export struct {
 	Figures []string
 }
 
+func (e Export) encode(f chart.Figure) ([]byte, error) {
+	switch e.Format {
+	case "pdf":
+		return f.PDF()
+	case "png":
+		return f.PNG(e.DPI)
+	}
+	return f.SVG(), nil
+}
+
 // File is a figure or a table, ready to be saved.
 type File struct {
 	Name    string
@@ -37,15 +47,11 @@ type File struct {
 
 // Files returns the figures, and the table of results as results.tex.
 func (r *Report) Files(ctx context.Context, e Export) ([]File, error) {
-	encode, ok := map[string]func(chart.Figure) ([]byte, error){
-		"svg": func(f chart.Figure) ([]byte, error) { return f.SVG(), nil },
-		"pdf": chart.Figure.PDF,
-		"png": func(f chart.Figure) ([]byte, error) { return f.PNG(e.DPI) },
-	}[strings.ToLower(e.Format)]
-	if !ok {
+	e.Format = strings.ToLower(e.Format)
+	if !slices.Contains(Formats, e.Format) {
 		return nil, fault.Setting("--format", "unknown format %q", e.Format).WithFix("The formats are %s.", strings.Join(Formats, ", "))
 	}
-	if strings.EqualFold(e.Format, "png") && e.DPI < minDPI {
+	if e.Format == "png" && e.DPI < minDPI {
 		return nil, fault.Setting("--dpi", "%d is too low to read", e.DPI).WithFix("Use %d or more.", minDPI)
 	}
 	variables, err := choose("--parameters", newVariables(r.Posteriors), e.Parameters, func(v *variable) string { return v.Name })
@@ -61,8 +67,8 @@ func (r *Report) Files(ctx context.Context, e Export) ([]File, error) {
 	}
 	files := make([]File, len(blocks))
 	err = parallel.Try(ctx, len(blocks), func(i int) (err error) {
-		files[i].Name = blocks[i].Name + "." + strings.ToLower(e.Format)
-		if files[i].Content, err = encode(blocks[i].build()); err != nil {
+		files[i].Name = blocks[i].Name + "." + e.Format
+		if files[i].Content, err = e.encode(blocks[i].build()); err != nil {
 			return fmt.Errorf("drawing %s: %w", files[i].Name, err)
 		}
 		return nil

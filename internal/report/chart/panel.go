@@ -169,7 +169,7 @@ type box struct{ x, y []plot.Tick }
 
 func (b box) Plot(c draw.Canvas, _ *plot.Plot) {
 	const length = 2.2
-	path := c.Rectangle.Path()
+	path := c.Path()
 	for _, t := range slices.DeleteFunc(b.x, plot.Tick.IsMinor) {
 		path.Move(vg.Point{X: c.X(t.Value), Y: c.Min.Y})
 		path.Line(vg.Point{X: c.X(t.Value), Y: c.Min.Y + length})

@@ -2,6 +2,7 @@ package label
 
 import (
 	"encoding/xml"
+	"errors"
 	"io"
 	"regexp"
 	"strings"
@@ -101,7 +102,7 @@ func FuzzLabelsStayText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, label string) {
 		for decoder := xml.NewDecoder(strings.NewReader(string(HTML(label)))); ; {
 			token, err := decoder.Token()
-			if err == io.EOF {
+			if errors.Is(err, io.EOF) {
 				break
 			}
 			if start, ok := token.(xml.StartElement); err != nil || ok && (len(start.Attr) > 0 || !set("i sub sup")[start.Name.Local]) {

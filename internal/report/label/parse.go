@@ -156,9 +156,10 @@ func (p *parser) argument() {
 func (p *parser) operand() {
 	depth := 0
 	for i, r := range p.rest {
-		if r == '{' {
+		switch r {
+		case '{':
 			depth++
-		} else if r == '}' {
+		case '}':
 			depth--
 		}
 		if depth <= 0 {
