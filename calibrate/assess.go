@@ -35,7 +35,7 @@ func (p *Posterior) Assess(r *sampler.Result, seed uint64) (*Assessment, error) 
 			return nil, fmt.Errorf("predictive checks: %w", err)
 		}
 		a.Fits = append(a.Fits, fit)
-		findings := slices.Concat(b.outside(fit, c), fit.misfit(), fit.emulatorShare())
+		findings := slices.Concat(b.outside(fit, c), fit.misfit(), fit.emulatorShare(), fit.failing())
 		a.Findings = append(a.Findings, inSystem(fit.System, findings)...)
 	}
 	a.Findings = append(a.Findings, p.edges(prior, posterior)...)
@@ -183,6 +183,15 @@ func (b *binding) outside(f Fit, c *comparison) []Finding {
 		}
 	}
 	return findings
+}
+
+func (f Fit) failing() []Finding {
+	if f.Failing == 0 {
+		return nil
+	}
+	return []Finding{{Warn, "failed-evaluations",
+		fmt.Sprintf("The model fails in %.2g%% of the prior, and the posterior is zero wherever it does.", 100*f.Failing),
+		"Mend the model there. If those values are impossible, exclude them by the ranges or a constraint, which also corrects the evidence."}}
 }
 
 // An emulator's share of the variance is noted above notableShare for any

@@ -52,7 +52,7 @@ type Data struct {
 	u      []float64
 	counts bool
 	// errors is the measurements' own covariance. For counts it is the rough
-	// max(n, 1), which only guides linearisations.
+	// max(n, 1), which the likelihood does not use.
 	errors      covariance
 	discrepancy discrepancy
 	scaling     scaling

@@ -18,6 +18,8 @@ type linear struct {
 	centre  []float64
 	vectors [][]float64
 	dropped covariance // of ε
+	// at is the best fit, where that was needed.
+	at []float64
 }
 
 // transformed returns the basis as it is, with y standing for g(y).
@@ -32,6 +34,7 @@ func transformed(b *emulator.Basis, columns []int) *linear {
 // y = at + (g − g(at))/g′(at). Untransformed observables come out exact.
 func linearise(b *emulator.Basis, columns []int, at []float64) *linear {
 	l := transformed(b, columns)
+	l.at = at
 	slope := slices.Repeat([]float64{1}, len(columns))
 	for i, g := range pick(b.Transforms, columns) {
 		if g != emulator.Identity {
@@ -112,10 +115,11 @@ const (
 // the most, and over m bins bias the fit by about √m times their relative
 // error, in standard deviations. The best fit needs no search: it is the mean
 // of the predictions given the data, when the components are taken as normal
-// with their mean and covariance over the design.
+// with their mean and covariance over the design. Counts need it even without
+// a transform, since it sets their variance.
 func tangent(e emulator.Emulator, columns []int, d *Data) (*linear, error) {
 	b := e.Basis()
-	if !slices.ContainsFunc(columns, func(j int) bool { return b.Transforms[j] != emulator.Identity }) {
+	if !d.counts && !slices.ContainsFunc(columns, func(j int) bool { return b.Transforms[j] != emulator.Identity }) {
 		return transformed(b, columns), nil
 	}
 	// The runs' range keeps the point of contact positive whatever the data are.
@@ -127,6 +131,9 @@ func tangent(e emulator.Emulator, columns []int, d *Data) (*linear, error) {
 	errors := d.covariance(d.discrepancy.typical())
 	for range relinearisations {
 		l := linearise(b, columns, at)
+		if d.counts {
+			errors = countErrors(at)
+		}
 		reach := covariance{}
 		for _, direction := range spread {
 			v := l.predict(make([]float64, len(at)), direction)
@@ -142,10 +149,9 @@ func tangent(e emulator.Emulator, columns []int, d *Data) (*linear, error) {
 		w.apply(pull, new(arena))
 		w.applyTransposed(pull, new(arena))
 		for i, noise := range errors.times(pull) {
-			if j, g := columns[i], b.Transforms[columns[i]]; g != emulator.Identity {
-				step := g.Slope(at[i]) * (d.values[i] - noise - at[i])
-				at[i] = clamp(g.Invert(g.Apply(at[i])+step), b.Low[j], b.High[j])
-			}
+			j, g := columns[i], b.Transforms[columns[i]]
+			step := g.Slope(at[i]) * (d.values[i] - noise - at[i])
+			at[i] = clamp(g.Invert(g.Apply(at[i])+step), b.Low[j], b.High[j])
 		}
 	}
 	if i := slices.IndexFunc(at, func(y float64) bool { return !finite(y) }); i >= 0 {

@@ -1,112 +1,118 @@
 package calibrate
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/linalg"
 )
 
 var log2Pi = math.Log(2 * math.Pi)
 
-const (
-	// asymmetryLimit is the difference between mirrored correlations that is put
-	// down to the rounding of a printed table.
-	asymmetryLimit = 1e-6
-	// pivotLimit is the least share of a row's variance that the rows before it
-	// must leave unexplained. A smaller one is the rounding error of zero.
-	pivotLimit = 1e-13
-)
+// pivotLimit is the least share of a row's variance that the rows before it
+// must leave unexplained. A smaller one is the rounding error of zero.
+const pivotLimit = 1e-13
+
+// stripe is the number of rows that are eliminated together, by one matrix product.
+const stripe = 64
 
 // cholesky overwrites the lower triangle of a with L, where L Lᵀ = a. It
 // returns the first row at which a is not positive definite, or −1.
 func cholesky(a *mat.Dense) int {
-	for i := range rows(a) {
-		row := a.RawRowView(i)
-		solveLower(a, row[:i])
-		pivot := row[i] - floats.Dot(row[:i], row[:i])
-		if !(pivot > pivotLimit*row[i]) {
-			return i
+	raw := a.RawMatrix()
+	for from := 0; from < raw.Rows; from += stripe {
+		to := min(from+stripe, raw.Rows)
+		if from > 0 {
+			solveRows(a, view(a, from, to, 0, from))
 		}
-		row[i] = math.Sqrt(pivot)
+		for i := from; i < to; i++ {
+			row := raw.Data[i*raw.Stride:][:i+1]
+			for j := from; j < i; j++ {
+				above := raw.Data[j*raw.Stride:][:j+1]
+				row[j] = (row[j] - dot(above[:j], row)) / above[j]
+			}
+			pivot := row[i] - dot(row[:i], row)
+			if !(pivot > pivotLimit*row[i]) {
+				return i
+			}
+			row[i] = math.Sqrt(pivot)
+		}
 	}
 	return -1
 }
 
+// solveRows is [solveLower] for every row of x.
+func solveRows(l, x *mat.Dense) {
+	count, n := x.Dims()
+	for from := 0; from < n; from += stripe {
+		to := min(from+stripe, n)
+		part, corner := view(x, 0, count, from, to), view(l, from, to, from, to)
+		if from > 0 {
+			part.Sub(part, linalg.Mul(view(x, 0, count, 0, from), view(l, from, to, 0, from).T()))
+		}
+		for i := range count {
+			solveLower(corner, part.RawRowView(i))
+		}
+	}
+}
+
+func view(a *mat.Dense, top, bottom, left, right int) *mat.Dense {
+	return a.Slice(top, bottom, left, right).(*mat.Dense)
+}
+
 // solveLower overwrites x with L⁻¹x, for the leading len(x) rows of L.
 func solveLower(l *mat.Dense, x []float64) {
+	raw := l.RawMatrix()
 	for i := range x {
-		row := l.RawRowView(i)
-		x[i] = (x[i] - floats.Dot(row[:i], x[:i])) / row[i]
+		row := raw.Data[i*raw.Stride:][:i+1]
+		x[i] = (x[i] - dot(row[:i], x)) / row[i]
 	}
 }
 
 // solveUpper overwrites x with L⁻ᵀx.
 func solveUpper(l *mat.Dense, x []float64) {
+	raw := l.RawMatrix()
 	for i := len(x) - 1; i >= 0; i-- {
-		row := l.RawRowView(i)
+		row := raw.Data[i*raw.Stride:][:i+1]
 		x[i] /= row[i]
-		floats.AddScaled(x[:i], -x[i], row[:i])
+		addScaled(x, -x[i], row[:i])
 	}
 }
 
-// logDet returns ln |L Lᵀ|.
-func logDet(l *mat.Dense) float64 {
-	sum := 0.0
-	for i := range rows(l) {
-		sum += 2 * math.Log(l.At(i, i))
+// dot and addScaled run over the length of a. The compiler inlines them, which
+// on the few elements of a component vector is worth more than gonum's assembly.
+func dot(a, b []float64) (sum float64) {
+	b = b[:len(a)]
+	for i, x := range a {
+		sum += x * b[i]
 	}
 	return sum
 }
 
-// checkCovariance says, by the names of its rows, why a is not a covariance.
-func checkCovariance(a *mat.Dense, names []string) error {
-	for i, name := range names {
-		if !positive(a.At(i, i)) {
-			return fmt.Errorf("the variance of %s is %g, and must be above 0", name, a.At(i, i))
-		}
-		for j, other := range names[:i] {
-			scale := math.Sqrt(a.At(i, i)) * math.Sqrt(a.At(j, j))
-			if !(math.Abs(a.At(i, j)-a.At(j, i)) <= asymmetryLimit*scale) {
-				return fmt.Errorf("the covariance is not symmetric: row %s has %g for %s, and row %[3]s has %g for %[1]s",
-					name, a.At(i, j), other, a.At(j, i))
-			}
-			if r := a.At(i, j) / scale; math.Abs(r) >= 1 {
-				return fmt.Errorf("the covariance is not positive definite: %s and %s have a correlation of %.4g", other, name, r)
-			}
-		}
+func addScaled(dst []float64, weight float64, a []float64) {
+	dst = dst[:len(a)]
+	for i, x := range a {
+		dst[i] += weight * x
 	}
-	l := mat.DenseCopyOf(a)
-	bad := cholesky(l)
-	if bad < 0 {
-		return nil
-	}
-	// The rows at fault are those that weigh most in the regression of the bad
-	// row on the ones before it.
-	weights := l.RawRowView(bad)[:bad]
-	solveUpper(l, weights)
-	for j := range weights {
-		weights[j] = math.Abs(weights[j]) * math.Sqrt(a.At(j, j))
-	}
-	var partners []string
-	for j, largest := range names[:bad] {
-		if weights[j] >= floats.Max(weights)/4 {
-			partners = append(partners, largest)
+}
+
+// logDet returns ln |L Lᵀ|. It multiplies the pivots while that is safe,
+// because a logarithm costs as much as a row of a small factorisation.
+func logDet(l *mat.Dense) float64 {
+	const safe = 1e100
+	raw, sum, product := l.RawMatrix(), 0.0, 1.0
+	for i := range raw.Rows {
+		if product *= raw.Data[i*raw.Stride+i]; product > safe || product < 1/safe {
+			sum, product = sum+math.Log(product), 1
 		}
 	}
-	return fmt.Errorf("the covariance is not positive definite: the row of %s cannot hold together with %s",
-		names[bad], listed(partners))
+	return 2 * (sum + math.Log(product))
 }
 
 // gram returns a aᵀ.
-func gram(a *mat.Dense) *mat.Dense {
-	var product mat.SymDense
-	product.SymOuterK(1, a)
-	return mat.DenseCopyOf(&product)
-}
+func gram(a *mat.Dense) *mat.Dense { return linalg.Mul(a, a.T()) }
 
 // stack copies vectors of one length into the rows of a new matrix.
 func stack(vectors [][]float64) *mat.Dense {
@@ -117,32 +123,6 @@ func addIdentity(a *mat.Dense) {
 	for i := range rows(a) {
 		a.RawRowView(i)[i]++
 	}
-}
-
-// arena lends scratch space in the manner of a stack. Once it has grown to
-// what an evaluation needs, it allocates no more.
-type arena struct {
-	space []float64
-	used  int
-}
-
-// take returns n zeros.
-func (s *arena) take(n int) []float64 {
-	if s.used += n; s.used > len(s.space) {
-		s.space = make([]float64, 2*s.used) // earlier loans keep the old array
-	}
-	loan := s.space[s.used-n : s.used : s.used]
-	clear(loan)
-	return loan
-}
-
-// release takes back what was lent since used was mark.
-func (s *arena) release(mark int) { s.used = mark }
-
-// matrix points dst at an r × c matrix of zeros, and returns it.
-func (s *arena) matrix(dst *mat.Dense, r, c int) *mat.Dense {
-	dst.SetRawMatrix(blas64.General{Rows: r, Cols: c, Stride: c, Data: s.take(r * c)})
-	return dst
 }
 
 // sqrt0 is the square root of a variance that rounding may have made negative.

@@ -148,7 +148,7 @@ const (
 func newEmulatedPoisson(d *Data, b *emulator.Basis, columns []int, l *linear, g *projection) *emulatedPoisson {
 	c := &emulatedPoisson{data: d, latent: transformed(b, columns), transforms: pick(b.Transforms, columns), volume: g}
 	for i, variance := range l.dropped.variances() {
-		c.bins = append(c.bins, newBin(d.values[i], variance/math.Pow(max(d.values[i], 1), 2)))
+		c.bins = append(c.bins, newBin(d.values[i], variance/math.Pow(max(l.at[i], 1), 2)))
 	}
 	return c
 }

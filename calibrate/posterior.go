@@ -49,6 +49,26 @@ func NewPosterior(prior *Prior, terms ...*Term) (*Posterior, error) {
 	return p, nil
 }
 
+// Check reports what would keep the prior and the data from being sampled with
+// these options. It needs no model, so it can come before any simulator run.
+func Check(prior *Prior, o sampler.Options, data ...*Data) error {
+	for _, d := range data {
+		var err error
+		if prior, err = prior.with(d.Nuisances()); err != nil {
+			return err
+		}
+		if o.Method == "abc" && len(d.discrepancy.inferred()) > 0 {
+			return errInferredByABC()
+		}
+	}
+	return o.Check(len(prior.free))
+}
+
+// A distance in standard deviations would always favour the largest discrepancy.
+func errInferredByABC() error {
+	return fault.Setting("sampler.method", "abc cannot infer a discrepancy").WithFix("Fix its size, or use another method.")
+}
+
 // Terms returns the likelihood's terms.
 func (p *Posterior) Terms() []*Term {
 	terms := make([]*Term, len(p.terms))
@@ -141,7 +161,7 @@ func (p *Posterior) Distance(dst []float64, x *mat.Dense, seeds []uint64) error 
 	for t, b := range p.terms {
 		g, ok := b.density.(generator)
 		if !ok {
-			return fault.Setting("sampler.method", "abc cannot infer a discrepancy").WithFix("Fix its size, or use another method.")
+			return errInferredByABC()
 		}
 		err := b.each(x, need{variance: true, seeds: seeds}, func(w *workspace, i, _ int) {
 			dst[i] += g.squaredDistance(&w.point, rng.New(seeds[i], "measurement", t))

@@ -23,6 +23,8 @@ type Fit struct {
 	Observables []ObservableFit `json:"observables"`
 	// EmulatorShare is the mean of the observables' shares.
 	EmulatorShare float64 `json:"emulator_share"`
+	// Failing is the share of the prior in which a direct model gives no numbers.
+	Failing float64 `json:"failing,omitempty"`
 }
 
 // ChiSquare tests the posterior's mean prediction against the data, under the
@@ -219,6 +221,7 @@ func (b *binding) fit(prior, posterior *mat.Dense, simulated bool, seed uint64) 
 	}
 	d, c := b.data, b.compare(after, simulated && b.model.Simulate != nil)
 	f := Fit{System: d.system, Observables: make([]ObservableFit, len(d.values))}
+	f.Failing = 1 - float64(len(before.outputs))/float64(rows(prior))
 	groups, members := partition(d.groups)
 	f.Groups = make([]GroupFit, len(groups))
 	sets := members

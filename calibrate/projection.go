@@ -43,9 +43,9 @@ func project(vectors [][]float64, residual []float64, k int, logNorm float64) *p
 		along := make([]float64, len(q))
 		for range 2 {
 			for i, unit := range q {
-				dot := floats.Dot(unit, v)
-				floats.AddScaled(v, -dot, unit)
-				along[i] += dot
+				x := floats.Dot(unit, v)
+				floats.AddScaled(v, -x, unit)
+				along[i] += x
 			}
 		}
 		return along
@@ -83,14 +83,14 @@ func (g *projection) logDensity(p *point, weight float64) float64 {
 		solveLower(l, e[:g.uncertain])
 		value -= logDet(l) / 2
 	}
-	value -= floats.Dot(e, e) / 2
+	value -= dot(e, e) / 2
 	if p.dMean != nil {
 		if l != nil {
 			solveUpper(l, e[:g.uncertain])
 		}
 		dz := p.take(len(z)) // Rᵀ M⁻¹ (t − R z)
 		for i, row := range g.r {
-			floats.AddScaled(dz[i:], e[i], row[i:])
+			addScaled(dz[i:], e[i], row[i:])
 		}
 		contract(p, dz, weight)
 		if l != nil {
@@ -105,7 +105,7 @@ func (g *projection) logDensity(p *point, weight float64) float64 {
 func (g *projection) residual(p *point, z []float64) []float64 {
 	e := p.take(len(g.r))
 	for i, row := range g.r {
-		e[i] = g.target[i] - floats.Dot(row[i:], z[i:])
+		e[i] = g.target[i] - dot(row[i:], z[i:])
 	}
 	return e
 }
@@ -114,10 +114,12 @@ func (g *projection) residual(p *point, z []float64) []float64 {
 func (g *projection) factor(p *point, variance []float64) *mat.Dense {
 	m, weighted := p.matrix(&p.square, g.uncertain, g.uncertain), p.take(g.k)
 	for i, row := range g.r[:g.uncertain] {
-		floats.MulTo(weighted[i:], row[i:g.k], variance[i:])
+		for c := i; c < g.k; c++ {
+			weighted[c] = row[c] * variance[c]
+		}
 		dst := m.RawRowView(i)
 		for j, other := range g.r[:i+1] {
-			dst[j] = floats.Dot(weighted[i:], other[i:g.k])
+			dst[j] = dot(weighted[i:], other[i:g.k])
 		}
 		dst[i]++
 	}
@@ -135,7 +137,7 @@ func (g *projection) varianceGradient(p *point, l *mat.Dense, dz []float64, weig
 			column[i] = g.r[i][c]
 		}
 		solveLower(l, column)
-		p.dVariance[c] += weight * (dz[c]*dz[c] - floats.Dot(column, column)) / 2
+		p.dVariance[c] += weight * (dz[c]*dz[c] - dot(column, column)) / 2
 	}
 }
 
@@ -185,10 +187,10 @@ func extend(p *point, z []float64) []float64 {
 // contract carries a gradient along the extended components back to p.
 func contract(p *point, dz []float64, weight float64) {
 	k := len(p.mean)
-	floats.AddScaled(p.dMean, weight, dz[:k])
+	addScaled(p.dMean, weight, dz[:k])
 	for c, f := range p.factors {
 		part := dz[k+c*(k+1):]
-		floats.AddScaled(p.dMean, weight*(f-1), part[:k])
-		p.dFactors[c] += weight * (floats.Dot(part[:k], p.mean) + part[k])
+		addScaled(p.dMean, weight*(f-1), part[:k])
+		p.dFactors[c] += weight * (dot(part[:k], p.mean) + part[k])
 	}
 }

@@ -126,6 +126,9 @@ func (t *Term) densityAt(sizes []float64) (density, error) {
 	}
 	total := d.covariance(sizes)
 	if t.emulator != nil {
+		if d.counts {
+			total = countErrors(t.linear.at)
+		}
 		total = total.plus(t.linear.dropped)
 	}
 	w, err := total.whitener()

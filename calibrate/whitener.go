@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/linalg"
 )
 
 // whitener applies a matrix W with WᵀW = Σ⁻¹, for Σ = B + FᵀF with B
@@ -31,9 +33,8 @@ func (singularError) Error() string { return "the covariance is not positive def
 func (c covariance) whitener() (*whitener, error) {
 	m, r := len(c.diagonal), len(c.lowRank)
 	if r > 0 && m <= 2*r { // one block is then cheaper, and hardly larger than the factor
-		var f mat.Dense
-		f.CloneFrom(stack(c.lowRank).T())
-		c = covariance{diagonal: c.diagonal, patches: append(slices.Clip(c.patches), patch{indices(m), gram(&f)})}
+		f := stack(c.lowRank)
+		c = covariance{diagonal: c.diagonal, patches: append(slices.Clip(c.patches), patch{indices(m), linalg.Mul(f.T(), f)})}
 	}
 	blocks, err := c.blocks()
 	if err != nil {
@@ -89,10 +90,27 @@ func (w *whitener) applyTransposed(x []float64, s *arena) {
 
 // applyRows applies W to every row of x.
 func (w *whitener) applyRows(x *mat.Dense) {
-	var s arena
-	for i := range rows(x) {
-		w.apply(x.RawRowView(i), &s)
+	for n := range rows(x) {
+		floats.Mul(x.RawRowView(n), w.scale)
 	}
+	for _, b := range w.blocks {
+		part := stack(pickColumns(x, b.rows))
+		solveRows(b.matrix, part)
+		for n := range rows(x) {
+			for a, v := range part.RawRowView(n) {
+				x.Set(n, b.rows[a], v)
+			}
+		}
+	}
+	if w.g == nil {
+		return
+	}
+	t := linalg.Mul(x, w.g.T())
+	solveRows(w.c, t)
+	for n := range rows(t) {
+		solveUpper(w.cPlus, t.RawRowView(n))
+	}
+	x.Sub(x, linalg.Mul(t, w.g))
 }
 
 func (w *whitener) solveBlocks(x []float64, s *arena, solve func(*mat.Dense, []float64)) {
