@@ -20,7 +20,8 @@ type Inspection struct {
 	Trial *campaign.Trial
 }
 
-// Inspect is [Check] and, if asked to try, one run of each simulator. That run is
+// Inspect reads every input of a workflow and reports the first mistake, as [Run]
+// does. If asked to try, it also makes one run of each simulator. That run is
 // at the design's next point, and counts towards the campaign.
 func Inspect(ctx context.Context, w *workflow.Workflow, o Options, try bool) (found []Inspection, err error) {
 	defer func() { err = w.Locate(err) }()

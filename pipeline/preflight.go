@@ -1,22 +1,14 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
-	"github.com/emucal/emucal/internal/store"
-	"github.com/emucal/emucal/pipeline/workflow"
 )
-
-// Check reads every input of a workflow and reports the first mistake, as [Run]
-// does before it spends anything. It writes nothing and starts no simulator run.
-func Check(ctx context.Context, w *workflow.Workflow, o Options) error {
-	o.Until = Stages[len(Stages)-1]
-	return w.Locate(newRun(w, &store.Folder{}, o).preflight(ctx))
-}
 
 // preflight looks for every mistake that would stop a later step. It runs once,
 // before the first step that is out of date, so a run with nothing to do skips it.
@@ -24,6 +16,65 @@ func (r *run) preflight(ctx context.Context) error {
 	if r.checked {
 		return nil
 	}
+	for _, s := range r.Systems {
+		if err := r.checkFiles(s); err != nil {
+			return s.Locate(err)
+		}
+	}
+	if err := r.checkPosterior(); err != nil {
+		return err
+	}
+	for _, s := range r.Systems { // last, since it may start programs
+		if s.Simulator != nil {
+			if err := r.checkSimulator(ctx, s); err != nil {
+				return s.Locate(err)
+			}
+		}
+	}
+	r.checked = true
+	return nil
+}
+
+func (r *run) reaches(stage string) bool { return order(r.options.Until) >= order(stage) }
+
+// checkFiles reads a system's data, and those of its tables that are yet to be imported.
+func (r *run) checkFiles(s *System) error {
+	if s.Data != nil {
+		if err := s.readData(); err != nil {
+			return err
+		}
+	} else if r.reaches("calibrate") {
+		return fault.Setting("data", "there are no measurements to calibrate to").
+			WithFix("Add data: {file: data.csv}, or build only the emulator with --until validate.")
+	}
+	if s.Emulator.None {
+		return nil
+	}
+	for _, set := range s.tableSets() {
+		_, reason, err := r.miss(s.importOutputs(set))
+		if err == nil && reason != "" {
+			_, err = s.readTables(set)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if s.Simulator != nil && len(s.Design.Adaptive) > 0 {
+		return fault.Setting("design.adaptive", "this version cannot place waves by the posterior").WithFix("List the waves under `points`.")
+	}
+	if !r.reaches("reduce") {
+		return nil
+	}
+	if runs := s.imported[""]; runs != nil {
+		return emulator.CheckSize(runs.Outputs.RawMatrix().Rows, len(s.Space()), len(runs.Observables))
+	} else if s.Simulator == nil {
+		return nil
+	}
+	observables, err := s.observables()
+	return cmp.Or(err, emulator.CheckSize(s.Design.Points.Total(), len(s.Space()), len(observables)))
+}
+
+func (r *run) checkPosterior() error {
 	prior, err := calibrate.NewPrior(r.Workflow.Parameters.List, r.Workflow.Joint)
 	if err != nil {
 		return err
@@ -33,9 +84,6 @@ func (r *run) preflight(ctx context.Context) error {
 		free[p.Name] = true
 	}
 	for _, s := range r.Systems {
-		if err := r.checkSystem(ctx, s); err != nil {
-			return s.Locate(err)
-		}
 		if s.data == nil {
 			continue
 		}
@@ -46,52 +94,5 @@ func (r *run) preflight(ctx context.Context) error {
 			free[p.Name] = true
 		}
 	}
-	if err := r.Workflow.Sampler.Check(len(free)); err != nil {
-		return err
-	}
-	r.checked = true
-	return nil
-}
-
-func (r *run) checkSystem(ctx context.Context, s *System) error {
-	if s.Data == nil && order(r.options.Until) >= order("calibrate") {
-		return fault.Setting("data", "there are no measurements to calibrate to").
-			WithFix("Add data: {file: data.csv}, or build only the emulator with --until validate.")
-	}
-	if s.Data != nil {
-		if err := s.readData(); err != nil {
-			return err
-		}
-	}
-	observables, err := s.observables()
-	if err != nil {
-		return err
-	}
-	if s.Emulator.None {
-		return r.checkSimulator(ctx, s)
-	}
-	for _, set := range s.tableSets() {
-		if _, reason, err := r.miss(s.importOutputs(set)); err != nil {
-			return err
-		} else if reason != "" {
-			if _, err := s.readTables(set); err != nil {
-				return err
-			}
-		}
-	}
-	if s.Simulator == nil {
-		if runs := s.imported[""]; runs != nil {
-			return emulator.CheckSize(runs.Outputs.RawMatrix().Rows, len(s.Space()), len(runs.Observables))
-		}
-		return nil
-	}
-	if len(s.Design.Adaptive) > 0 {
-		return fault.Setting("design.adaptive", "this version cannot place waves by the posterior").WithFix("List the waves under `points`.")
-	}
-	if order(r.options.Until) >= order("reduce") {
-		if err := emulator.CheckSize(s.Design.Points.Total(), len(s.Space()), max(1, len(observables))); err != nil {
-			return err
-		}
-	}
-	return r.checkSimulator(ctx, s)
+	return r.Workflow.Sampler.Check(len(free))
 }

@@ -86,7 +86,8 @@ func (r *Results) Summary() (*Summary, error) {
 func (s SystemSummary) emulatorFindings() []calibrate.Finding {
 	e := s.Emulator
 	scores := calibrate.EmulatorScores{
-		System: s.Name, Runs: e.Runs, Failed: len(e.FailedRuns), Tested: e.Tested, NRMSE: e.NRMSE, Coverage90: e.Coverage90,
+		System: s.Name, Runs: e.Runs + len(e.FailedRuns) + len(e.WildRuns), Failed: len(e.FailedRuns),
+		Tested: e.Tested, NRMSE: e.NRMSE, Coverage90: e.Coverage90,
 	}
 	if s.Fit != nil {
 		scores.Share = s.Fit.EmulatorShare

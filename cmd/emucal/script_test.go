@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,6 +29,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"emucal": mai
 //	replace FILE OLD NEW     edit a file; \n is a new line
 //	flip FILE                damage a byte in the middle of a file
 //	same DIR DIR             expect equal Arrow files
+//	alike DIR DIR            expect posteriors that agree within their Monte Carlo errors
 //	near DIR NAME FIELD VALUE TOLERANCE   check a figure of a parameter in the summary
 //	lock DIR                 hold a results folder until the script ends
 //	needs python MODULE… | program NAME | shared PATH    skip, or fail in CI; shared sets $SHARED
@@ -40,7 +42,8 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": status, "ran": ran, "replace": replace, "flip": flip, "same": same, "near": near, "lock": lock, "needs": needs,
+			"status": status, "ran": ran, "replace": replace, "flip": flip, "same": same,
+			"alike": alike, "near": near, "lock": lock, "needs": needs,
 		},
 	})
 }
@@ -112,6 +115,15 @@ func near(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	if got := quantities[i][args[2]].(float64); got < want-tolerance || got > want+tolerance {
 		ts.Fatalf("%s of %s is %v, want %v ± %v", args[2], args[1], got, want, tolerance)
+	}
+}
+
+func alike(ts *testscript.TestScript, _ bool, args []string) {
+	others := summaryOf(ts, args[1]).Parameters
+	for i, a := range summaryOf(ts, args[0]).Parameters {
+		if b := others[i]; math.Abs(a.Mean-b.Mean) > 4*math.Hypot(a.MCSE, b.MCSE) || math.Abs(a.SD/b.SD-1) > 0.15 {
+			ts.Fatalf("%s is %v ± %v in one and %v ± %v in the other", a.Name, a.Mean, a.SD, b.Mean, b.SD)
+		}
 	}
 }
 

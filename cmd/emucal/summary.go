@@ -89,7 +89,7 @@ func printSystem(fact factPrinter, s pipeline.SystemSummary) {
 		fact("System", "%s", s.Name)
 	}
 	if e := s.Emulator; e != nil {
-		fact("Emulator", "%s from %d runs (%d failed, %d wild)", count(e.Components, "component"), e.Runs, len(e.FailedRuns), len(e.WildRuns))
+		fact("Emulator", "%s from %d runs, without %d failed and %d wild", count(e.Components, "component"), e.Runs, len(e.FailedRuns), len(e.WildRuns))
 		if len(e.Choices) > 0 {
 			fact("", "%s", strings.Join(e.Choices, "; "))
 		}
