@@ -106,6 +106,14 @@ func TestTemplatesCopiesAndSources(t *testing.T) {
 	}
 }
 
+func TestTheProgramMayBeATemplate(t *testing.T) {
+	setup := workflowDir(t, map[string]string{"job.in": "#!/bin/sh\necho y {b} >outputs.txt"})
+	s := open(t, Config{Command: []string{"./job"}, Templates: map[string]string{"job": "job.in"}}, setup)
+	if output, err := s.Run(t.Context(), []float64{1, 2}, 1); err != nil || output.Values[0] != 2 {
+		t.Errorf("got %v, %v", output, err)
+	}
+}
+
 func TestBadResultsFailTheRunAndKeepItsLog(t *testing.T) {
 	setup := workflowDir(t, map[string]string{"outputs.txt": "y 1\n", "model.sh": ""})
 	for script, words := range map[string]string{

@@ -41,6 +41,8 @@ func usePythonKit(t *testing.T) string {
 
 // conformant builds, for each way of plugging in a model, one with the
 // observables sum and product that refuses and hangs where it can.
+//
+//nolint:unparam // they share one signature
 var conformant = map[string]func(t *testing.T) (Config, map[string]string){
 	"command": func(*testing.T) (Config, map[string]string) {
 		return Config{Command: []string{"./model", "{a}", "{b}"}}, map[string]string{"model": "#!/bin/sh\na=$1 b=$2\n" + misbehave +

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -77,6 +78,9 @@ func Identify(config Config, setup Setup) (Identity, error) {
 	return id, cmp.Or(h.err, err)
 }
 
+// ErrChanged is the error of [Identity.Verify].
+var ErrChanged = errors.New("changed while the campaign was going on; the finished runs are kept")
+
 // Verify fails if a file has been edited since [Identify], so that no run of the
 // new simulator is kept as one of the old.
 func (id Identity) Verify() error {
@@ -85,7 +89,7 @@ func (id Identity) Verify() error {
 			continue
 		}
 		if now, err := readFile(f.Path); err != nil || now.Digest != f.Digest {
-			return fmt.Errorf("%s changed while the campaign was going on; the finished runs are kept, so undo the edit or run again", f.Path)
+			return fmt.Errorf("%s %w\n  Undo the edit, or run again. If the simulator itself writes that file, name it *.log or set simulator.version", f.Path, ErrChanged)
 		}
 	}
 	return nil
@@ -99,8 +103,8 @@ type hasher struct {
 }
 
 // pathInText finds a file named within an argument, as in --input={workflow}/a.cfg
-// or in a line for sh -c.
-var pathInText = regexp.MustCompile(`(?:\{workflow\}|\B)/[^\s"';|&<>()]+`)
+// or in a line for sh -c. The target of a redirection keeps its >, and so is no path.
+var pathInText = regexp.MustCompile(`(?:>\s*["']?)?(?:\{workflow\}|\B)/[^\s"';|&<>()]+`)
 
 // arguments digests a command line. A plugin starts in the workflow's folder, so
 // any of its arguments may be a file there.

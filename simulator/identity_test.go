@@ -24,7 +24,7 @@ func TestIdentityFollowsContents(t *testing.T) {
 	}
 	harmless := map[string]bool{"run.log": true, "lib/__pycache__/m.pyc": true, "other": true}
 	config := Config{
-		Command:   []string{"./prog", "{workflow}/my script", "--in={workflow}/flag.cfg", "python {workflow}/inline.py {a}", "{workflow}/run.log"},
+		Command:   []string{"./prog", "{workflow}/my script", "--in={workflow}/flag.cfg", "python {workflow}/inline.py {a} >>{workflow}/other", "{workflow}/run.log"},
 		Templates: map[string]string{"in": "card"}, Copy: []string{"tables"}, Depends: []string{"lib"},
 	}
 	first := identify(t, config, workflowDir(t, files))

@@ -56,8 +56,24 @@ func startPlugins(ctx context.Context, key string, argv []string, config Config,
 
 func (p *pluginPool) Observables() []string { return p.observables }
 
+// takeLiving replaces a process that died while idle, which is no run's fault.
+func (p *pluginPool) takeLiving(ctx context.Context) (*pluginProcess, error) {
+	start := func() (*pluginProcess, error) { return startPlugin(ctx, p.argv, p.setup.Dir) }
+	process, err := p.take(start)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case <-process.exited:
+		process.kill()
+		return start()
+	default:
+		return process, nil
+	}
+}
+
 func (p *pluginPool) Run(ctx context.Context, point []float64, seed uint64) (Output, error) {
-	process, err := p.take(func() (*pluginProcess, error) { return startPlugin(ctx, p.argv, p.setup.Dir) })
+	process, err := p.takeLiving(ctx)
 	if err != nil {
 		return Output{}, err
 	}

@@ -20,6 +20,12 @@ func TestPluginThatDiesIsReplaced(t *testing.T) {
 			} else {
 				wantFailure(t, s, refuses, "iteration 12", "Traceback", "ValueError")
 			}
+			idle := s.(*pluginPool).idle[0]
+			_ = idle.cmd.Process.Kill()
+			<-idle.exited
+			if _, err := s.Run(t.Context(), []float64{1, 1}, 1); err != nil {
+				t.Errorf("a death between runs failed the next: %v", err)
+			}
 			setup.Parameters = []string{"a"}
 			wantRefusal(t, config, setup, `needs the parameter "b"`)
 		})

@@ -44,7 +44,9 @@ type runFiles struct{ dir, stdout, stderr string }
 func newProgram(key string, argv []string, config Config, setup Setup) (*program, error) {
 	p := &program{config: config}
 	var err error
-	if p.path, err = findProgram(key, argv, setup.Dir); err != nil {
+	if len(argv) > 0 && strings.HasPrefix(argv[0], "./") && slices.Contains(config.inputNames(), filepath.Clean(argv[0])) {
+		p.path = argv[0] // the one in the run's folder
+	} else if p.path, err = findProgram(key, argv, setup.Dir); err != nil {
 		return nil, err
 	}
 	if p.inputs, err = readInputs(config, setup); err != nil {

@@ -97,6 +97,9 @@ func (c *cluster) advance(ctx context.Context) (done bool, err error) {
 		return false, nil
 	}
 	c.reachable = true
+	if err := c.identity.Verify(); err != nil {
+		return true, err
+	}
 	if slices.ContainsFunc(c.arrays, func(a *array) bool { return !a.cancelled && exists(a.path(cancelledFile)) }) {
 		return true, cmp.Or(c.cancelAll(ctx, false), ErrCancelled)
 	}

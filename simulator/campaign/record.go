@@ -38,7 +38,7 @@ type layout struct {
 	Parameters  []string `json:"parameters"`
 	Observables []string `json:"observables"`
 
-	columns map[string]int
+	known map[nameList][]int
 }
 
 func newLayout(simulator string, parameters, observables []string) *layout {
@@ -51,16 +51,36 @@ func digest(text []byte) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// column returns an observable's place among a record's values.
-func (l *layout) column(observable string) (int, bool) {
-	if l.columns == nil {
-		l.columns = make(map[string]int, len(l.Observables))
-		for j, name := range l.Observables {
-			l.columns[name] = j
-		}
+const absent = -1
+
+// places returns where each of the names is among a record's values, or absent.
+// The same few lists are asked of every record, so the answers are remembered.
+func (l *layout) places(names []string) []int {
+	if len(names) == 0 {
+		return nil
 	}
-	j, ok := l.columns[observable]
-	return j, ok
+	list := nameList{&names[0], len(names)}
+	if l.known[list] == nil {
+		columns := make(map[string]int, len(l.Observables))
+		for j, name := range l.Observables {
+			columns[name] = j + 1
+		}
+		places := make([]int, len(names))
+		for i, name := range names {
+			places[i] = columns[name] + absent
+		}
+		if l.known == nil {
+			l.known = map[nameList][]int{}
+		}
+		l.known[list] = places
+	}
+	return l.known[list]
+}
+
+// nameList identifies a slice of names that is never changed.
+type nameList struct {
+	first  *string
+	length int
 }
 
 // defect says why the record is of no use to someone who needs the given
@@ -70,28 +90,21 @@ func (r *record) defect(needed []string) string {
 	if r.Failure != "" {
 		return r.Failure
 	}
-	if absent := r.lacks(needed); absent != nil {
-		return fmt.Sprintf("it gave no value for %s; it gave %s", listed(absent), listed(r.layout.Observables))
-	}
-	var invalid []string
-	for _, name := range needed {
-		if j, _ := r.layout.column(name); math.IsNaN(r.Values[j]) || math.IsInf(r.Values[j], 0) {
-			invalid = append(invalid, name)
+	var lacking, invalid []string
+	for i, j := range r.layout.places(needed) {
+		if j == absent {
+			lacking = append(lacking, needed[i])
+		} else if math.IsNaN(r.Values[j]) || math.IsInf(r.Values[j], 0) {
+			invalid = append(invalid, needed[i])
 		}
 	}
-	if invalid != nil {
+	switch {
+	case lacking != nil:
+		return fmt.Sprintf("it gave no value for %s; it gave %s", listed(lacking), listed(r.layout.Observables))
+	case invalid != nil:
 		return "it gave no finite number for " + listed(invalid)
 	}
 	return ""
-}
-
-func (r *record) lacks(needed []string) (absent []string) {
-	for _, name := range needed {
-		if _, ok := r.layout.column(name); !ok {
-			absent = append(absent, name)
-		}
-	}
-	return absent
 }
 
 // supersedes reports whether r should be used instead of another record of the

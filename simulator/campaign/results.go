@@ -78,6 +78,7 @@ func assemble(records []*record, replicates int, needed []string) *Results {
 	errs := mat.NewDense(points, len(columns), nil)
 	var (
 		good             []*record
+		places           [][]int
 		values, declared []float64
 	)
 	for i := range points {
@@ -89,13 +90,17 @@ func assemble(records []*record, replicates int, needed []string) *Results {
 				good = append(good, r)
 			}
 		}
-		if r := records[i*replicates]; len(good) == 0 && r.Failure == "" && r.lacks(required) == nil {
+		if r := records[i*replicates]; len(good) == 0 && r.Failure == "" && !slices.Contains(r.layout.places(required), absent) {
 			good = append(good, r) // its NaN marks it, and the rest may serve other data
 		}
-		for j, name := range columns {
+		places = places[:0]
+		for _, r := range good {
+			places = append(places, r.layout.places(columns))
+		}
+		for j := range columns {
 			values, declared = values[:0], declared[:0]
-			for _, r := range good {
-				if k, ok := r.layout.column(name); ok {
+			for replicate, r := range good {
+				if k := places[replicate][j]; k != absent {
 					values = append(values, r.Values[k])
 					if r.Errors != nil && !math.IsNaN(r.Errors[k]) {
 						declared = append(declared, r.Errors[k])

@@ -102,8 +102,8 @@ func checkOffered(records []*record, needed []string) error {
 	if finished < firstFailures {
 		return nil
 	}
-	for _, name := range needed {
-		if !slices.ContainsFunc(layouts, func(l *layout) bool { _, ok := l.column(name); return ok }) {
+	for i, name := range needed {
+		if !slices.ContainsFunc(layouts, func(l *layout) bool { return l.places(needed)[i] != absent }) {
 			return fault.Setting("data", "none of the %d finished runs has the observable %q", finished, name).
 				WithFix("The nearest that they have is %q.", fault.Nearest(name, layouts[0].Observables))
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/emucal/emucal/simulator"
 	"github.com/emucal/emucal/simulator/internal/journal"
 	"github.com/emucal/emucal/simulator/internal/process"
 	"github.com/emucal/emucal/simulator/internal/slurm"
@@ -18,6 +19,8 @@ const (
 	spareAttempts = 3
 	// fileLag is how long a network file system may hide what a node has written.
 	fileLag = 90 * time.Second
+	// edited is the state of a task that found the simulator's files changed.
+	edited slurm.State = "FAILED on an edited simulator"
 )
 
 // settle moves the results of an array's ended tasks into the campaign's journal,
@@ -79,7 +82,9 @@ func (c *cluster) settleTask(a *array, task int, state slurm.State) (bool, error
 		return true, nil
 	}
 	log := process.ReadLog(a.log(task))
-	if state == slurm.Unknown && strings.Contains(log, "DUE TO TIME LIMIT") {
+	if strings.Contains(log, simulator.ErrChanged.Error()) {
+		state = edited
+	} else if state == slurm.Unknown && strings.Contains(log, "DUE TO TIME LIMIT") {
 		state = slurm.Timeout
 	}
 	switch {
@@ -108,7 +113,7 @@ func (c *cluster) mayStillAppear(path string) bool {
 // blame counts a task's end against a run, which fails once it is out of attempts.
 func (c *cluster) blame(a *array, job queued, state slurm.State, log string) error {
 	attempts := 1 + a.Config.Retries
-	if slices.Contains([]slurm.State{slurm.Unknown, slurm.Preempted, slurm.NodeFail, slurm.BootFail}, state) {
+	if slices.Contains([]slurm.State{edited, slurm.Unknown, slurm.Preempted, slurm.NodeFail, slurm.BootFail}, state) {
 		attempts += spareAttempts
 	}
 	if c.losses[job.Key] = job.Losses + 1; c.losses[job.Key] < attempts {

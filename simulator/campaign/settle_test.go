@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/emucal/emucal/simulator"
 	"github.com/emucal/emucal/simulator/internal/slurm"
 )
 
@@ -27,6 +28,7 @@ func TestAccountingForATaskOfThreeRuns(t *testing.T) {
 		{state: slurm.OutOfMemory, failed: 1, again: 2},
 		{state: slurm.Failed, finished: neverBegan, failed: 3},
 		{state: slurm.Cancelled, finished: 1, failed: 2},
+		{state: slurm.Failed, finished: neverBegan, log: simulator.ErrChanged.Error(), again: 3},
 		{state: slurm.Preempted, again: 3},
 		{state: slurm.NodeFail, losses: spareAttempts - 1, again: 3},
 		{state: slurm.Unknown, losses: spareAttempts, failed: 1, again: 2},

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync"
 	"syscall"
 )
@@ -66,6 +67,10 @@ func NewSocketGroup() (*Group, error) {
 }
 
 func newGroup(parent string) (*Group, error) {
+	parent, err := filepath.Abs(parent)
+	if err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp(parent, "emucal-")
 	if err != nil {
 		return nil, fmt.Errorf("making a folder for runs (TMPDIR says where): %w", err)
