@@ -34,7 +34,7 @@ func (c chains) draws(v *variable, chain int, indices []int) []float64 {
 // figure lays out the panels that frame returns, and adds each chain's line.
 func (c chains) figure(frame func(*variable) *chart.Panel, line func(v *variable, chain int) chart.Line) chart.Figure {
 	shown := min(c.Chains, maxChains)
-	grid := chart.Grid{Columns: 5, Width: 122, Height: 62, Left: 40, Bottom: 30, Top: 26}
+	grid := chart.Grid{Columns: 5, Width: 122, Height: 62, Left: 40, Bottom: 30, Top: 32}
 	if len(c.variables) <= 3 {
 		grid.Width, grid.Height = 230, 100
 	}
@@ -59,9 +59,9 @@ func (c chains) traces() chart.Figure {
 	if c.steps() >= shown/2 { // long enough to follow one walker
 		indices = apply(spaced(c.steps(), shown), func(step int) int { return step * c.Walkers })
 	}
-	x := apply(indices, func(i int) float64 { return float64(i) })
+	x := apply(indices, func(i int) float64 { return float64(i) / float64(c.Walkers) })
 	return c.figure(func(v *variable) *chart.Panel {
-		return &chart.Panel{X: chart.Axis{Label: "draw", Whole: true, High: float64(c.length)}, Y: relabel(v.axis, "")}
+		return &chart.Panel{X: chart.Axis{Label: "step", Whole: true, High: float64(c.steps())}, Y: relabel(v.axis, "")}
 	}, func(v *variable, k int) chart.Line {
 		return chart.Line{X: x, Y: c.draws(v, k, indices), Width: 0.45}
 	})

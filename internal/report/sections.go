@@ -173,7 +173,7 @@ func (r *Report) samplingSection(all []*variable) *section {
 	c := newChains(r.Posteriors[0], pick(all, highest(len(all), shown, func(i int) float64 { return -all[i].ESS })))
 	rest := only(len(c.variables), len(all), "parameters, those with the fewest effective draws") + only(maxChains, c.Chains, "chains")
 	s.add(&block{Facts: r.Sampling})
-	s.figure("traces", "Traces, thinned. The chains should overlap, with no drift."+rest, c.traces)
+	s.figure("traces", "Traces, thinned; of one walker a chain, unless the walkers are very short. The chains should overlap, with no drift."+rest, c.traces)
 	s.figure("ranks", "Ranks of each chain's draws among all draws. Chains that agree are all flat."+rest, c.ranks)
 	if c.steps() >= 4 {
 		s.figure("autocorrelation", "Autocorrelation of the kept draws. It should fall to zero within a small part of the chain's length."+rest, c.autocorrelations)

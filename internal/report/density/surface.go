@@ -29,24 +29,27 @@ func Joint(x, y Sample, n int) Surface {
 	}
 	// The normal reference rule for a kernel along the axes, which must narrow as
 	// the draws gather on a diagonal: (1 − ρ²)^(5/12) (1 + ρ²/2)^(−1/6) n^(−1/6).
-	// Contours look ragged at the bandwidth that is best for the density itself.
-	const calmer = 1.35
 	rho := stat.Covariance(x.values, y.values, nil) / (x.sd * y.sd)
-	factor := calmer * math.Pow(1-rho*rho, 5.0/12) * math.Pow((1+rho*rho/2)*min(x.effective, y.effective), -1.0/6)
+	factor := math.Pow(1-rho*rho, 5.0/12) * math.Pow((1+rho*rho/2)*min(x.effective, y.effective), -1.0/6)
 
 	partial := make([]float64, n*n)
-	for j, k := range y.kernels(n, factor) {
+	for j, k := range y.kernels(n, factor*y.calming()) {
 		for offset, w := range k.weights {
 			floats.AddScaled(partial[j*n:][:n], w, s.counts[(k.from+offset)*n:][:n])
 		}
 	}
-	for i, k := range x.kernels(n, factor) {
+	for i, k := range x.kernels(n, factor*x.calming()) {
 		for j := range n {
 			s.density[j*n+i] = max(0, floats.Dot(k.weights, partial[j*n+k.from:][:len(k.weights)]))
 		}
 	}
 	return s
 }
+
+// calming widens the kernel, since contours look ragged at the bandwidth that is
+// best for the density itself. The flatter the density, the further noise moves
+// them: a narrow peak gets 1.2, and a sample that fills its range 1.9.
+func (s Sample) calming() float64 { return 1.2 + 2.4*min(s.scale, 0.29) }
 
 // level returns the density above which the given share of the draws lies.
 // Counting draws, not the smoothed density, keeps the kernel's own width out of
