@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/emucal/emucal/pipeline"
-	"github.com/emucal/emucal/pipeline/workflow"
 	"github.com/emucal/emucal/simulator"
 	"github.com/emucal/emucal/simulator/campaign"
 )
@@ -34,14 +32,8 @@ design's, and is kept if it is good. Under Slurm it is submitted like any other.
 		Example: "  emucal check demo",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := limitCores(cmd, options.Jobs); err != nil {
-				return err
-			}
-			w, err := workflow.Load(args[0])
+			w, err := loadWorkflow(cmd, args[0], &options)
 			if err != nil {
-				return err
-			}
-			if options.Emucal, err = os.Executable(); err != nil {
 				return err
 			}
 			if local {

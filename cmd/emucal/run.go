@@ -30,14 +30,8 @@ workflow file or its folder. An interrupted run goes on where it stopped.`,
   emucal run study/wide-prior.yaml --out study/wide-prior`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := limitCores(cmd, options.Jobs); err != nil {
-				return err
-			}
-			w, err := workflow.Load(args[0])
+			w, err := loadWorkflow(cmd, args[0], &options)
 			if err != nil {
-				return err
-			}
-			if options.Emucal, err = os.Executable(); err != nil {
 				return err
 			}
 			console := newConsole(cmd.ErrOrStderr(), quiet, verbose)
@@ -59,6 +53,17 @@ workflow file or its folder. An interrupted run goes on where it stopped.`,
 	flags.BoolVarP(&verbose, "verbose", "v", false, "print the whole log")
 	choose(cmd, "until", pipeline.Stages...)
 	return cmd
+}
+
+// loadWorkflow reads a workflow, and readies this process and the options to run it.
+func loadWorkflow(cmd *cobra.Command, path string, options *pipeline.Options) (_ *workflow.Workflow, err error) {
+	if err := limitCores(cmd, options.Jobs); err != nil {
+		return nil, err
+	}
+	if options.Emucal, err = os.Executable(); err != nil {
+		return nil, err
+	}
+	return workflow.Load(path)
 }
 
 // limitCores applies --jobs to everything that this process computes.

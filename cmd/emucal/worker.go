@@ -39,7 +39,11 @@ func workerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return campaign.Work(cmd.Context(), args[0], task)
+			err = campaign.Work(cmd.Context(), args[0], task)
+			if err != nil && cmd.Context().Err() != nil {
+				cmd.PrintErrln(err) // the task's log is all that tells what the run printed
+			}
+			return err
 		},
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -220,13 +221,13 @@ func TestAnEditDuringACampaignStopsIt(t *testing.T) {
 }
 
 func TestStatusOfACampaignInProgressAndInterrupted(t *testing.T) {
-	f := newFixture(t, `[ $x -lt 3 ] || [ -e "$here/go" ] || sleep 3600`)
+	f := newFixture(t, `[ $x -lt 3 ] || [ -e "$here/go" ] || { echo step 7; echo >>"$here/hanging"; sleep 3600; }`)
 	interrupt, _ := f.background(9)
-	eventually(t, "two runs hang", func() bool { return f.calls() == 5 })
+	eventually(t, "two runs hang", func() bool { return len(f.read("hanging")) == 2 })
 	if s := f.status(); !s.Attached || s.Done != 3 || s.Running != 2 || s.Waiting != 4 || s.SecondsLeft <= 0 {
 		t.Errorf("the status is %+v", s)
 	}
-	if err := interrupt(); !errors.Is(err, context.Canceled) {
+	if err := interrupt(); !errors.Is(err, context.Canceled) || !strings.Contains(err.Error(), "step 7") {
 		t.Errorf("got %v", err)
 	}
 	if s := f.status(); s.Attached || s.Done != 3 || s.Failed != 0 || s.Waiting != 6 {

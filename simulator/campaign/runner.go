@@ -3,9 +3,11 @@ package campaign
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/emucal/emucal/simulator"
+	"github.com/emucal/emucal/simulator/internal/process"
 )
 
 // goodLogBytes is how much is kept of what a good run printed last.
@@ -57,7 +59,7 @@ func (r *runner) attempt(ctx context.Context, job run) (*record, error) {
 	case err == nil:
 		result.Values, result.Errors = output.Values, output.Errors
 	case interrupted(ctx, failed && failure.Killed):
-		return nil, context.Cause(ctx)
+		return nil, fmt.Errorf("the run was interrupted: %w%s", context.Cause(ctx), process.Printed(output.Log))
 	case failed:
 		result.Failure = failure.Reason
 	default:

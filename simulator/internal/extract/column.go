@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"slices"
@@ -8,8 +9,8 @@ import (
 	"strings"
 )
 
-// Column reads a value from each row of a table whose cells are parted by commas
-// or blanks. A column is given by its heading or by its number from 1; errors and
+// Column reads a value from each row of a table whose cells are parted by commas,
+// semicolons or blanks. A column is given by its heading or by its number from 1; errors and
 // labels may be empty. Rows without labels are named by their index.
 //
 // Text above and below the rows is skipped. Text between them is an error, since
@@ -27,7 +28,7 @@ func Column(values, errors, labels string) Func {
 			usual  string
 		)
 		for i := first; i < len(lines); i++ {
-			if line := strings.TrimSpace(lines[i]); line != "" && line[0] != '#' {
+			if line := strings.TrimSpace(lines[i]); strings.Trim(line, ",;") != "" && line[0] != '#' {
 				r := row{cells: split(line), line: i + 1}
 				if r.shape = shapeOf(r.cells, columns); r.shape != "" {
 					if counts[r.shape]++; counts[r.shape] >= counts[usual] {
@@ -41,6 +42,9 @@ func Column(values, errors, labels string) Func {
 			return nil, nil
 		}
 		start := slices.IndexFunc(rows, func(r row) bool { return r.shape == usual })
+		if start > 0 && len(rows[start-1].cells) == len(usual) && slices.ContainsFunc(rows[start-1].cells, isNumber) {
+			start-- // a first row that cannot be read
+		}
 		found := make([]Value, counts[usual])
 		for i := range found {
 			if found[i], err = rows[start+i].read(columns, i, usual); err != nil {
@@ -104,10 +108,16 @@ func place(headings []string, name string) int {
 }
 
 func split(line string) []string {
-	if strings.Contains(line, ",") {
+	for _, separator := range ";," {
+		if !strings.ContainsRune(line, separator) {
+			continue
+		}
 		reader := csv.NewReader(strings.NewReader(line))
-		reader.TrimLeadingSpace = true
+		reader.Comma, reader.TrimLeadingSpace = separator, true
 		if cells, err := reader.Read(); err == nil {
+			for j := range cells {
+				cells[j] = strings.TrimSpace(cells[j])
+			}
 			return cells
 		}
 	}
@@ -122,8 +132,8 @@ func (r row) read(columns []int, index int, shape string) (Value, error) {
 	picked := []string{"", "", strconv.Itoa(index)}
 	for k, j := range columns {
 		if j != noColumn {
-			picked[k] = strings.TrimSpace(r.cells[j])
+			picked[k] = r.cells[j]
 		}
 	}
-	return parse(picked[2], picked[0], picked[1])
+	return parse(picked[2], cmp.Or(picked[0], "nan"), picked[1])
 }

@@ -23,7 +23,7 @@ type Func func(text string) ([]Value, error)
 
 // Text drops a byte-order mark and gives every line the same ending.
 func Text(raw []byte) string {
-	return strings.ReplaceAll(strings.TrimPrefix(string(raw), "\ufeff"), "\r\n", "\n")
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(raw), "\ufeff"))
 }
 
 // parse reads a value and, if there is a second text, its error.

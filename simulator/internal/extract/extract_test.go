@@ -39,6 +39,8 @@ func TestExtract(t *testing.T) {
 		{Column("v", "", ""), "# x v\n1 5\n", "[{0 5 NaN}]"},
 		{Column("2", "", ""), "1 5\n2 ****\n3 7\n", "line 2"},
 		{Column("2", "", ""), "1 ****\n2 6\n", "line 1"},
+		{Column("2", "", ""), "1 n/a\n2 6\n", "line 1"},
+		{Column("v", "", ""), "x ; v \r1;5\r;\r2;\r", "[{0 5 NaN} {1 NaN NaN}]"},
 		{Column("w", "", ""), "x v\n1 5\n", `no column is headed "w"`},
 	} {
 		values, err := c.read(Text([]byte(c.text)))
