@@ -20,7 +20,7 @@ const Starter = "starter"
 
 // The patterns leave out the results of an example that was run in place.
 //
-//go:embed */*.yaml */*.csv */*.cir */*.py
+//go:embed */*.yaml */*.csv */*.cir */*.py */*.md
 var examples embed.FS
 
 // Names lists the examples.
