@@ -21,6 +21,9 @@ import (
 // ReadPoints reads a table of points at which to predict, and counts those
 // outside the parameters' ranges.
 func (s *System) ReadPoints(path string) (points *mat.Dense, outside int, err error) {
+	if _, err := s.Model(); err != nil {
+		return nil, 0, err
+	}
 	space := s.Space()
 	m, err := table.ReadPoints(path, space.Names())
 	if err != nil {

@@ -79,7 +79,7 @@ func (c *console) progress(p pipeline.Progress) {
 }
 
 const (
-	nameWidth = 18
+	nameWidth = 20
 	barWidth  = 24
 )
 

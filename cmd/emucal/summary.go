@@ -70,7 +70,7 @@ func printSummary(out io.Writer, results *pipeline.Results, s *pipeline.Summary)
 	printSampler(fact, s.Sampler)
 	stages := make([]string, len(s.Stages))
 	for i, stage := range s.Stages {
-		if stages[i] = fmt.Sprintf("%s %.2f s", stage.Name, stage.Seconds); stage.Cached {
+		if stages[i] = fmt.Sprintf("%s %.2fs", stage.Name, stage.Seconds); stage.Cached {
 			stages[i] = stage.Name + " cached"
 		}
 	}
@@ -89,14 +89,18 @@ func printSystem(fact factPrinter, s pipeline.SystemSummary) {
 		fact("System", "%s", s.Name)
 	}
 	if e := s.Emulator; e != nil {
-		fact("Emulator", "%s from %d runs, without %d failed and %d wild", count(e.Components, "component"), e.Runs, len(e.FailedRuns), len(e.WildRuns))
-		if len(e.Choices) > 0 {
-			fact("", "%s", strings.Join(e.Choices, "; "))
+		made := fmt.Sprintf("%s from %d runs", count(e.Components, "component"), e.Runs)
+		if len(e.FailedRuns)+len(e.WildRuns) > 0 {
+			made += fmt.Sprintf(", without %d failed and %d wild", len(e.FailedRuns), len(e.WildRuns))
 		}
+		fact("Emulator", "%s", made)
 		fact("", "NRMSE %.3g, 90%% coverage %.2f (%s, %d runs)", e.NRMSE, e.Coverage90, e.Validation, e.Tested)
+		for _, choice := range e.Choices {
+			fact("", "%s", choice)
+		}
 	}
 	if f := s.Fit; f != nil {
-		fact("Fit", "χ² %.1f for %.3g degrees of freedom, p = %.2g", f.Chi2, f.DOF, f.P)
+		fact("Fit", "χ² %.1f for %.1f degrees of freedom, p = %.2g", f.Chi2, f.DOF, f.P)
 		if s.Emulator != nil {
 			fact("", "the emulator makes up %.0f%% of the variance", 100*f.EmulatorShare)
 		}
@@ -136,7 +140,7 @@ func printQuantities(w io.Writer, heading string, quantities []calibrate.Summary
 	for _, q := range quantities {
 		show := precise(q.Median, q.SD)
 		rows = append(rows, []string{
-			q.Name, show(q.Median), show(q.Q05), show(q.Q95), show(q.Mean), show(q.SD), strconv.FormatFloat(q.MCSE, 'g', 1, 64),
+			q.Name, show(q.Median), show(q.Q05), show(q.Q95), show(q.Mean), show(q.SD), precise(0, q.SD/10)(q.MCSE),
 			fmt.Sprintf("%.0f", q.ESS), fmt.Sprintf("%.3f", q.Rhat), fmt.Sprintf("%.1f", q.Tau),
 		})
 		if len(q.Regions) > 1 {

@@ -60,6 +60,10 @@ func (in Inputs) changes(earlier Inputs) string {
 	all := maps.Clone(in)
 	maps.Copy(all, earlier)
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return in[name] == earlier[name] })
+	const mostNamed = 4
+	if len(names) > mostNamed+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
+	}
 	return strings.Join(names, ", ")
 }
 
