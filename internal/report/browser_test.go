@@ -112,6 +112,14 @@ func TestPageInChromium(t *testing.T) {
 	b.do(click("button[value=none]"), click("label:nth-of-type(3)"), click("label:nth-of-type(12)"))
 	b.expect(shownParts+`.map(p => p.dataset.part)`, "cell 2 2,bottom 2,cell 11 2,cell 11 11,bottom 11,left 11,legend")
 	b.expect(cutOff, "")
+	// Saving gives a file with the subset alone. The download itself is held back.
+	b.expect(`(() => {
+		let name, text;
+		window.Blob = class extends Blob { constructor(parts, options) { super(parts, options); text = parts[0] } };
+		HTMLAnchorElement.prototype.click = function () { name = this.download };
+		document.querySelector('#figure-corner .save').click();
+		return [name, new DOMParser().parseFromString(text, 'image/svg+xml').querySelectorAll('[data-part]').length];
+	})()`, "corner.svg,7")
 	b.do(click("button[value=all]"))
 	b.expect(shownParts+`.length`, fmt.Sprint(17*18/2+17+16+1))
 

@@ -116,6 +116,11 @@ func highest(n, limit int, score func(i int) float64) []int {
 	return slices.Sorted(slices.Values(order[:min(n, limit)]))
 }
 
+// spacedAndHighest thins n indices to an even sample, without losing the most notable.
+func spacedAndHighest(n, sample, notable int, score func(i int) float64) []int {
+	return slices.Compact(slices.Sorted(slices.Values(append(spaced(n, sample), highest(n, notable, score)...))))
+}
+
 // sortedFinite returns the finite values in increasing order.
 func sortedFinite(values []float64) []float64 {
 	kept := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !finite(v) })

@@ -114,8 +114,10 @@ func points(x, values, low, high []float64, c color.Color) []chart.Mark {
 
 func predictionsFigure(d *Data, groups []group) chart.Figure {
 	grid := chart.Grid{Columns: 4, Width: 148, Height: 150, Left: 52, Bottom: 26, Top: 42}
-	if len(groups) <= 3 {
-		grid.Width, grid.Height = min(420, 640/vg.Length(len(groups))), 220
+	if n := len(groups); n <= 3 {
+		grid.Width, grid.Height = min(420, 640/vg.Length(n)), 220
+	} else if n == 5 || n == 6 { // in rows of three
+		grid.Width = 210
 	}
 	grid.Legend = append(chart.Legend{chart.Explain("data", points(nil, nil, nil, nil, chart.Ink)...)}, bandLegend(d.Prior.Q05 != nil)...)
 	for _, g := range groups {
@@ -229,10 +231,7 @@ func pullPanel(axis chart.Axis, x, pulls []float64) *chart.Panel {
 // sample and the largest.
 func pullsFigure(d *Data) chart.Figure {
 	const sample, largest = 1500, 100
-	m := len(d.Pulls)
-	rows := append(spaced(m, sample), highest(m, largest, func(i int) float64 { return math.Abs(d.Pulls[i]) })...)
-	slices.Sort(rows)
-	rows = slices.Compact(rows)
+	rows := spacedAndHighest(len(d.Pulls), sample, largest, func(i int) float64 { return math.Abs(d.Pulls[i]) })
 	return chart.Grid{Columns: 2, Width: 360, Height: 130, Left: 48, Bottom: 36, Top: 10}.Figure(2, func(i int) chart.Drawer {
 		if i == 1 {
 			return normalHistogram("pull", d.Pulls)

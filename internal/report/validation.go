@@ -148,13 +148,16 @@ func scoresFigure(e *Emulator) chart.Figure {
 	return grid.Figure(len(panels), func(i int) chart.Drawer { return panels[i] })
 }
 
-// observablesFigure shows single observables in their own units.
+// observablesFigure shows single observables in their own units. Of many runs it
+// keeps those predicted worst.
 func observablesFigure(e *Emulator, columns []int) chart.Figure {
-	const maxRuns = 100
+	const sample, worst = 100, 15
 	z := distuv.UnitNormal.Quantile(0.95)
-	rows := spaced(e.Truth.RawMatrix().Rows, maxRuns)
 	grid := chart.Grid{Columns: 4, Width: 144, Height: 144, Left: 56, Bottom: 38, Top: 30}
 	return grid.Figure(len(columns), func(i int) chart.Drawer {
+		rows := spacedAndHighest(e.Truth.RawMatrix().Rows, sample, worst, func(row int) float64 {
+			return math.Abs(e.Truth.At(row, columns[i]) - e.Mean.At(row, columns[i]))
+		})
 		column := func(m *mat.Dense) []float64 {
 			return apply(rows, func(row int) float64 { return m.At(row, columns[i]) })
 		}

@@ -115,6 +115,9 @@ func (a Axis) configure(axis *plot.Axis, length vg.Length, horizontal bool) {
 	axis.Label.Text, axis.Label.TextStyle = fit(a.Label, max(length, 44), LabelSize, 3, axis.Label.TextStyle)
 	axis.Label.Padding = 2
 	axis.Tick.Label = styled(tickSize, axis.Tick.Label)
+	if a.Crowded {
+		axis.Width = 0 // the panel's box is there already
+	}
 	if a.Show == Hidden {
 		axis.Width, axis.Tick.Marker = 0, plot.ConstantTicks{}
 		return

@@ -35,13 +35,15 @@ func NewSample(values []float64, ess float64) Sample {
 		return s
 	}
 	// The densest fifth of a normal distribution is 0.507 sd wide. Going by that
-	// keeps separate modes, and peaks with long tails, from being smeared.
+	// keeps separate modes, and peaks with long tails, from being smeared. The
+	// narrowest of many windows is too narrow by chance, hence the allowance.
 	const densestFifth = 0.507
+	allowance := 1 + 6/math.Sqrt(float64(len(values)))
 	sorted, fifth := slices.Sorted(slices.Values(values)), max(1, len(values)/5)
 	s.sd = stat.StdDev(values, nil)
 	s.scale = s.sd
 	for i := range len(sorted) - fifth {
-		s.scale = min(s.scale, (sorted[i+fifth]-sorted[i])/densestFifth)
+		s.scale = min(s.scale, allowance*(sorted[i+fifth]-sorted[i])/densestFifth)
 	}
 	return s
 }
