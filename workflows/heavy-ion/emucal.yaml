@@ -1,5 +1,6 @@
 # The initial state of Pb-Pb collisions at 2.76 TeV, from ALICE's multiplicity
 # (arXiv:1012.1657) and flow (arXiv:1105.3865). README.md describes the model.
+title: Pb-Pb collisions at 2.76 TeV
 seed: 1
 
 parameters:
@@ -7,8 +8,8 @@ parameters:
   - {name: p, range: [-0.5, 0.7]}                # -1 harmonic, 0 geometric, 1 arithmetic mean
   - {name: k, range: [0.4, 4], scale: log}       # gamma shape: small k, large fluctuations
   - {name: w, range: [0.4, 1.2], label: "w [fm]"}   # nucleon width
-  - {name: kappa2, range: [0.2, 0.55], label: "κ2"}  # v2 / eccentricity, without damping
-  - {name: kappa3, range: [0.2, 0.7], label: "κ3"}   # v3 / triangularity, without damping
+  - {name: kappa2, range: [0.2, 0.55], label: "κ_2"}  # v2 / eccentricity, without damping
+  - {name: kappa3, range: [0.2, 0.7], label: "κ_3"}   # v3 / triangularity, without damping
   - {name: damping, range: [0.2, 1.6]}           # grows with the shear viscosity
 
 design: {points: 130, validation: 20}
