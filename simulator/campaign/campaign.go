@@ -115,14 +115,7 @@ func (c Campaign) withSession(ctx context.Context, points *mat.Dense, seeds []ui
 			return err
 		}
 	}
-	for name, damage := range Verify(c.Dir) {
-		if damage != nil {
-			c.Log.Warn(fmt.Sprintf("mending from the intact copies: %v", damage))
-			if err := journal.Mend(filepath.Join(c.Dir, name)); err != nil {
-				return err
-			}
-		}
-	}
+	c.mend()
 
 	s := &session{Campaign: c}
 	if s.ledger, err = readLedger(filepath.Join(c.Dir, journalName)); err != nil {
@@ -133,6 +126,18 @@ func (c Campaign) withSession(ctx context.Context, points *mat.Dense, seeds []ui
 		return err
 	}
 	return use(s)
+}
+
+// mend restores the second copy of whatever has been damaged or torn.
+func (c Campaign) mend() {
+	for name, damage := range Verify(c.Dir) {
+		if damage != nil {
+			c.Log.Warn(fmt.Sprintf("mending from the intact copies: %v", damage))
+			if err := journal.Mend(filepath.Join(c.Dir, name)); err != nil {
+				c.Log.Warn(fmt.Sprintf("that must wait, and loses nothing: %v", err))
+			}
+		}
+	}
 }
 
 func (c Campaign) replicates() int { return max(1, c.Config.Replicates) }

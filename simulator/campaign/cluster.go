@@ -194,7 +194,7 @@ func (c *cluster) submitArray(ctx context.Context, tasks [][]queued) error {
 			return errors.Join(refusal, os.RemoveAll(a.dir))
 		}
 	}
-	c.Log.Info(fmt.Sprintf("submitted %d tasks as the job %s", len(tasks), a.Name))
+	c.Log.Info(fmt.Sprintf("submitted the job %s, an array of %d", a.Name, len(tasks)))
 	a.progress.Submitted = true
 	c.arrays = append(c.arrays, a)
 	return journal.Save(a.path(progressFile), a.progress)

@@ -3,6 +3,7 @@ package campaign
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -59,17 +60,19 @@ func (f *fixture) slurm(program string, arguments ...string) string {
 	return strings.TrimSpace(string(output))
 }
 
-func (f *fixture) submissions() int { return f.logs.FilterMessageSnippet("as the job").Len() }
+func (f *fixture) submissions() int { return f.logs.FilterMessageSnippet("submitted the job").Len() }
 
 const waitForGo = `until [ -e "$here/go" ]; do sleep 0.1; done`
 
 func TestSlurm(t *testing.T) {
 	startSlurm(t, "4")
+	t.Run("a site that limits jobs and drops calls", testAwkwardSite)
 	for name, test := range map[string]func(*testing.T){
 		"arrays split and counts add up": testArraysSplit,
 		"settings pass through":          testSettingsPassThrough,
 		"re-attaching":                   testReattaching,
 		"cancelling":                     testCancelling,
+		"cancelling held tasks":          testCancellingHeldTasks,
 		"lost tasks":                     testLostTasks,
 		"broken set-up":                  testBrokenSetup,
 	} {
@@ -78,6 +81,39 @@ func TestSlurm(t *testing.T) {
 			test(t)
 		})
 	}
+}
+
+// Scripts in front of the real commands refuse arrays of more than two tasks, lose
+// the answer to every submission that is accepted, and fail the queue's third call.
+func testAwkwardSite(t *testing.T) {
+	bin := t.TempDir()
+	for name, script := range map[string]string{
+		"sbatch": `case "$*" in *--array=0-[01]\ *) %s "$@"; echo Socket timed out ;; *) echo QOSMaxSubmitJobPerUserLimit ;; esac >&2; exit 1`,
+		"squeue": `echo >>"$0.calls"; [ $(wc -l <"$0.calls") != 3 ] && exec %s "$@"`,
+	} {
+		text := "#!/bin/sh\n" + fmt.Sprintf(script, testenv.Program(t, name))
+		if err := os.WriteFile(filepath.Join(bin, name), []byte(text), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	f := onSlurm(t, simulator.Slurm{}, "")
+	f.run(4)
+	f.wantCalls(4)
+	wantText(t, f.logs.All(), "at most 2 are kept queued", "waiting for Slurm to answer")
+}
+
+func testCancellingHeldTasks(t *testing.T) {
+	f := onSlurm(t, simulator.Slurm{Flags: []string{"--hold"}}, "")
+	interrupt, _ := f.background(3)
+	eventually(t, "the tasks are queued", func() bool { return f.status().Queued == 3 })
+	_ = interrupt()
+	if tasks, err := Cancel(t.Context(), f.Dir); tasks != 3 || err != nil || f.status().Queued > 0 {
+		t.Errorf("cancelled %d tasks, %v; the status is %+v", tasks, err, f.status())
+	}
+	f.Executor.Slurm.Flags = nil
+	f.run(3)
+	f.wantCalls(3)
 }
 
 func testArraysSplit(t *testing.T) {

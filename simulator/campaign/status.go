@@ -94,9 +94,12 @@ func activeRuns(arrays []*array, queue slurm.Queue, finished []*record) map[stri
 	for _, a := range arrays {
 		for _, task := range a.unsettled() {
 			state := queue.State(a.Name, task)
+			if !state.Live() || a.cancelled && state != slurm.Running {
+				continue
+			}
 			next := state != slurm.Pending
 			for _, job := range a.Tasks[task] {
-				if state.Live() && !ended[job.Key] {
+				if !ended[job.Key] {
 					running[job.Key], next = next, false
 				}
 			}

@@ -25,6 +25,7 @@ type State string
 const (
 	Unknown     State = "" // never submitted, or ended and forgotten
 	Pending     State = "PENDING"
+	Running     State = "RUNNING"
 	Completed   State = "COMPLETED"
 	Failed      State = "FAILED"
 	Cancelled   State = "CANCELLED"
