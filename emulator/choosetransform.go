@@ -14,6 +14,9 @@ import (
 // candidateTransforms are what `transform: auto` tries beside the identity.
 var candidateTransforms = []Transform{{Power: 0.5}, Log}
 
+// transformMargin/√runs is the relative gain that a transform must bring.
+const transformMargin = 0.25
+
 // logTransforms returns Log for every observable, or refuses those that are not positive.
 func logTransforms(observables []string, y *mat.Dense) ([]Transform, error) {
 	var refused []string
@@ -32,7 +35,6 @@ func logTransforms(observables []string, y *mat.Dense) ([]Transform, error) {
 // chooseTransforms returns, for each observable, the transform under which the
 // pilot predicts it best. The measure is Box and Cox's: the size of the
 // leave-one-out residuals over the geometric mean of the transform's slope.
-// A transform must beat the identity by more than chance would.
 func chooseTransforms(p *pilot, y, errors *mat.Dense, allowed []bool) []Transform {
 	n, m := y.Dims()
 	eligible := perColumn(y, func(j int, column []float64) bool {
@@ -67,7 +69,7 @@ func chooseTransforms(p *pilot, y, errors *mat.Dense, allowed []bool) []Transfor
 		return mean
 	})
 	best := logSize(Identity)
-	floats.AddConst(-knob("TM", 1)/math.Sqrt(float64(n)), best)
+	floats.AddConst(-transformMargin/math.Sqrt(float64(n)), best)
 	for _, t := range candidateTransforms {
 		for j, size := range logSize(t) {
 			if size -= (t.Power - 1) * meanLog[j]; eligible[j] && size < best[j] {

@@ -38,6 +38,13 @@ func columnMeans(m *mat.Dense) []float64 {
 	return means
 }
 
+func centreColumns(m *mat.Dense) {
+	means := columnMeans(m)
+	for i := range m.RawMatrix().Rows {
+		floats.Sub(m.RawRowView(i), means)
+	}
+}
+
 // perColumn returns f of each column of m, on all cores. f may modify the column.
 func perColumn[T any](m *mat.Dense, f func(j int, column []float64) T) []T {
 	rows, columns := m.Dims()

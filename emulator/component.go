@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/gp"
@@ -25,31 +26,47 @@ type trained struct {
 // accurateFit returns the settings of a fit outside the textbook preset. The
 // prior's median grows with √d, as distances between runs do.
 func accurateFit(d int) gp.Options {
-	length := knob("LM", 0.7) * math.Sqrt(float64(d))
+	length := 0.6 * math.Sqrt(float64(d))
 	return gp.Options{
 		Lengths: gp.Interval{Low: 0.02, High: 200}, Noise: gp.Interval{Low: 1e-8, High: 10},
-		LengthPrior: &gp.LogNormal{Median: length, LogSD: knob("LS", 1.5)},
+		LengthPrior: &gp.LogNormal{Median: length, LogSD: 1.25},
 		Start:       &gp.Hyperparameters{Amplitude: 1, Lengths: slices.Repeat([]float64{length / 2}, d), Noise: 0.05, Trend: 0.3},
-		Tolerance:   knob("TOL", 0.1), Iterations: 50,
+		Tolerance:   0.1, Iterations: 50,
 	}
+}
+
+// roughKernel and roughFit serve the fits that only inform other choices.
+var roughKernel = gp.Matern52
+
+func roughFit(d int) gp.Options {
+	o := accurateFit(d)
+	o.Kernel, o.Linear, o.Tolerance = roughKernel, true, 0.5
+	return o
 }
 
 // cubicReach is the length at which the cubic correlation has about the
 // curvature that a radial kernel has at unit length: √12.
 const cubicReach = 3.5
 
+// Without a prior, the likelihood of a component that seems to be mostly noise
+// often has a higher peak at short lengths, so such a fit is started again there.
+const mostlyNoise = 0.5
+
 // fitter is gp.Fit, which tests replace to see a failure handled.
 var fitter = gp.Fit
 
-func (r *Reduction) data(x *mat.Dense, c int) gp.Data {
-	data := gp.Data{X: x, Y: mat.Col(nil, c, r.scores)}
-	if r.scoreNoise != nil {
-		data.Noise = mat.Col(nil, c, r.scoreNoise)
+// data returns component c at the inputs x.
+func (a arrays) data(x *mat.Dense, c int) gp.Data {
+	data := gp.Data{X: x, Y: mat.Col(nil, c, a.scores)}
+	if a.scoreNoise != nil {
+		data.Noise = mat.Col(nil, c, a.scoreNoise)
 	}
 	return data
 }
 
-func trainComponent(ctx context.Context, data gp.Data, o Options) (*trained, error) {
+// trainComponent fits and conditions one process. learned counts the parameters
+// of its inputs that were fitted to the same runs.
+func trainComponent(ctx context.Context, data gp.Data, o Options, learned int) (*trained, error) {
 	_, d := data.X.Dims()
 	options := gp.Options{Start: &gp.Hyperparameters{Amplitude: 1, Lengths: slices.Repeat([]float64{1}, d), Noise: 0.01, Trend: 1}}
 	if !o.textbook() {
@@ -79,7 +96,7 @@ func trainComponent(ctx context.Context, data gp.Data, o Options) (*trained, err
 		t.Noise *= 10
 	}
 	if err == nil && !o.textbook() {
-		t.crossValidate(data)
+		t.crossValidate(data, d+3+learned)
 	}
 	return t, err
 }
@@ -90,6 +107,14 @@ func trainComponent(ctx context.Context, data gp.Data, o Options) (*trained, err
 func fitKernel(ctx context.Context, data gp.Data, options gp.Options) (gp.Kernel, gp.Fitted, error) {
 	if options.Kernel != nil {
 		fit, err := fitter(ctx, data, options)
+		if err == nil && options.LengthPrior == nil && fit.Noise > mostlyNoise {
+			start := *options.Start
+			start.Lengths, start.Noise = floats.ScaleTo(make([]float64, len(start.Lengths)), 0.25, start.Lengths), 1e-2
+			options.Start = &start
+			if other, err := fitter(ctx, data, options); err == nil && other.Objective > fit.Objective {
+				fit = other
+			}
+		}
 		return options.Kernel, fit, err
 	}
 	options.Kernel = gp.Matern52
@@ -103,10 +128,7 @@ func fitKernel(ctx context.Context, data gp.Data, options gp.Options) (gp.Kernel
 		ratio  float64
 	}{{gp.SquaredExponential, 0.6}, {gp.Matern32, 1.5}} {
 		start := middle.Hyperparameters
-		start.Lengths = slices.Clone(start.Lengths)
-		for a := range start.Lengths {
-			start.Lengths[a] *= other.ratio
-		}
+		start.Lengths = floats.ScaleTo(make([]float64, len(start.Lengths)), other.ratio, start.Lengths)
 		options.Kernel, options.Start = other.kernel, &start
 		if fit, err := fitter(ctx, data, options); err == nil && fit.Objective > middle.Objective {
 			return other.kernel, fit, nil
@@ -117,11 +139,9 @@ func fitKernel(ctx context.Context, data gp.Data, options gp.Options) (gp.Kernel
 
 // crossValidate scores the process on leave-one-out predictions, and finds the
 // inflation of its variance under which their standardised residuals have unit
-// variance. Those residuals flatter it, since p hyperparameters were fitted to
-// the same n runs, by about Akaike's factor (n + p)/(n − p).
-func (t *trained) crossValidate(data gp.Data) {
+// variance. Those residuals flatter it, since its parameters were fitted to the same runs.
+func (t *trained) crossValidate(data gp.Data, parameters int) {
 	t.mean, t.variance = t.process.LeaveOneOut()
-	n := float64(len(data.Y))
 	noise := data.Noise
 	if noise == nil {
 		noise = make([]float64, len(data.Y))
@@ -138,8 +158,16 @@ func (t *trained) crossValidate(data gp.Data) {
 		claimed += t.variance[i] * t.variance[i] / (total * total)
 	}
 	t.unexplained, t.signal = max(0, t.unexplained/weights), t.signal/weights
-	p := min(float64(len(t.Lengths)+2), n/3)
 	// A prior worth a few runs holds the ratio near one where noise hides it.
 	const priorRuns = 4
-	t.Inflation = max(0.5, (excess+priorRuns)/(claimed+priorRuns)) * (n + p) / (n - p)
+	t.Inflation = max(0.5, (excess+priorRuns)/(claimed+priorRuns)) * optimism(parameters, len(data.Y))
+}
+
+// optimism is Akaike's factor (n + p)/(n − p), by which the squared error on new
+// runs exceeds that on the n runs to which p parameters were fitted. Priors and
+// bounds keep the effective p from coming near n.
+func optimism(parameters, runs int) float64 {
+	n := float64(runs)
+	p := min(float64(parameters), n/4)
+	return (n + p) / (n - p)
 }

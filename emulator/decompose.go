@@ -45,8 +45,7 @@ func (r *Reduction) decomposeWeighted(p *pilot, values, errors *mat.Dense, o Opt
 		return nil
 	}
 	scale := perColumn(residuals, func(j int, column []float64) float64 {
-		e := min(spread[j], max(finestScale*spread[j], floats.Norm(column, 2)/math.Sqrt(float64(n))))
-		return e * math.Pow(spread[j]/e, knob("SC", 0))
+		return min(spread[j], max(finestScale*spread[j], floats.Norm(column, 2)/math.Sqrt(float64(n))))
 	})
 	d, err := pca.Decompose(values, scale)
 	if err == nil {

@@ -14,6 +14,8 @@ type Info struct {
 	// Explained is each candidate component's share of the weighted variance.
 	Explained []float64   `json:"explained"`
 	Processes []Component `json:"processes"`
+	// DroppedInflation multiplies the covariance of what the components leave out.
+	DroppedInflation float64 `json:"dropped_inflation"`
 	// Runs counts the runs used. The failed and the wild ones, counted from 0, are left out.
 	Runs       int   `json:"runs"`
 	FailedRuns []int `json:"failed_runs"`

@@ -16,11 +16,13 @@ import (
 )
 
 // inputs maps unit coordinates to what the processes see: the parameters that
-// are not hidden, then the derived inputs, each scaled to span about one unit.
+// are not hidden, then the derived inputs, each scaled to span about one unit,
+// and last the learned features of those.
 type inputs struct {
 	space   design.Space
 	visible []int
 	derived []derivedInput
+	features
 }
 
 type derivedInput struct {
@@ -78,50 +80,57 @@ func compileInputs(space design.Space, o Options) (*inputs, error) {
 	return in, nil
 }
 
+// count is the number of inputs, not counting learned projections.
 func (in *inputs) count() int { return len(in.visible) + len(in.derived) }
+
+func (in *inputs) plain() bool {
+	return len(in.derived) == 0 && in.Warps == nil && in.Directions == nil
+}
 
 // of returns the inputs at the points.
 func (in *inputs) of(unit *mat.Dense) *mat.Dense {
-	if len(in.derived) == 0 {
-		return unit
-	}
-	x := mat.NewDense(unit.RawMatrix().Rows, in.count(), nil)
+	x := mat.NewDense(unit.RawMatrix().Rows, in.count()+len(in.Directions), nil)
 	in.fill(x, nil, unit)
 	return x
 }
 
-// fill stores the inputs in x and, unless it is nil, each point's derivatives
-// of the derived inputs, one input after the other, in a row of jacobian.
-func (in *inputs) fill(x, jacobian, unit *mat.Dense) {
+// fill stores each point's inputs in a row of x. Unless slopes is nil, its row
+// gets the derivatives of the warps, then the gradient of each derived input.
+func (in *inputs) fill(x, slopes, unit *mat.Dense) {
 	n, d := unit.Dims()
 	values := make([]float64, d)
 	for i := range n {
 		u, row := unit.RawRowView(i), x.RawRowView(i)
+		var derivatives []float64
+		if slopes != nil {
+			derivatives = slopes.RawRowView(i)
+		}
 		for a, j := range in.visible {
 			row[a] = u[j]
 		}
-		for j, r := range in.space {
-			values[j] = r.FromUnit(u[j])
+		for j := 0; j < d && in.derived != nil; j++ {
+			values[j] = in.space[j].FromUnit(u[j])
 		}
 		for a, f := range in.derived {
-			if jacobian == nil {
+			if slopes == nil {
 				row[len(in.visible)+a] = (f.Eval(values) - f.low) / f.span
 				continue
 			}
-			slopes := jacobian.RawRowView(i)[a*d:][:d]
-			row[len(in.visible)+a] = (f.Gradient(slopes, values) - f.low) / f.span
+			gradient := derivatives[in.count()+a*d:][:d]
+			row[len(in.visible)+a] = (f.Gradient(gradient, values) - f.low) / f.span
 			for j, r := range in.space {
 				if r.Log {
-					slopes[j] *= values[j] * math.Log(r.High/r.Low) / f.span
+					gradient[j] *= values[j] * math.Log(r.High/r.Low) / f.span
 				} else {
-					slopes[j] *= (r.High - r.Low) / f.span
+					gradient[j] *= (r.High - r.Low) / f.span
 				}
 			}
 		}
+		in.apply(row, derivatives)
 	}
 }
 
-type inputScratch struct{ x, jacobian, meanGrad, varianceGrad mat.Dense }
+type inputScratch struct{ x, slopes, meanGrad, varianceGrad mat.Dense }
 
 var inputScratches = sync.Pool{New: func() any { return new(inputScratch) }}
 
@@ -134,15 +143,15 @@ func reshaped(m *mat.Dense, rows, columns int) *mat.Dense {
 // through calls predict on the inputs of the points, and carries the k
 // gradients back to unit coordinates by the chain rule.
 func (in *inputs) through(predict func(Moments, *mat.Dense), k int, dst Moments, unit *mat.Dense) {
-	if len(in.derived) == 0 {
+	if in.plain() {
 		predict(dst, unit)
 		return
 	}
 	s := inputScratches.Get().(*inputScratch)
 	defer inputScratches.Put(s)
 	n, d := unit.Dims()
-	inner, width := dst, in.count()
-	var jacobian *mat.Dense
+	inner, width := dst, in.count()+len(in.Directions)
+	var slopes *mat.Dense
 	if dst.MeanGrad != nil {
 		inner.MeanGrad = reshaped(&s.meanGrad, n, k*width)
 	}
@@ -150,9 +159,9 @@ func (in *inputs) through(predict func(Moments, *mat.Dense), k int, dst Moments,
 		inner.VarianceGrad = reshaped(&s.varianceGrad, n, k*width)
 	}
 	if inner != dst {
-		jacobian = reshaped(&s.jacobian, n, len(in.derived)*d)
+		slopes = reshaped(&s.slopes, n, in.count()+len(in.derived)*d)
 	}
-	in.fill(reshaped(&s.x, n, width), jacobian, unit)
+	in.fill(reshaped(&s.x, n, width), slopes, unit)
 	predict(inner, &s.x)
 	for i := range n {
 		if dst.Mean != nil && slices.ContainsFunc(s.x.RawRowView(i), notFinite) {
@@ -160,18 +169,19 @@ func (in *inputs) through(predict func(Moments, *mat.Dense), k int, dst Moments,
 		}
 		for _, pair := range [][2]*mat.Dense{{dst.MeanGrad, inner.MeanGrad}, {dst.VarianceGrad, inner.VarianceGrad}} {
 			for c := 0; pair[0] != nil && c < k; c++ {
-				in.chain(pair[0].RawRowView(i)[c*d:][:d], pair[1].RawRowView(i)[c*width:][:width], jacobian.RawRowView(i))
+				in.chain(pair[0].RawRowView(i)[c*d:][:d], pair[1].RawRowView(i)[c*width:][:width], slopes.RawRowView(i))
 			}
 		}
 	}
 }
 
-func (in *inputs) chain(byUnit, byInput, jacobian []float64) {
+func (in *inputs) chain(byUnit, byInput, slopes []float64) {
+	in.pullBack(byInput, slopes)
 	clear(byUnit)
 	for a, j := range in.visible {
 		byUnit[j] = byInput[a]
 	}
-	for a, slope := range byInput[len(in.visible):] {
-		floats.AddScaled(byUnit, slope, jacobian[a*len(byUnit):][:len(byUnit)])
+	for a := range in.derived {
+		floats.AddScaled(byUnit, byInput[len(in.visible)+a], slopes[in.count()+a*len(byUnit):][:len(byUnit)])
 	}
 }

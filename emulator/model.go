@@ -1,6 +1,9 @@
 package emulator
 
 import (
+	"math"
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -37,7 +40,11 @@ func newModel(r *Reduction, in *inputs, x *mat.Dense, o Options, info Info, comp
 		Low: r.columns.RawRowView(lowRow), High: r.columns.RawRowView(highRow),
 	}
 	m.basis.Dropped, m.basis.Residual = r.dropped(kept)
-	m.droppedVariance = append(m.droppedVariance, m.basis.Residual...)
+	floats.Scale(info.DroppedInflation, m.basis.Residual)
+	if m.basis.Dropped != nil {
+		m.basis.Dropped.Scale(math.Sqrt(info.DroppedInflation), m.basis.Dropped)
+	}
+	m.droppedVariance = slices.Clone(m.basis.Residual)
 	for c := 0; m.basis.Dropped != nil && c < m.basis.Dropped.RawMatrix().Rows; c++ {
 		for j, v := range m.basis.Dropped.RawRowView(c) {
 			m.droppedVariance[j] += v * v

@@ -54,9 +54,7 @@ func fitPilot(x, y *mat.Dense) (*pilot, error) {
 			floats.AddScaled(blend, math.Sqrt(sd), mat.Col(nil, c, d.Scores))
 		}
 	}
-	options := accurateFit(x.RawMatrix().Cols)
-	options.Kernel, options.Linear, options.Tolerance = gp.Matern52, true, 0.5
-	fit, err := gp.Fit(context.Background(), gp.Data{X: x, Y: blend}, options)
+	fit, err := gp.Fit(context.Background(), gp.Data{X: x, Y: blend}, roughFit(x.RawMatrix().Cols))
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +75,7 @@ func (p *pilot) condition(x *mat.Dense) error {
 	}
 	return parallel.Try(context.Background(), len(p.blocks), func(i int) error {
 		b := &p.blocks[i]
-		g, err := gp.New(gp.Matern52, gp.Data{X: rowsOf(x, b.runs), Y: make([]float64, len(b.runs))}, p.hyper)
+		g, err := gp.New(roughKernel, gp.Data{X: rowsOf(x, b.runs), Y: make([]float64, len(b.runs))}, p.hyper)
 		if err == nil {
 			b.precision = g.Precision()
 		}
@@ -88,10 +86,7 @@ func (p *pilot) condition(x *mat.Dense) error {
 // weights returns K⁻¹Y for the block's runs, with each column of y centred.
 func (b pilotBlock) weights(y *mat.Dense) *mat.Dense {
 	own := rowsOf(y, b.runs)
-	centre := columnMeans(own)
-	for i := range b.runs {
-		floats.Sub(own.RawRowView(i), centre)
-	}
+	centreColumns(own)
 	return linalg.Mul(b.precision, own)
 }
 

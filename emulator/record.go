@@ -30,9 +30,10 @@ type Array struct {
 
 type modelHeader struct {
 	reductionHeader
-	Space   design.Space `json:"space"`
-	Options Options      `json:"options"`
-	Trained Info         `json:"trained"`
+	Space    design.Space `json:"space"`
+	Options  Options      `json:"options"`
+	Features features     `json:"features"`
+	Trained  Info         `json:"trained"`
 }
 
 type namedArray struct {
@@ -57,7 +58,7 @@ func (r *Reduction) Record() Record { return record(r.about, r.named()) }
 
 // Record returns the model as plain data. It shares the model's memory.
 func (m *Model) Record() Record {
-	return record(modelHeader{m.reduction.about, m.Space(), m.options, m.info}, m.named())
+	return record(modelHeader{m.reduction.about, m.Space(), m.options, m.inputs.features, m.info}, m.named())
 }
 
 func record(header any, arrays []namedArray) (r Record) {
@@ -107,6 +108,7 @@ func Restore(record Record) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	in.features = header.Features
 	components := make([]*trained, len(header.Trained.Processes))
 	if len(components) == 0 {
 		return nil, errors.New("emulator: the record is not of a trained model")

@@ -33,6 +33,11 @@ func (r Runs) split() (usable, failed []int) {
 	return usable, failed
 }
 
+func (r Runs) subset(rows []int) Runs {
+	r.X, r.Y, r.Errors = rowsOf(r.X, rows), rowsOf(r.Y, rows), rowsOf(r.Errors, rows)
+	return r
+}
+
 // repairErrors replaces each error that is zero, negative or missing by the
 // median of its observable's other errors, since no run is exact for lack of an
 // error. Where there are none it stores zero, which leaves all scatter to the

@@ -20,7 +20,7 @@ const (
 	// signal, and more than fitting to chance would.
 	leastExplained = 0.15
 	// The components left no longer matter once their variance is this share of the error so far.
-	negligibleShare = 0.03
+	negligibleShare = 0.06
 	// chosenFactorBytes bounds the memory of components that nobody asked for by number.
 	chosenFactorBytes = 2000 << 20
 )
@@ -29,6 +29,14 @@ const (
 // all cores. progress, if not nil, is told of each finished fit.
 func Train(ctx context.Context, runs Runs, r *Reduction, o Options, progress func(done, total int)) (*Model, error) {
 	o = o.filled()
+	inflation := 1.0
+	if !o.textbook() {
+		inflation = foldedInflation(ctx, runs, r, o)
+	}
+	return train(ctx, runs, r, o, inflation, progress)
+}
+
+func train(ctx context.Context, runs Runs, r *Reduction, o Options, inflation float64, progress func(done, total int)) (*Model, error) {
 	in, err := compileInputs(runs.Space, o)
 	if err != nil {
 		return nil, err
@@ -47,18 +55,25 @@ func Train(ctx context.Context, runs Runs, r *Reduction, o Options, progress fun
 	}
 
 	info := r.about.Info
+	if !o.textbook() {
+		in.features = learnFeatures(ctx, r, x)
+		x = in.features.of(x)
+		if !in.plain() {
+			info.choose("inputs: %d derived, %d warped, %d learned combinations", len(in.derived), in.warped(), len(in.Directions))
+		}
+	}
 	fits, failures := make([]*trained, candidates), make([]error, candidates)
 	var (
-		kept       []*trained
-		progresses sync.Mutex
-		done       int
+		kept         []*trained
+		progressLock sync.Mutex
+		done         int
 	)
 	for from := 0; from < candidates; from += round {
 		to := min(candidates, from+round)
 		err := parallel.Try(ctx, to-from, func(i int) error {
-			fits[from+i], failures[from+i] = trainComponent(ctx, r.data(x, from+i), o)
-			progresses.Lock()
-			defer progresses.Unlock()
+			fits[from+i], failures[from+i] = trainComponent(ctx, r.data(x, from+i), o, in.parameters())
+			progressLock.Lock()
+			defer progressLock.Unlock()
 			if done++; progress != nil {
 				progress(done, candidates)
 			}
@@ -85,13 +100,21 @@ func Train(ctx context.Context, runs Runs, r *Reduction, o Options, progress fun
 	if progress != nil {
 		progress(candidates, candidates)
 	}
+	info.DroppedInflation = inflation
+	if !o.textbook() {
+		// The centre and the vectors were fitted to the runs, so they leave more of a new run out.
+		info.DroppedInflation *= optimism(1+len(kept), n)
+	}
+	for _, t := range kept {
+		t.Inflation *= inflation
+	}
 	info.describe(kept, o)
 	return newModel(r, in, x, o, info, kept), nil
 }
 
 func (t *trained) predictable() bool {
 	byChance := 2 * float64(len(t.Lengths)+2) / float64(len(t.mean))
-	return t.unexplained < (1-max(knob("LE", leastExplained), min(0.5, byChance)))*t.signal
+	return t.unexplained < (1-max(leastExplained, min(0.5, byChance)))*t.signal
 }
 
 // enough reports whether to stop after the given number of candidates.
@@ -100,7 +123,7 @@ func enough(kept []*trained, explained []float64, tried int) bool {
 	for _, t := range kept {
 		errorSoFar -= explained[t.Index] * (1 - t.unexplained)
 	}
-	return kept[len(kept)-1].Index < tried-3 || floats.Sum(explained[tried:]) < knob("NS", negligibleShare)*errorSoFar
+	return kept[len(kept)-1].Index < tried-3 || floats.Sum(explained[tried:]) < negligibleShare*errorSoFar
 }
 
 // describe records the kept components and what was chosen for them.

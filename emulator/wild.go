@@ -12,10 +12,14 @@ import (
 // Dropping a true feature would be worse than keeping a wild run, so a value is
 // wild only if its leave-one-out residual exceeds all of these.
 const (
-	wildResiduals = 8 // times the other runs' typical residual and its own declared error
-	wildSpreads   = 1 // times the observable's robust sd over the runs
-	wildExcess    = 3 // times the prediction's own distance from the median
+	wildResiduals = 8  // times the other runs' typical residual and its own declared error
+	wildInBulk    = 30 // the same for a value like other runs', which may lie just across a step
+	wildSpreads   = 1  // times the observable's robust sd over the runs
+	wildExcess    = 3  // times the prediction's own distance from the median
 
+	// bulk is how far from the median ordinary values lie, in robust sds. A
+	// prediction within it meets the last condition.
+	bulk = 2.5
 	// A run is wild if most of its values are, or if one is by this many robust sds.
 	wildSpreadsAlone = 3
 	// Beyond this share, odd runs are the way the simulator behaves.
@@ -50,8 +54,12 @@ func wildRuns(p *pilot, y, errors *mat.Dense) (wild []int) {
 				if errors != nil {
 					sd = math.Hypot(sd, errors.At(s.run, j))
 				}
+				limit := float64(wildResiduals)
+				if math.Abs(y.At(s.run, j)-robust[j].centre) < bulk*spreads[j] {
+					limit = wildInBulk
+				}
 				expected := math.Abs(y.At(s.run, j) - residual - robust[j].centre)
-				if size > wildResiduals*sd && size > wildSpreads*spreads[j] && (size > wildExcess*expected || expected < 2*spreads[j]) {
+				if size > limit*sd && size > wildSpreads*spreads[j] && (size > wildExcess*expected || expected < bulk*spreads[j]) {
 					count++
 					alone = alone || size > wildSpreadsAlone*spreads[j]
 				}
@@ -115,7 +123,7 @@ func (b pilotBlock) suspects(y *mat.Dense, spreads []float64) (found []suspect, 
 
 // spikeErrors is how far a value's declared error may exceed what is usual for
 // its observable and its run before the value counts as a spike.
-const spikeErrors = 2
+const spikeErrors = 1.5
 
 // tameSpikes pulls each value whose declared error is out of line towards the
 // pilot's prediction, by the ratio of the variances, and caps its error. A
@@ -140,7 +148,7 @@ func tameSpikes(p *pilot, y, errors *mat.Dense) int {
 		if len(ratios) == 0 {
 			return 0
 		}
-		level := knob("SP", spikeErrors) * max(1, quantile(0.5, ratios))
+		level := spikeErrors * max(1, quantile(0.5, ratios))
 		for j, e := range row {
 			if limit := level * usual[j]; e > limit {
 				spikes = append(spikes, spike{i, j, y.At(i, j), limit * limit / (e * e)})

@@ -1,0 +1,85 @@
+package emulator
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// features are learned changes of the inputs, shared by all components. They
+// express two things that a stationary kernel with axis-aligned lengths cannot:
+// a simulator that changes faster at one end of a range, and one that depends
+// on combinations of its parameters.
+type features struct {
+	// Warps has one entry per input, or none.
+	Warps []warp `json:"warps,omitempty"`
+	// Directions are unit vectors. The warped inputs' projection on each is a further input.
+	Directions [][]float64 `json:"directions,omitempty"`
+}
+
+// warp a > 0 stretches the low end of the unit interval, where the slope becomes
+// eᵃ times that at the high end: w(u) = ln(1 + (eᵃ − 1)·u)/a, continued as a
+// straight line below zero. A negative warp mirrors that, and zero changes nothing.
+type warp float64
+
+// at returns w(u) and w′(u).
+func (w warp) at(u float64) (value, slope float64) {
+	a := float64(w)
+	switch {
+	case a == 0:
+		return u, 1
+	case a < 0:
+		value, slope = (-w).at(1 - u)
+		return 1 - value, slope
+	}
+	b := math.Expm1(a)
+	if u < 0 {
+		return u * b / a, b / a
+	}
+	return math.Log1p(b*u) / a, b / (1 + b*u) / a
+}
+
+// warped counts the inputs that are changed.
+func (f features) warped() int {
+	return len(slices.DeleteFunc(slices.Clone(f.Warps), func(w warp) bool { return w == 0 }))
+}
+
+// parameters counts what was fitted, for each of the components that it was fitted to.
+func (f features) parameters() int {
+	return f.warped() + len(slices.Concat(f.Directions...))/teacherComponents
+}
+
+// apply warps the inputs at the start of row, and stores the projections after
+// them. It stores the warps' derivatives in slopes, unless that is nil.
+func (f features) apply(row, slopes []float64) {
+	for a, w := range f.Warps {
+		var slope float64
+		if row[a], slope = w.at(row[a]); slopes != nil {
+			slopes[a] = slope
+		}
+	}
+	for i, direction := range f.Directions {
+		row[len(direction)+i] = floats.Dot(direction, row[:len(direction)])
+	}
+}
+
+// pullBack turns a gradient along the features, in place, into one along the inputs.
+func (f features) pullBack(gradient, slopes []float64) {
+	for i, direction := range f.Directions {
+		floats.AddScaled(gradient[:len(direction)], gradient[len(direction)+i], direction)
+	}
+	floats.Mul(gradient[:len(f.Warps)], slopes[:len(f.Warps)])
+}
+
+// of returns the features of the rows of x.
+func (f features) of(x *mat.Dense) *mat.Dense {
+	n, d := x.Dims()
+	result := mat.NewDense(n, d+len(f.Directions), nil)
+	result.Copy(x)
+	for i := range n {
+		f.apply(result.RawRowView(i), nil)
+	}
+	return result
+}

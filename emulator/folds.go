@@ -1,0 +1,69 @@
+package emulator
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/emucal/emucal/internal/parallel"
+)
+
+// Leaving one run out keeps every choice that the run helped to make: the
+// transforms, the basis, the features and the hyperparameters. With few runs
+// that flatters the emulator, and with few runs it is cheap to do better.
+const (
+	maxFoldedRuns = 150
+	minFoldedRuns = 12
+	folds         = 6
+)
+
+// foldedInflation trains the whole emulator again without each fold of the runs.
+// If clearly less than 90% of the folds' values then lie in their 90% intervals,
+// it returns the factor on the variance that would put them there, and else 1.
+func foldedInflation(ctx context.Context, runs Runs, r *Reduction, o Options) float64 {
+	used := r.about.Used
+	if len(used) < minFoldedRuns || len(used) > maxFoldedRuns {
+		return 1
+	}
+	transformable := make([]bool, len(r.about.Transforms))
+	for j, t := range r.about.Transforms {
+		transformable[j] = t != Identity
+	}
+	scores := make([]Validation, folds)
+	parallel.Each(folds, func(fold int) {
+		var kept, held []int
+		for i, run := range used {
+			if i%folds == fold {
+				held = append(held, run)
+			} else {
+				kept = append(kept, run)
+			}
+		}
+		training := runs.subset(kept)
+		if reduction, err := Reduce(training, o, transformable); err == nil {
+			if model, err := train(ctx, training, reduction, o, 1, nil); err == nil {
+				scores[fold] = model.HeldOut(runs.subset(held))
+			}
+		}
+	})
+
+	var pulls, coverages []float64 // of each value, and of each run
+	for _, v := range scores {
+		for i := range v.Runs {
+			var inside []float64
+			for j, sd := range v.SD.RawRowView(i) {
+				if sd > 0 {
+					pulls = append(pulls, math.Abs(v.Truth.At(i, j)-v.Mean.At(i, j))/sd)
+					inside = append(inside, max(0, math.Copysign(1, z90-pulls[len(pulls)-1])))
+				}
+			}
+			coverages = append(coverages, stat.Mean(inside, nil))
+		}
+	}
+	coverage, sd := stat.MeanStdDev(coverages, nil)
+	if !(coverage+sd/math.Sqrt(float64(len(coverages))) < 0.9) {
+		return 1
+	}
+	return math.Pow(quantile(0.9, pulls)/z90, 2)
+}
