@@ -26,7 +26,7 @@ func figuresCommand() *cobra.Command {
 		Long: `Save each figure of the report as a file of its own, and the table of results as
 results.tex. The paths of the files are printed.`,
 		Example: `  emucal figures demo/results --format pdf
-  emucal figures demo/results --format png --figures corner --parameters norm,w --out talk`,
+  emucal figures demo/results --format png --figures corner --parameters rate,amplitude --out talk`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			results, err := openResults(args[0])

@@ -115,7 +115,7 @@ func points(x, values, low, high []float64, c color.Color) []chart.Mark {
 func predictionsFigure(d *Data, groups []group) chart.Figure {
 	grid := chart.Grid{Columns: 4, Width: 148, Height: 150, Left: 52, Bottom: 26, Top: 42}
 	if n := len(groups); n <= 3 {
-		grid.Width, grid.Height = min(420, 640/vg.Length(n)), 220
+		grid.Width, grid.Height = min(360+2*vg.Length(len(d.Values)), 700/vg.Length(n)), 220
 	} else if n == 5 || n == 6 { // in rows of three
 		grid.Width = 210
 	}

@@ -17,7 +17,7 @@ const maxHeatColumns = 240
 // heatFigure shades values from zero to top. The matrix has a column per
 // parameter, which becomes a row of the picture.
 func heatFigure(values *mat.Dense, names, parameters []string, quantity string, top float64) chart.Figure {
-	const shades, maxNamed, rowHeight, keyWidth = 16, 55, 16, 70
+	const shades, rowHeight, keyWidth = 16, 16, 70
 	shown := spaced(len(names), maxHeatColumns)
 	cells := make([]chart.Mark, shades)
 	rings := make([][]chart.Ring, shades)
@@ -36,11 +36,7 @@ func heatFigure(values *mat.Dense, names, parameters []string, quantity string, 
 		key.Add(chart.Stripe(top*float64(shade)/shades, top, fill))
 	}
 
-	// Where not every column can be named, some are.
-	columns := make([]string, len(shown))
-	for x := 0; x < len(shown); x += (len(shown) + maxNamed - 1) / maxNamed {
-		columns[x] = label.Literal(names[shown[x]])
-	}
+	columns := apply(pick(names, shown), label.Literal)
 	rows := slices.Clone(parameters)
 	slices.Reverse(rows)
 	panel := &chart.Panel{X: chart.Categories(columns), Y: chart.Categories(rows), Marks: cells, Boxed: true}

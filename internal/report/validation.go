@@ -144,7 +144,12 @@ func scoresFigure(e *Emulator) chart.Figure {
 			},
 		})
 	}
-	grid := chart.Grid{Columns: 3, Width: 220, Height: 130, Left: 52, Bottom: max(38, axis.Depth(220)), Top: 24}
+	grid := chart.Grid{Columns: 3, Width: 220, Height: 130, Top: 24}
+	if len(axis.Names) > 15 { // room for every name
+		grid.Columns, grid.Width = 2, 340
+	}
+	grid.Bottom = max(38, axis.Depth(grid.Width))
+	grid.Left = max(52, grid.Bottom-20)
 	return grid.Figure(len(panels), func(i int) chart.Drawer { return panels[i] })
 }
 
