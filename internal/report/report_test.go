@@ -248,6 +248,14 @@ func TestAutocorrelationFollowsEachWalker(t *testing.T) {
 	}
 }
 
+func TestScoresFollowTheOrderOfTheData(t *testing.T) {
+	r := synthetic(1, 3, 20)
+	r.Systems[0].Data.Observables, r.Systems[0].Emulator.Observables = []string{"c", "a", "b"}, []string{"a", "b", "c"}
+	if shown := strings.Join(texts(t, scoresFigure(r.Systems[0].Emulator, r.Systems[0].Data).SVG()), " "); !strings.Contains(shown, " c a b ") {
+		t.Errorf("the figure reads %q", shown)
+	}
+}
+
 func TestChanceIsTheBinomialRange(t *testing.T) {
 	if low, high := chance(100, 0.5); low != 0.4 || high != 0.6 {
 		t.Errorf("100 coins give %v to %v", low, high)

@@ -136,7 +136,7 @@ func emulatorBlocks(s *section, system System) {
 	s.figure("emulator-validation", "Predictions of runs that the emulator did not learn from, pooled over the observables. "+
 		"If its errors are honest the residuals are standard normal; coverage below the diagonal means that it is overconfident.",
 		func() chart.Figure { return validationFigure(e) })
-	s.figure("emulator-scores", "An error of 1 is no better than guessing the mean of the runs.", func() chart.Figure { return scoresFigure(e) })
+	s.figure("emulator-scores", "An error of 1 is no better than guessing the mean of the runs.", func() chart.Figure { return scoresFigure(e, system.Data) })
 	worst := highest(len(e.Observables), 4, func(j int) float64 { return e.NRMSE[j] })
 	s.figure("emulator-observables", "Predictions with their 90% intervals, in the observables' own units."+only(len(worst), len(e.Observables), "observables, those emulated worst"),
 		func() chart.Figure { return observablesFigure(e, worst) })

@@ -2,6 +2,7 @@ package report
 
 import (
 	"math"
+	"slices"
 	"sort"
 
 	"gonum.org/v1/gonum/floats"
@@ -119,9 +120,19 @@ func coverageCurve(distances []float64, halfWidth func(level float64) float64) c
 }
 
 // scoresFigure shows the accuracy of each observable, and the components' variance.
-func scoresFigure(e *Emulator) chart.Figure {
-	shown := spaced(len(e.Observables), 1000)
-	x, axis := slots(pick(e.Observables, shown), shown)
+// Observables stand in the order of the data, if there are any, like their pulls.
+func scoresFigure(e *Emulator, data *Data) chart.Figure {
+	m := len(e.Observables)
+	order, places := spaced(m, m), spaced(m, 1000)
+	if data != nil {
+		row := make(map[string]int, m)
+		for i, name := range data.Observables {
+			row[name] = i
+		}
+		slices.SortStableFunc(order, func(a, b int) int { return row[e.Observables[a]] - row[e.Observables[b]] })
+	}
+	shown := pick(order, places)
+	x, axis := slots(pick(e.Observables, shown), places)
 	scores := func(title, name string, values []float64, ends ...float64) *chart.Panel {
 		values = pick(values, shown)
 		dots := chart.Dots{X: x, Y: values, Color: dotColour, Radius: dotRadius(len(x))}
