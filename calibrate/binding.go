@@ -11,11 +11,14 @@ import (
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/rng"
 )
 
 // binding is a term tied to the working coordinates of one prior.
 type binding struct {
+	// Term differs from the given one in its discrepancy's reference.
 	*Term
+	given  *Term
 	axes   design.Space // of the prior
 	inputs []input      // one for each of the term's parameters
 	// nuisances are the columns of the data's nuisance parameters.
@@ -41,7 +44,7 @@ const (
 )
 
 func bind(t *Term, prior *Prior) (*binding, error) {
-	b := &binding{Term: t, axes: prior.axes}
+	b := &binding{Term: t, given: t, axes: prior.axes}
 	b.batch = min(max(batchNumbers/(t.width*len(t.parameters))/batchUnit, 1)*batchUnit, largestBatch)
 	free, fixed := names(prior.free), names(prior.fixed)
 	for j, name := range t.parameters {
@@ -68,7 +71,11 @@ func bind(t *Term, prior *Prior) (*binding, error) {
 	for _, n := range t.data.Nuisances() {
 		b.nuisances = append(b.nuisances, slices.Index(free, n.Name))
 	}
-	return b, nil
+	var err error
+	if t.data.discrepancy.relative() {
+		b.Term, err = b.referenced(prior)
+	}
+	return b, err
 }
 
 // need says what is asked of a model.
@@ -78,6 +85,15 @@ type need struct {
 	sketch bool
 	// seeds, one for each point, ask a direct model for a simulation.
 	seeds []uint64
+}
+
+// seedsFor returns a seed for each point.
+func seedsFor(x *mat.Dense, seed uint64) []uint64 {
+	seeds := make([]uint64, rows(x))
+	for i := range seeds {
+		seeds[i] = rng.Seed(seed, "point", i)
+	}
+	return seeds
 }
 
 // workspace holds one batch's predictions, and the point being scored.

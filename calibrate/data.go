@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/table"
 )
 
 // Measurements are measured values with their errors, which are standard
@@ -176,9 +177,9 @@ func (d *Data) needX(key string, members []int) error {
 func (d *Data) matching(key string, patterns Patterns) ([]bool, error) {
 	marked := slices.Repeat([]bool{len(patterns) == 0}, len(d.groups))
 	for _, pattern := range patterns {
-		compiled, found := compilePattern(pattern), false
+		found := false
 		for i, group := range d.groups {
-			if compiled.MatchString(group) {
+			if table.Match(pattern, group) {
 				marked[i], found = true, true
 			}
 		}

@@ -16,20 +16,22 @@ const (
 
 // discrepancy is the model's own error, with the covariance
 //
-//	r² y_i² δ_ij + a² s_i s_j M(|u_i − u_j|/ℓ),
+//	r² η_i² δ_ij + a² s_i s_j M(|u_i − u_j|/ℓ),
 //
 // whose second part acts within each group. M is the Matérn 5/2 correlation,
-// and s_i is the measured value y_i, or 1 for an absolute amplitude.
+// η the model's best-fit prediction, and s_i is η_i, or 1 for an absolute amplitude.
 type discrepancy struct {
 	sizes    [3]Parameter // r, a and ℓ; fixed at zero when absent
 	applies  []bool       // per observable
 	absolute bool
+	// reference is η. The data stand in for it until there is a model and a prior.
+	reference []float64
 }
 
 func newDiscrepancy(d *Data, settings *Discrepancy) (discrepancy, error) {
 	const key = "data.discrepancy"
 	absent := Parameter{Fixed: new(0.0)}
-	c := discrepancy{sizes: [3]Parameter{absent, absent, absent}}
+	c := discrepancy{sizes: [3]Parameter{absent, absent, absent}, reference: d.values}
 	if settings == nil {
 		return c, nil
 	}
@@ -97,12 +99,18 @@ func (c *discrepancy) typical() []float64 {
 	return middle
 }
 
+// relative reports whether the covariance depends on η.
+func (c *discrepancy) relative() bool {
+	present := func(which int) bool { return c.sizes[which].Axis().High > 0 }
+	return present(relativeSize) || present(gpAmplitude) && !c.absolute
+}
+
 // scale returns s_i.
-func (c *discrepancy) scale(d *Data, i int) float64 {
+func (c *discrepancy) scale(i int) float64 {
 	if c.absolute {
 		return 1
 	}
-	return d.values[i]
+	return c.reference[i]
 }
 
 // covariance returns the measurements' errors plus the discrepancy, given the
@@ -120,12 +128,12 @@ func (d *Data) covariance(inferred []float64) covariance {
 	extra := covariance{diagonal: make([]float64, len(d.values))}
 	for _, members := range c.groups(d) {
 		for _, i := range members {
-			sd := size[relativeSize] * d.values[i]
+			sd := size[relativeSize] * c.reference[i]
 			extra.diagonal[i] = sd * sd
 		}
 		if a := size[gpAmplitude]; a != 0 {
 			extra.patches = append(extra.patches, newPatch(members, func(i, j int) float64 {
-				v := a * a * c.scale(d, i) * c.scale(d, j)
+				v := a * a * c.scale(i) * c.scale(j)
 				if i == j {
 					return v
 				}
@@ -153,9 +161,9 @@ func (c *discrepancy) onset(d *Data, which int) float64 {
 		sum := 0.0
 		for _, i := range members {
 			if which == relativeSize {
-				sum = max(sum, d.values[i]*d.values[i]/independent[i])
+				sum = max(sum, c.reference[i]*c.reference[i]/independent[i])
 			} else {
-				sum += math.Pow(c.scale(d, i), 2) / independent[i]
+				sum += math.Pow(c.scale(i), 2) / independent[i]
 			}
 		}
 		largest = max(largest, sum)

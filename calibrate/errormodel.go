@@ -2,8 +2,6 @@ package calibrate
 
 import (
 	"cmp"
-	"regexp"
-	"strings"
 
 	"github.com/emucal/emucal/internal/fault"
 )
@@ -47,14 +45,9 @@ func (p *Patterns) UnmarshalYAML(decode func(any) error) error {
 	return decode((*[]string)(p))
 }
 
-func compilePattern(pattern string) *regexp.Regexp {
-	wildcards := strings.NewReplacer(`\*`, ".*", `\?`, ".")
-	return regexp.MustCompile("(?s)^" + wildcards.Replace(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "?"))) + "$")
-}
-
 // Discrepancy adds the model's own error to the covariance.
 type Discrepancy struct {
-	Relative *Amount          `json:"relative,omitempty" yaml:"relative,omitempty" jsonschema:"description=An uncorrelated error as a fraction of each measured value."`
+	Relative *Amount          `json:"relative,omitempty" yaml:"relative,omitempty" jsonschema:"description=An uncorrelated error as a fraction of each best-fit prediction."`
 	GP       *GaussianProcess `json:"gp,omitempty" yaml:"gp,omitempty" jsonschema:"description=An error that is smooth in x and independent between groups."`
 	Groups   Patterns         `json:"groups,omitempty" yaml:"groups,omitempty" jsonschema:"description=Patterns of the groups that have the discrepancy; all by default."`
 }
@@ -62,7 +55,7 @@ type Discrepancy struct {
 // GaussianProcess is a discrepancy with a Matérn 5/2 correlation in x. What is
 // left out is inferred.
 type GaussianProcess struct {
-	Amplitude *Amount `json:"amplitude,omitempty" yaml:"amplitude,omitempty" jsonschema:"description=Its standard deviation as a fraction of each measured value."`
+	Amplitude *Amount `json:"amplitude,omitempty" yaml:"amplitude,omitempty" jsonschema:"description=Its standard deviation as a fraction of each best-fit prediction."`
 	Length    *Amount `json:"length,omitempty" yaml:"length,omitempty" jsonschema:"description=Its correlation length as a fraction of the group's span in x."`
 	Absolute  bool    `json:"absolute,omitempty" yaml:"absolute,omitempty" jsonschema:"description=The amplitude is in the data's units instead of a fraction."`
 }
@@ -81,7 +74,12 @@ type Amount struct {
 // UnmarshalYAML accepts a bare number.
 func (a *Amount) UnmarshalYAML(decode func(any) error) error {
 	type long Amount
-	return decodeShort(decode, &a.Fixed, (*long)(a))
+	var value float64
+	if decode(&value) == nil {
+		a.Fixed = &value
+		return nil
+	}
+	return decode((*long)(a))
 }
 
 // resolve fills in what a leaves out from the default. A nil a is the default.

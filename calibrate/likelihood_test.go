@@ -185,7 +185,7 @@ func TestNuisancesAgainstDenseGaussian(t *testing.T) {
 					}
 				}
 			}
-			worst := 0.0
+			worst, reference := 0.0, post.terms[0].data.discrepancy.reference
 			for i, got := range logLikelihoods(post, x) {
 				value := map[string]float64{"gp_length": 0.5}
 				for j, name := range names(post.free) {
@@ -203,7 +203,7 @@ func TestNuisancesAgainstDenseGaussian(t *testing.T) {
 					} else if a/10 != b/10 {
 						v = 0
 					}
-					return v * y[a] * y[b]
+					return v * reference[a] * reference[b]
 				}, extra)
 				worst = max(worst, math.Abs(got-denseLogDensity(y, mean, cov, extra, post.terms[0].data.errors.dense())))
 			}

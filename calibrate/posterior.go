@@ -73,7 +73,7 @@ func errInferredByABC() error {
 func (p *Posterior) Terms() []*Term {
 	terms := make([]*Term, len(p.terms))
 	for i, b := range p.terms {
-		terms[i] = b.Term
+		terms[i] = b.given
 	}
 	return terms
 }

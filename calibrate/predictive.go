@@ -67,27 +67,22 @@ type ObservableFit struct {
 
 // predictions are a term's at those points of a sample where the model works.
 type predictions struct {
-	// outputs and factors have a row per point.
-	outputs, factors [][]float64
+	// These have a row per point. Only an emulator has components.
+	observables, components, factors [][]float64
 	// These are means over the points.
 	variance, sizes []float64
 }
 
 func (b *binding) predictions(x *mat.Dense, seed uint64) (*predictions, error) {
-	seeds := make([]uint64, rows(x))
-	for i := range seeds {
-		seeds[i] = rng.Seed(seed, "predictive", i)
-	}
 	p := &predictions{variance: b.meanVariance(x), sizes: make([]float64, len(b.data.discrepancy.inferred()))}
-	err := b.each(x, need{seeds: seeds}, func(w *workspace, _, _ int) {
-		output := slices.Clone(w.mean)
-		if b.emulator == nil {
-			output = pick(w.mean, b.columns)
-		}
-		if finite(floats.Sum(output)) {
-			p.outputs, p.factors = append(p.outputs, output), append(p.factors, slices.Clone(w.factors))
-		}
+	err := b.each(x, need{seeds: seedsFor(x, seed)}, func(w *workspace, _, _ int) {
 		floats.AddScaled(p.sizes, 1/float64(rows(x)), w.sizes)
+		if y := b.observables(w.mean, w.factors); finite(floats.Sum(y)) {
+			p.observables, p.factors = append(p.observables, y), append(p.factors, slices.Clone(w.factors))
+			if b.emulator != nil {
+				p.components = append(p.components, slices.Clone(w.mean))
+			}
+		}
 	})
 	return p, err
 }
@@ -95,34 +90,28 @@ func (b *binding) predictions(x *mat.Dense, seed uint64) (*predictions, error) {
 // bands returns each observable's band. Those of an emulator go through the
 // inverse transforms themselves, since the prior reaches far from the tangent.
 func (b *binding) bands(p *predictions, seed uint64) []Band {
-	var latent *linear
-	var variances []float64
+	value := func(n, i int) float64 { return p.observables[n][i] }
 	if b.emulator != nil {
-		latent = transformed(b.emulator.Basis(), b.columns)
-		if b.certain {
-			latent.dropped = b.linear.dropped
+		latent, transforms := b.latent(), pick(b.emulator.Basis().Transforms, b.columns)
+		variances := latent.covariance(p.variance).variances()
+		// One set of deviates serves all observables, so that curves come out smooth.
+		random, deviates := rng.New(seed, "bands"), make([]float64, len(p.components))
+		for n := range deviates {
+			deviates[n] = random.NormFloat64()
 		}
-		variances = latent.covariance(p.variance).variances()
-	}
-	// One set of deviates serves all observables, so that curves come out smooth.
-	random, deviates := rng.New(seed, "bands"), make([]float64, len(p.outputs))
-	for n := range deviates {
-		deviates[n] = random.NormFloat64()
+		value = func(n, i int) float64 {
+			t := latent.centre[i] + sqrt0(variances[i])*deviates[n]
+			for c, z := range p.components[n] {
+				t += z * latent.vectors[c][i]
+			}
+			return transforms[i].Invert(t) * b.data.scaling.of(i, p.factors[n])
+		}
 	}
 	bands := make([]Band, len(b.columns))
 	parallel.Each(len(bands), func(i int) {
-		values := make([]float64, len(p.outputs))
-		for n, output := range p.outputs {
-			if latent == nil {
-				values[n] = output[i]
-			} else {
-				t := latent.centre[i] + sqrt0(variances[i])*deviates[n]
-				for c, z := range output {
-					t += z * latent.vectors[c][i]
-				}
-				values[n] = b.emulator.Basis().Transforms[b.columns[i]].Invert(t)
-			}
-			values[n] *= b.data.scaling.of(i, p.factors[n])
+		values := make([]float64, len(p.observables))
+		for n := range values {
+			values[n] = value(n, i)
 		}
 		bands[i] = bandOf(finiteOnly(values))
 	})
@@ -146,16 +135,7 @@ type comparison struct {
 // is part of the data's instead of a sign of what the data determine.
 func (b *binding) compare(p *predictions, simulated bool) *comparison {
 	d, m := b.data, len(b.columns)
-	y := mat.NewDense(len(p.outputs), m, nil)
-	for n, output := range p.outputs {
-		row := y.RawRowView(n)
-		if b.emulator != nil {
-			output = b.linear.predict(row, output)
-		}
-		for i := range row {
-			row[i] = output[i] * d.scaling.of(i, p.factors[n])
-		}
-	}
+	y := stack(p.observables)
 	c := &comparison{mean: columnMeans(y), total: d.covariance(p.sizes), emulator: make([]float64, m)}
 	c.residual = floats.SubTo(make([]float64, m), d.values, c.mean)
 	if d.counts {
@@ -216,12 +196,12 @@ func (b *binding) fit(prior, posterior *mat.Dense, simulated bool, seed uint64) 
 	if err != nil {
 		return Fit{}, nil, err
 	}
-	if len(after.outputs) == 0 {
+	if len(after.observables) == 0 {
 		return Fit{}, nil, errors.New("the model fails at every draw of the posterior")
 	}
 	d, c := b.data, b.compare(after, simulated && b.model.Simulate != nil)
 	f := Fit{System: d.system, Observables: make([]ObservableFit, len(d.values))}
-	f.Failing = 1 - float64(len(before.outputs))/float64(rows(prior))
+	f.Failing = 1 - float64(len(before.observables))/float64(rows(prior))
 	groups, members := partition(d.groups)
 	f.Groups = make([]GroupFit, len(groups))
 	sets := members

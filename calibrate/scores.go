@@ -12,9 +12,9 @@ type EmulatorScores struct {
 	System string
 	// Runs counts the training runs, the Failed ones included.
 	Runs, Failed int
-	// Tested counts the runs that NRMSE and Coverage90 were measured on.
-	Tested            int
-	NRMSE, Coverage90 float64
+	// Tested counts the runs that the three scores were measured on.
+	Tested                    int
+	NRMSE, NMedAE, Coverage90 float64
 	// Share is the EmulatorShare of the system's [Fit].
 	Share float64
 }
@@ -24,6 +24,7 @@ const (
 	// box where the emulator only extrapolates.
 	manyFailed, tooManyFailed = 0.1, 0.25
 	// poorNRMSE is the error at which half of the outputs' variance is unexplained.
+	// If the median error is below a third of it, the errors are far from normal.
 	poorNRMSE = 0.7
 	// Intervals that cover less than poorCoverage are reported if the total
 	// variance is then understated by the factor understated, and fail from
@@ -46,7 +47,13 @@ func (s EmulatorScores) Findings() []Finding {
 	if s.Tested == 0 {
 		return inSystem(s.System, findings)
 	}
-	if s.NRMSE > poorNRMSE {
+	switch {
+	case s.NRMSE <= poorNRMSE:
+	case s.NMedAE < poorNRMSE/3:
+		findings = append(findings, Finding{Note, "emulator-error",
+			fmt.Sprintf("A few test runs raise the emulator's error to %.2f of the outputs' spread; the median is %.2f.", s.NRMSE, s.NMedAE),
+			"See whether those runs are wild or noisy, and whether they lie near the posterior."})
+	default:
 		findings = append(findings, Finding{Warn, "emulator-error",
 			fmt.Sprintf("The emulator explains little: its error is %.2f of the outputs' spread.", s.NRMSE),
 			"Add runs, narrow the ranges, or lower each run's statistical noise."})

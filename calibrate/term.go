@@ -176,7 +176,7 @@ func (t *Term) WithValues(values []float64) (*Term, error) {
 	if d.values = slices.Clone(values); d.counts {
 		d.errors = countErrors(values)
 	}
-	swapped.data = &d
+	d.discrepancy.reference, swapped.data = d.values, &d
 	return swapped.prepared()
 }
 
@@ -199,8 +199,33 @@ func (t *Term) WithoutGroup(group string) (*Term, error) {
 	d.observables, d.values, d.groups = pick(d.observables, keep), pick(d.values, keep), pick(d.groups, keep)
 	d.x, d.u, d.errors = pick(d.x, keep), pick(d.u, keep), d.errors.subset(keep)
 	d.discrepancy.applies, d.scaling.class = pick(d.discrepancy.applies, keep), pick(d.scaling.class, keep)
+	d.discrepancy.reference = d.values
 	rest.data, rest.columns = &d, pick(t.columns, keep)
 	return rest.prepared()
+}
+
+// latent returns the emulator's basis for the transformed observables.
+func (t *Term) latent() *linear {
+	l := transformed(t.emulator.Basis(), t.columns)
+	if t.certain {
+		l.dropped = t.linear.dropped
+	}
+	return l
+}
+
+// observables returns the prediction that the likelihood compares with the
+// data, given the model's output and the normalisations' factors.
+func (t *Term) observables(output, factors []float64) []float64 {
+	var y []float64
+	if t.emulator == nil {
+		y = pick(output, t.columns)
+	} else {
+		y = t.linear.predict(make([]float64, len(t.columns)), output)
+	}
+	for i := range y {
+		y[i] *= t.data.scaling.of(i, factors)
+	}
+	return y
 }
 
 // differentiable reports whether the term knows its gradient.
