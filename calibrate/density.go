@@ -25,6 +25,12 @@ type generator interface {
 	squaredDistance(p *point, random *rand.Rand) float64
 }
 
+// sized is a density that can be a node of a [lattice].
+type sized interface {
+	// numbers returns about how many it keeps in memory.
+	numbers() int
+}
+
 // point is what a density depends on. Each field has a twin that receives the
 // derivative along it; all twins are nil when none is wanted.
 type point struct {
@@ -89,6 +95,18 @@ func (g *gaussian) logDensity(p *point, weight float64) float64 {
 		}
 	}
 	return value
+}
+
+func (g *gaussian) numbers() int {
+	w := g.whitener
+	n := 2 * len(w.scale)
+	for _, b := range w.blocks {
+		n += len(b.rows) * len(b.rows)
+	}
+	if w.g != nil {
+		n += rows(w.g) * len(w.scale)
+	}
+	return n
 }
 
 func (g *gaussian) frozen([]float64) density { return g }

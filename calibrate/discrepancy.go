@@ -22,7 +22,7 @@ const (
 // η the model's best-fit prediction, and s_i is η_i, or 1 for an absolute amplitude.
 type discrepancy struct {
 	sizes    [3]Parameter // r, a and ℓ; fixed at zero when absent
-	applies  []bool       // per observable
+	groups   [][]int      // the members of those that have it
 	absolute bool
 	// reference is η. The data stand in for it until there is a model and a prior.
 	reference []float64
@@ -38,10 +38,12 @@ func newDiscrepancy(d *Data, settings *Discrepancy) (discrepancy, error) {
 	if settings.Relative == nil && settings.GP == nil {
 		return c, fault.Setting(key, "the discrepancy is empty").WithFix("Write relative: 0.1, or gp: {}.")
 	}
-	var err error
-	if c.applies, err = d.matching(key+".groups", settings.Groups); err != nil {
+	applies, err := d.matching(key+".groups", settings.Groups)
+	if err != nil {
 		return c, err
 	}
+	_, groups := partition(d.groups)
+	c.groups = slices.DeleteFunc(groups, func(members []int) bool { return !applies[members[0]] })
 	prefix := ""
 	if d.system != "" {
 		prefix = d.system + "_"
@@ -71,7 +73,7 @@ func (c *discrepancy) addProcess(d *Data, key, prefix string, gp GaussianProcess
 	if c.sizes[gpLength].Axis().Low == 0 {
 		return fault.Setting(key+".length", "the length must stay above 0")
 	}
-	for _, members := range c.groups(d) {
+	for _, members := range c.groups {
 		if err := d.needX(key, members); err != nil {
 			return err
 		}
@@ -79,10 +81,23 @@ func (c *discrepancy) addProcess(d *Data, key, prefix string, gp GaussianProcess
 	return nil
 }
 
-// groups returns the members of each group that has the discrepancy.
-func (c *discrepancy) groups(d *Data) [][]int {
-	_, groups := partition(d.groups)
-	return slices.DeleteFunc(groups, func(members []int) bool { return c.applies == nil || !c.applies[members[0]] })
+// subset returns the discrepancy of some whole groups, given their
+// observables in increasing order.
+func (c discrepancy) subset(keep []int) discrepancy {
+	all := c.groups
+	c.groups, c.reference = nil, pick(c.reference, keep)
+	for _, members := range all {
+		var kept []int
+		for _, i := range members {
+			if at, found := slices.BinarySearch(keep, i); found {
+				kept = append(kept, at)
+			}
+		}
+		if kept != nil {
+			c.groups = append(c.groups, kept)
+		}
+	}
+	return c
 }
 
 // inferred returns the sizes that are not fixed.
@@ -126,7 +141,7 @@ func (d *Data) covariance(inferred []float64) covariance {
 		}
 	}
 	extra := covariance{diagonal: make([]float64, len(d.values))}
-	for _, members := range c.groups(d) {
+	for _, members := range c.groups {
 		for _, i := range members {
 			sd := size[relativeSize] * c.reference[i]
 			extra.diagonal[i] = sd * sd
@@ -157,7 +172,7 @@ func (c *discrepancy) onset(d *Data, which int) float64 {
 		}
 	}
 	largest := 0.0
-	for _, members := range c.groups(d) {
+	for _, members := range c.groups {
 		sum := 0.0
 		for _, i := range members {
 			if which == relativeSize {

@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"math"
+	"slices"
 	"sync"
 )
 
@@ -44,10 +45,16 @@ const (
 	widestStencil = 8
 	// sketchStencil is the order of the stand-in: cubic.
 	sketchStencil = 4
+	// latticeNumbers bounds the memory of all nodes together, to 256 MB.
+	latticeNumbers = 1 << 25
 )
 
-// newLattice takes the density at given values of d's inferred sizes.
-func newLattice(d *Data, at func(sizes []float64) (density, error)) *lattice {
+// family gives the density at any values of the inferred sizes.
+type family func(sizes []float64) density
+
+// tabulate returns the family as a lattice. If its nodes, which hold about
+// nodeSize numbers each, could fill the memory, it returns the family itself.
+func (at family) tabulate(d *Data, nodeSize int) density {
 	grid := latticeGrids[len(d.discrepancy.inferred())]
 	l, count := &lattice{order: grid.order}, 1
 	for which, size := range d.discrepancy.sizes {
@@ -64,17 +71,16 @@ func newLattice(d *Data, at func(sizes []float64) (density, error)) *lattice {
 		axis.nodes = int((high-low)/axis.step) + l.order + 2
 		l.axes, count = append(l.axes, axis), count*axis.nodes
 	}
+	if count > latticeNumbers/nodeSize {
+		return at
+	}
 	l.nodes = make([]latticeNode, count)
 	l.build = func(index int) density {
 		sizes := make([]float64, len(l.axes))
 		for a := len(sizes) - 1; a >= 0; a-- {
 			sizes[a], index = l.axes[a].size(index%l.axes[a].nodes), index/l.axes[a].nodes
 		}
-		node, err := at(sizes)
-		if err != nil {
-			return impossible{}
-		}
-		return node
+		return at(sizes)
 	}
 	return l
 }
@@ -163,6 +169,26 @@ func (l *lattice) frozen(variance []float64) density {
 		axes: l.axes, order: sketchStencil, nodes: make([]latticeNode, len(l.nodes)),
 		build: func(index int) density { return l.node(index).frozen(variance) },
 	}
+}
+
+// differenceStep is the relative step of a central difference, which balances
+// truncation against rounding.
+const differenceStep = 1e-5
+
+// logDensity factors the covariance anew, and twice more for each derivative.
+func (at family) logDensity(p *point, weight float64) float64 {
+	for a := range p.dSizes {
+		step, moved := differenceStep*max(p.sizes[a], differenceStep), slices.Clone(p.sizes)
+		for _, side := range [...]float64{-1, 1} {
+			moved[a] = p.sizes[a] + side*step
+			p.dSizes[a] += weight * side / (2 * step) * at(moved).logDensity(p, 0)
+		}
+	}
+	return at(p.sizes).logDensity(p, weight)
+}
+
+func (at family) frozen(variance []float64) density {
+	return family(func(sizes []float64) density { return at(sizes).frozen(variance) })
 }
 
 // impossible stands for a covariance too ill-conditioned to factor.

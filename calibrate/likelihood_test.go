@@ -197,9 +197,9 @@ func TestNuisancesAgainstDenseGaussian(t *testing.T) {
 				y, extra := p.measured.Values, mat.NewDense(40, 40, nil)
 				extra.Apply(func(a, b int, _ float64) float64 {
 					h := math.Sqrt(5) * math.Abs(float64(a-b)) / 9 / value["gp_length"]
-					v := math.Pow(value["gp_amplitude"], 2) * (1 + h + h*h/3) * math.Exp(-h)
+					v := value["gp_amplitude"] * value["gp_amplitude"] * (1 + h + h*h/3) * math.Exp(-h)
 					if a == b {
-						v += math.Pow(value["discrepancy"], 2)
+						v += value["discrepancy"] * value["discrepancy"]
 					} else if a/10 != b/10 {
 						v = 0
 					}
@@ -209,6 +209,28 @@ func TestNuisancesAgainstDenseGaussian(t *testing.T) {
 			}
 			near(t, "largest error", worst, 0, c.tolerance)
 		})
+	}
+}
+
+func TestLargeNodesAreFactoredAtEveryStep(t *testing.T) {
+	p := newProblem(5, 2, 3, 0, 400)
+	term := must(Direct(directOf(p.analytic), must(NewData(p.measured, ErrorModel{Discrepancy: inferAll}))))
+	post, x := posteriorOf(p.parameters, term), uniforms(1, 2, 5)
+	if _, untabulated := post.terms[0].density.(family); !untabulated {
+		t.Fatal("the lattice would take more than its limit")
+	}
+	_, gradient := post.Gradients()
+	checkGradient(t, gradient, x)
+}
+
+func TestLeavingOutAGroupEqualsNeverHavingIt(t *testing.T) {
+	p := newProblem(1, 2, 3, 2, 30)
+	p.model = decoded[ErrorModel]("{discrepancy: {gp: {length: 0.3}, groups: g2}, normalisation: [{name: n, sd: 0.1, groups: g1}]}")
+	without := posteriorOf(p.parameters, must(p.posterior().Terms()[0].WithoutGroup("g0")))
+	m := &p.measured
+	m.Observables, m.Values, m.Sigma, m.Groups, m.X = m.Observables[10:], m.Values[10:], m.Sigma[10:], m.Groups[10:], m.X[10:]
+	if x := uniforms(1, 3, 4); !floats.EqualApprox(logLikelihoods(without, x), logLikelihoods(p.posterior(), x), 1e-9) {
+		t.Errorf("got %v, want %v", logLikelihoods(without, x), logLikelihoods(p.posterior(), x))
 	}
 }
 

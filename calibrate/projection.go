@@ -141,6 +141,14 @@ func (g *projection) varianceGradient(p *point, l *mat.Dense, dz []float64, weig
 	}
 }
 
+func (g *projection) numbers() int {
+	const headers = 16 // of the struct and its slices
+	if g.r == nil {
+		return headers
+	}
+	return headers + len(g.r)*len(g.r[0])
+}
+
 // frozen whitens by M once, which leaves a triangular least-squares problem.
 func (g *projection) frozen(variance []float64) density {
 	if g.uncertain == 0 {

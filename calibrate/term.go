@@ -113,7 +113,12 @@ func (t Term) prepared() (*Term, error) {
 		return nil, err
 	}
 	if len(t.data.discrepancy.inferred()) > 0 {
-		t.density = newLattice(t.data, t.densityAt)
+		t.density = family(func(sizes []float64) density {
+			if at, err := t.densityAt(sizes); err == nil {
+				return at
+			}
+			return impossible{}
+		}).tabulate(t.data, t.density.(sized).numbers())
 	}
 	return &t, nil
 }
@@ -198,8 +203,7 @@ func (t *Term) WithoutGroup(group string) (*Term, error) {
 	d, rest := *t.data, *t
 	d.observables, d.values, d.groups = pick(d.observables, keep), pick(d.values, keep), pick(d.groups, keep)
 	d.x, d.u, d.errors = pick(d.x, keep), pick(d.u, keep), d.errors.subset(keep)
-	d.discrepancy.applies, d.scaling.class = pick(d.discrepancy.applies, keep), pick(d.scaling.class, keep)
-	d.discrepancy.reference = d.values
+	d.discrepancy, d.scaling.class = d.discrepancy.subset(keep), pick(d.scaling.class, keep)
 	rest.data, rest.columns = &d, pick(t.columns, keep)
 	return rest.prepared()
 }
