@@ -143,7 +143,8 @@ func (r *run) calibrate() step {
 			r.warnOfFailedCalls(out.log)
 			names := pluck(posterior.Parameters(), func(p calibrate.Parameter) string { return p.Name })
 			if out.table(posteriorFile, drawsTable(names, result)); out.err == nil {
-				_ = os.Remove(checkpoint) // there is usually none
+				_ = os.Remove(checkpoint)                      // there is usually none
+				r.draws = &Draws{Names: names, Result: result} // the same bits as in the file, without a second copy
 			}
 			return nil
 		},

@@ -17,20 +17,17 @@ import (
 	"github.com/emucal/emucal/internal/table"
 )
 
-// Exports lists the tables that [Results.Export] writes, the default first.
+// Exports lists the tables of [Results.Export], the default first.
 var Exports = []string{"draws", "curves", "predictive"}
 
-// Export writes one of the [Exports] in the format csv or arrow. The system
-// matters only to the table predictive.
-func (r *Results) Export(w io.Writer, name, system, format string) error {
+// Export loads one of the [Exports], and returns a function that writes it in the
+// format csv or arrow. The system matters only to the table predictive.
+func (r *Results) Export(name, system, format string) (write func(io.Writer) error, err error) {
 	t, err := r.exported(name, system)
-	if err != nil {
-		return err
-	}
 	if format == "arrow" {
-		return store.Encode(w, t)
+		return func(w io.Writer) error { return store.Encode(w, t) }, err
 	}
-	return writeCSV(w, t)
+	return func(w io.Writer) error { return writeCSV(w, t) }, err
 }
 
 func (r *Results) exported(name, system string) (store.Table, error) {

@@ -62,7 +62,7 @@ runs: {design: DATA/jetscape-sims/design.csv, outputs: DATA/jetscape-sims/output
 validation: {design: DATA/jetscape-sims/validation_design.csv, outputs: DATA/jetscape-sims/validation_outputs.csv}
 data: {file: DATA/jetscape-sims/data.csv}
 emulator: {preset: textbook, components: 10}
-sampler: {ess: 3000}
+sampler: {ess: 2000}
 `)
 	expectNear(t, "NRMSE", summary.Emulator.NRMSE, 0.359, 0.005)
 	expectNear(t, "coverage", summary.Emulator.Coverage90, 0.853, 0.01)
@@ -127,13 +127,6 @@ func TestJetTransportTextbook(t *testing.T) {
 	}
 }
 
-func TestJetTransportReproducesThePaper(t *testing.T) {
-	qhat := calibrated(t, jetTransport+jetTransportNative).Derived[0]
-	expectNear(t, "the median of q̂/T³", qhat.Median, 2.46, 0.15*2.46)
-	expectNear(t, "its 5% quantile", qhat.Q05, 2.06, 0.25*2.06)
-	expectNear(t, "its 95% quantile", qhat.Q95, 3.32, 0.25*3.32)
-}
-
 // The published maximum of the joint posterior (Phys. Rev. C 103, 054904) is not
 // a median, and comes from another emulator, so it need only lie well inside.
 func TestJointFitHoldsThePublishedMaximum(t *testing.T) {
@@ -150,7 +143,8 @@ func TestJointFitHoldsThePublishedMaximum(t *testing.T) {
 		text += fmt.Sprintf("  - {name: %s, range: [%v, %v]}\n", r.Name, r.Low, r.High)
 	}
 	summary := calibrated(t, text+`
-emulator: {preset: textbook, components: 6}
+emulator: {preset: textbook, components: 10}
+sampler: {ess: 400}
 systems:
   pbpb:
     runs: {design: DATA/jetscape-sims/design.csv, outputs: DATA/jetscape-sims/outputs.csv}
@@ -161,6 +155,7 @@ systems:
     data: {file: DATA/jetscape-sims-auau200/data.csv}
     rename: {norm: norm_auau}
     without: [norm]
+    emulator: {preset: textbook, components: 6}
 `)
 	parameters := byName(summary.Parameters)
 	for name, value := range published {

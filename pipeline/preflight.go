@@ -3,11 +3,14 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/table"
 )
 
 // preflight looks for every mistake that would stop a later step. It runs once,
@@ -17,7 +20,7 @@ func (r *run) preflight(ctx context.Context) error {
 		return nil
 	}
 	for _, s := range r.Systems {
-		if err := r.checkFiles(s); err != nil {
+		if err := cmp.Or(r.checkApart(s), r.checkFiles(s)); err != nil {
 			return s.Locate(err)
 		}
 	}
@@ -79,20 +82,35 @@ func (r *run) checkPosterior() error {
 	if err != nil {
 		return err
 	}
-	free := map[string]bool{}
-	for _, p := range prior.Parameters() {
-		free[p.Name] = true
-	}
+	var data []*calibrate.Data
 	for _, s := range r.Systems {
-		if s.data == nil {
-			continue
-		}
-		for _, p := range s.data.Nuisances() {
-			if slices.ContainsFunc(r.Workflow.Parameters.List, func(other calibrate.Parameter) bool { return other.Name == p.Name }) {
-				return s.Locate(fault.Setting("data", "the nuisance parameter %s has the name of one of the workflow's parameters", p.Name))
-			}
-			free[p.Name] = true
+		if s.data != nil {
+			data = append(data, s.data)
 		}
 	}
-	return r.Workflow.Sampler.Check(len(free))
+	return calibrate.Check(prior, r.Workflow.Sampler, data...)
+}
+
+// checkApart refuses input tables that the results could overwrite.
+func (r *run) checkApart(s *System) error {
+	results, err := os.Stat(r.folder.Dir)
+	if err != nil {
+		return nil // nothing lies in a folder that is yet to be made
+	}
+	names := []string{r.Workflow.Parameters.Table}
+	for _, set := range s.tableSets() {
+		names = slices.Concat(names, []string{set.Design}, set.Outputs, set.Errors)
+	}
+	if s.Data != nil {
+		names = slices.Concat(names, s.Data.Covariance, pluck(s.Data.File, func(f table.DataFile) string { return f.Path }))
+	}
+	paths, err := s.paths(names...)
+	for _, path := range paths {
+		target, _ := filepath.EvalSymlinks(path) // a missing file is reported when it is read
+		if dir, err := os.Stat(filepath.Dir(target)); err == nil && os.SameFile(dir, results) && filepath.Ext(target) == ".arrow" {
+			return fault.At(path, 0, "this input lies in the results folder, where it could be overwritten").
+				WithFix("Move it, or choose another folder with --out.")
+		}
+	}
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"go.uber.org/zap"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/emulator"
@@ -100,9 +101,28 @@ func (s *System) importDesign(set tableSet) step {
 				return err
 			}
 			out.table(s.file(set.prefix+designFile), matrixTable(s.Space().Names(), runs.Design.Values))
+			if unused := s.unusedColumns(set); len(unused) > 0 {
+				out.log.Warn("columns that are not among the parameters are ignored, so whatever they change counts as noise",
+					zap.String("in", set.Design), zap.Strings("columns", unused))
+			}
 			return nil
 		},
 	}
+}
+
+// unusedColumns names the columns of a design that vary and are no parameter.
+func (s *System) unusedColumns(set tableSet) (unused []string) {
+	all, err := table.ReadMatrix(s.results.Workflow.Path(set.Design))
+	if err != nil {
+		return nil // the mistake is in a column that nothing uses
+	}
+	for j, name := range all.Names {
+		column := all.Values.ColView(j)
+		if mat.Min(column) < mat.Max(column) && !slices.ContainsFunc(s.Space().Names(), func(p string) bool { return strings.EqualFold(p, name) }) {
+			unused = append(unused, name)
+		}
+	}
+	return unused
 }
 
 func (s *System) importOutputs(set tableSet) step {

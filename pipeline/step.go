@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"go.uber.org/zap"
 
+	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/store"
 )
 
@@ -106,7 +108,9 @@ func (r *run) do(ctx context.Context, s step) error {
 	}
 	err = s.run(ctx, out)
 	r.options.Progress(Progress{Step: s.name, Ended: true})
-	if err = errors.Join(err, out.err); err != nil {
+	if err = errors.Join(err, out.err); fault.IsInput(err) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("%s: %w", s.name, err)
 	}
 	took := time.Since(start)
@@ -130,9 +134,11 @@ type output struct {
 	err       error
 }
 
-func (o *output) file(name string, write func(io.Writer) error) {
+func (o *output) file(name string, write func(io.Writer) error) { o.fileMode(name, 0o666, write) }
+
+func (o *output) fileMode(name string, mode fs.FileMode, write func(io.Writer) error) {
 	if o.err == nil {
-		o.artifacts[name], o.err = store.WriteFile(o.folder.Path(name), write)
+		o.artifacts[name], o.err = store.WriteFileMode(o.folder.Path(name), mode, write)
 	}
 }
 

@@ -2,8 +2,10 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/emucal/emucal/internal/fault"
-	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline"
 )
 
@@ -74,10 +75,16 @@ func (f exportFlags) export(stdout io.Writer, results *pipeline.Results) error {
 		}
 		return err
 	}
-	write := func(w io.Writer) error { return results.Export(w, f.table, f.system, f.format) }
+	write, err := results.Export(f.table, f.system, f.format)
+	if err != nil {
+		return err
+	}
 	if f.out == "" {
 		return write(stdout)
 	}
-	_, err := store.WriteFile(f.out, write)
-	return err
+	file, err := os.Create(f.out)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
 }

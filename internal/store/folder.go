@@ -41,7 +41,7 @@ func Open(dir string) (*Folder, error) {
 	switch {
 	case m.Format != 0 && m.Format != Format:
 		return nil, fmt.Errorf("%s has format %d, and this emucal reads format %d", path, m.Format, Format)
-	case err != nil || m.Format == 0 || m.Steps == nil:
+	case err != nil || m.SHA256 != m.checksum():
 		return empty, fmt.Errorf("%s is %w", path, ErrDamaged)
 	}
 	return &Folder{Dir: dir, Manifest: m}, nil
@@ -54,7 +54,7 @@ func (f *Folder) Path(name string) string { return filepath.Join(f.Dir, name) }
 // these inputs and are intact.
 func (f *Folder) Miss(step string, in Inputs) string {
 	entry, ok := f.Manifest.Steps[step]
-	if !ok || entry.Inputs == nil || len(entry.Artifacts) == 0 {
+	if !ok || entry.Inputs == nil {
 		return "not run yet"
 	}
 	if changed := in.changes(entry.Inputs); changed != "" {
@@ -168,6 +168,7 @@ func (f *Folder) remove(entry Entry) error {
 
 // Save writes the manifest.
 func (f *Folder) Save() error {
+	f.Manifest.SHA256 = f.Manifest.checksum()
 	_, err := WriteFile(f.Path(ManifestName), JSON(f.Manifest))
 	return err
 }
@@ -184,14 +185,19 @@ func JSON(v any) func(io.Writer) error {
 
 // WriteFile replaces the file at path with what write produces, all at once or
 // not at all: temporary file, sync, rename, sync of the directory.
-func WriteFile(path string, write func(io.Writer) error) (_ Artifact, err error) {
+func WriteFile(path string, write func(io.Writer) error) (Artifact, error) {
+	return WriteFileMode(path, 0o666, write)
+}
+
+// WriteFileMode is [WriteFile] with other permissions, before the umask.
+func WriteFileMode(path string, mode fs.FileMode, write func(io.Writer) error) (_ Artifact, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("writing %s: %w", path, err)
 		}
 	}()
 	dir := filepath.Dir(path)
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o666))
+	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(mode))
 	if err != nil {
 		return Artifact{}, err
 	}

@@ -25,6 +25,14 @@ type Manifest struct {
 	Steps map[string]Entry `json:"steps"`
 	// Latest describes the most recent run, in the caller's own terms.
 	Latest json.RawMessage `json:"latest,omitempty"`
+	// SHA256 is that of the manifest's compact JSON, with this field empty.
+	SHA256 string `json:"sha256"`
+}
+
+func (m Manifest) checksum() string {
+	m.SHA256 = ""
+	text, _ := json.Marshal(m) // it fails only for a Latest that Save refuses too
+	return Hash(text)
 }
 
 // Entry records one finished step.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -135,12 +136,26 @@ func TestMissGivesItsReason(t *testing.T) {
 
 func TestOpenRefusesOtherFormats(t *testing.T) {
 	dir := t.TempDir()
-	for text, want := range map[string]string{`{"format": 2, "steps": []}`: "has format 2", `{"format": 1, "st`: "is damaged"} {
+	for text, want := range map[string]string{
+		`{"format": 2, "steps": []}`: "has format 2", `{"format": 1, "st`: "is damaged", `{"format": 1, "steps": {}, "sha256": "0"}`: "is damaged",
+	} {
 		must(t, os.WriteFile(filepath.Join(dir, ManifestName), []byte(text), 0o666))
 		if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}
+}
+
+func TestAStepWhoseFileWasTakenIsAMiss(t *testing.T) {
+	f, _ := Open(t.TempDir())
+	in := Inputs{"seed": "1"}
+	commit(t, f, in, "a.arrow")
+	must(t, f.Commit("other", Entry{Inputs: in, Artifacts: maps.Clone(f.Manifest.Steps["train"].Artifacts)}))
+	if f.Miss("train", in) == "" {
+		t.Error("the first step still counts as done")
+	}
+	must(t, f.Drop("train"))
+	must(t, f.Check("a.arrow"))
 }
 
 func TestFailedWriteKeepsTheOldFile(t *testing.T) {
