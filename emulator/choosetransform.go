@@ -14,7 +14,8 @@ import (
 // candidateTransforms are what `transform: auto` tries beside the identity.
 var candidateTransforms = []Transform{{Power: 0.5}, Log}
 
-// transformMargin/√runs is the relative gain that a transform must bring.
+// A transform must bring a relative gain of (transformMargin + 1/m)/√n. Among
+// many observables a choice made by chance costs little; alone it shapes the posterior.
 const transformMargin = 0.25
 
 // logTransforms returns Log for every observable, or refuses those that are not positive.
@@ -69,7 +70,7 @@ func chooseTransforms(p *pilot, y, errors *mat.Dense, allowed []bool) []Transfor
 		return mean
 	})
 	best := logSize(Identity)
-	floats.AddConst(-transformMargin/math.Sqrt(float64(n)), best)
+	floats.AddConst(-(transformMargin+1/float64(m))/math.Sqrt(float64(n)), best)
 	for _, t := range candidateTransforms {
 		for j, size := range logSize(t) {
 			if size -= (t.Power - 1) * meanLog[j]; eligible[j] && size < best[j] {

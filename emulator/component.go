@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/gp"
 )
@@ -25,22 +26,22 @@ type trained struct {
 
 // accurateFit returns the settings of a fit outside the textbook preset. The
 // prior's median grows with √d, as distances between runs do.
-func accurateFit(d int) gp.Options {
+func accurateFit(n, d int) gp.Options {
 	length := 0.6 * math.Sqrt(float64(d))
 	return gp.Options{
 		Lengths: gp.Interval{Low: 0.02, High: 200}, Noise: gp.Interval{Low: 1e-8, High: 10},
 		LengthPrior: &gp.LogNormal{Median: length, LogSD: 1.25},
 		Start:       &gp.Hyperparameters{Amplitude: 1, Lengths: slices.Repeat([]float64{length / 2}, d), Noise: 0.05, Trend: 0.3},
-		Tolerance:   0.1, Iterations: 50,
+		Tolerance:   min(0.1, 2e-4*float64(n)), Iterations: 50,
 	}
 }
 
 // roughKernel and roughFit serve the fits that only inform other choices.
 var roughKernel = gp.Matern52
 
-func roughFit(d int) gp.Options {
-	o := accurateFit(d)
-	o.Kernel, o.Linear, o.Tolerance = roughKernel, true, 0.5
+func roughFit(n, d int) gp.Options {
+	o := accurateFit(n, d)
+	o.Kernel, o.Linear, o.Tolerance = roughKernel, true, 5*o.Tolerance
 	return o
 }
 
@@ -67,10 +68,10 @@ func (a arrays) data(x *mat.Dense, c int) gp.Data {
 // trainComponent fits and conditions one process. learned counts the parameters
 // of its inputs that were fitted to the same runs.
 func trainComponent(ctx context.Context, data gp.Data, o Options, learned int) (*trained, error) {
-	_, d := data.X.Dims()
+	n, d := data.X.Dims()
 	options := gp.Options{Start: &gp.Hyperparameters{Amplitude: 1, Lengths: slices.Repeat([]float64{1}, d), Noise: 0.01, Trend: 1}}
 	if !o.textbook() {
-		options = accurateFit(d)
+		options = accurateFit(n, d)
 	}
 	options.Kernel, options.Linear = gp.KernelNamed(o.Kernel), o.Mean != "constant"
 	if options.Kernel == gp.Cubic {
@@ -82,6 +83,10 @@ func trainComponent(ctx context.Context, data gp.Data, o Options, learned int) (
 	kernel, fit, err := fitKernel(ctx, data, options)
 	if err != nil {
 		return nil, err
+	}
+	parameters := d + 3 + learned
+	if options.Kernel = kernel; !o.textbook() && simplify(ctx, data, options, &fit) {
+		parameters = 1 + learned
 	}
 	const negligibleTrend = 1e-3 // of the scores' variance
 	if o.Mean == "" && fit.Trend < negligibleTrend {
@@ -96,7 +101,7 @@ func trainComponent(ctx context.Context, data gp.Data, o Options, learned int) (
 		t.Noise *= 10
 	}
 	if err == nil && !o.textbook() {
-		t.crossValidate(data, d+3+learned)
+		t.crossValidate(data, parameters)
 	}
 	return t, err
 }
@@ -137,37 +142,31 @@ func fitKernel(ctx context.Context, data gp.Data, options gp.Options) (gp.Kernel
 	return gp.Matern52, middle, ctx.Err()
 }
 
-// crossValidate scores the process on leave-one-out predictions, and finds the
-// inflation of its variance under which their standardised residuals have unit
-// variance. Those residuals flatter it, since its parameters were fitted to the same runs.
-func (t *trained) crossValidate(data gp.Data, parameters int) {
-	t.mean, t.variance = t.process.LeaveOneOut()
-	noise := data.Noise
-	if noise == nil {
-		noise = make([]float64, len(data.Y))
+// simplify removes each term of a fit that gains no more than chance would: the
+// process beside a linear mean, and scatter beside declared noise. Either would
+// add a variance that can be far larger than the error of the fitted mean. It
+// reports whether the process is gone.
+func simplify(ctx context.Context, data gp.Data, options gp.Options, fit *gp.Fitted) (straight bool) {
+	const chanceGain = 2
+	none := gp.Interval{Low: options.Noise.Low, High: options.Noise.Low}
+	suffices := func(simpler gp.Options) bool {
+		simpler.Start = &fit.Hyperparameters
+		other, err := fitter(ctx, data, simpler)
+		if err != nil || other.Objective+chanceGain < fit.Objective {
+			return false
+		}
+		*fit, options = other, simpler
+		return true
 	}
-	// Each run counts by its precision, so that the noisy ones do not drown the others.
-	var weights, excess, claimed float64
-	for i, y := range data.Y {
-		residual, total := y-t.mean[i], t.variance[i]+noise[i]
-		weight := 1 / (total + 1e-3)
-		weights += weight
-		t.unexplained += weight * (residual*residual - noise[i])
-		t.signal += weight * ((y-t.Mean)*(y-t.Mean) - noise[i])
-		excess += (residual*residual - noise[i]) * t.variance[i] / (total * total)
-		claimed += t.variance[i] * t.variance[i] / (total * total)
+	if fit.Trend > fit.Amplitude {
+		simpler := options
+		simpler.Amplitude = none
+		straight = suffices(simpler)
 	}
-	t.unexplained, t.signal = max(0, t.unexplained/weights), t.signal/weights
-	// A prior worth a few runs holds the ratio near one where noise hides it.
-	const priorRuns = 4
-	t.Inflation = max(0.5, (excess+priorRuns)/(claimed+priorRuns)) * optimism(parameters, len(data.Y))
-}
-
-// optimism is Akaike's factor (n + p)/(n − p), by which the squared error on new
-// runs exceeds that on the n runs to which p parameters were fitted. Priors and
-// bounds keep the effective p from coming near n.
-func optimism(parameters, runs int) float64 {
-	n := float64(runs)
-	p := min(float64(parameters), n/4)
-	return (n + p) / (n - p)
+	if data.Noise != nil && fit.Noise < stat.Mean(data.Noise, nil) {
+		simpler := options
+		simpler.Noise = none
+		suffices(simpler)
+	}
+	return straight
 }

@@ -161,6 +161,10 @@ func TestDeclaredNoiseDoesNotReturnThroughDroppedComponents(t *testing.T) {
 		// A plane fitted to the runs has a variance of 3/runs, averaged over the design.
 		test := simulate(7, 50, 2, 0, plane)
 		p := m.Predict(test.X)
+		for c, component := range m.components {
+			_, variance := m.componentsAt(at(0.5, 0.5))
+			within(t, "a component's variance at the centre, in noise/runs", variance.At(0, c)*runs/m.reduction.scoreNoise.At(0, component.Index), 0.8, 1.5)
+		}
 		test.Y.Sub(test.Y, p.Mean)
 		within(t, "claimed variance × runs", runs*stat.Mean(squared(p.SD).RawMatrix().Data, nil), 2.5, 4)
 		within(t, "true variance × runs", runs*stat.Mean(squared(test.Y).RawMatrix().Data, nil), 2, 4)
@@ -348,4 +352,14 @@ func TestBadInputIsRefused(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+// Least squares on 20 runs predicts the middle of a line to σ/√20.
+func TestNoisyLineIsNotOverfitted(t *testing.T) {
+	var sds []float64
+	for seed := range uint64(15) {
+		runs := declare(simulate(seed, 20, 1, 0.01, func(x []float64) []float64 { return []float64{0.08 * (0.5 - x[0])} }), 0.01)
+		sds = append(sds, fit(t, runs, Options{}).Predict(at(0.5)).SD.At(0, 0))
+	}
+	within(t, "median sd over that of least squares", quantile(0.5, sds)/(0.01/math.Sqrt(20)), 0.9, 1.4)
 }

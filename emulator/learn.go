@@ -87,7 +87,7 @@ func (t *teachers) each(ctx context.Context, f features, use func(c int, data gp
 // fit fits the hyperparameters roughly, from where they were.
 func (t *teachers) fit(ctx context.Context, f features) error {
 	return t.each(ctx, f, func(c int, data gp.Data) (err error) {
-		o := roughFit(data.X.RawMatrix().Cols)
+		o := roughFit(data.X.Dims())
 		if previous := t.fits[c].Hyperparameters; previous.Lengths != nil {
 			previous.Lengths = append(previous.Lengths, o.Start.Lengths[len(previous.Lengths):]...)
 			o.Start = &previous

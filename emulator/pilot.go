@@ -54,7 +54,7 @@ func fitPilot(x, y *mat.Dense) (*pilot, error) {
 			floats.AddScaled(blend, math.Sqrt(sd), mat.Col(nil, c, d.Scores))
 		}
 	}
-	fit, err := gp.Fit(context.Background(), gp.Data{X: x, Y: blend}, roughFit(x.RawMatrix().Cols))
+	fit, err := gp.Fit(context.Background(), gp.Data{X: x, Y: blend}, roughFit(x.Dims()))
 	if err != nil {
 		return nil, err
 	}

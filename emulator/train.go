@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -146,6 +147,7 @@ func (i *Info) describe(kept []*trained, o Options) {
 	i.choose("kernel: %s", tally(kernels))
 	i.choose("mean: %s", tally(means))
 	if !o.textbook() {
-		i.choose("variances scaled by %.2f to %.2f to match cross-validation", slices.Min(inflations), slices.Max(inflations))
+		extremes := slices.Compact([]string{fmt.Sprintf("%.2f", slices.Min(inflations)), fmt.Sprintf("%.2f", slices.Max(inflations))})
+		i.choose("variances scaled by %s to match cross-validation", strings.Join(extremes, " to "))
 	}
 }

@@ -113,7 +113,7 @@ func TestLinear(t *testing.T) {
 	dir := example(t, "linear")
 	for file, want := range map[string][2]float64{"emucal.yaml": {0.12, 0.04}, "normal-prior.yaml": {0.144, 0.025}} {
 		theta := run(t, filepath.Join(dir, file)).Parameters[0]
-		if math.Abs(theta.Mean-want[0]) > 0.025 || theta.SD < 0.9*want[1] || theta.SD > 1.5*want[1] {
+		if math.Abs(theta.Mean-want[0]) > 0.025 || theta.SD < 0.9*want[1] || theta.SD > 1.2*want[1] {
 			t.Errorf("%s: theta = %.3f ± %.3f, want about %v", file, theta.Mean, theta.SD, want)
 		}
 	}
