@@ -186,7 +186,8 @@ def sample_nuts(p: Problem, basis: Basis, gps: dict, draws: int) -> tuple[np.nda
     def potential(t: Any) -> Any:
         mean, variance = emulate(jax.nn.sigmoid(t))
         jacobian = (jax.nn.log_sigmoid(t) + jax.nn.log_sigmoid(-t)).sum()
-        return -jax.scipy.stats.multivariate_normal.logpdf(mean, target, spread + jnp.diag(variance)) - jacobian
+        likelihood: Any = jax.scipy.stats.multivariate_normal.logpdf(mean, target, spread + jnp.diag(variance))
+        return -likelihood - jacobian
 
     chains = max(CORES, 2)
     mcmc = MCMC(NUTS(potential_fn=potential, dense_mass=True), num_warmup=500, num_samples=draws // chains,
