@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -101,6 +102,23 @@ func TestFindingsOfAFit(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTransformsNeedPreciseData(t *testing.T) {
+	for sigma, want := range map[float64]Level{0.3: Pass, 3: Warn} {
+		p := newProblem(1, 1, 1, 0, 1)
+		p.weights.Set(0, 0, 6)
+		p.bend, p.spread, p.basis.Centre, p.basis.Vectors = 0, 0, []float64{-3}, mat.NewDense(1, 1, []float64{1})
+		p.basis.Transforms[0], p.basis.Low[0] = emulator.Log, 0.05
+		p.measured.Values[0], p.measured.Sigma[0] = 3, sigma
+		findings := must(p.posterior().Assess(exactDraws(p.posterior()), 1)).Findings
+		if Verdict(findings) != want || want == Warn && findings[0].Code != "transform" {
+			t.Errorf("3 ± %g in the logarithm has the findings %v", sigma, findings)
+		}
+	}
+	leeway := must(NewData(fourBins(), decoded[ErrorModel]("{systematics: {taa: none}, normalisation: [{name: n, groups: B, sd: 0.2}]}"))).Leeway()
+	near(t, "leeway", leeway[0], math.Sqrt(5), 1e-12)
+	near(t, "leeway with a normalisation", leeway[2], math.Sqrt(6), 0.01)
 }
 
 func TestPriorEdges(t *testing.T) {

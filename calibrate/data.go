@@ -3,44 +3,12 @@ package calibrate
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/table"
 )
-
-// Measurements are measured values with their errors, which are standard
-// deviations. Every slice that is not nil has one entry per observable.
-type Measurements struct {
-	// System names the set where there are several. It prefixes the default
-	// names of the error model's parameters.
-	System      string
-	Observables []string
-	Values      []float64
-	// Sigma is the uncorrelated error: a table's stat column, or else its sigma.
-	Sigma       []float64
-	Systematics []Source
-	// Covariance, in the order of Observables, replaces Sigma and Systematics.
-	Covariance *mat.Dense
-	// Groups and X place each observable on a curve. Both are optional, and an
-	// unknown X is NaN.
-	Groups []string
-	X      []float64
-	// Files, Lines and CovarianceFile say where the numbers were read, for messages.
-	Files          []string
-	Lines          []int
-	CovarianceFile string
-}
-
-// Source is a systematic error, named without the prefix sys_.
-type Source struct {
-	Name   string
-	Errors []float64
-}
 
 // Data are measurements under an error model. They are never modified.
 type Data struct {
@@ -107,6 +75,22 @@ func (d *Data) Sigma() []float64 {
 		sigma[i] = math.Sqrt(v)
 	}
 	return sigma
+}
+
+// Leeway is [Data.Sigma] widened by the priors of the normalisations: how far a
+// prediction may stray from each measurement and still fit it. An emulator
+// should transform only observables whose leeway is small beside their value.
+func (d *Data) Leeway() []float64 {
+	leeway := d.Sigma()
+	for i, class := range d.scaling.class {
+		if class < 0 {
+			continue
+		}
+		for _, n := range d.scaling.classes[class] {
+			leeway[i] = math.Hypot(leeway[i], d.values[i]*relativeSpread(d.scaling.parameters[n]))
+		}
+	}
+	return leeway
 }
 
 // Nuisances returns the parameters that the error model adds to the posterior.
@@ -257,43 +241,4 @@ func (d *Data) useErrors(m Measurements, model ErrorModel) error {
 		return fault.Setting("data.systematics", "%v", err)
 	}
 	return nil
-}
-
-func (m Measurements) check() error {
-	n := len(m.Observables)
-	if n == 0 {
-		return fault.Setting("data", "there are no measurements")
-	}
-	lengths := []int{len(m.Sigma), len(m.Groups), len(m.X), len(m.Files), len(m.Lines)}
-	wrong := len(m.Values) != n || slices.ContainsFunc(lengths, func(l int) bool { return l != 0 && l != n }) ||
-		slices.ContainsFunc(m.Systematics, func(s Source) bool { return len(s.Errors) != n })
-	if m.Covariance != nil {
-		r, c := m.Covariance.Dims()
-		wrong = wrong || r != n || c != n
-	}
-	if wrong {
-		return fmt.Errorf("calibrate: %d observables need as many values, errors, groups and x", n)
-	}
-	seen := make(map[string]bool, n)
-	for i, name := range m.Observables {
-		if seen[name] {
-			return m.at(i, "the observable %s is named twice", name)
-		}
-		if seen[name] = true; !finite(m.Values[i]) {
-			return m.at(i, "the value of %s is %g", name, m.Values[i])
-		}
-	}
-	return nil
-}
-
-// at reports a mistake in row i.
-func (m Measurements) at(i int, format string, args ...any) *fault.Input {
-	err := fault.At("", 0, format, args...)
-	if len(m.Files) > 0 {
-		err.File = m.Files[i]
-	}
-	if len(m.Lines) > 0 {
-		err.Line = m.Lines[i]
-	}
-	return err
 }

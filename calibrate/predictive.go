@@ -129,6 +129,8 @@ type comparison struct {
 	// total is the likelihood's covariance. The two variances are its parts.
 	total          covariance
 	data, emulator []float64
+	// draws are those that were compared.
+	draws *predictions
 }
 
 // compare averages the predictions. When they are simulations, their scatter
@@ -136,7 +138,7 @@ type comparison struct {
 func (b *binding) compare(p *predictions, simulated bool) *comparison {
 	d, m := b.data, len(b.columns)
 	y := stack(p.observables)
-	c := &comparison{mean: columnMeans(y), total: d.covariance(p.sizes), emulator: make([]float64, m)}
+	c := &comparison{draws: p, mean: columnMeans(y), total: d.covariance(p.sizes), emulator: make([]float64, m)}
 	c.residual = floats.SubTo(make([]float64, m), d.values, c.mean)
 	if d.counts {
 		for i, n := range d.values {

@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/emucal/emucal/internal/fault"
@@ -47,6 +48,16 @@ func newScaling(d *Data, settings []Normalisation) (scaling, error) {
 		}
 	}
 	return s, nil
+}
+
+// relativeSpread returns half of a prior's central 68% interval, over its middle.
+func relativeSpread(p Parameter) float64 {
+	low, high := 0.16, 0.84
+	if m, _ := newMarginal(p); m != nil { // already checked
+		low, high = m.quantile(low), m.quantile(high)
+	}
+	low, high = valueAt(p.Axis(), low), valueAt(p.Axis(), high)
+	return (high - low) / math.Abs(high+low)
 }
 
 // factors stores each class's factor in dst, given the parameters' values.

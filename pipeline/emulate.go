@@ -30,6 +30,13 @@ func (s *System) transformable(observables []string) ([]bool, error) {
 	}
 	t, err := s.results.readTable(s.file(dataFile))
 	values, sigma := store.Values[float64](t, "value"), store.Values[float64](t, "sigma")
+	if err == nil && s.Data.Normalisation != nil {
+		data, err := s.ErrorModel()
+		if err != nil {
+			return nil, err
+		}
+		sigma = data.Leeway()
+	}
 	allowed := make([]bool, len(observables))
 	for i, name := range store.Values[string](t, "observable") {
 		if j, ok := slices.BinarySearch(observables, name); ok {

@@ -1,0 +1,78 @@
+package calibrate
+
+import (
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/fault"
+)
+
+// Measurements are measured values with their errors, which are standard
+// deviations. Every slice that is not nil has one entry per observable.
+type Measurements struct {
+	// System names the set where there are several. It prefixes the default
+	// names of the error model's parameters.
+	System      string
+	Observables []string
+	Values      []float64
+	// Sigma is the uncorrelated error: a table's stat column, or else its sigma.
+	Sigma       []float64
+	Systematics []Source
+	// Covariance, in the order of Observables, replaces Sigma and Systematics.
+	Covariance *mat.Dense
+	// Groups and X place each observable on a curve. Both are optional, and an
+	// unknown X is NaN.
+	Groups []string
+	X      []float64
+	// Files, Lines and CovarianceFile say where the numbers were read, for messages.
+	Files          []string
+	Lines          []int
+	CovarianceFile string
+}
+
+// Source is a systematic error, named without the prefix sys_.
+type Source struct {
+	Name   string
+	Errors []float64
+}
+
+func (m Measurements) check() error {
+	n := len(m.Observables)
+	if n == 0 {
+		return fault.Setting("data", "there are no measurements")
+	}
+	lengths := []int{len(m.Sigma), len(m.Groups), len(m.X), len(m.Files), len(m.Lines)}
+	wrong := len(m.Values) != n || slices.ContainsFunc(lengths, func(l int) bool { return l != 0 && l != n }) ||
+		slices.ContainsFunc(m.Systematics, func(s Source) bool { return len(s.Errors) != n })
+	if m.Covariance != nil {
+		r, c := m.Covariance.Dims()
+		wrong = wrong || r != n || c != n
+	}
+	if wrong {
+		return fmt.Errorf("calibrate: %d observables need as many values, errors, groups and x", n)
+	}
+	seen := make(map[string]bool, n)
+	for i, name := range m.Observables {
+		if seen[name] {
+			return m.at(i, "the observable %s is named twice", name)
+		}
+		if seen[name] = true; !finite(m.Values[i]) {
+			return m.at(i, "the value of %s is %g", name, m.Values[i])
+		}
+	}
+	return nil
+}
+
+// at reports a mistake in row i.
+func (m Measurements) at(i int, format string, args ...any) *fault.Input {
+	err := fault.At("", 0, format, args...)
+	if len(m.Files) > 0 {
+		err.File = m.Files[i]
+	}
+	if len(m.Lines) > 0 {
+		err.Line = m.Lines[i]
+	}
+	return err
+}
