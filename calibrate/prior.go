@@ -131,6 +131,9 @@ func (p *Prior) with(nuisances []Parameter) (*Prior, error) {
 // Parameters returns the sampled parameters, in the order of a point's columns.
 func (p *Prior) Parameters() []Parameter { return slices.Clone(p.free) }
 
+// Tied reports whether a constraint or a correlation makes parameters depend on each other.
+func (p *Prior) Tied() bool { return p.correlated != nil || p.constraints != nil }
+
 // Bounds returns the unit cube.
 func (p *Prior) Bounds() (low, high []float64) {
 	return make([]float64, len(p.free)), slices.Repeat([]float64{1}, len(p.free))

@@ -85,7 +85,7 @@ func (r *Results) Report() (*report.Report, error) {
 		contents.Systems = append(contents.Systems, system)
 	}
 	contents.Headline = headline(summary, contents.Systems)
-	return contents, nil
+	return contents, r.reportAnalyses(contents)
 }
 
 func fact(name, format string, args ...any) report.Fact {

@@ -168,7 +168,7 @@ func (r *Results) System(name string) (*System, error) {
 
 // has reports whether a current step made the file.
 func (r *Results) has(name string) bool {
-	return slices.ContainsFunc(r.latest.Steps, func(s stepState) bool {
+	return r.analysed(name) || slices.ContainsFunc(r.latest.Steps, func(s stepState) bool {
 		_, made := r.folder.Manifest.Steps[s.Name].Artifacts[name]
 		return made
 	})

@@ -163,7 +163,7 @@ func (r *run) walk(ctx context.Context) error {
 // as those of a removed system.
 func (r *run) dropObsolete(steps []step) error {
 	for _, name := range slices.Sorted(maps.Keys(r.folder.Manifest.Steps)) {
-		if (order(name) >= 0 || stageOf(name) == dataStep) && !slices.ContainsFunc(steps, func(s step) bool { return s.name == name }) {
+		if r.staleAnalysis(name) || (order(name) >= 0 || stageOf(name) == dataStep) && !slices.ContainsFunc(steps, func(s step) bool { return s.name == name }) {
 			if err := r.folder.Drop(name); err != nil {
 				return err
 			}

@@ -78,6 +78,11 @@ func (r *Results) Summary() (*Summary, error) {
 		}
 		summary.Systems = append(summary.Systems, system)
 	}
+	analysed, err := r.analysisFindings()
+	if err != nil {
+		return nil, err
+	}
+	summary.Findings = append(summary.Findings, analysed...)
 	r.label(summary)
 	summary.judge()
 	return summary, nil

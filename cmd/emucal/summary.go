@@ -4,14 +4,13 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"math"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/report"
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline"
 )
@@ -138,9 +137,9 @@ func printQuantities(w io.Writer, heading string, quantities []calibrate.Summary
 	rows := [][]string{{heading, "median", "5%", "95%", "mean", "sd", "MCSE", "ESS", "R-hat", "τ"}}
 	var split []string
 	for _, q := range quantities {
-		show := precise(q.Median, q.SD)
+		show := report.Precise(q.Median, q.SD)
 		rows = append(rows, []string{
-			q.Name, show(q.Median), show(q.Q05), show(q.Q95), show(q.Mean), show(q.SD), precise(0, q.SD/10)(q.MCSE),
+			q.Name, show(q.Median), show(q.Q05), show(q.Q95), show(q.Mean), show(q.SD), report.Precise(0, q.SD/10)(q.MCSE),
 			fmt.Sprintf("%.0f", q.ESS), fmt.Sprintf("%.3f", q.Rhat), fmt.Sprintf("%.1f", q.Tau),
 		})
 		if len(q.Regions) > 1 {
@@ -166,30 +165,9 @@ func printCurve(w io.Writer, c calibrate.Curve) {
 	for k := range shown {
 		i := k * (len(c.X) - 1) / max(1, shown-1)
 		band, prior := c.Posterior[i], c.Prior[i]
-		show := precise(band.Median, (band.Q95-band.Q05)/3)
+		show := report.Precise(band.Median, (band.Q95-band.Q05)/3)
 		rows = append(rows, []string{fmt.Sprintf("%.4g", c.X[i]), show(band.Median), show(band.Q05), show(band.Q95), show(prior.Q05), show(prior.Q95)})
 	}
 	fmt.Fprintln(w)
 	printTable(w, rows)
-}
-
-// precise returns a format that shows a number near centre to the third digit of its spread.
-func precise(centre, spread float64) func(float64) string {
-	const (
-		digits        = 3
-		mostDecimals  = 7
-		largestPlain  = 1e7
-		mostPrecision = 16
-	)
-	if spread <= 0 {
-		return func(x float64) string { return fmt.Sprintf("%.6g", x) }
-	}
-	decimals := digits - 1 - int(math.Floor(math.Log10(spread)))
-	if decimals <= mostDecimals && max(math.Abs(centre), spread) < largestPlain {
-		return func(x float64) string { return strconv.FormatFloat(x, 'f', max(0, decimals), 64) }
-	}
-	return func(x float64) string {
-		precision := decimals + int(math.Floor(math.Log10(max(math.Abs(x), spread))))
-		return strconv.FormatFloat(x, 'e', min(precision, mostPrecision), 64)
-	}
 }

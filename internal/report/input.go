@@ -17,7 +17,8 @@ type Report struct {
 	Systems    []System
 	Sampling   []Fact // method, burn-in and the like
 
-	Closure     *Closure
+	Closure     []Closure
+	Fit         []Table // the best fit and its intervals
 	Sensitivity *Sensitivity
 	Waves       []Wave
 	Comparison  []Table // Bayes factors, shifts and model averages

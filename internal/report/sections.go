@@ -38,7 +38,8 @@ func (s *section) figure(name, caption string, build func() chart.Figure) {
 func (r *Report) sections(variables []*variable) []*section {
 	all := []*section{
 		r.posteriorSection(variables),
-		{ID: "comparison", Title: "Comparison", Blocks: apply(r.Comparison, func(t Table) *block { return &block{Table: t.literal()} })},
+		{ID: "comparison", Title: "Comparison", Blocks: apply(r.Comparison, tableBlock)},
+		{ID: "fit", Title: "Best fit", Blocks: apply(r.Fit, tableBlock)},
 		r.perSystem("data", "Data and predictions", dataBlocks),
 		r.derivedSection(),
 		r.perSystem("emulator", "Emulator", emulatorBlocks),
@@ -50,6 +51,8 @@ func (r *Report) sections(variables []*variable) []*section {
 	}
 	return slices.DeleteFunc(all, func(s *section) bool { return len(s.Blocks) == 0 })
 }
+
+func tableBlock(t Table) *block { return &block{Table: t.literal()} }
 
 func mostConstrained(variables []*variable, limit int) []int {
 	return highest(len(variables), limit, func(i int) float64 { return variables[i].constraint })
@@ -195,16 +198,17 @@ func (r *Report) labels(names []string) []string {
 
 func (r *Report) closureSection() *section {
 	s := &section{ID: "closure", Title: "Closure"}
-	c := r.Closure
-	if c == nil {
-		return s
+	for i, c := range r.Closure {
+		labels, suffix := r.labels(c.Parameters), ""
+		if i > 0 {
+			suffix = fmt.Sprint("-", i+1)
+		}
+		s.add(&block{Facts: c.Facts})
+		s.figure("closure-coverage"+suffix, "How often a central interval held the true value, in calibrations to simulated data. Below the diagonal, intervals are too narrow.",
+			func() chart.Figure { return closureCoverageFigure(&c, labels) })
+		s.figure("closure-ranks"+suffix, "Ranks of the true values within their posteriors. A U shape means posteriors that are too narrow, a hump too wide, a slope biased.",
+			func() chart.Figure { return closureRanksFigure(&c, labels) })
 	}
-	labels := r.labels(c.Parameters)
-	s.add(&block{Facts: c.Facts})
-	s.figure("closure-coverage", "How often a central interval held the true value, in calibrations to simulated data. Below the diagonal, intervals are too narrow.",
-		func() chart.Figure { return closureCoverageFigure(c, labels) })
-	s.figure("closure-ranks", "Ranks of the true values within their posteriors. A U shape means posteriors that are too narrow, a hump too wide, a slope biased.",
-		func() chart.Figure { return closureRanksFigure(c, labels) })
 	return s
 }
 

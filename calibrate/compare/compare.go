@@ -1,0 +1,176 @@
+package compare
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/sampler"
+)
+
+// Model is one finished calibration.
+type Model struct {
+	Name string
+	// Evidence is nil for a method that gives none.
+	Evidence *sampler.Evidence
+	// Data holds the value and the error of each measurement, by name.
+	Data       map[string][2]float64
+	Quantities []Quantity
+}
+
+// Quantity is a parameter or a derived number, with its finite, equally weighted draws.
+type Quantity struct {
+	Name  string
+	Draws []float64
+}
+
+// Factor weighs one model against the best.
+type Factor struct {
+	Model       string           `json:"model"`
+	LogEvidence sampler.Evidence `json:"log_evidence"`
+	// LogFactor is ln Z − ln Z of the best model, so it is never positive.
+	LogFactor sampler.Evidence `json:"log_bayes_factor"`
+	// Strength reads it on the Jeffreys scale. It is "best" for that model itself.
+	Strength string `json:"strength"`
+	// Probability is the model's, when all are equally likely beforehand.
+	Probability float64 `json:"probability"`
+}
+
+// Shift is how far a quantity lies from where the first model that has it puts it.
+type Shift struct {
+	Quantity string `json:"quantity"`
+	From     string `json:"from"`
+	To       string `json:"to"`
+	// Difference is that of the means, and Sigmas the same over √(sd₁² + sd₂²).
+	Difference float64 `json:"difference"`
+	Sigmas     float64 `json:"sigmas"`
+	// Width is the ratio of the standard deviations.
+	Width float64 `json:"width_ratio"`
+}
+
+// Average is a quantity's posterior over all the models.
+type Average struct {
+	Name string  `json:"name"`
+	Mean float64 `json:"mean"`
+	SD   float64 `json:"sd"`
+	calibrate.Band
+}
+
+// Result is a comparison. If Refused gives a reason, it has only shifts.
+type Result struct {
+	Refused  string    `json:"refused,omitempty"`
+	Factors  []Factor  `json:"bayes_factors"`
+	Shifts   []Shift   `json:"shifts"`
+	Averages []Average `json:"averages"`
+}
+
+// Models compares two or more models. Quantities are matched by name.
+func Models(models ...Model) *Result {
+	r := &Result{Refused: refusal(models), Factors: []Factor{}, Shifts: shifts(models), Averages: []Average{}}
+	if r.Refused != "" {
+		return r
+	}
+	r.Factors = factors(models)
+	for _, q := range models[0].Quantities {
+		if !slices.ContainsFunc(models, func(m Model) bool { return m.draws(q.Name) == nil }) {
+			r.Averages = append(r.Averages, average(q.Name, models, r.Factors))
+		}
+	}
+	return r
+}
+
+func (m Model) draws(name string) []float64 {
+	if i := slices.IndexFunc(m.Quantities, func(q Quantity) bool { return q.Name == name }); i >= 0 {
+		return m.Quantities[i].Draws
+	}
+	return nil
+}
+
+func refusal(models []Model) string {
+	const rounding = 1e-9
+	first := models[0]
+	for _, m := range models[1:] {
+		for _, name := range slices.Sorted(maps.Keys(m.Data)) {
+			a, shared := first.Data[name]
+			if b := m.Data[name]; !shared || math.Abs(a[0]-b[0])+math.Abs(a[1]-b[1]) > rounding*(math.Abs(a[0])+a[1]) {
+				return fmt.Sprintf("%s and %s were calibrated to different data, starting with %s. Evidences compare only on the same measurements.", first.Name, m.Name, name)
+			}
+		}
+		if len(m.Data) != len(first.Data) {
+			return fmt.Sprintf("%s and %s were calibrated to different data: %d and %d measurements. Evidences compare only on the same ones.",
+				first.Name, m.Name, len(first.Data), len(m.Data))
+		}
+	}
+	if i := slices.IndexFunc(models, func(m Model) bool { return m.Evidence == nil }); i >= 0 {
+		return models[i].Name + " has no evidence. Run it to convergence with the sampler method auto, smc or nested."
+	}
+	return ""
+}
+
+func factors(models []Model) []Factor {
+	logs := make([]float64, len(models))
+	for i, m := range models {
+		logs[i] = m.Evidence.Value
+	}
+	best, all := floats.MaxIdx(logs), make([]Factor, len(models))
+	for i, m := range models {
+		f := Factor{Model: m.Name, LogEvidence: *m.Evidence, Strength: "best", Probability: math.Exp(logs[i] - floats.LogSumExp(logs))}
+		if i != best {
+			f.LogFactor = sampler.Evidence{Value: logs[i] - logs[best], Error: math.Hypot(m.Evidence.Error, models[best].Evidence.Error)}
+			f.Strength = jeffreys(-f.LogFactor.Value)
+		}
+		all[i] = f
+	}
+	return all
+}
+
+func jeffreys(logFactor float64) string {
+	switch {
+	case logFactor < 1:
+		return "inconclusive"
+	case logFactor <= 2.5:
+		return "weak to moderate"
+	case logFactor <= 5:
+		return "strong"
+	}
+	return "decisive"
+}
+
+func shifts(models []Model) []Shift {
+	all := []Shift{}
+	for i, to := range models {
+		for _, q := range to.Quantities {
+			from := slices.IndexFunc(models[:i], func(m Model) bool { return m.draws(q.Name) != nil })
+			if from < 0 {
+				continue
+			}
+			before, sdBefore := stat.MeanStdDev(models[from].draws(q.Name), nil)
+			after, sdAfter := stat.MeanStdDev(q.Draws, nil)
+			s := Shift{Quantity: q.Name, From: models[from].Name, To: to.Name, Difference: after - before}
+			if sdBefore > 0 { // a derived quantity may be constant
+				s.Sigmas, s.Width = s.Difference/math.Hypot(sdBefore, sdAfter), sdAfter/sdBefore
+			}
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// average pools the draws, with each model's share of the weight its probability.
+func average(name string, models []Model, factors []Factor) Average {
+	var x, weights []float64
+	for i, m := range models {
+		draws := m.draws(name)
+		x, weights = append(x, draws...), append(weights, slices.Repeat([]float64{factors[i].Probability / float64(len(draws))}, len(draws))...)
+	}
+	stat.SortWeighted(x, weights)
+	quantile := func(p float64) float64 { return stat.Quantile(p, stat.Empirical, x, weights) }
+	a := Average{Name: name, Band: calibrate.Band{Q05: quantile(0.05), Median: quantile(0.5), Q95: quantile(0.95)}}
+	a.Mean, a.SD = stat.PopMeanStdDev(x, weights)
+	return a
+}

@@ -1,0 +1,218 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/parallel"
+	"github.com/emucal/emucal/internal/rng"
+)
+
+// Options say which intervals to find.
+type Options struct {
+	// Level is the intervals' confidence level, between 0 and 1.
+	Level float64 `json:"level"`
+	// Bootstrap and Coverage are the numbers of simulated data sets behind the
+	// bootstrap intervals and the coverage check. Zero leaves either out.
+	Bootstrap int    `json:"bootstrap"`
+	Coverage  int    `json:"coverage_trials"`
+	Seed      uint64 `json:"-"`
+}
+
+// Interval is one method's confidence interval. It ends at the range's edges.
+type Interval struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+	// Coverage is the share of simulated data sets whose interval held the truth, if checked.
+	Coverage *float64 `json:"coverage,omitempty"`
+}
+
+// Methods names the kinds of interval, in the order of [Estimate.Intervals].
+var Methods = [...]string{"Wald", "profile", "bootstrap"}
+
+// Estimate is the best fit of one parameter.
+type Estimate struct {
+	Name    string  `json:"name"`
+	Value   float64 `json:"value"`
+	OnBound bool    `json:"on_bound"`
+	// SD comes from the Hessian. It and Wald are nil on a bound, or if the Hessian is singular.
+	SD        *float64  `json:"sd"`
+	Wald      *Interval `json:"wald"`
+	Profile   *Interval `json:"profile"`
+	Bootstrap *Interval `json:"bootstrap"`
+}
+
+// Intervals lists the intervals of the [Methods]. Any may be nil.
+func (e Estimate) Intervals() [len(Methods)]*Interval {
+	return [...]*Interval{e.Wald, e.Profile, e.Bootstrap}
+}
+
+// Result is a best fit with its intervals.
+type Result struct {
+	Options
+	LogLikelihood float64    `json:"log_likelihood"`
+	Parameters    []Estimate `json:"parameters"`
+	// Covariance is that of the parameter values, with those on a bound held
+	// there. It is nil if the Hessian is singular.
+	Covariance [][]float64         `json:"covariance"`
+	Findings   []calibrate.Finding `json:"findings"`
+}
+
+// z is the number of standard deviations that a central interval reaches.
+func (o Options) z() float64 { return distuv.UnitNormal.Quantile((1 + o.Level) / 2) }
+
+// LeastBootstrap is the smallest bootstrap whose extremes reach the level.
+func (o Options) LeastBootstrap() int {
+	const rounding = 1e-9
+	return int(math.Ceil(2/(1-o.Level)-rounding)) - 1
+}
+
+// Run finds the best fit and its intervals, on all cores.
+func Run(ctx context.Context, p *calibrate.Posterior, o Options) (*Result, error) {
+	best, profiles, err := profiled(ctx, p, o)
+	if err != nil {
+		return nil, err
+	}
+	var bootstraps []*Interval
+	if o.Bootstrap > 0 {
+		if bootstraps, err = bootstrap(ctx, p, best.X, o.Bootstrap, o.Level, rng.Seed(o.Seed, "bootstrap")); err != nil {
+			return nil, err
+		}
+	}
+	r := &Result{Options: o, LogLikelihood: best.LogLikelihood, Covariance: covariance(p.Parameters(), best)}
+	for j, parameter := range p.Parameters() {
+		value := func(x float64) float64 { return valueAt(parameter, x) }
+		e := Estimate{Name: parameter.Name, Value: value(best.X[j]), OnBound: best.OnBound[j], Wald: wald(best, j, o.z()), Profile: profiles[j]}
+		if e.Wald != nil {
+			e.SD = new(math.Sqrt(r.Covariance[j][j]))
+		}
+		if bootstraps != nil {
+			e.Bootstrap = bootstraps[j]
+		}
+		for _, interval := range e.Intervals() {
+			if interval != nil {
+				interval.Low, interval.High = value(interval.Low), value(interval.High)
+			}
+		}
+		r.Parameters = append(r.Parameters, e)
+	}
+	if o.Coverage > 0 {
+		if err := r.cover(ctx, p, best.X); err != nil {
+			return nil, err
+		}
+	}
+	r.Findings = r.findings()
+	return r, nil
+}
+
+// valueAt maps a working coordinate to a value, and its ends to the range's very edges.
+func valueAt(p calibrate.Parameter, x float64) float64 {
+	if x == 0 || x == 1 {
+		return p.Range[int(x)]
+	}
+	return p.Axis().FromUnit(x)
+}
+
+func height(o *sampler.Optimum) float64 { return o.LogPrior + o.LogLikelihood }
+
+// profiled returns the best fit and every parameter's profile interval. A profile
+// can stumble on a higher peak, and the search then starts again from there.
+func profiled(ctx context.Context, p *calibrate.Posterior, o Options) (*sampler.Optimum, []*Interval, error) {
+	const higher, mostRestarts = 0.01, 5
+	search := sampler.Search{Prior: true, Seed: o.Seed}
+	for restart := 0; ; restart++ {
+		best, err := sampler.Maximise(ctx, p, search)
+		if err != nil {
+			return nil, nil, err
+		}
+		ends, sides := make([]float64, 2*len(best.X)), make([]*profile, 2*len(best.X))
+		err = parallel.Try(ctx, len(ends), func(k int) (err error) {
+			sides[k] = newProfile(p, best, k/2)
+			ends[k], err = sides[k].crossing(ctx, float64(k%2), o.z())
+			return err
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		top := slices.MaxFunc(sides, func(a, b *profile) int { return cmp.Compare(a.highest, b.highest) })
+		if top.highest > height(best)+higher && restart < mostRestarts {
+			search.Starts = mat.NewDense(2, len(best.X), slices.Concat(top.summit, best.X))
+			continue
+		}
+		var intervals []*Interval
+		for pair := range slices.Chunk(ends, 2) {
+			intervals = append(intervals, &Interval{Low: pair[0], High: pair[1]})
+		}
+		return best, intervals, nil
+	}
+}
+
+// wald returns an interval in working coordinates, or nil if there is none.
+func wald(best *sampler.Optimum, j int, z float64) *Interval {
+	if best.Covariance == nil || best.OnBound[j] {
+		return nil
+	}
+	reach := z * math.Sqrt(best.Covariance.At(j, j))
+	return &Interval{Low: max(0, best.X[j]-reach), High: min(1, best.X[j]+reach)}
+}
+
+// covariance carries the Hessian's covariance from working coordinates to values.
+func covariance(parameters []calibrate.Parameter, best *sampler.Optimum) [][]float64 {
+	if best.Covariance == nil {
+		return nil
+	}
+	stretch := func(j int) float64 {
+		axis := parameters[j].Axis()
+		if axis.Log {
+			return axis.FromUnit(best.X[j]) * math.Log(axis.High/axis.Low)
+		}
+		return axis.High - axis.Low
+	}
+	c := make([][]float64, len(parameters))
+	for i := range c {
+		for j := range c {
+			c[i] = append(c[i], best.Covariance.At(i, j)*stretch(i)*stretch(j))
+		}
+	}
+	return c
+}
+
+func (r *Result) findings() []calibrate.Finding {
+	const falseAlarms = 0.01
+	findings := []calibrate.Finding{}
+	add := func(code string, names []string, format, advice string) {
+		if names != nil {
+			message := fmt.Sprintf(format, strings.Join(names, ", "))
+			findings = append(findings, calibrate.Finding{Level: calibrate.Warn, Code: code, Message: message, Advice: advice})
+		}
+	}
+	var bound, short []string
+	trials := distuv.Binomial{N: float64(r.Coverage), P: r.Level}
+	for _, e := range r.Parameters {
+		if e.OnBound {
+			bound = append(bound, fmt.Sprintf("%s = %g", e.Name, e.Value))
+		}
+		for m, i := range e.Intervals() {
+			if i != nil && i.Coverage != nil && trials.CDF(math.Round(*i.Coverage*trials.N))*float64(len(Methods)*len(r.Parameters)) < falseAlarms {
+				short = append(short, fmt.Sprintf("%s of %s (%.0f%%)", Methods[m], e.Name, 100**i.Coverage))
+			}
+		}
+	}
+	add("boundary", bound, "The best fit lies on a boundary: %s.",
+		"There is no Wald interval there, and the other errors hold it fixed. Quote the profile's end as a limit, or widen the range.")
+	if r.Covariance == nil {
+		add("singular", []string{Methods[0]}, "The Hessian is singular, so there are no %s intervals.",
+			"The data leave some direction free, or the fit touches a constraint. Use the profile intervals, or fix a parameter.")
+	}
+	add("coverage", short, "These intervals cover too rarely: %s.", "Quote a method that covers, or the posterior's interval.")
+	return findings
+}

@@ -1,0 +1,156 @@
+package fit
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/sampler"
+)
+
+// profile follows the highest density at each value of one working coordinate.
+type profile struct {
+	posterior *calibrate.Posterior
+	best      *sampler.Optimum
+	column    int
+	// last is where the next climb starts, and summit the highest point met.
+	last, summit []float64
+	highest      float64
+}
+
+func newProfile(p *calibrate.Posterior, best *sampler.Optimum, column int) *profile {
+	return &profile{posterior: p, best: best, column: column, last: best.X, summit: best.X, highest: height(best)}
+}
+
+// distance returns √(2 Δ ln L) at x, which by Wilks's theorem is in standard deviations.
+func (p *profile) distance(ctx context.Context, x float64) (float64, error) {
+	s := &section{whole: p.posterior, column: p.column, at: x}
+	others, reached, err := s.maximise(ctx, slices.Delete(slices.Clone(p.last), p.column, p.column+1))
+	if err != nil || !(reached > math.Inf(-1)) {
+		return math.Inf(1), err
+	}
+	if p.last = slices.Insert(others, p.column, x); reached > p.highest {
+		p.summit, p.highest = p.last, reached
+	}
+	return math.Sqrt(2 * max(0, height(p.best)-reached)), nil
+}
+
+// crossing returns where the distance reaches z on the way to an edge, or else
+// that edge. The distance is nearly linear, so secants find it in a few steps.
+func (p *profile) crossing(ctx context.Context, edge, z float64) (float64, error) {
+	const tolerance, narrowest, mostSteps, firstStep, mostGrowth = 1e-3, 1e-9, 40, 0.1, 4
+	from := p.best.X[p.column]
+	if from == edge {
+		return edge, nil
+	}
+	// t runs from 0 at the best fit to 1 at the edge, and the crossing lies in (in, out).
+	in, inDistance, out, outDistance, t := 0.0, 0.0, math.Inf(1), 0.0, firstStep
+	if w := wald(p.best, p.column, z); w != nil {
+		t = ([]float64{w.Low, w.High}[int(edge)] - from) / (edge - from)
+	}
+	for step := range mostSteps {
+		x := from*(1-t) + edge*t
+		distance, err := p.distance(ctx, x)
+		switch {
+		case err != nil || math.Abs(distance-z) < tolerance || t == 1 && distance < z:
+			return x, err
+		case distance < z:
+			in, inDistance = t, distance
+		default:
+			out, outDistance = t, distance
+		}
+		switch {
+		case out-in < narrowest:
+			return x, nil
+		case out > 1:
+			t = min(1, t*min(mostGrowth, z/distance))
+		case math.IsInf(outDistance, 1) || step%3 == 2: // halving bounds the work on a step or a kink
+			t = (in + out) / 2
+		default:
+			t = in + (out-in)*(z-inDistance)/(outDistance-inDistance)
+		}
+	}
+	return from*(1-t) + edge*t, nil
+}
+
+// section is a posterior with one working coordinate held at a value.
+type section struct {
+	whole  *calibrate.Posterior
+	column int
+	at     float64
+	broken atomic.Bool // the likelihood has returned an error
+}
+
+// maximise returns the best of the other coordinates and the height there, which
+// is −Inf if constraints or the model's failures leave no point.
+func (s *section) maximise(ctx context.Context, start []float64) ([]float64, float64, error) {
+	if len(start) == 0 {
+		x, prior, likelihood := mat.NewDense(1, 1, []float64{s.at}), []float64{0}, []float64{0}
+		s.whole.LogPrior(prior, x)
+		err := s.whole.LogLikelihood(likelihood, x)
+		return nil, prior[0] + likelihood[0], err
+	}
+	for _, starts := range []*mat.Dense{mat.NewDense(1, len(start), start), nil} {
+		o, err := sampler.Maximise(ctx, s, sampler.Search{Prior: true, Starts: starts, NoCovariance: true})
+		if err == nil {
+			return o.X, height(o), nil
+		}
+		if s.broken.Load() || ctx.Err() != nil {
+			return nil, 0, err
+		}
+	}
+	return nil, math.Inf(-1), nil
+}
+
+// widen puts the held coordinate into the points, and narrow takes it out.
+func (s *section) widen(x *mat.Dense) *mat.Dense {
+	n, d := x.Dims()
+	wide := mat.NewDense(n, d+1, nil)
+	for i := range n {
+		_ = slices.Insert(append(wide.RawRowView(i)[:0], x.RawRowView(i)...), s.column, s.at) // in place
+	}
+	return wide
+}
+
+func (s *section) narrow(dst, wide *mat.Dense) {
+	for i := range wide.RawMatrix().Rows {
+		dst.SetRow(i, slices.Delete(wide.RawRowView(i), s.column, s.column+1))
+	}
+}
+
+func (s *section) Bounds() (low, high []float64) {
+	low, high = s.whole.Bounds()
+	return low[1:], high[1:] // they are all alike
+}
+
+// FromUnit spreads points evenly, which is all that a search asks of it.
+func (s *section) FromUnit(dst, unit *mat.Dense) { dst.Copy(unit) }
+
+func (s *section) LogPrior(dst []float64, x *mat.Dense) { s.whole.LogPrior(dst, s.widen(x)) }
+
+func (s *section) LogLikelihood(dst []float64, x *mat.Dense) error {
+	err := s.whole.LogLikelihood(dst, s.widen(x))
+	if err != nil {
+		s.broken.Store(true)
+	}
+	return err
+}
+
+func (s *section) Gradients() (prior, likelihood sampler.Gradient) {
+	held := func(whole sampler.Gradient) sampler.Gradient {
+		if whole == nil {
+			return nil
+		}
+		return func(dst []float64, grad, x *mat.Dense) {
+			wide := s.widen(grad)
+			whole(dst, wide, s.widen(x))
+			s.narrow(grad, wide)
+		}
+	}
+	prior, likelihood = s.whole.Gradients()
+	return held(prior), held(likelihood)
+}

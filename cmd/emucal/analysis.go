@@ -1,0 +1,74 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/report"
+	"github.com/emucal/emucal/internal/store"
+	"github.com/emucal/emucal/pipeline"
+)
+
+// analysis holds the flags that the commands closure, sensitivity, fit and compare share.
+type analysis struct {
+	cmd    *cobra.Command
+	asJSON bool
+	jobs   int
+}
+
+func (a *analysis) attach(cmd *cobra.Command) *cobra.Command {
+	a.cmd, cmd.GroupID = cmd, groupResults
+	cmd.Flags().BoolVar(&a.asJSON, "json", false, "print JSON instead of tables")
+	cmd.Flags().IntVarP(&a.jobs, "jobs", "j", 0, "cores to use (default all)")
+	return cmd
+}
+
+// open reopens a results folder, with options that show warnings and progress.
+func (a *analysis) open(dir string) (*pipeline.Results, pipeline.Options, error) {
+	if err := limitCores(a.cmd, a.jobs); err != nil {
+		return nil, pipeline.Options{}, err
+	}
+	console := newConsole(a.cmd.ErrOrStderr(), false, false)
+	results, err := openResults(dir)
+	return results, pipeline.Options{Log: console.log, Progress: console.progress}, err
+}
+
+// print shows the result as JSON, or else the tables and then the findings.
+func (a *analysis) print(result any, tables []report.Table, findings []calibrate.Finding) error {
+	if a.asJSON {
+		return store.JSON(result)(a.cmd.OutOrStdout())
+	}
+	w := bufio.NewWriter(a.cmd.OutOrStdout())
+	for _, t := range tables {
+		printWrapped(w, "", t.Caption+":")
+		printTable(w, append([][]string{t.Header}, t.Rows...))
+		fmt.Fprintln(w)
+	}
+	for _, f := range findings {
+		printWrapped(w, fmt.Sprintf("  %-5s ", f.Level), f.String())
+	}
+	return w.Flush()
+}
+
+// within refuses a count outside [least, most], unless it is a zero that the flag allows.
+func within(flag string, value, least, most int, orZero bool) error {
+	if value >= least && value <= most || orZero && value == 0 {
+		return nil
+	}
+	return fault.At(flag, 0, "must be between %d and %d", least, most)
+}
+
+// mostTrials bounds the simulated data sets of any analysis.
+const mostTrials = 100_000
+
+func decimals(values ...float64) []string {
+	cells := make([]string, len(values))
+	for i, v := range values {
+		cells[i] = fmt.Sprintf("%.2f", v)
+	}
+	return cells
+}
