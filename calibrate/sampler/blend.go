@@ -2,68 +2,77 @@ package sampler
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
 
-// blend is the move of the default method: a local move, with the cheapest
-// gradient that works, and then perhaps a jump.
+// blend is the move of the default method: one local move, then some jumps.
 func blend(w *worker, k *kernel, walkers []*point, ts *tallies) {
-	const waryShare = 0.25
-	standIn, wary := k.standIn, k.Wary && w.schedule.Float64() < waryShare
-	if k.Misled || wary {
+	const exactShare = 0.25 // of a wary kernel's trajectories
+	standIn := k.standIn
+	if k.Misled || k.Wary && w.likeGradient != nil && w.schedule.Float64() < exactShare {
 		standIn = nil
 	}
-	// Where exact gradients have mixed badly, the density may have steps or kinks.
-	if standIn == nil && (w.likeGradient == nil || wary && k.standIn == nil) {
-		blendWithoutGradients(w, k, walkers, ts)
-		return
+	kinds := []moveKind{glideWhole, glidePart, crankWhole, crankPart}
+	switch {
+	case standIn == nil && w.likeGradient == nil:
+		kinds = kinds[2:]
+	case w.dim > fewParameters && !k.Wary: // where moves without gradients rarely compete
+		kinds = kinds[:2]
 	}
-	kind := k.choose(w, glideWhole, glidePart)
-	w.glide(k, kind, standIn, walkers, &ts[kind])
-	w.maybeJump(k, walkers, ts)
+	w.mix(k, kinds, standIn, walkers, ts)
 }
 
 func blendWithoutGradients(w *worker, k *kernel, walkers []*point, ts *tallies) {
-	kind := k.choose(w, crankWhole, crankPart)
-	w.crank(k, kind, walkers, &ts[kind])
-	w.maybeJump(k, walkers, ts)
+	w.mix(k, []moveKind{crankWhole, crankPart}, nil, walkers, ts)
 }
 
-// choose picks between a move in the whole cloud's frame and one in the parts',
-// favouring the one that travels further per evaluation.
-func (k *kernel) choose(w *worker, whole, part moveKind) moveKind {
-	const leastShare = 0.1
-	if len(k.Parts.Parts) == 1 {
-		return whole
+// mix makes one of the local moves, and then jumps. These get up to as many
+// evaluations as the local move, if they travel as far on each. With several
+// parts they may be the only way between modes, and are never rare.
+func (w *worker) mix(k *kernel, kinds []moveKind, standIn Gradient, walkers []*point, ts *tallies) {
+	const leastEffort, leastEffortBetweenParts, mostJumps = 0.04, 0.2, 4
+	kind, best := k.choose(w, kinds)
+	if kind == glideWhole || kind == glidePart {
+		w.glide(k, kind, standIn, walkers, &ts[kind])
+	} else {
+		w.crank(k, kind, walkers, &ts[kind])
 	}
-	share := 0.5
-	if a, b := k.Dials[whole].Yield, k.Dials[part].Yield; a > 0 && b > 0 {
-		share = min(max(a*a/(a*a+b*b), leastShare), 1-leastShare)
-	}
-	if w.schedule.Float64() < share {
-		return whole
-	}
-	return part
-}
-
-// maybeJump jumps always if jumps travel as far per evaluation as local moves,
-// and less often if not. With several parts they may be the only way between modes.
-func (w *worker) maybeJump(k *kernel, walkers []*point, ts *tallies) {
-	const leastRate, leastRateBetweenParts = 1.0 / 16, 1.0 / 4
-	rate := 1.0
-	if jumps := k.Dials[jumpMove].Yield; jumps > 0 {
-		local := 0.0
-		for _, d := range k.Dials[:jumpMove] {
-			local = max(local, d.Yield)
+	jumps := 1.0
+	if yield := k.Dials[jumpMove].Yield; yield > 0 {
+		effort := max(yield*yield/(best*best), leastEffort)
+		if len(k.Parts.Parts) > 1 {
+			effort = max(effort, leastEffortBetweenParts)
 		}
-		if rate = max(jumps*jumps/(local*local), leastRate); len(k.Parts.Parts) > 1 {
-			rate = max(rate, leastRateBetweenParts)
-		}
+		jumps = min(min(effort, 1)*max(k.Dials[kind].Cost, 1), mostJumps)
 	}
-	if w.schedule.Float64() < rate {
+	for range int(jumps + w.schedule.Float64()) {
 		w.jump(k, walkers, &ts[jumpMove])
 	}
+}
+
+// choose picks a move, and returns the best yield among them. One that is yet to
+// be measured comes first. The others share the evaluations by their squared
+// yields, but none starves: each may be the only one to reach some corner.
+func (k *kernel) choose(w *worker, kinds []moveKind) (kind moveKind, best float64) {
+	const leastEffort = 0.12 // relative to the best move's
+	if len(k.Parts.Parts) == 1 {
+		kinds = slices.DeleteFunc(kinds, func(kind moveKind) bool { return kind == glidePart || kind == crankPart })
+	}
+	for _, kind := range kinds {
+		if k.Dials[kind].Yield == 0 {
+			return kind, 0
+		}
+		best = max(best, k.Dials[kind].Yield)
+	}
+	logOdds := make([]float64, len(kinds))
+	for i, kind := range kinds {
+		d := k.Dials[kind]
+		logOdds[i] = math.Log(max(d.Yield*d.Yield/(best*best), leastEffort) / d.Cost)
+	}
+	floats.AddConst(-floats.LogSumExp(logOdds), logOdds)
+	return kinds[pick(logOdds, w.schedule)], best
 }
 
 // jump proposes independent draws from the mixture. It carries walkers between

@@ -44,7 +44,7 @@ func (r *run) trawl(l level, proposal *mixture, n int) haul {
 
 // proposalFor fits an importance proposal to a haul.
 func proposalFor(h haul) *mixture {
-	whole, parts := newCloud(h.Points, relative(h.LogWeights)).fit()
+	whole, parts := newCloud(h.Points, relative(h.LogWeights)).fit(true)
 	return parts.defended(whole)
 }
 

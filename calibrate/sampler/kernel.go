@@ -24,6 +24,8 @@ type kernel struct {
 	Misled bool
 	// Wary mixes in moves that ignore the stand-in, after a start that mixed badly.
 	Wary bool
+	// Intricate says that a quick fit of the mixture has proved poor.
+	Intricate bool
 
 	standIn Gradient
 }
@@ -44,6 +46,7 @@ const (
 type dial struct {
 	LogStep    float64
 	Acceptance float64
+	Cost       float64 // evaluations per walker
 	Yield      float64 // travel per evaluation
 }
 
@@ -127,13 +130,17 @@ func (k *kernel) tune(ts *tallies) {
 			kept = 0
 		}
 		d.Acceptance = kept*d.Acceptance + (1-kept)*t.Accepted/t.Tries
+		d.Cost = max(t.Cost/t.Tries, 1)
 		d.Yield = kept*d.Yield + (1-kept)*(t.Travel+1e-9)/max(t.Cost, 1)
 	}
 }
 
 // refit fits the frames and the mixture to weighted points.
 func (k *kernel) refit(points []*point, weights []float64) {
-	k.Whole, k.Parts = newCloud(points, weights).fit()
+	const poorJumps = 0.3 // acceptance
+	jumps := k.Dials[jumpMove]
+	k.Intricate = k.Intricate || jumps.Yield > 0 && jumps.Acceptance < poorJumps
+	k.Whole, k.Parts = newCloud(points, weights).fit(k.Intricate)
 	k.Jumps = k.Parts.defended(k.Whole)
 }
 

@@ -52,7 +52,8 @@ func (s *nested) advance(r *run) (*Result, error) {
 		s.LogFound, s.LogVolume = logAdd(s.LogFound, s.LogVolume+p.Like-math.Log(live)), s.LogVolume-1/live
 	}
 	s.Kernel.Level = level{Floor: floor}
-	s.Kernel.refit(all[dying:], nil)
+	// Too few survivors would give too narrow a frame, which slices cannot grow out of.
+	s.Kernel.refit(all[min(dying, len(all)-2*r.dim-8):], nil)
 	r.each(func(i int, w *worker) { s.replace(i, w, all[dying:]) })
 	return nil, nil
 }
@@ -62,14 +63,14 @@ func (s *nested) begin(r *run) {
 		s.Size = wholeBatches(max(256, 12*r.dim))
 		s.Dead, s.Births = make([][]*point, r.Populations), make([][]float64, r.Populations)
 	}
-	live, logShares, ok := r.populate(s.Size)
+	live, logShares, ok := r.scout(s.Size)
 	if !ok {
 		return
 	}
 	s.Live, s.LogShares, s.LogVolume, s.LogFound = live, append(s.LogShares, logShares...), 0, impossible
 	s.Sizes += s.Size
 	for i := range s.Births {
-		s.Births[i] = append(s.Births[i], slices.Repeat([]float64{impossible}, s.Size)...)
+		s.Births[i] = append(s.Births[i], slices.Repeat([]float64{impossible}, len(live[i]))...)
 	}
 }
 
@@ -87,10 +88,10 @@ func (s *nested) replace(i int, w *worker, anySurvivors []*point) {
 		if p.Like > k.Level.Floor {
 			survivors = append(survivors, p)
 		} else {
-			s.Dead[i], s.Births[i] = append(s.Dead[i], p), append(s.Births[i], k.Level.Floor)
+			s.Dead[i] = append(s.Dead[i], p)
 		}
 	}
-	if len(survivors) == s.Size {
+	if s.Live[i] = survivors; len(survivors) >= s.Size {
 		return
 	}
 	parents := survivors
@@ -115,6 +116,7 @@ func (s *nested) replace(i int, w *worker, anySurvivors []*point) {
 		})
 	}
 	s.Live[i] = append(survivors, born...)
+	s.Births[i] = append(s.Births[i], slices.Repeat([]float64{k.Level.Floor}, len(born))...)
 }
 
 // end closes a pass, and returns the result unless another is needed.

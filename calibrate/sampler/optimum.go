@@ -157,7 +157,7 @@ func Maximise(ctx context.Context, t Target, s Search) (*Optimum, error) {
 func (r *run) starts(given *mat.Dense) (points []*point, frame *gaussian) {
 	const perPopulation = 4
 	if given == nil {
-		populations, _, ok := r.populate(castSize)
+		populations, _, ok := r.scout(castSize)
 		if !ok {
 			return nil, nil
 		}

@@ -81,7 +81,7 @@ func TestDegenerateCloudsStillGiveAFrame(t *testing.T) {
 	for name, z := range map[string][][]float64{
 		"one point": {{1, 0}}, "a line": {{0, 0}, {1, 1}, {2, 2}, {3, 3}, {4, 4}, {5, 5}, {6, 6}}, "overflow": {{-1e300, 0}, {1e300, 1}},
 	} {
-		whole, parts := cloud{z, slices.Repeat([]float64{1}, len(z))}.fit()
+		whole, parts := cloud{z, slices.Repeat([]float64{1}, len(z))}.fit(true)
 		if !finite(whole.LogDet) || len(parts.Parts) != 1 {
 			t.Errorf("%s: got %+v in %d parts", name, whole, len(parts.Parts))
 		}

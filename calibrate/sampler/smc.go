@@ -56,15 +56,15 @@ func (a *annealer) done(plan annealing) bool { return a.Kernel.Level.Beta == 1 &
 func (a *annealer) advance(r *run, plan annealing) {
 	k := &a.Kernel
 	if a.Particles == nil {
-		if particles, logShares, ok := r.populate(plan.particles); ok {
+		if particles, logShares, ok := r.scout(plan.particles); ok {
 			a.Particles, a.LogEvidence = particles, logShares
 			k.Level, a.Travel = tempered(0), plan.travel
-			a.Variance = (1 - math.Exp(logMeanExp(a.LogEvidence))) / float64(r.Populations*plan.particles)
+			a.Variance = (1 - math.Exp(logMeanExp(a.LogEvidence))) / float64(r.Populations*len(particles[0]))
 		}
 		return
 	}
 	if a.mixed(plan) {
-		a.cool(r)
+		a.cool(r, plan.particles)
 		if plan.standIn {
 			k.approximate(r, slices.Concat(a.Particles...))
 		}
@@ -78,7 +78,7 @@ func (a *annealer) advance(r *run, plan annealing) {
 }
 
 // cool raises β as far as survival allows, refits the kernel and resamples.
-func (a *annealer) cool(r *run) {
+func (a *annealer) cool(r *run, particles int) {
 	all := slices.Concat(a.Particles...)
 	like := make([]float64, len(all))
 	for i, p := range all {
@@ -98,7 +98,7 @@ func (a *annealer) cool(r *run) {
 	r.each(func(i int, w *worker) {
 		own := logWeights[i*n : (i+1)*n]
 		a.LogEvidence[i] += logMeanExp(own)
-		a.Particles[i] = cloneAll(resample(a.Particles[i], relative(own), n, w.rand))
+		a.Particles[i] = cloneAll(resample(a.Particles[i], relative(own), particles, w.rand))
 	})
 	a.Travel, a.Sweeps = 0, 0
 }
