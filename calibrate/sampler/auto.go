@@ -1,15 +1,16 @@
 package sampler
 
-var leanParticles, leanTravel, leanWarm = 96, 0.6, 5.0
-
 // autoRecipe anneals with the blend of moves, samples with it, and bridges to the evidence.
 func autoRecipe(r *run) recipe {
-	plan := recipe{annealing: thoroughAnnealing(r), move: blend, walkers: lanes, warmUp: 20}
+	plan := recipe{annealing: thoroughAnnealing(r), move: blend, walkers: lanes, warmUp: 20, hunt: true, patient: r.dim <= fewParameters}
 	// An emulator of many parameters is dear, and its posterior smooth. Elsewhere
 	// more particles are cheap insurance against a narrow mode or a thin arm.
 	if _, ok := r.target.(Approximable); ok && r.dim > fewParameters {
-		plan.annealing.particles, plan.annealing.travel, plan.warmUp = max(leanParticles, wholeBatches(4*r.dim)), leanTravel, leanWarm
+		plan.annealing.particles, plan.annealing.travel, plan.warmUp = max(6*lanes, wholeBatches(4*r.dim)), 0.5, 6
+		plan.hunt = false
 	}
+	// A long run repays a better fit.
+	plan.warmUp = max(plan.warmUp, min(float64(r.ESS)/500, 60))
 	plan.evidence = func(m *markov, r *run, result *Result) *Evidence {
 		return r.bridge(m.Annealer.Kernel.Jumps, result, m.Annealer.evidence(plan.annealing))
 	}

@@ -32,7 +32,7 @@ func blendWithoutGradients(w *worker, k *kernel, walkers []*point, ts *tallies) 
 // evaluations as the local move, if they travel as far on each. With several
 // parts they may be the only way between modes, and are never rare.
 func (w *worker) mix(k *kernel, kinds []moveKind, standIn Gradient, walkers []*point, ts *tallies) {
-	const leastEffort, leastEffortBetweenParts, mostJumps = 0.04, 0.2, 4
+	const leastEffort, leastEffortBetweenParts, mostJumps = 0.04, 0.1, 4
 	kind, best := k.choose(w, kinds)
 	if kind == glideWhole || kind == glidePart {
 		w.glide(k, kind, standIn, walkers, &ts[kind])
@@ -42,7 +42,7 @@ func (w *worker) mix(k *kernel, kinds []moveKind, standIn Gradient, walkers []*p
 	jumps := 1.0
 	if yield := k.Dials[jumpMove].Yield; yield > 0 {
 		effort := max(yield*yield/(best*best), leastEffort)
-		if len(k.Parts.Parts) > 1 {
+		if len(k.Parts.Parts)+len(k.Found.Parts) > 1 {
 			effort = max(effort, leastEffortBetweenParts)
 		}
 		jumps = min(min(effort, 1)*max(k.Dials[kind].Cost, 1), mostJumps)
@@ -56,7 +56,11 @@ func (w *worker) mix(k *kernel, kinds []moveKind, standIn Gradient, walkers []*p
 // be measured comes first. The others share the evaluations by their squared
 // yields, but none starves: each may be the only one to reach some corner.
 func (k *kernel) choose(w *worker, kinds []moveKind) (kind moveKind, best float64) {
-	const leastEffort = 0.12 // relative to the best move's
+	// Relative to the best move's. With many parameters a poor move is hopeless.
+	leastEffort := 0.12
+	if w.dim > fewParameters && !k.Wary {
+		leastEffort = 0.02
+	}
 	if len(k.Parts.Parts) == 1 {
 		kinds = slices.DeleteFunc(kinds, func(kind moveKind) bool { return kind == glidePart || kind == crankPart })
 	}

@@ -10,15 +10,17 @@ import (
 // bridge estimates the evidence from the posterior draws and from fresh draws
 // of a mixture that was fitted before them, by the optimal bridge of Meng and
 // Wong (1996). Unlike importance sampling it has a finite variance whatever the
-// tails. It returns the fallback if that is more precise.
+// tails. It returns the fallback if that agrees and is far more precise.
 func (r *run) bridge(proposal *mixture, result *Result, fallback *Evidence) *Evidence {
 	const (
 		mostDraws = 8192
 		// Fresh draws double from firstBatch per population, at most doublings
-		// times, until the error is below goodError.
-		firstBatch = 8 * lanes
-		doublings  = 5
-		goodError  = 0.04
+		// times, until the error is below fairError. While they are a small share
+		// of the run's cost, they go on to goodError.
+		firstBatch           = 8 * lanes
+		doublings            = 6
+		fairError, goodError = 0.1, 0.02
+		smallShare           = 0.05
 	)
 	shape := newStudent(r.dim)
 	var held []float64
@@ -40,14 +42,17 @@ func (r *run) bridge(proposal *mixture, result *Result, fallback *Evidence) *Evi
 				}
 			}
 		})
-		if estimate = solveBridge(held, slices.Concat(fresh...), result, r.Progress.ESS); estimate.Error < goodError || r.spent() {
+		all := slices.Concat(fresh...)
+		estimate = solveBridge(held, all, result, r.Progress.ESS)
+		if estimate.Error < goodError || estimate.Error < fairError && float64(len(all)) > smallShare*float64(r.cost())/2 || r.spent() {
 			break
 		}
 	}
-	if finite(estimate.Value) && estimate.Error < fallback.Error {
-		return estimate
+	agree := math.Abs(estimate.Value-fallback.Value) < 2*estimate.Error
+	if !finite(estimate.Value+estimate.Error) || agree && fallback.Error < estimate.Error/2 {
+		return fallback
 	}
-	return fallback
+	return estimate
 }
 
 // solveBridge finds log Z from the log ratios of posterior to proposal at

@@ -58,7 +58,10 @@ func (c *cluster) grow(depth, gambles int) (surplus float64) {
 		if gambles--; gambles < 0 || price > dearestGamble {
 			return 0
 		}
-		halves, gain = c.divide(sides, 1, price)
+		// Heavy tails and funnels are a narrow part within a wide one.
+		if halves, gain = c.divide(c.core(), iterations, price); !(gain > price) {
+			halves, gain = c.divide(sides, 1, price)
+		}
 	}
 	surplus = gain - price
 	for h := range halves {
@@ -117,6 +120,17 @@ func (c *cluster) divide(first []float64, iterations int, needed float64) (halve
 		}
 	}
 	return halves, gain
+}
+
+// core returns 1 for the points near the cluster's centre, and 0 for the others.
+func (c *cluster) core() []float64 {
+	inside, y := make([]float64, len(c.z)), make([]float64, len(c.Mean))
+	for i, z := range c.z {
+		if c.whiten(y, z) < float64(len(y))/2 {
+			inside[i] = 1
+		}
+	}
+	return inside
 }
 
 // cut returns 1 or 0 for the side that each point lies on, of the cut that best

@@ -131,8 +131,8 @@ type mixture struct {
 // maxParts bounds the parts of a fitted mixture, and so the modes that it can tell apart.
 const maxParts = 32
 
-// shares holds one number for each part of a mixture, and for its defence.
-type shares [maxParts + 1]float64
+// shares holds one number for each part of a mixture, its defence and the modes found.
+type shares [maxParts + 1 + maxFound]float64
 
 // logDensity returns the mixture's log density at z, and stores in logShares
 // how much of it is due to each part. It overwrites y.

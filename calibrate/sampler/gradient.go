@@ -24,7 +24,7 @@ func (w *worker) steer(points []*point, beta float64, standIn Gradient, frame *g
 		w.priorGradient(w.values, &w.grad, &w.x)
 		for i, p := range w.inside {
 			for j, g := range w.grad.RawRowView(i) {
-				p.grad[j] = g*p.slope[j] + w.jacobianSlope(j, p.Z[j])
+				p.grad[j] = g*p.slope[j] + p.push[j]
 			}
 		}
 	}

@@ -2,20 +2,13 @@ package sampler
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
 
-var (
-	// meanAngle is the mean length of a trajectory. A quarter turn, π/2, takes a
-	// Gaussian to an independent point; a little more suits the slower directions.
-	meanAngle = 1.8
-	// standInTrajectories is how many trajectories on the stand-in share one exact test.
-	standInTrajectories = 2
-	glideAim            = 0.8
-)
-
 const (
+	glideAim = 0.8 // acceptance
 	maxLeaps = 48
 	// divergence is the energy error past which a trajectory has blown up, as in Stan.
 	divergence = 1000
@@ -23,16 +16,21 @@ const (
 	gradientCost = 2
 )
 
+// angle is the mean length of a trajectory. A quarter turn takes a Gaussian to an
+// independent point. Short steps are the sign of another shape, whose tails take
+// longer to reach: about half a turn on the posteriors of heavy-ion collisions.
+func angle(step float64) float64 { return min(max(3.4-2*step, math.Pi/2), 3) }
+
 // A path is a Hamiltonian trajectory in a frame. The energy is split as
 // ½|y|² + ½|p|² + U(y): the first two terms turn (y, p) in a circle, which is
 // done exactly, and only the remainder U gives kicks (Shahbaba et al. 2014).
 // So a Gaussian that the frame fits is integrated without error at any step size.
 type path struct {
-	frame          *gaussian
-	y, p, force    []float64
-	step, sin, cos float64
-	start          float64 // the energy
-	usual          bool    // whether the step size is the tuned one
+	frame             *gaussian
+	y, p, force       []float64
+	step, sin, cos    float64
+	start, exactStart float64 // the energy, as steered and on the exact density
+	usual             bool    // whether the step size is the tuned one
 }
 
 func newPath(dim int) *path {
@@ -82,65 +80,59 @@ func hamiltonian(w *worker, k *kernel, walkers []*point, ts *tallies) {
 	w.glide(k, glideWhole, nil, walkers, &ts[glideWhole])
 }
 
-// glide is Hamiltonian Monte Carlo for all walkers in lock step.
-//
-// With a stand-in it is a surrogate transition (Liu 2001): a few whole HMC steps
-// on the stand-in's posterior π̃ are reversible for π̃, so accepting their end with
-// probability min(1, π(z′)π̃(z) / π(z)π̃(z′)) leaves the exact π invariant.
+// glide is Hamiltonian Monte Carlo for all walkers in lock step. Leaps keep
+// volume and can be reversed whatever force they follow, so with a stand-in only
+// the end of a trajectory needs the exact density, and the chain is still exact.
 func (w *worker) glide(k *kernel, kind moveKind, standIn Gradient, walkers []*point, t *tally) {
-	frames, here := w.frame(k, walkers, kind == glidePart), w.spare(0, len(walkers))
-	for i, p := range here {
-		copy(p.Z, walkers[i].Z)
-	}
-	w.steer(here, k.Level.Beta, standIn, k.Whole)
-	if standIn == nil {
-		leaps := w.trajectory(k, k.Dials[kind].step(), frames, nil, here, t)
-		t.Cost += float64(gradientCost * (leaps + 1) * len(here))
-		for i, p := range here {
-			w.conclude(k, walkers[i], p, frames.logRatio(w, i, p), t)
-		}
-		return
-	}
-
-	reverse, leaps := make([]float64, len(here)), 1
-	for i, p := range here {
-		reverse[i] = p.Like - walkers[i].Like
-	}
-	for range standInTrajectories {
-		leaps += w.trajectory(k, k.Dials[kind].step(), frames, standIn, here, t)
-	}
-	for i, p := range here {
-		reverse[i] -= p.Like
-	}
-	w.evaluate(here)
-	t.Cost += (1 + float64(leaps)/standInsPerExact) * float64(len(here))
-	for i, p := range here {
-		w.conclude(k, walkers[i], p, k.Level.Beta*(p.Like+reverse[i])+frames.logRatio(w, i, p), t)
-	}
-}
-
-// conclude is settle for a proposal that may not have left the walker.
-func (w *worker) conclude(k *kernel, walker, proposal *point, logRatio float64, t *tally) {
-	if floats.Equal(walker.Z, proposal.Z) {
-		logRatio = impossible
-	}
-	w.settle(k, walker, proposal, logRatio, t)
-}
-
-// trajectory makes one HMC step from each of the steered points, replaces those
-// that accept, and returns the number of leaps.
-func (w *worker) trajectory(k *kernel, step float64, frames framing, standIn Gradient, here []*point, t *tally) int {
-	leaps := max(1, int(min(meanAngle/step, maxLeaps)*(0.7+0.6*w.schedule.Float64())+w.schedule.Float64()))
-	for len(w.paths) < len(here) {
+	frames, ends := w.frame(k, walkers, kind == glidePart), w.spare(0, len(walkers))
+	for len(w.paths) < len(walkers) {
 		w.paths = append(w.paths, newPath(w.dim))
 	}
-	ends := w.spare(1, len(here))
-	running, batch := make([]int, len(here)), make([]*point, 0, len(here))
-	for i, p := range here {
-		factor, usual := w.jitter()
-		w.paths[i].launch(w, k.Level, frames.of(i), p, step*factor)
-		running[i], w.paths[i].usual = i, usual
+	for i, p := range ends {
+		copy(p.Z, walkers[i].Z)
 	}
+	w.steer(ends, k.Level.Beta, standIn, k.Whole)
+	step, running := k.Dials[kind].step(), make([]int, len(walkers))
+	for i, p := range ends {
+		h := w.paths[i]
+		factor, usual := w.jitter()
+		h.launch(w, k.Level, frames.of(i), p, step*factor)
+		running[i], h.usual, h.exactStart = i, usual, h.energy(k.Level, walkers[i])
+	}
+	leaps := max(1, int(min(angle(step)/step, maxLeaps)*(0.5+w.schedule.Float64())+w.schedule.Float64()))
+	running = w.fly(k, standIn, ends, running, leaps)
+
+	// A wall stops a trajectory whatever its step size, so it counts only a
+	// little against that size.
+	stopped := float64(len(walkers) - len(running))
+	t.add(tally{Tries: stopped, Tests: stopped, Error: -0.1 * stopped})
+	landed := make([]*point, len(running))
+	for n, i := range running {
+		h := w.paths[i]
+		// The step size is tuned to the integrator's error, and not the stand-in's.
+		logRatio := h.start - h.energy(k.Level, ends[i])
+		if landed[n] = ends[i]; h.usual {
+			t.test(chance(logRatio), glideAim)
+		}
+		if !(logRatio > -divergence) {
+			t.Divergences++
+		}
+	}
+	if standIn == nil {
+		t.Cost += float64(gradientCost * (leaps + 1) * len(walkers))
+	} else {
+		t.Cost += (1 + float64(leaps+1)/standInsPerExact) * float64(len(walkers))
+		w.evaluate(landed)
+	}
+	for _, i := range running {
+		h := w.paths[i]
+		w.settle(k, walkers[i], ends[i], h.exactStart-h.energy(k.Level, ends[i])+frames.logRatio(w, i, ends[i]), t)
+	}
+}
+
+// fly advances the running paths, and returns those that never met a rejected point.
+func (w *worker) fly(k *kernel, standIn Gradient, ends []*point, running []int, leaps int) []int {
+	batch := make([]*point, 0, len(running))
 	for range leaps {
 		batch = batch[:0]
 		for _, i := range running {
@@ -148,32 +140,10 @@ func (w *worker) trajectory(k *kernel, step float64, frames framing, standIn Gra
 			batch = append(batch, ends[i])
 		}
 		w.steer(batch, k.Level.Beta, standIn, k.Whole)
-		kept := running[:0]
+		running = slices.DeleteFunc(running, func(i int) bool { return ends[i].Like == impossible })
 		for _, i := range running {
-			h := w.paths[i]
-			if ends[i].Like == impossible {
-				// A wall stops a trajectory whatever its step size, so it
-				// counts only a little against that size.
-				t.test(glideAim-0.1, glideAim)
-				continue
-			}
-			h.land(ends[i])
-			kept = append(kept, i)
-		}
-		running = kept
-	}
-	for _, i := range running {
-		h := w.paths[i]
-		logRatio := h.start - h.energy(k.Level, ends[i])
-		if !(logRatio > -divergence) {
-			t.Divergences++
-		}
-		if h.usual {
-			t.test(chance(logRatio), glideAim)
-		}
-		if w.accept(logRatio) {
-			here[i], ends[i] = ends[i], here[i]
+			w.paths[i].land(ends[i])
 		}
 	}
-	return leaps
+	return running
 }

@@ -64,6 +64,7 @@ func (s *importance) advance(r *run) (*Result, error) {
 	case s.Proposal == nil:
 		if a.advance(r, plan); a.done(plan) {
 			a.Kernel.refit(slices.Concat(a.Particles...), nil)
+			a.hunt(r)
 			s.Proposal, a.Particles = a.Kernel.Jumps, nil
 		} else if r.spent() {
 			return r.unfinished(a.Particles), nil

@@ -2,10 +2,8 @@ package sampler
 
 import (
 	"math"
-	"slices"
 
-	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A kernel is everything that tunes the moves at one level. It is fitted to all
@@ -15,11 +13,13 @@ type kernel struct {
 	Level level
 	Whole *gaussian
 	Parts *mixture
-	Jumps *mixture // Parts, defended
+	Found mixture  // modes that a hunt found, weighted relative to Parts
+	Jumps *mixture // Parts, defended, and Found
 	// Dials has one entry for each kind of move.
 	Dials [moveKinds]dial
 	// Near holds the points that the stand-in was made for; nil without one.
-	Near []float64
+	Near       []float64
+	Correction correction
 	// Misled says that the stand-in is too far from the likelihood to steer by.
 	Misled bool
 	// Wary mixes in moves that ignore the stand-in, after a start that mixed badly.
@@ -141,45 +141,13 @@ func (k *kernel) refit(points []*point, weights []float64) {
 	jumps := k.Dials[jumpMove]
 	k.Intricate = k.Intricate || jumps.Yield > 0 && jumps.Acceptance < poorJumps
 	k.Whole, k.Parts = newCloud(points, weights).fit(k.Intricate)
+	k.assemble()
+}
+
+func (k *kernel) assemble() {
 	k.Jumps = k.Parts.defended(k.Whole)
-}
-
-// maxMismatch is the sd of the tempered log likelihood less its stand-in at
-// which 2Φ(−sd/√2) = 30% of proposals survive the exact test, however small the
-// steps. Beyond it exact gradients are the better buy.
-const maxMismatch = 1.5
-
-// approximate asks for a stand-in near equally weighted points, and tries it on them.
-func (k *kernel) approximate(r *run, points []*point) {
-	const most = 8 * lanes
-	if _, ok := r.target.(Approximable); !ok {
-		return
-	}
-	n := min(len(points), most)
-	k.Near, k.standIn = nil, nil
-	exact := make([]float64, n)
-	for i := range exact {
-		p := points[i*len(points)/n]
-		k.Near, exact[i] = append(k.Near, p.X...), p.Like
-	}
-	if k.prepare(r); k.standIn == nil {
-		k.Near = nil
-		return
-	}
-	mismatch := make([]float64, n)
-	k.standIn(mismatch, mat.NewDense(n, r.dim, nil), mat.NewDense(n, r.dim, k.Near))
-	r.Progress.Evaluations.Approximate += int64(n)
-	for i := range mismatch {
-		mismatch[i] = k.Level.Beta * (exact[i] - mismatch[i])
-	}
-	k.Misled = !(stat.StdDev(mismatch, nil) <= maxMismatch)
-}
-
-// prepare makes the stand-in, which a checkpoint cannot hold, from its points.
-func (k *kernel) prepare(r *run) {
-	if k.standIn == nil && k.Near != nil {
-		k.standIn = r.target.(Approximable).Approximate(mat.NewDense(len(k.Near)/r.dim, r.dim, slices.Clone(k.Near)))
-	}
+	k.Jumps.Parts, k.Jumps.LogWeights = append(k.Jumps.Parts, k.Found.Parts...), append(k.Jumps.LogWeights, k.Found.LogWeights...)
+	floats.AddConst(-floats.LogSumExp(k.Jumps.LogWeights), k.Jumps.LogWeights)
 }
 
 // A framing is the frame that each walker moves in. Drawing part k with its

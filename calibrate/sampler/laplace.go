@@ -48,7 +48,7 @@ func (r *run) modes() *mixture {
 	fits := make(map[*point]*gaussian)
 	frames := make([]*gaussian, len(tops))
 	r.each(func(i int, w *worker) {
-		c := climb{w, posterior.density, func(dst []float64, at *point, frame *gaussian) { w.slopeOf(dst, at, 1, frame) }}
+		c := w.ascent(fullClimb)
 		for n := i; n < len(tops); n += r.Populations {
 			frames[n] = c.run(tops[n], frame)
 		}
@@ -66,12 +66,12 @@ func (r *run) modes() *mixture {
 			fits[top] = r.workers[0].hessianFrame(r.workers[0].hessianFrame(fits[top]))
 		}
 	}
-	logMass := func(p *point) float64 { return posterior.density(p) + fits[p].LogDet }
-	sortBy(distinct, func(p *point) float64 { return -logMass(p) })
+	weight := func(p *point) float64 { return posterior.density(p) + logMass(fits[p]) }
+	sortBy(distinct, func(p *point) float64 { return -weight(p) })
 	m := &mixture{}
 	for _, top := range distinct[:min(len(distinct), maxParts)] {
-		if logMass(top) > logMass(distinct[0])-lightMode {
-			m.Parts, m.LogWeights = append(m.Parts, fits[top]), append(m.LogWeights, logMass(top))
+		if weight(top) > weight(distinct[0])-lightMode {
+			m.Parts, m.LogWeights = append(m.Parts, fits[top]), append(m.LogWeights, weight(top))
 		}
 	}
 	if len(distinct) > 0 {

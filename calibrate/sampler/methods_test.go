@@ -135,7 +135,8 @@ func TestAutoOnHardShapes(t *testing.T) {
 	}
 	var cases []hard
 	for name, s := range map[string]shape{
-		"unequal modes": twoModes(3, 0.1), "modes in 10 parameters": twoModes(10, 0.3),
+		"unequal modes": twoModes(3, 0.1), "a mode that annealing loses": twoModes(10, 0.2), "a peak on a plateau": spike(),
+		"32 modes":  lattice(),
 		"thin arms": banana(2, 0.05), "funnel": funnel(3), "needle": needle(4),
 	} {
 		cases = append(cases, hard{name, s, smooth{s.flat}}, hard{name + " without gradients", s, s.flat})
@@ -171,11 +172,11 @@ func TestLocalMethodsFailRhatOnTwoModes(t *testing.T) {
 func TestAutoLeavesAMisleadingStandIn(t *testing.T) {
 	s := correlated(3)
 	good := mustRun(t, sketched{smooth{s.flat}, 0.3, 2}, Options{}, 1)
-	if good.Evaluations.Gradient > 0 {
+	if good.Evaluations.Gradient > 1000 { // the hunt for modes takes a few
 		t.Errorf("a good stand-in took %d exact gradients", good.Evaluations.Gradient)
 	}
 	bad := mustRun(t, sketched{smooth{s.flat}, 6, 2}, Options{}, 1)
-	if err := s.compare(bad); err != nil || bad.Evaluations.Gradient == 0 || bad.Acceptance < 0.6 {
+	if err := s.compare(bad); err != nil || bad.Evaluations.Gradient < 5000 || bad.Acceptance < 0.6 {
 		t.Errorf("a bad stand-in gave acceptance %.2f after %d exact gradients: %v", bad.Acceptance, bad.Evaluations.Gradient, err)
 	}
 }
@@ -184,7 +185,7 @@ func TestAutoLeavesAMisleadingStandIn(t *testing.T) {
 func TestAutoIsFrugalOnAnEmulator(t *testing.T) {
 	short := mustRun(t, emulated(), Options{}, 1).Evaluations.cost()
 	long := mustRun(t, emulated(), Options{ESS: 10000}, 1).Evaluations.cost()
-	if perSample := float64(long-short) / 9000; short > 25_000 || perSample > 6 {
+	if perSample := float64(long-short) / 9000; short > 25_000 || perSample > 10 {
 		t.Errorf("ESS 1000 cost %d evaluations, and each further sample %.1f", short, perSample)
 	}
 }

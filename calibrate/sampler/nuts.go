@@ -57,8 +57,8 @@ func nuts(w *worker, k *kernel, walkers []*point, ts *tallies) {
 	}
 	w.steer(leaves, k.Level.Beta, nil, k.Whole)
 	for i, p := range leaves {
-		factor, _ := w.jitter()
-		w.trees[i].plant(w, k, p, shortening*factor*k.Dials[plainMove].step())
+		// One walker on far shorter steps would keep the whole batch waiting.
+		w.trees[i].plant(w, k, p, shortening*(0.9+0.2*w.rand.Float64())*k.Dials[plainMove].step())
 	}
 	growing := slices.Clone(w.trees[:len(walkers)])
 	for depth := 0; depth < maxDepth && len(growing) > 0; depth++ {
@@ -83,7 +83,7 @@ func nuts(w *worker, k *kernel, walkers []*point, ts *tallies) {
 	}
 	for i, t := range w.trees[:len(walkers)] {
 		tally.test(t.chances/t.leaves, aim)
-		w.conclude(k, walkers[i], t.choice, 0, tally)
+		w.settle(k, walkers[i], t.choice, 0, tally)
 	}
 }
 

@@ -16,13 +16,24 @@ type climb struct {
 	// height is what is maximised, and slope stores its gradient at a point.
 	height func(*point) float64
 	slope  func(dst []float64, at *point, frame *gaussian)
+	steps  int // at most
+	// arrived ends the climb early; it may be nil.
+	arrived func(*point) bool
+}
+
+// fullClimb is more steps than any smooth climb takes.
+const fullClimb = 1000
+
+// ascent climbs the posterior's density in free coordinates.
+func (w *worker) ascent(steps int) climb {
+	return climb{w: w, height: posterior.density, steps: steps,
+		slope: func(dst []float64, at *point, frame *gaussian) { w.slopeOf(dst, at, 1, frame) }}
 }
 
 // run moves the point uphill, starting with the frame's covariance as the
 // inverse Hessian. It returns the last estimate of that as a frame.
 func (c climb) run(p *point, frame *gaussian) *gaussian {
 	const (
-		mostSteps = 1000
 		leastGain = 1e-10
 		shrink    = 0.4 // from one length of a line search to the next
 	)
@@ -31,7 +42,7 @@ func (c climb) run(p *point, frame *gaussian) *gaussian {
 	inverse.SymOuterK(1, frame.lower())
 	grad, change, step := mat.NewVecDense(dim, nil), mat.NewVecDense(dim, nil), mat.NewVecDense(dim, nil)
 	c.slope(grad.RawVector().Data, p, frame)
-	for range mostSteps {
+	for range c.steps {
 		step.MulVec(&inverse, grad)
 		before, length := c.height(p), 0.0
 		// Lengths start at 1/shrink², so that 1 is among them, and go on down only if none gains.
@@ -49,7 +60,7 @@ func (c climb) run(p *point, frame *gaussian) *gaussian {
 				}
 			}
 		}
-		if !(c.height(p)-before > leastGain) {
+		if !(c.height(p)-before > leastGain) || c.arrived != nil && c.arrived(p) {
 			break
 		}
 		step.ScaleVec(length, step)
@@ -69,7 +80,8 @@ func (c climb) run(p *point, frame *gaussian) *gaussian {
 	return &gaussian{slices.Clone(p.Z), frame.Factor, frame.LogDet}
 }
 
-// slopeOf stores the gradient of the tempered density at p.
+// slopeOf stores the gradient of the tempered density at p, which it steers
+// as the first point of the second spare set.
 func (w *worker) slopeOf(dst []float64, p *point, beta float64, frame *gaussian) {
 	at := w.spare(1, 1)
 	copy(at[0].Z, p.Z)
@@ -121,12 +133,10 @@ func Maximise(ctx context.Context, t Target, s Search) (*Optimum, error) {
 	}
 	r.each(func(i int, w *worker) {
 		prior := make([]float64, r.dim)
-		c := climb{w, height, func(dst []float64, at *point, frame *gaussian) {
+		c := climb{w: w, height: height, steps: fullClimb, slope: func(dst []float64, at *point, frame *gaussian) {
 			w.slopeOf(dst, at, 1, frame)
 			if s.Prior {
-				for j, z := range at.Z {
-					prior[j] = w.jacobianSlope(j, z)
-				}
+				copy(prior, w.spare(1, 1)[0].push)
 			} else {
 				w.slopeOf(prior, at, 0, frame)
 			}

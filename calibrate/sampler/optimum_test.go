@@ -64,10 +64,10 @@ func TestMaximiseOnAwkwardShapes(t *testing.T) {
 
 func TestFreeCoordinatesRoundTrip(t *testing.T) {
 	inf := math.Inf(1)
-	b := box{[]float64{-2, 1, -inf, -inf}, []float64{1e-3, inf, 5, inf}}
+	b := box{[]float64{-2, 1, -inf, -inf}, []float64{1e-3, inf, 5, inf}, []warp{{0.1, 0.9, 0.2, 0.5}, {}, {0, 0.2, 1, 0.2}, {3, 5, 1, 1}}}
 	rapid.Check(t, func(t *rapid.T) {
 		p, back := newPoint(4), newPoint(4)
-		p.slope = make([]float64, 4)
+		p.slope, p.push = make([]float64, 4), make([]float64, 4)
 		copy(p.Z, rapid.SliceOfN(rapid.Float64Range(-5, 5), 4, 4).Draw(t, "z"))
 		b.place(p)
 		b.locate(back, p.X)

@@ -2,9 +2,7 @@ package sampler
 
 import (
 	"math"
-	"slices"
 
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/mathext"
 )
 
@@ -20,8 +18,9 @@ type point struct {
 	// Like is −Inf wherever the point is rejected, for whatever reason.
 	Prior, Like, Jacobian float64
 
-	// Scratch that worker.steer fills: the gradient along Z, and dX/dZ.
-	grad, slope []float64
+	// Scratch that worker.steer fills: the gradient along Z, dX/dZ, and the
+	// Jacobian's part of the gradient.
+	grad, slope, push []float64
 }
 
 func newPoint(dim int) *point {
@@ -67,15 +66,23 @@ func (l level) density(p *point) float64 {
 // box maps the prior's bounds to free coordinates. Between two bounds
 // x = low + (high − low) Φ(z), so that a parameter that the data leave flat is
 // exactly Gaussian in z. Beside one bound, the distance from it is exp z.
-type box struct{ low, high []float64 }
+type box struct {
+	low, high []float64
+	warps     []warp // of each z; nil for none
+}
 
-// place sets X and Jacobian from Z, and slope if the point has one.
+// place sets X and Jacobian from Z, and their slopes if the point has room for them.
 func (b box) place(p *point) {
 	p.Jacobian = 0
-	// The widths are multiplied up, and one logarithm taken of many.
-	widths := 1.0
+	// Factors are multiplied up, and one logarithm taken of many.
+	factors := 1.0
 	for j, z := range p.Z {
-		low, high, slope := b.low[j], b.high[j], 1.0
+		stretch, bend := 1.0, 0.0
+		if b.warps != nil {
+			z, stretch, bend = b.warps[j].at(z)
+			factors *= stretch
+		}
+		low, high, slope, push := b.low[j], b.high[j], 1.0, 1.0
 		switch width := high - low; {
 		case finite(width):
 			// Measuring from the nearer bound keeps both tails precise.
@@ -84,10 +91,7 @@ func (b box) place(p *point) {
 				p.X[j] = high - tail
 			}
 			logDensity := -z*z/2 - logSqrt2Pi
-			p.Jacobian += logDensity
-			if widths *= width; widths > 1e100 || widths < 1e-100 {
-				p.Jacobian, widths = p.Jacobian+math.Log(widths), 1
-			}
+			p.Jacobian, factors, push = p.Jacobian+logDensity, factors*width, -z
 			if p.slope != nil {
 				slope = width * math.Exp(logDensity)
 			}
@@ -98,27 +102,19 @@ func (b box) place(p *point) {
 			slope = -math.Exp(z)
 			p.X[j], p.Jacobian = high+slope, p.Jacobian+z
 		default:
-			p.X[j] = z
+			p.X[j], push = z, 0
+		}
+		if factors > 1e100 || factors < 1e-100 {
+			p.Jacobian, factors = p.Jacobian+math.Log(factors), 1
 		}
 		if !finite(p.X[j]) {
 			p.Jacobian = impossible
 		}
 		if p.slope != nil {
-			p.slope[j] = slope
+			p.slope[j], p.push[j] = slope*stretch, push*stretch+bend/stretch
 		}
 	}
-	p.Jacobian += math.Log(widths)
-}
-
-// jacobianSlope returns the derivative of the log Jacobian along coordinate j.
-func (b box) jacobianSlope(j int, z float64) float64 {
-	switch {
-	case finite(b.high[j] - b.low[j]):
-		return -z
-	case finite(b.low[j]) || finite(b.high[j]):
-		return 1
-	}
-	return 0
+	p.Jacobian += math.Log(factors)
 }
 
 // locate sets Z, and then X and Jacobian, from a position in the target's
@@ -136,56 +132,9 @@ func (b box) locate(p *point, position []float64) {
 		default:
 			p.Z[j] = x
 		}
+		if b.warps != nil {
+			p.Z[j] = b.warps[j].invert(p.Z[j])
+		}
 	}
 	b.place(p)
-}
-
-// A trace holds the draws of one population, step after step.
-type trace struct{ X, Prior, Like []float64 }
-
-func (t *trace) add(points []*point) {
-	for _, p := range points {
-		t.X, t.Prior, t.Like = append(t.X, p.X...), append(t.Prior, p.Prior), append(t.Like, p.Like)
-	}
-}
-
-// halve keeps every second step.
-func (t *trace) halve(walkers int) {
-	steps := len(t.Like) / walkers
-	for _, values := range []*[]float64{&t.X, &t.Prior, &t.Like} {
-		width := len(*values) / steps
-		for s := range steps / 2 {
-			copy((*values)[s*width:], (*values)[(2*s+1)*width:(2*s+2)*width])
-		}
-		*values = (*values)[:steps/2*width]
-	}
-}
-
-// collect joins traces of equal length into a result.
-func collect(chains []trace, walkers int) *Result {
-	var x, prior, like [][]float64
-	for _, t := range chains {
-		x, prior, like = append(x, t.X), append(prior, t.Prior), append(like, t.Like)
-	}
-	r := &Result{Chains: len(chains), Walkers: walkers, Thin: 1, LogPrior: slices.Concat(prior...), LogLikelihood: slices.Concat(like...)}
-	r.Draws = mat.NewDense(len(r.LogPrior), len(x[0])/len(prior[0]), slices.Concat(x...))
-	return r
-}
-
-// points returns about limit of a result's draws at most, as whole steps spread
-// evenly over each chain.
-func (b box) points(r *Result, limit int) []*point {
-	rows, dim := r.Draws.Dims()
-	length := rows / r.Chains
-	stride := (rows + limit - 1) / limit
-	var points []*point
-	for i := range rows {
-		if i%length/r.Walkers%stride == 0 {
-			p := newPoint(dim)
-			b.locate(p, r.Draws.RawRowView(i))
-			p.Prior, p.Like = r.LogPrior[i], r.LogLikelihood[i]
-			points = append(points, p)
-		}
-	}
-	return points
 }

@@ -18,8 +18,11 @@ const (
 	// The traces hold at most drawsPerSample times the asked ESS, plus spareDraws.
 	drawsPerSample = 4
 	spareDraws     = 1 << 15
-	// firstDraws is how many draws the first check sees, in at least firstSteps steps.
+	// firstDraws is how many draws the first check sees, in at least firstSteps
+	// steps. With few parameters the warm-up costs far more than that, so the first
+	// check waits for cheapDraws, which show a thin arm or a light mode better.
 	firstDraws = 2048
+	cheapDraws = 8192
 	firstSteps = 16
 )
 
@@ -29,7 +32,11 @@ func (c *record) extend(r *run, walkers [][]*point, step func(i int, w *worker, 
 	width := len(walkers[0])
 	if c.Traces == nil {
 		c.Traces = make([]trace, r.Populations)
-		c.Check, c.Pace = max(firstDraws/(r.Populations*width), firstSteps), minSteps
+		draws := firstDraws
+		if r.dim <= fewParameters {
+			draws = min(cheapDraws, 8*r.ESS)
+		}
+		c.Check, c.Pace = max(draws/(r.Populations*width), firstSteps), minSteps
 	}
 	thin, steps, before := 1<<c.Halvings, min(c.Pace, c.Check-c.Steps), r.cost()
 	c.Total.add(r.sweep(func(i int, w *worker, ts *tallies) {

@@ -35,12 +35,9 @@ type annealing struct {
 	standIn bool
 }
 
-var (
+const (
 	// survival is the share of the effective sample size that one rise of β keeps.
 	survival = 0.5
-)
-
-const (
 	// maxSweeps bounds the moves at one β when they barely travel.
 	maxSweeps = 100
 )

@@ -185,6 +185,32 @@ func needle(dim int) shape {
 	return normalised("needle", f, slices.Repeat([]float64{0.3}, dim), slices.Repeat([]float64{1e-4}, dim))
 }
 
+// spike is a needle on a plateau that holds no mass, and gives no hint of it.
+func spike() shape {
+	s := needle(1)
+	like := s.like
+	s.like = func(grad, x []float64) float64 {
+		value := like(grad, x)
+		if value < -20 {
+			value, grad[0] = -20, 0
+		}
+		return value
+	}
+	return s
+}
+
+// lattice has a mode at ±1 in each of five parameters.
+func lattice() shape {
+	f := cube(5, -2, 2, func(grad, x []float64) (sum float64) {
+		for j, v := range x {
+			value, slope := logNormal(math.Abs(v), 1, 0.03)
+			sum, grad[j] = sum+value-math.Ln2, slope*math.Copysign(1, v)
+		}
+		return sum
+	})
+	return normalised("lattice", f, make([]float64, 5), slices.Repeat([]float64{1}, 5))
+}
+
 // funnel has v ~ N(0, 1.5²) and further parameters of sd exp(v/2).
 func funnel(dim int) shape {
 	f := cube(dim, -60, 60, func(grad, x []float64) (sum float64) {

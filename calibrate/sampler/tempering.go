@@ -25,6 +25,9 @@ func (t *tempering) advance(r *run) (*Result, error) {
 	a := &t.Annealer
 	if !a.done(plan) {
 		if a.advance(r, plan); a.mixed(plan) {
+			if a.done(plan) {
+				a.hunt(r)
+			}
 			t.addRung(r)
 		}
 		if r.spent() && !a.done(plan) {

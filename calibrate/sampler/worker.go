@@ -61,7 +61,7 @@ type worker struct {
 func (w *worker) spare(set, n int) []*point {
 	for len(w.spares[set]) < n {
 		p := newPoint(w.dim)
-		p.grad, p.slope = make([]float64, w.dim), make([]float64, w.dim)
+		p.grad, p.slope, p.push = make([]float64, w.dim), make([]float64, w.dim), make([]float64, w.dim)
 		w.spares[set] = append(w.spares[set], p)
 	}
 	return w.spares[set][:n]
