@@ -32,9 +32,10 @@ func (p *Posterior) Assess(r *sampler.Result, seed uint64) (*Assessment, error) 
 		if err != nil {
 			return nil, fmt.Errorf("predictive checks: %w", err)
 		}
-		a.Fits = append(a.Fits, fit)
 		findings := slices.Concat(b.outside(fit, c), b.curvature(fit, c.draws), fit.misfit(), fit.emulatorShare(), fit.failing())
 		a.Findings = append(a.Findings, inSystem(fit.System, findings)...)
+		fit.Observables = pick(fit.Observables, b.data.place)
+		a.Fits = append(a.Fits, fit)
 	}
 	a.Findings = append(a.Findings, p.edges(prior, posterior)...)
 	return a, nil

@@ -56,15 +56,15 @@ func (c covariance) subset(keep []int) covariance {
 		}
 	}
 	for _, p := range c.patches {
-		var members []int
-		within := map[int]int{}
-		for a, i := range p.rows {
-			if at, kept := slices.BinarySearch(keep, i); kept {
-				members, within[at] = append(members, at), a
+		if members := among(p.rows, keep); len(members) == len(p.rows) {
+			sub.patches = append(sub.patches, patch{members, p.matrix})
+		} else if members != nil {
+			within := among(pick(keep, members), p.rows)
+			part := mat.NewDense(len(within), len(within), nil)
+			for a, i := range within {
+				part.SetRow(a, pick(p.matrix.RawRowView(i), within))
 			}
-		}
-		if members != nil {
-			sub.patches = append(sub.patches, newPatch(members, func(i, j int) float64 { return p.matrix.At(within[i], within[j]) }))
+			sub.patches = append(sub.patches, patch{members, part})
 		}
 	}
 	return sub
@@ -206,9 +206,9 @@ func checkCovariance(a *mat.Dense, names []string) error {
 		names[bad], listed(partners))
 }
 
-// pick returns the elements at the given indices, or nil for a nil list.
+// pick returns the elements at the given indices, or nil for an empty list.
 func pick[T any](list []T, at []int) []T {
-	if list == nil {
+	if len(list) == 0 {
 		return nil
 	}
 	picked := make([]T, len(at))
@@ -216,6 +216,17 @@ func pick[T any](list []T, at []int) []T {
 		picked[a] = list[i]
 	}
 	return picked
+}
+
+// among returns where the rows stand in keep, which is in increasing order,
+// leaving out those that are not in it.
+func among(members, keep []int) (places []int) {
+	for _, i := range members {
+		if at, kept := slices.BinarySearch(keep, i); kept {
+			places = append(places, at)
+		}
+	}
+	return places
 }
 
 // indices returns 0, 1, …, n−1.

@@ -12,7 +12,10 @@ import (
 
 // Data are measurements under an error model. They are never modified.
 type Data struct {
-	system      string
+	system string
+	// The other fields are in the order of [Measurements.sorted], and place gives
+	// each row's index in them. Exported methods keep to the rows' own order.
+	place       []int
 	observables []string
 	values      []float64
 	groups      []string
@@ -33,9 +36,10 @@ func NewData(m Measurements, model ErrorModel) (*Data, error) {
 	if err := m.check(); err != nil {
 		return nil, err
 	}
+	m, place := m.sorted()
 	d := &Data{
-		system: m.System, observables: slices.Clone(m.Observables), values: slices.Clone(m.Values),
-		groups: slices.Clone(m.Groups), x: slices.Clone(m.X), counts: model.Likelihood == "poisson",
+		system: m.System, place: place, observables: m.Observables, values: m.Values,
+		groups: m.Groups, x: m.X, counts: model.Likelihood == "poisson",
 	}
 	if d.groups == nil {
 		d.groups = make([]string, len(d.values))
@@ -69,7 +73,9 @@ func NewData(m Measurements, model ErrorModel) (*Data, error) {
 
 // Sigma returns the total standard deviation of each measurement, without any
 // discrepancy. For a count n it is √max(n, 1).
-func (d *Data) Sigma() []float64 {
+func (d *Data) Sigma() []float64 { return pick(d.sigma(), d.place) }
+
+func (d *Data) sigma() []float64 {
 	sigma := d.errors.variances()
 	for i, v := range sigma {
 		sigma[i] = math.Sqrt(v)
@@ -81,7 +87,7 @@ func (d *Data) Sigma() []float64 {
 // prediction may stray from each measurement and still fit it. An emulator
 // should transform only observables whose leeway is small beside their value.
 func (d *Data) Leeway() []float64 {
-	leeway := d.Sigma()
+	leeway := d.sigma()
 	for i, class := range d.scaling.class {
 		if class < 0 {
 			continue
@@ -90,7 +96,7 @@ func (d *Data) Leeway() []float64 {
 			leeway[i] = math.Hypot(leeway[i], d.values[i]*relativeSpread(d.scaling.parameters[n]))
 		}
 	}
-	return leeway
+	return pick(leeway, d.place)
 }
 
 // Nuisances returns the parameters that the error model adds to the posterior.
@@ -99,15 +105,15 @@ func (d *Data) Nuisances() []Parameter {
 }
 
 // Values returns the measured values.
-func (d *Data) Values() []float64 { return slices.Clone(d.values) }
+func (d *Data) Values() []float64 { return pick(d.values, d.place) }
 
 // Observables returns the names of the measured observables.
-func (d *Data) Observables() []string { return slices.Clone(d.observables) }
+func (d *Data) Observables() []string { return pick(d.observables, d.place) }
 
 // Groups lists the groups in order of first appearance. Data without any have
 // one, whose name is empty.
 func (d *Data) Groups() []string {
-	groups, _ := partition(d.groups)
+	groups, _ := partition(pick(d.groups, d.place))
 	return groups
 }
 

@@ -2,10 +2,13 @@ package calibrate
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/internal/table"
 	"github.com/emucal/emucal/internal/testenv"
 )
@@ -44,13 +47,14 @@ func TestSystematicsRebuildJetscapesCovariance(t *testing.T) {
 	for _, s := range read.Systematics {
 		m.Systematics = append(m.Systematics, Source{s.Name, s.Errors})
 	}
-	got := must(NewData(m, decoded[ErrorModel](`systematics:
+	data := must(NewData(m, decoded[ErrorModel](`systematics:
   other: {length: 0.2}
   taa: {correlation: full, across: none}
-  lumi: {correlation: full, across: ["*_AuAu200_*", "*_PbPb2760_*", "*_PbPb5020_*"]}`))).errors.dense()
+  lumi: {correlation: full, across: ["*_AuAu200_*", "*_PbPb2760_*", "*_PbPb5020_*"]}`)))
+	got := data.errors.dense()
 	for i, a := range m.Observables {
 		for j, b := range m.Observables {
-			near(t, a+" × "+b, got.At(i, j), want.At(i, j), 1e-6*math.Sqrt(want.At(i, i)*want.At(j, j)))
+			near(t, a+" × "+b, got.At(data.place[i], data.place[j]), want.At(i, j), 1e-6*math.Sqrt(want.At(i, i)*want.At(j, j)))
 		}
 	}
 }
@@ -115,6 +119,42 @@ func TestWrongMeasurementsAreRefused(t *testing.T) {
 		c.change(&m)
 		_, err := NewData(m, decoded[ErrorModel](c.settings))
 		refused(t, err, c.want)
+	}
+}
+
+func TestOrderOfRowsAndSourcesChangesNoBit(t *testing.T) {
+	p := newProblem(1, 1, 2, 3, 80).withSystematics()
+	p.model.Discrepancy, p.model.Normalisation = inferRelative, overlapping
+	p.measured.Sigma[5] = 0.7
+	x, first, m := uniforms(1, 5, 4), p.posterior(), &p.measured
+	order := rng.New(1, "shuffle").Perm(80)
+	m.Observables, m.Values, m.Sigma = pick(m.Observables, order), pick(m.Values, order), pick(m.Sigma, order)
+	m.Groups, m.X = pick(m.Groups, order), pick(m.X, order)
+	slices.Reverse(m.Systematics)
+	second := p.posterior()
+	term := second.Terms()[0]
+	for _, post := range []*Posterior{second, posteriorOf(p.parameters, must(term.WithValues(m.Values)))} {
+		if got, want := logLikelihoods(post, x), logLikelihoods(first, x); !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	}
+
+	r := &sampler.Result{Draws: first.Values(x), Converged: true}
+	before, after := must(first.Assess(r, 1)).Fits[0], must(second.Assess(r, 1)).Fits[0]
+	simulated := func(p *Posterior) []float64 {
+		return must(p.Simulate(0, r.Draws.RawRowView(0), p.Terms()[0].Data().Values(), 1))
+	}
+	for what, follows := range map[string]bool{
+		"observables": slices.Equal(term.Data().Observables(), m.Observables),
+		"sigma":       slices.Equal(term.Data().Sigma(), pick(first.Terms()[0].Data().Sigma(), order)),
+		"fits":        slices.Equal(after.Observables, pick(before.Observables, order)) && after.Groups[0].Name == m.Groups[0],
+		"simulations": slices.Equal(simulated(second), pick(simulated(first), order)),
+		"a subset": slices.Equal(must(term.WithoutGroup("g0")).Data().Observables(),
+			slices.DeleteFunc(slices.Clone(m.Observables), func(name string) bool { return len(name) == 2 })),
+	} {
+		if !follows {
+			t.Errorf("the order of %s is not that of the rows", what)
+		}
 	}
 }
 

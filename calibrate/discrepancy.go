@@ -87,13 +87,7 @@ func (c discrepancy) subset(keep []int) discrepancy {
 	all := c.groups
 	c.groups, c.reference = nil, pick(c.reference, keep)
 	for _, members := range all {
-		var kept []int
-		for _, i := range members {
-			if at, found := slices.BinarySearch(keep, i); found {
-				kept = append(kept, at)
-			}
-		}
-		if kept != nil {
+		if kept := among(members, keep); kept != nil {
 			c.groups = append(c.groups, kept)
 		}
 	}

@@ -1,8 +1,10 @@
 package calibrate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -63,6 +65,39 @@ func (m Measurements) check() error {
 		}
 	}
 	return nil
+}
+
+// sorted returns a copy in the order of the observables' and the sources' names,
+// and the place in it of each given row. Sums then round the same way however
+// the table was arranged, so the draws are the same to the last bit.
+func (m Measurements) sorted() (_ Measurements, place []int) {
+	order := indices(len(m.Observables))
+	slices.SortFunc(order, func(a, b int) int { // shorter first, so that y9 precedes y10
+		return cmp.Or(cmp.Compare(len(m.Observables[a]), len(m.Observables[b])), cmp.Compare(m.Observables[a], m.Observables[b]))
+	})
+	m.Observables, m.Values, m.Sigma = pick(m.Observables, order), pick(m.Values, order), pick(m.Sigma, order)
+	m.Groups, m.X, m.Files, m.Lines = pick(m.Groups, order), pick(m.X, order), pick(m.Files, order), pick(m.Lines, order)
+	m.Systematics = slices.SortedFunc(slices.Values(m.Systematics), func(a, b Source) int {
+		return cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name))
+	})
+	for i, s := range m.Systematics {
+		m.Systematics[i].Errors = pick(s.Errors, order)
+	}
+	if given := m.Covariance; given != nil {
+		m.Covariance = mat.NewDense(len(order), len(order), nil)
+		for a, i := range order {
+			m.Covariance.SetRow(a, pick(given.RawRowView(i), order))
+		}
+	}
+	return m, inverse(order)
+}
+
+func inverse(permutation []int) []int {
+	back := make([]int, len(permutation))
+	for a, i := range permutation {
+		back[i] = a
+	}
+	return back
 }
 
 // at reports a mistake in row i.

@@ -188,7 +188,7 @@ func (c *comparison) chiSquare(members []int) (ChiSquare, error) {
 }
 
 // fit makes the predictive checks of a term, given working points from the
-// prior and the posterior.
+// prior and the posterior. Its observables are in the data's inner order.
 func (b *binding) fit(prior, posterior *mat.Dense, simulated bool, seed uint64) (Fit, *comparison, error) {
 	before, err := b.predictions(prior, seed)
 	if err != nil {
@@ -204,9 +204,13 @@ func (b *binding) fit(prior, posterior *mat.Dense, simulated bool, seed uint64) 
 	d, c := b.data, b.compare(after, simulated && b.model.Simulate != nil)
 	f := Fit{System: d.system, Observables: make([]ObservableFit, len(d.values))}
 	f.Failing = 1 - float64(len(before.observables))/float64(rows(prior))
-	groups, members := partition(d.groups)
+	groups, members := partition(pick(d.groups, d.place))
+	var sets [][]int
+	for g := range members {
+		members[g] = pick(d.place, members[g])
+		sets = append(sets, slices.Sorted(slices.Values(members[g])))
+	}
 	f.Groups = make([]GroupFit, len(groups))
-	sets := members
 	if len(groups) > 1 {
 		sets = append(sets, indices(len(d.values)))
 	}
@@ -216,7 +220,7 @@ func (b *binding) fit(prior, posterior *mat.Dense, simulated bool, seed uint64) 
 		return Fit{}, nil, err
 	}
 	f.ChiSquare = tests[len(tests)-1]
-	sigma, priorBands, posteriorBands := d.Sigma(), b.bands(before, seed), b.bands(after, seed)
+	sigma, priorBands, posteriorBands := d.sigma(), b.bands(before, seed), b.bands(after, seed)
 	for g, name := range groups {
 		f.Groups[g] = GroupFit{name, tests[g]}
 		for place, i := range members[g] {
@@ -230,8 +234,10 @@ func (b *binding) fit(prior, posterior *mat.Dense, simulated bool, seed uint64) 
 				o.X = float64(place)
 			}
 			f.Observables[i] = o
-			f.EmulatorShare += o.EmulatorShare / float64(len(d.values))
 		}
+	}
+	for _, o := range f.Observables {
+		f.EmulatorShare += o.EmulatorShare / float64(len(d.values))
 	}
 	return f, c, nil
 }

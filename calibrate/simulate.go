@@ -38,11 +38,12 @@ func (p *Posterior) Simulated(point []float64, seed uint64, outcomes ...Outcome)
 			return nil, err
 		}
 		if o.Errors != nil {
-			d.errors = d.errors.plus(covariance{diagonal: floats.MulTo(make([]float64, len(o.Errors)), o.Errors, o.Errors)})
+			noise := pick(o.Errors, inverse(d.place))
+			d.errors = d.errors.plus(covariance{diagonal: floats.MulTo(noise, noise, noise)})
 		}
 		term := *terms[t]
 		term.data = d
-		if terms[t], err = term.WithValues(d.values); err != nil {
+		if terms[t], err = term.WithValues(d.Values()); err != nil {
 			return nil, err
 		}
 	}
@@ -61,7 +62,7 @@ func (p *Posterior) Simulate(term int, point, outputs []float64, seed uint64) ([
 	if err != nil {
 		return nil, err
 	}
-	return d.values, nil
+	return d.Values(), nil
 }
 
 func (p *Posterior) simulate(term int, point, outputs []float64, seed uint64) (*Data, error) {
@@ -75,7 +76,7 @@ func (p *Posterior) simulate(term int, point, outputs []float64, seed uint64) (*
 	err := b.each(x, need{variance: true, seeds: seedsFor(x, seed)}, func(w *workspace, _, _ int) {
 		switch {
 		case outputs != nil:
-			y = append(y, outputs...)
+			y = pick(outputs, inverse(b.data.place))
 		case b.emulator == nil:
 			y = pick(w.mean, b.columns)
 		default:
@@ -117,7 +118,7 @@ func (b *binding) errorsFor(y []float64) covariance {
 		return c
 	}
 	scale := slices.Repeat([]float64{1}, len(y))
-	for i, sigma := range b.data.Sigma() {
+	for i, sigma := range b.data.sigma() {
 		ratio := y[i] / b.data.values[i]
 		if b.emulator.Basis().Transforms[b.columns[i]] != emulator.Identity && !emulator.Transformable(y[i], sigma) && ratio > 0 {
 			scale[i] = min(1, ratio)

@@ -64,7 +64,7 @@ func (d *Data) errUndeclared(sources []string) error {
 	for _, name := range sources {
 		lines.WriteString("\n      " + name + ": " + full)
 	}
-	return fault.Setting("data.systematics", "nothing says how sys_%s is correlated", strings.Join(sources, ", sys_")).
+	return fault.Setting("data.systematics", "the correlation of sys_%s is not declared", strings.Join(sources, ", sys_")).
 		WithFix("Add under data:\n    systematics:%s\n  or write none for an uncorrelated source, "+
 			"or {length: 0.2} for one that is correlated over a fifth of each group.", lines.String())
 }

@@ -72,7 +72,7 @@ func Direct(model Model, data *Data) (*Term, error) {
 		return nil, errors.New("calibrate: a model needs parameters, and Predict or Simulate")
 	}
 	if model.Observables == nil {
-		model.Observables = data.observables
+		model.Observables = data.Observables()
 	}
 	t := Term{data: data, model: model, parameters: model.Parameters, width: len(model.Observables)}
 	return t.joined(model.Observables)
@@ -173,13 +173,14 @@ func (t *Term) WithValues(values []float64) (*Term, error) {
 	if len(values) != len(d.values) {
 		return nil, fmt.Errorf("calibrate: %d values for %d observables", len(values), len(d.values))
 	}
-	for i, v := range values {
+	d.values = pick(values, inverse(d.place))
+	for i, v := range d.values {
 		if !finite(v) || d.counts && !isCount(v) {
 			return nil, fmt.Errorf("calibrate: %s cannot be %g", d.observables[i], v)
 		}
 	}
-	if d.values = slices.Clone(values); d.counts {
-		d.errors = countErrors(values)
+	if d.counts {
+		d.errors = countErrors(d.values)
 	}
 	d.discrepancy.reference, swapped.data = d.values, &d
 	return swapped.prepared()
@@ -204,6 +205,7 @@ func (t *Term) WithoutGroup(group string) (*Term, error) {
 	d.observables, d.values, d.groups = pick(d.observables, keep), pick(d.values, keep), pick(d.groups, keep)
 	d.x, d.u, d.errors = pick(d.x, keep), pick(d.u, keep), d.errors.subset(keep)
 	d.discrepancy, d.scaling.class = d.discrepancy.subset(keep), pick(d.scaling.class, keep)
+	d.place = among(d.place, keep)
 	rest.data, rest.columns = &d, pick(t.columns, keep)
 	return rest.prepared()
 }
