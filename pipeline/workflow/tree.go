@@ -15,12 +15,12 @@ import (
 	"github.com/emucal/emucal/internal/fault"
 )
 
-// Limits of a workflow file. The largest in use, with formulas for thousands of
-// observables, stay well below them.
+// Limits of a workflow file. They admit formulas for 10,000 observables.
 const (
-	maxBytes = 1 << 20
-	maxDepth = 32
-	maxNodes = 200_000 // with aliases written out
+	maxBytes   = 1 << 20
+	maxDepth   = 32
+	maxEntries = 15_000 // keys, and items that start with a dash
+	maxNodes   = 50_000 // with aliases written out
 )
 
 type kind int
@@ -80,7 +80,7 @@ func (n *node) lineOf(key string) int {
 // parseTree reads YAML text, within the limits.
 func parseTree(text string) (*node, error) {
 	tokens := lexer.Tokenize(text)
-	if err := checkNesting(tokens); err != nil {
+	if err := checkSize(tokens); err != nil {
 		return nil, err
 	}
 	file, err := parser.Parse(tokens, 0)
@@ -106,11 +106,12 @@ func parseTree(text string) (*node, error) {
 	return nil, fault.At("", documents[1].Body.GetToken().Position.Line, "a second YAML document starts here").WithFix("Remove the `---`.")
 }
 
-// checkNesting refuses deep nesting before the parser, whose cost grows with
-// the square of the depth, sees it.
-func checkNesting(tokens token.Tokens) error {
-	brackets, line, dashes := 0, 0, 0
-	for _, t := range tokens {
+// checkSize applies the limits before the parser sees the text, since its cost
+// grows with the square of the depth and of the number of entries.
+func checkSize(tokens token.Tokens) error {
+	const tokensPerNode = 2 // a value and the mark after it
+	var brackets, line, dashes, entries int
+	for i, t := range tokens {
 		if t.Position.Line != line {
 			line, dashes = t.Position.Line, 0
 		}
@@ -121,6 +122,12 @@ func checkNesting(tokens token.Tokens) error {
 			brackets = max(0, brackets-1)
 		case token.SequenceEntryType, token.MappingKeyType:
 			dashes++
+			entries++
+		case token.MappingValueType:
+			entries++
+		}
+		if entries > maxEntries || i > tokensPerNode*maxNodes {
+			return fault.At("", line, "the file has more than %d keys or %d values", maxEntries, maxNodes).WithFix("Large data belong in tables.")
 		}
 		if brackets+dashes > maxDepth {
 			return tooDeep(line)
