@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// trialESS gives a rank to about 0.03, finer than hundreds of trials resolve.
-	trialESS = 200
+	// trialESS gives a rank to 0.05 or better, which averages out over the trials.
+	trialESS = 100
 	// trialBudget keeps one hard trial from holding up the rest.
 	trialBudget = 1_000_000
 )
@@ -52,7 +52,7 @@ type Trials struct {
 // posterior's only term, or of the model's own prediction if outcomes is nil.
 // Truths at which the model fails are skipped, as the posterior is zero there.
 func Run(ctx context.Context, p *calibrate.Posterior, truths *mat.Dense, outcomes []calibrate.Outcome, o Options) (*Trials, error) {
-	if o.Sampler.ESS = trialESS; cmp.Or(o.Sampler.Method, "auto") == "auto" {
+	if o.Sampler.ESS, o.Sampler.Rough = trialESS, true; cmp.Or(o.Sampler.Method, "auto") == "auto" {
 		o.Sampler.Budget = trialBudget
 	}
 	n, d := truths.Dims()

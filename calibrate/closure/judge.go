@@ -19,7 +19,7 @@ const (
 	// difference is also large enough to fail. Above it there is a warning.
 	leastCoverage = 0.8
 	// finestRank is as far into a tail as a trial's few draws can see.
-	finestRank = 1.0 / trialESS
+	finestRank = 0.5 / trialESS
 	// fewTrials is the number below which only gross mistakes show.
 	fewTrials = 20
 )

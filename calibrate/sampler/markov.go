@@ -55,6 +55,9 @@ func chains(recipe func(r *run) recipe) func() algorithm {
 
 func (m *markov) advance(r *run) (*Result, error) {
 	plan, k := m.recipe(r), &m.Annealer.Kernel
+	if r.Rough {
+		plan = plan.rough(r)
+	}
 	r.warps = m.Warps
 	switch {
 	case m.Walkers == nil:

@@ -42,6 +42,9 @@ type Options struct {
 	// Tolerance is the distance within which abc accepts simulated data. When it
 	// is zero, abc lowers it for as long as simulations are still accepted.
 	Tolerance float64 `json:"tolerance,omitempty" yaml:"tolerance,omitempty" jsonschema:"description=For abc: the distance within which simulated data are accepted; chosen by default."`
+	// Rough shortens a Markov chain method's warm-up, relaxes its R-hat and leaves
+	// out the evidence. It is for studies that repeat a calibration many times.
+	Rough bool `json:"-" yaml:"-"`
 }
 
 func (o Options) withDefaults() Options {

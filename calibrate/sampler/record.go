@@ -37,6 +37,9 @@ func (c *record) extend(r *run, walkers [][]*point, step func(i int, w *worker, 
 			draws = min(cheapDraws, 8*r.ESS)
 		}
 		c.Check, c.Pace = max(draws/(r.Populations*width), firstSteps), minSteps
+		if r.Rough {
+			c.Check = roughSteps
+		}
 	}
 	thin, steps, before := 1<<c.Halvings, min(c.Pace, c.Check-c.Steps), r.cost()
 	c.Total.add(r.sweep(func(i int, w *worker, ts *tallies) {

@@ -152,9 +152,9 @@ func (r *run) verdict(result *Result) *Result {
 		ess, rhat = min(ess, d.ESS), max(rhat, d.Rhat)
 	}
 	r.Progress.Phase, r.Progress.ESS, r.Progress.Rhat = "sampling", ess, rhat
-	result.Converged = ess >= float64(r.ESS) && rhat < MaxRhat
+	result.Converged = ess >= float64(r.ESS) && rhat < r.maxRhat()
 	if result.Converged {
-		result.Stop = fmt.Sprintf("every parameter reached ESS %d with R-hat below %g", r.ESS, MaxRhat)
+		result.Stop = fmt.Sprintf("every parameter reached ESS %d with R-hat below %g", r.ESS, r.maxRhat())
 	} else {
 		result.Stop = r.ranOut(fmt.Sprintf("at ESS %.0f of %d and R-hat %.3f", ess, r.ESS, rhat))
 	}
