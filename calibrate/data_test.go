@@ -158,6 +158,28 @@ func TestOrderOfRowsAndSourcesChangesNoBit(t *testing.T) {
 	}
 }
 
+func TestWholeCovarianceIsUsedAsGiven(t *testing.T) {
+	const m = 150 // more than two stripes of the factorisation
+	p, x := newProblem(1, 2, 3, 4, m), uniforms(1, 1, 2)
+	whole := gram(normals(rng.New(1, "covariance"), m, 2*m, 0.02))
+	mean, cov := p.moments(x.RawRowView(0))
+	want := denseLogDensity(p.measured.Values, mean, cov, whole)
+	p.measured = Measurements{Observables: slices.Clone(p.basis.Observables), Values: p.measured.Values, Covariance: mat.NewDense(m, m, nil)}
+	slices.Reverse(p.measured.Observables)
+	slices.Reverse(p.measured.Values)
+	p.measured.Covariance.Apply(func(i, j int, _ float64) float64 { return whole.At(m-1-i, m-1-j) }, whole)
+	near(t, "log likelihood", logLikelihoods(p.posterior(), x)[0], want, 1e-8)
+}
+
+func TestAbsoluteDiscrepancyInOneGroup(t *testing.T) {
+	model := decoded[ErrorModel]("{systematics: {taa: none}, discrepancy: {gp: {absolute: true, amplitude: 3, length: 1}, groups: B}}")
+	e := 9 * (1 + math.Sqrt(5) + 5.0/3) * math.Exp(-math.Sqrt(5))
+	want := mat.NewDense(4, 4, []float64{5, 0, 0, 0, 0, 5, 0, 0, 0, 0, 14, e, 0, 0, e, 14})
+	if got := must(NewData(fourBins(), model)).covariance(nil).dense(); !mat.EqualApprox(got, want, 1e-12) {
+		t.Errorf("the covariance is\n%v", mat.Formatted(got))
+	}
+}
+
 func TestManyObservablesFormNoSquareMatrix(t *testing.T) {
 	p := newProblem(1, 2, 2, 3, 10_000).withSystematics()
 	for _, block := range must(must(NewData(p.measured, p.model)).errors.whitener()).blocks {

@@ -27,7 +27,7 @@ func Example() {
 	data := must(calibrate.NewData(calibrate.Measurements{
 		Observables: []string{"t0", "t1", "t2", "t3"},
 		Values:      []float64{10.05, 5.97, 3.75, 2.21},
-		Sigma:       []float64{0.1, 0.1, 0.1, 0.1},
+		Sigma:       []float64{0.3, 0.3, 0.3, 0.3},
 	}, calibrate.ErrorModel{}))
 	decay := calibrate.Function([]string{"rate", "lifetime"}, func(y, theta []float64) {
 		for t := range y {
@@ -39,11 +39,11 @@ func Example() {
 	const seed = 1
 	result := must(posterior.Calibrate(context.Background(), sampler.Options{}, seed, sampler.Hooks{}))
 	for _, s := range posterior.Summarise(result) {
-		fmt.Printf("%s = %.1f ± %.1g\n", s.Name, s.Mean, s.SD)
+		fmt.Printf("%s = %.1f ± %.1f\n", s.Name, s.Mean, s.SD)
 	}
 	fmt.Println(calibrate.Verdict(must(posterior.Assess(result, seed)).Findings))
 	// Output:
-	// rate = 10.0 ± 0.09
-	// lifetime = 2.0 ± 0.04
+	// rate = 10.0 ± 0.3
+	// lifetime = 2.0 ± 0.1
 	// pass
 }

@@ -165,6 +165,9 @@ func TestDistanceAddsTheDatasNoise(t *testing.T) {
 	p.weights.Set(0, 0, 0)
 	p.measured.Values, p.basis.Residual, p.basis.Vectors = repeat(10, 50), repeat(0, 50), mat.NewDense(1, 50, repeat(0.3, 50))
 	near(t, "emulated", meanSquare(p.posterior(), 0.5), 1+50*0.025, 0.2)
+	p.measured.Values, p.basis.Centre, p.basis.High = repeat(100, 50), repeat(100, 50), repeat(200, 50)
+	p.basis.Residual, p.model.Likelihood = repeat(100, 50), "poisson"
+	near(t, "emulated counts, with twice their variance", meanSquare(p.posterior(), 0.5), 2*50, 2)
 }
 
 func TestStochasticModelNeedsABC(t *testing.T) {
