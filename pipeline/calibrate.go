@@ -96,18 +96,25 @@ func (r *Results) keyPosterior(k *key) {
 	k.setting("seed", r.Workflow.Seed)
 	k.setting("the prior", []any{r.unlabelled(), r.Workflow.Joint})
 	for _, s := range r.Systems {
-		own := key{inputs: store.Inputs{}}
-		own.setting("rename", s.Rename)
-		if s.Data != nil {
-			own.setting("the error model", s.Data.ErrorModel)
-		}
-		if s.Emulator.None {
-			s.keySimulator(&own)
-			own.setting("without", s.Without)
-		}
-		for name, sum := range own.inputs {
-			k.hash(strings.TrimSuffix(name+" of "+s.Name, " of "), sum, own.err)
-		}
+		k.ofSystem(s, func(own *key) {
+			own.setting("rename", s.Rename)
+			if s.Data != nil {
+				own.setting("the error model", s.Data.ErrorModel)
+			}
+			if s.Emulator.None {
+				s.keySimulator(own)
+				own.setting("without", s.Without)
+			}
+		})
+	}
+}
+
+// ofSystem adds what add does, under names that end in the system's.
+func (k *key) ofSystem(s *System, add func(own *key)) {
+	own := key{inputs: store.Inputs{}}
+	add(&own)
+	for name, sum := range own.inputs {
+		k.hash(strings.TrimSuffix(name+" of "+s.Name, " of "), sum, own.err)
 	}
 }
 

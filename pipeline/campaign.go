@@ -33,7 +33,7 @@ func (r *run) checkSimulator(ctx context.Context, s *System) error {
 		return s.checkDirect(ctx)
 	}
 	// A simulator that has nothing to do need not be at hand.
-	for _, step := range []step{s.design(), r.simulate(s)} {
+	for _, step := range []step{s.design(), r.simulation(s)} {
 		_, reason, err := r.miss(step)
 		if err != nil {
 			return err
@@ -107,32 +107,41 @@ func (r *run) simulate(s *System) step {
 	return simulate
 }
 
-func (r *run) runCampaign(ctx context.Context, s *System, out *output) error {
-	var designs []*mat.Dense
+// plannedCampaign returns a system's campaign, and the designs that the step design has drawn for it.
+func (r *run) plannedCampaign(s *System, out *output) (c campaign.Campaign, designs []*mat.Dense, err error) {
 	for _, prefix := range s.designPrefixes() {
-		_, design, err := s.readColumns(prefix+designFile, s.Names())
+		t, err := r.readTable(s.plannedFile(prefix))
 		if err != nil {
-			return err
+			return c, nil, err
 		}
-		designs = append(designs, design)
+		designs = append(designs, t.Matrix(0, len(s.Parameters)))
+	}
+	c, err = r.campaign(s)
+	c.Log, c.Progress = out.log, func(done, total int) { out.progress(done, total, "") }
+	return c, designs, err
+}
+
+func (r *run) runCampaign(ctx context.Context, s *System, out *output) error {
+	c, designs, err := r.plannedCampaign(s, out)
+	if err != nil {
+		return err
 	}
 	points, seeds := s.plannedRuns(designs)
-	c, err := r.campaign(s)
-	if err != nil {
-		return err
-	}
-	c.Log, c.Progress = out.log, func(done, total int) { out.progress(done, total, "") }
 	results, err := c.Run(ctx, points, seeds)
-	if err != nil {
-		return err
+	if err == nil {
+		s.writeResults(out, designs, results)
 	}
+	return err
+}
+
+// writeResults stores the runs of each design.
+func (s *System) writeResults(out *output, designs []*mat.Dense, results *campaign.Results) {
 	from := 0
 	for i, prefix := range s.designPrefixes() {
 		to := from + designs[i].RawMatrix().Rows
 		s.writeOutputs(out, prefix, results.Observables, rowsOf(results.Values, from, to), rowsOf(results.Errors, from, to))
 		from = to
 	}
-	return nil
 }
 
 func rowsOf(m *mat.Dense, from, to int) *mat.Dense {

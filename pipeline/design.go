@@ -20,11 +20,12 @@ func (s *System) design() step {
 			k.setting("design.points", s.Design.Points)
 			k.setting("design.validation", s.Design.Validation)
 			k.setting("the parameters' ranges", s.axes())
+			k.setting("whether waves adapt", s.adaptive())
 		},
 		run: func(ctx context.Context, out *output) error {
 			designs, err := s.drawDesigns(ctx)
 			for i, points := range designs {
-				out.table(s.file(s.designPrefixes()[i]+designFile), matrixTable(s.Names(), points))
+				out.table(s.plannedFile(s.designPrefixes()[i]), matrixTable(s.Names(), points))
 			}
 			return err
 		},

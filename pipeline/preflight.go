@@ -62,10 +62,10 @@ func (r *run) checkFiles(s *System) error {
 			return err
 		}
 	}
-	if s.Simulator != nil && len(s.Design.Adaptive) > 0 {
-		return fault.Setting("design.adaptive", "this version cannot place waves by the posterior").WithFix("List the waves under `points`.")
+	if err := r.checkWaves(s); err != nil {
+		return err
 	}
-	if !r.reaches("reduce") {
+	if !r.reaches("reduce") && !s.adaptive() {
 		return nil
 	}
 	if runs := s.imported[""]; runs != nil {
@@ -74,7 +74,8 @@ func (r *run) checkFiles(s *System) error {
 		return nil
 	}
 	observables, err := s.observables()
-	return cmp.Or(err, emulator.CheckSize(s.Design.Points.Total(), len(s.Space()), len(observables)))
+	return cmp.Or(err, emulator.CheckSize(s.Design.Points.Total(), len(s.Space()), len(observables)),
+		emulator.CheckSize(s.Design.Points.Total()+s.Design.Adaptive.Total(), len(s.Space()), len(observables)))
 }
 
 func (r *run) checkPosterior() error {

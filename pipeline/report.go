@@ -67,6 +67,7 @@ func (r *Results) Report() (*report.Report, error) {
 			}
 		}),
 		Provenance: []report.Fact{fact("Version of emucal", "%s", cmp.Or(Version(), "unknown")), fact("Seed", "%d", r.Workflow.Seed)},
+		Waves:      reportWaves(summary),
 		Checksums:  r.checksums(),
 		Workflow:   string(r.Workflow.Text()),
 	}

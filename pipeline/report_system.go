@@ -74,7 +74,7 @@ func (s *System) reportDesign(e *EmulatorSummary) (*report.Design, error) {
 	_, points, err := s.readColumns(designFile, s.Space().Names())
 	design := &report.Design{Parameters: pluck(varied, reportParameter), Points: points, Failed: e.FailedRuns, Wild: e.WildRuns}
 	if s.Design != nil {
-		design.Waves = s.Design.Points
+		design.Waves = s.waveSizes(points.RawMatrix().Rows)
 	}
 	return design, err
 }

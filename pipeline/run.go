@@ -129,6 +129,9 @@ func (r *run) steps() []step {
 			steps = append(steps, s.recordData())
 		}
 	}
+	if slices.ContainsFunc(r.Systems, (*System).adaptive) {
+		steps = append(steps, r.waves())
+	}
 	steps = append(steps, r.calibrate(), r.assess(), r.report())
 	slices.SortStableFunc(steps, func(a, b step) int { return order(a.name) - order(b.name) })
 	return steps

@@ -24,7 +24,9 @@ import (
 func (r *run) runSteps(s *System) []step {
 	var steps []step
 	if s.Simulator != nil {
-		steps = append(steps, s.design(), r.simulate(s))
+		if steps = append(steps, s.design()); !s.adaptive() {
+			steps = append(steps, r.simulate(s))
+		}
 	}
 	for _, set := range s.tableSets() {
 		steps = append(steps, s.importDesign(set), s.importOutputs(set))

@@ -23,6 +23,8 @@ type Summary struct {
 	Systems  []SystemSummary      `json:"systems"`
 	Derived  []calibrate.Quantity `json:"derived,omitempty"`
 	Curves   []calibrate.Curve    `json:"curves,omitempty"`
+	// Waves are those of the system that has the most.
+	Waves []Wave `json:"waves,omitempty"`
 	// Sampler holds no draws, and is nil before calibration.
 	Sampler *sampler.Result `json:"sampler"`
 	Stages  []StageSummary  `json:"stages"`
@@ -33,6 +35,8 @@ type SystemSummary struct {
 	Name     string           `json:"name"`
 	Emulator *EmulatorSummary `json:"emulator"`
 	Fit      *calibrate.Fit   `json:"fit"`
+	// Waves follow an adaptive design from its first runs to its last.
+	Waves []Wave `json:"waves,omitempty"`
 }
 
 // StageSummary describes one stage, over all systems.
@@ -75,6 +79,13 @@ func (r *Results) Summary() (*Summary, error) {
 			if summary.Emulator == nil || system.Emulator.NRMSE > summary.Emulator.NRMSE {
 				summary.Emulator = system.Emulator
 			}
+		}
+		var err error
+		if system.Waves, err = s.waveSummary(system.Fit, c.Parameters); err != nil {
+			return nil, err
+		}
+		if len(system.Waves) > len(summary.Waves) {
+			summary.Waves = system.Waves
 		}
 		summary.Systems = append(summary.Systems, system)
 	}

@@ -58,6 +58,9 @@ func printSummary(out io.Writer, results *pipeline.Results, s *pipeline.Summary)
 	for _, c := range s.Curves {
 		printCurve(w, c)
 	}
+	for _, system := range s.Systems {
+		printWaves(w, system)
+	}
 
 	fmt.Fprintln(w)
 	fact := func(name, format string, args ...any) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/adaptive"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/fault"
 )
@@ -110,8 +111,12 @@ func (s *System) checkDesign() error {
 			WithFix("Add design: {points: %d}, or `emulator: none` to calibrate a cheap simulator directly.", pointsPerParameter*len(s.Space()))
 	case slices.Min(d.Points) < 1 || d.Points.Total() < fewestPoints:
 		return fault.Setting("design.points", "a wave needs at least 1 point, and the design at least %d", fewestPoints)
-	case len(d.Adaptive) > 0 && slices.Min(d.Adaptive) < 1:
-		return fault.Setting("design.adaptive", "a wave needs at least 1 point")
+	case len(d.Adaptive) > 0 && (slices.Min(d.Adaptive) < 1 || slices.Max(d.Adaptive) > adaptive.MaxWave):
+		return fault.Setting("design.adaptive", "a wave needs at least 1 point, and at most %d", adaptive.MaxWave)
+	case d.Stop != nil && len(d.Adaptive) == 0:
+		return fault.Setting("design.stop", "there are no adaptive waves to stop").WithFix("Add adaptive: [20, 20], or remove the key.")
+	case d.Stop != nil && !(d.Stop.Share >= 0 && d.Stop.Share <= 1 && d.Stop.Shift >= 0):
+		return fault.Setting("design.stop", "share must be between 0 and 1, and shift cannot be negative").WithFix("Write stop: {share: 0.1, shift: 0.2}.")
 	case d.Validation < 0:
 		return fault.Setting("design.validation", "the number of runs cannot be negative")
 	case slices.Max(slices.Concat(d.Points, d.Adaptive)) > maxPoints || d.Points.Total()+d.Adaptive.Total()+d.Validation > maxPoints:

@@ -14,5 +14,5 @@ design: {pionts: 20}
 	fmt.Println(err)
 	// Output:
 	// emucal.yaml:3: design: unknown key "pionts"
-	//   Did you mean "points"? The keys here are points, validation, adaptive.
+	//   Did you mean "points"? The keys here are points, validation, adaptive, stop.
 }

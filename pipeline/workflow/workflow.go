@@ -82,6 +82,16 @@ type Design struct {
 	Validation int `yaml:"validation,omitempty"`
 	// Adaptive lists the sizes of further waves, each placed by the posterior so far.
 	Adaptive Waves `yaml:"adaptive,omitempty"`
+	// Stop leaves out the remaining adaptive waves once both of its limits are met.
+	Stop *Stop `yaml:"stop,omitempty"`
+}
+
+// Stop says when further adaptive waves would gain too little.
+type Stop struct {
+	// Share is the emulator's largest share of the likelihood's variance; 0.1 by default.
+	Share float64 `yaml:"share,omitempty"`
+	// Shift is how far the last wave may have moved the posterior, in standard deviations; 0.2 by default.
+	Shift float64 `yaml:"shift,omitempty"`
 }
 
 // Waves holds the number of runs in each wave.

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"math"
+	"math/rand/v2"
+)
+
+// problem is a simulator on the unit cube, with a measurement of each of its observables.
+type problem struct {
+	name                    string
+	parameters, observables int
+	// sigma is the measurements' error, and noise that of a run.
+	sigma, noise float64
+	// waves are the runs of the first Latin hypercube and of each adaptive wave.
+	waves []int
+	// model returns the observable at t, which runs from 0 to 1 over the observables.
+	model func(u []float64, t float64) float64
+}
+
+func bump(t, centre, width float64) float64 {
+	return math.Exp(-(t - centre) * (t - centre) / (2 * width * width))
+}
+
+var problems = []problem{
+	{
+		// The frequency depends on (u₀ − ½)², so the two modes are mirror images.
+		name: "two-modes", parameters: 3, observables: 10, sigma: 0.02, waves: []int{20, 10, 10, 10},
+		model: func(u []float64, t float64) float64 {
+			return math.Exp(-2*u[1]*t) * math.Cos((3+24*(u[0]-0.5)*(u[0]-0.5))*t+2*u[2])
+		},
+	},
+	{
+		// A peak of unknown height, place and width on a falling background.
+		name: "noisy-peak", parameters: 4, observables: 12, sigma: 0.02, noise: 0.02, waves: []int{30, 10, 10, 10},
+		model: func(u []float64, t float64) float64 {
+			return (0.5+u[0])*bump(t, 0.2+0.6*u[1], 0.08+0.12*u[2]) + math.Exp(-(0.5+3*u[3])*t)
+		},
+	},
+	{
+		name: "two-peaks", parameters: 8, observables: 16, sigma: 0.02, waves: []int{50, 20, 20, 20},
+		model: func(u []float64, t float64) float64 {
+			return (0.5+u[0])*bump(t, 0.15+0.25*u[1], 0.06+0.06*u[2]) + (0.5+u[3])*bump(t, 0.6+0.25*u[4], 0.06+0.06*u[5]) +
+				(0.5+u[6])*math.Exp(-3*u[7]*t)
+		},
+	},
+}
+
+// observe stores the observables at u in y, with normal errors of the given sd.
+func (p problem) observe(y, u []float64, sd float64, random *rand.Rand) {
+	for j := range y {
+		if y[j] = p.model(u, float64(j)/float64(len(y)-1)); sd > 0 {
+			y[j] += sd * random.NormFloat64()
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/adaptive"
+	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/rng"
+)
+
+// trial is a problem with one truth, drawn from the prior, and data measured there.
+type trial struct {
+	problem
+	seed  uint64
+	truth []float64
+	prior *calibrate.Prior
+	data  *calibrate.Data
+	exact adaptive.Analysis
+}
+
+// must ends the benchmark on an error, since its problems are all well posed.
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func newTrial(p problem, seed uint64) *trial {
+	var parameters []calibrate.Parameter
+	for j := range p.parameters {
+		parameters = append(parameters, calibrate.Uniform(fmt.Sprint("u", j), 0, 1))
+	}
+	t := &trial{problem: p, seed: seed, prior: must(calibrate.NewPrior(parameters, calibrate.Joint{}))}
+	t.truth = t.prior.Sample(1, rng.Seed(seed, "truth")).RawRowView(0)
+	m := calibrate.Measurements{Values: make([]float64, p.observables), Sigma: slices.Repeat([]float64{p.sigma}, p.observables)}
+	for j := range p.observables {
+		m.Observables = append(m.Observables, fmt.Sprint("y", j))
+	}
+	p.observe(m.Values, t.truth, p.sigma, rng.New(seed, "data"))
+	t.data = must(calibrate.NewData(m, calibrate.ErrorModel{}))
+	model := calibrate.Function(calibrate.Space(parameters).Names(), func(y, u []float64) { p.observe(y, u, 0, nil) })
+	t.exact = t.sample(must(calibrate.Direct(model, t.data)))
+	return t
+}
+
+func (t *trial) sample(term *calibrate.Term) adaptive.Analysis {
+	posterior := must(calibrate.NewPosterior(t.prior, term))
+	result := must(posterior.Calibrate(context.Background(), sampler.Options{ESS: 300, Budget: 300_000}, t.seed, sampler.Hooks{}))
+	return adaptive.Analysis{Posterior: posterior, Draws: result.Draws}
+}
+
+// emulate runs the simulator at the points, and calibrates on the default emulator.
+func (t *trial) emulate(x *mat.Dense) adaptive.Analysis {
+	n, _ := x.Dims()
+	runs := emulator.Runs{Space: calibrate.Space(t.prior.Parameters()), Observables: t.data.Observables(), X: x, Y: mat.NewDense(n, t.observables, nil)}
+	for i := range n {
+		t.observe(runs.Y.RawRowView(i), x.RawRowView(i), t.noise, rng.New(t.seed, "run", i))
+	}
+	if t.noise > 0 {
+		runs.Errors = mat.NewDense(n, t.observables, slices.Repeat([]float64{t.noise}, n*t.observables))
+	}
+	var transformable []bool
+	for _, value := range t.data.Values() {
+		transformable = append(transformable, emulator.Transformable(value, t.sigma))
+	}
+	reduction := must(emulator.Reduce(runs, emulator.Options{}, transformable))
+	model := must(emulator.Train(context.Background(), runs, reduction, emulator.Options{}, nil))
+	a := t.sample(must(calibrate.Emulated(model, t.data)))
+	a.Model, a.Runs = model, x
+	return a
+}
+
+func (t *trial) oneShot(n int) adaptive.Analysis {
+	return t.emulate(design.LatinHypercube(n, t.parameters, rng.New(t.seed, "design")))
+}
+
+func (t *trial) adapt() adaptive.Analysis {
+	a := t.oneShot(t.waves[0])
+	for i, n := range t.waves[1:] {
+		var grown mat.Dense
+		grown.Stack(a.Runs, must(adaptive.Propose(context.Background(), a, n, rng.Seed(t.seed, "wave", i))))
+		a = t.emulate(&grown)
+	}
+	return a
+}
+
+// distance returns the Hellinger distance √(1 − ∫√(pq)) from the exact posterior.
+// With r the ratio of the likelihoods, (∫√(pq))² = E_p[√r]·E_q[1/√r], in which
+// both evidences cancel. It has no floor of sampling noise: it is 0 when p = q.
+func (t *trial) distance(a adaptive.Analysis) float64 {
+	logMean := func(from, to adaptive.Analysis) float64 {
+		n, _ := from.Draws.Dims()
+		own, other := make([]float64, n), make([]float64, n)
+		must(0, from.Posterior.LogLikelihood(own, from.Draws)) // on the unit cube, values are working coordinates
+		must(0, to.Posterior.LogLikelihood(other, from.Draws))
+		floats.Sub(other, own)
+		floats.Scale(0.5, other)
+		return floats.LogSumExp(other) - math.Log(float64(n))
+	}
+	return math.Sqrt(max(0, -math.Expm1((logMean(t.exact, a)+logMean(a, t.exact))/2)))
+}
+
+// covered counts the parameters whose central 90% interval holds the truth.
+func (t *trial) covered(a adaptive.Analysis) (count int) {
+	for j, truth := range t.truth {
+		if s := calibrate.Describe(mat.Col(nil, j, a.Draws)); s.Q05 <= truth && truth <= s.Q95 {
+			count++
+		}
+	}
+	return count
+}

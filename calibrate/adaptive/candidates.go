@@ -1,0 +1,124 @@
+package adaptive
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/parallel"
+	"github.com/emucal/emucal/internal/rng"
+)
+
+const (
+	// The candidates come from four sets, of these sizes and weights.
+	posteriorPoints, posteriorWeight = 256, 1.0
+	// The tempered posterior covers the tails, and where the posterior may yet move.
+	temperedPoints, temperedWeight = 256, 0.5
+	// The likeliest of many prior draws cover any mode that the emulator underrates.
+	plausiblePoints, plausibleWeight, surveyPoints = 128, 0.25, 2048
+	// Other prior draws are there to fill gaps.
+	priorPoints = 128
+
+	// temper is the tempered likelihood's power, which doubles a Gaussian's width.
+	temper = 0.25
+	// sweeps is the number of Metropolis steps that carry posterior draws that far.
+	sweeps = 32
+)
+
+// candidates returns the working points among which n runs are picked, and the
+// weight of the emulator's error at each.
+func candidates(ctx context.Context, a Analysis, n int, seed uint64) (x *mat.Dense, weights []float64, err error) {
+	p := a.Posterior
+	draws := p.Working(a.Draws)
+	tempered := spaced(draws, max(temperedPoints, n))
+	if err := heat(ctx, p, tempered, rng.Seed(seed, "temper")); err != nil {
+		return nil, nil, err
+	}
+	survey := p.Working(p.Sample(surveyPoints, rng.Seed(seed, "survey")))
+	logLikelihood, err := logDensity(p, survey, 0, 1)
+	if err != nil {
+		return nil, nil, err
+	}
+	order := make([]int, surveyPoints)
+	floats.ArgsortStable(logLikelihood, order)
+
+	var values []float64
+	add := func(set *mat.Dense, weight float64) {
+		count, _ := set.Dims()
+		values = append(values, set.RawMatrix().Data...)
+		weights = append(weights, slices.Repeat([]float64{weight / float64(count)}, count)...)
+	}
+	add(spaced(draws, posteriorPoints), posteriorWeight)
+	add(tempered, temperedWeight)
+	add(gather(survey, plausiblePoints, func(i int) int { return order[surveyPoints-1-i] }), plausibleWeight)
+	add(gather(survey, max(priorPoints, n/2), func(i int) int { return i }), 0)
+	return mat.NewDense(len(weights), len(p.Parameters()), values), weights, nil
+}
+
+func gather(x *mat.Dense, n int, row func(i int) int) *mat.Dense {
+	some := mat.NewDense(n, x.RawMatrix().Cols, nil)
+	for i := range n {
+		some.SetRow(i, x.RawRowView(row(i)))
+	}
+	return some
+}
+
+// spaced returns n rows, in steps of the golden ratio, which no cycle of walkers can match.
+func spaced(x *mat.Dense, n int) *mat.Dense {
+	return gather(x, n, func(i int) int { return int(math.Mod(float64(i)*math.Phi, 1) * float64(x.RawMatrix().Rows)) })
+}
+
+// heat moves posterior draws towards the tempered posterior by differential
+// evolution (ter Braak 2006), which needs no tuning and keeps to the modes that it starts in.
+func heat(ctx context.Context, p *calibrate.Posterior, x *mat.Dense, seed uint64) error {
+	n, d := x.Dims()
+	random, proposed := rng.New(seed, "moves"), mat.NewDense(n, d, nil)
+	current, err := logDensity(p, x, 1, temper)
+	for sweep := 0; sweep < sweeps && err == nil; sweep++ {
+		for i := range n {
+			row := floats.SubTo(proposed.RawRowView(i), x.RawRowView(random.IntN(n)), x.RawRowView(random.IntN(n)))
+			// On average the optimal step for a Gaussian, 2.38/√(2d). Shorter ones get past edges and bends.
+			floats.AddScaledTo(row, x.RawRowView(i), 2*random.Float64()*2.38/math.Sqrt(float64(2*d)), row)
+		}
+		var next []float64
+		if next, err = logDensity(p, proposed, 1, temper); err != nil {
+			break
+		}
+		for i := range n {
+			if next[i]-current[i] > -random.ExpFloat64() {
+				x.SetRow(i, proposed.RawRowView(i))
+				current[i] = next[i]
+			}
+		}
+		err = ctx.Err()
+	}
+	return err
+}
+
+// logDensity returns ln(prior^priorPower × likelihood^power) at each point, on all cores.
+func logDensity(t sampler.Target, x *mat.Dense, priorPower, power float64) ([]float64, error) {
+	const batch = 64
+	density := make([]float64, x.RawMatrix().Rows)
+	t.LogPrior(density, x)
+	var inside []int
+	for i, logPrior := range density {
+		if !math.IsInf(logPrior, -1) {
+			inside = append(inside, i)
+		}
+	}
+	batches := slices.Collect(slices.Chunk(inside, batch))
+	return density, parallel.Try(context.Background(), len(batches), func(b int) error {
+		rows := batches[b]
+		logLikelihood := make([]float64, len(rows))
+		err := t.LogLikelihood(logLikelihood, gather(x, len(rows), func(i int) int { return rows[i] }))
+		for i, row := range rows {
+			density[row] = priorPower*density[row] + power*logLikelihood[i]
+		}
+		return err
+	})
+}

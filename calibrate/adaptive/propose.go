@@ -1,0 +1,134 @@
+package adaptive
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/parallel"
+)
+
+// MaxWave is the most runs that are proposed at once. Time grows as its cube.
+const MaxWave = 1000
+
+// exploreEvery says how often a run goes into the design's largest gap instead,
+// since an emulator that is wrong and sure of itself asks for no run.
+const exploreEvery = 10
+
+// Analysis is a calibration so far.
+type Analysis struct {
+	Posterior *calibrate.Posterior
+	// Draws are from Posterior, in parameter values.
+	Draws *mat.Dense
+	// Model is the emulator to improve, and Term its place among the posterior's terms.
+	Model *emulator.Model
+	Term  int
+	// Runs has the parameter values of the runs that Model was given, failed ones included.
+	Runs *mat.Dense
+}
+
+// Propose returns the parameter values of n further runs, in the columns of the
+// model's space and in the order in which they were picked. All are distinct,
+// and meet the prior's constraints.
+func Propose(ctx context.Context, a Analysis, n int, seed uint64) (*mat.Dense, error) {
+	if n < 1 || n > MaxWave {
+		return nil, fmt.Errorf("adaptive: a wave has 1 to %d runs, not %d", MaxWave, n)
+	}
+	x, weights, err := candidates(ctx, a, n, seed)
+	if err != nil {
+		return nil, err
+	}
+	unit, precision := a.Posterior.Leverage(a.Term, x)
+	components := make([]*component, a.Model.Info().Components)
+	parallel.Each(len(components), func(c int) {
+		components[c] = newComponent(a.Model.Outlook(c, unit), weights, mat.Col(nil, c, precision))
+	})
+	space, info := a.Model.Space(), a.Model.Info()
+	near := newNeighbours(unit, space.ToUnit(a.Runs), slices.Concat(info.FailedRuns, info.WildRuns))
+
+	wave, scores := mat.NewDense(n, len(space), nil), make([]float64, len(weights))
+	for i := range n {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if (a.Runs.RawMatrix().Rows+i+1)%exploreEvery == 0 {
+			copy(scores, near.gap)
+		} else {
+			clear(scores)
+			for _, c := range components {
+				floats.Add(scores, c.gain)
+			}
+		}
+		best := near.best(scores)
+		if best < 0 {
+			return nil, fmt.Errorf("adaptive: the prior leaves only %d new points for this simulator", i)
+		}
+		wave.SetRow(i, unit.RawRowView(best))
+		near.add(unit.RawRowView(best))
+		parallel.Each(len(components), func(c int) { components[c].observe(best) })
+	}
+	return a.values(wave), nil
+}
+
+// Typical returns n of the draws, from all over the sample, in the columns of the
+// model's space. A larger n begins with the same ones.
+func (a Analysis) Typical(n int) *mat.Dense {
+	unit, _ := a.Posterior.Leverage(a.Term, a.Posterior.Working(spaced(a.Draws, n)))
+	return a.values(unit)
+}
+
+// values leaves the model's unit coordinates, without rounding past a range's edge.
+func (a Analysis) values(unit *mat.Dense) *mat.Dense {
+	space := a.Model.Space()
+	values := space.FromUnit(unit)
+	values.Apply(func(_, j int, v float64) float64 { return min(max(v, space[j].Low), space[j].High) }, values)
+	return values
+}
+
+// component follows one process over the candidates as runs are picked.
+type component struct {
+	emulator.Outlook
+	// weights and precision belong to the candidates as places where the emulator
+	// is needed. The precision, λ/(1 + λv), is the slope of ln(1 + λv).
+	weights, precision []float64
+	// gain is, for a run at each candidate x, Σᵣ weight·precision·Cov(r, x)²/(Cov(x, x) + Noise).
+	gain []float64
+}
+
+func newComponent(o emulator.Outlook, weights, precision []float64) *component {
+	c := &component{Outlook: o, weights: weights, precision: precision, gain: make([]float64, len(weights))}
+	c.subtract(make([]float64, len(weights)), 0)
+	return c
+}
+
+// runVariance is the variance of a run's result at a candidate.
+func (c *component) runVariance(x int) float64 { return max(0, c.Covariance.At(x, x)) + c.Noise }
+
+// observe conditions on a run at a candidate, whatever its result.
+func (c *component) observe(x int) {
+	// The precision times the variance is below 1, unless by rounding or by a likelihood that is not Gaussian.
+	const leastLeft = 1e-3
+	column, scale := slices.Clone(c.Covariance.RawRowView(x)), 1/c.runVariance(x)
+	for r, covariance := range column {
+		c.precision[r] /= max(leastLeft, 1-c.precision[r]*scale*covariance*covariance)
+	}
+	c.subtract(column, scale)
+}
+
+// subtract takes scale·column·columnᵀ from the covariance, and renews the gains in the same pass.
+func (c *component) subtract(column []float64, scale float64) {
+	need := floats.MulTo(make([]float64, len(column)), c.weights, c.precision)
+	for x := range column {
+		row, share, sum := c.Covariance.RawRowView(x)[:len(column)], scale*column[x], 0.0
+		for r, v := range column {
+			row[r] -= share * v
+			sum += need[r] * row[r] * row[r]
+		}
+		c.gain[x] = sum / c.runVariance(x)
+	}
+}
