@@ -15,7 +15,7 @@ import (
 func main() {
 	name := flag.String("problem", "", "two-modes, noisy-peak or two-peaks (default all)")
 	seeds := flag.Int("seeds", 5, "the number of seeds")
-	doublings := flag.Int("doublings", 3, "how often the Latin hypercube may double")
+	doublings := flag.Int("doublings", 2, "how often the Latin hypercube may double")
 	flag.Parse()
 	for _, p := range problems {
 		if *name == "" || *name == p.name {

@@ -20,7 +20,7 @@ const (
 	// The tempered posterior covers the tails, and where the posterior may yet move.
 	temperedPoints, temperedWeight = 256, 0.5
 	// The likeliest of many prior draws cover any mode that the emulator underrates.
-	plausiblePoints, plausibleWeight, surveyPoints = 128, 0.25, 2048
+	plausiblePoints, plausibleWeight, surveyPoints = 128, 0.1, 2048
 	// Other prior draws are there to fill gaps.
 	priorPoints = 128
 

@@ -16,9 +16,13 @@ import (
 // MaxWave is the most runs that are proposed at once. Time grows as its cube.
 const MaxWave = 1000
 
-// exploreEvery says how often a run goes into the design's largest gap instead,
-// since an emulator that is wrong and sure of itself asks for no run.
-const exploreEvery = 10
+const (
+	// exploreEvery says how often a run goes into the design's largest gap instead,
+	// since an emulator that is wrong and sure of itself asks for no run.
+	exploreEvery = 10
+	// All runs go there once the errors left add up to less than this: (0.05 sd)².
+	negligible = 0.0025
+)
 
 // Analysis is a calibration so far.
 type Analysis struct {
@@ -56,13 +60,14 @@ func Propose(ctx context.Context, a Analysis, n int, seed uint64) (*mat.Dense, e
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if (a.Runs.RawMatrix().Rows+i+1)%exploreEvery == 0 {
+		clear(scores)
+		left := 0.0
+		for _, c := range components {
+			floats.Add(scores, c.gain)
+			left += c.left
+		}
+		if left < negligible || (a.Runs.RawMatrix().Rows+i+1)%exploreEvery == 0 {
 			copy(scores, near.gap)
-		} else {
-			clear(scores)
-			for _, c := range components {
-				floats.Add(scores, c.gain)
-			}
 		}
 		best := near.best(scores)
 		if best < 0 {
@@ -98,6 +103,8 @@ type component struct {
 	weights, precision []float64
 	// gain is, for a run at each candidate x, Σᵣ weight·precision·Cov(r, x)²/(Cov(x, x) + Noise).
 	gain []float64
+	// left is Σᵣ weight·precision·Cov(r, r), the most that any number of runs could gain.
+	left float64
 }
 
 func newComponent(o emulator.Outlook, weights, precision []float64) *component {
@@ -123,6 +130,7 @@ func (c *component) observe(x int) {
 // subtract takes scale·column·columnᵀ from the covariance, and renews the gains in the same pass.
 func (c *component) subtract(column []float64, scale float64) {
 	need := floats.MulTo(make([]float64, len(column)), c.weights, c.precision)
+	c.left = 0
 	for x := range column {
 		row, share, sum := c.Covariance.RawRowView(x)[:len(column)], scale*column[x], 0.0
 		for r, v := range column {
@@ -130,5 +138,6 @@ func (c *component) subtract(column []float64, scale float64) {
 			sum += need[r] * row[r] * row[r]
 		}
 		c.gain[x] = sum / c.runVariance(x)
+		c.left += need[x] * row[x]
 	}
 }

@@ -95,9 +95,9 @@ func Example() {
 func TestWaveGathersAndSpreads(t *testing.T) {
 	a := study{simulator: curved, values: curved(0.3, 0.6), sigma: 0.005}.start(16, 1)
 	wave := propose(a, 10)
-	near := share(wave, func(a, b float64) bool { return math.Hypot(a-0.3, b-0.6) < 0.2 })
-	if near < 0.4 || near == 1 {
-		t.Errorf("%v of the wave lies in the eighth of the square around the truth", near)
+	near := share(wave, func(a, b float64) bool { return math.Hypot(a-0.3, b-0.6) < 0.1 })
+	if near < 0.3 || near == 1 {
+		t.Errorf("%v of the wave lies in the 3%% of the square around the truth", near)
 	}
 	for i := range 10 {
 		for j := range i {
