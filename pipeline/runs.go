@@ -42,7 +42,7 @@ type tableSet struct {
 }
 
 func (s *System) tableSets() []tableSet {
-	sets := []tableSet{{s.System.Runs, "runs", ""}, {s.System.Validation, "validation", heldOut}}
+	sets := []tableSet{{s.Runs, "runs", ""}, {s.Validation, "validation", heldOut}}
 	return slices.DeleteFunc(sets, func(set tableSet) bool { return set.Tables == nil })
 }
 
