@@ -49,7 +49,7 @@ func (r *Results) checksums() (files []report.Fact) {
 
 // Report gathers what the page and the figures show, from as many stages as have
 // run. It holds no time and no path, and never starts a simulator.
-func (r *Results) Report() (*report.Report, error) {
+func (r *Results) Report() (*Report, error) {
 	summary, err := r.Summary()
 	if err != nil {
 		return nil, err

@@ -7,7 +7,6 @@ import (
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
-	"github.com/emucal/emucal/internal/table"
 	"github.com/emucal/emucal/simulator"
 )
 
@@ -121,19 +120,19 @@ type Tables struct {
 	// Design has a row for each run and a column for each parameter.
 	Design string `yaml:"design"`
 	// Outputs has a row for each run and a column for each observable, in one file or several.
-	Outputs table.Paths `yaml:"outputs"`
+	Outputs Paths `yaml:"outputs"`
 	// Errors holds the statistical error of each output, laid out in the same way.
-	Errors table.Paths `yaml:"errors,omitempty"`
+	Errors Paths `yaml:"errors,omitempty"`
 }
 
 // Data names the measurements and describes their errors.
 type Data struct {
 	// File is the table of measurements, or a list of them.
-	File table.DataFiles `yaml:"file"`
+	File DataFiles `yaml:"file"`
 	// Select narrows the measurements that are used.
-	Select table.Selection `yaml:"select,omitempty"`
+	Select Selection `yaml:"select,omitempty"`
 	// Covariance is the whole covariance, in one file or in blocks. It replaces the errors in the data file.
-	Covariance           table.Paths `yaml:"covariance,omitempty"`
+	Covariance           Paths `yaml:"covariance,omitempty"`
 	calibrate.ErrorModel `yaml:",inline"`
 }
 

@@ -1,6 +1,3 @@
-// Package protocol is the gRPC protocol between emucal and a simulator plugin,
-// defined in simulator.proto and carried by hashicorp/go-plugin. Authors of
-// plugins use the kits in the parent package instead.
 package protocol
 
 //go:generate python3 -m grpc_tools.protoc -I. --go_out=. --go_opt=paths=source_relative --go-grpc_out=. --go-grpc_opt=paths=source_relative --descriptor_set_out=../python/emucal_plugin/simulator.binpb simulator.proto
