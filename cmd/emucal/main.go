@@ -106,6 +106,7 @@ result and writes a report. One file, emucal.yaml, describes the analysis.`,
 		pluginCommand(),
 		workerCommand(),
 	)
+	addCompletion(root)
 	return root
 }
 
