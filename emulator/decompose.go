@@ -34,10 +34,11 @@ func (r *Reduction) decomposeStandardised(values, errors *mat.Dense, o Options) 
 
 // decomposeWeighted measures each observable in units of the pilot's error on
 // it, run noise included, so that the components rank signal over noise.
-func (r *Reduction) decomposeWeighted(p *pilot, values, errors *mat.Dense, o Options) error {
+func (r *Reduction) decomposeWeighted(table *cleaned, o Options) error {
+	values, errors := table.values, table.errors
 	n, m := values.Dims()
 	centre, spread := pca.Moments(values)
-	residuals := p.residuals(values)
+	residuals := table.pilot.residuals(values)
 	if m > 1 && m <= fewObservables && (o.Components == 0 || o.Components >= m) && o.Variance == 0 &&
 		floats.Min(spread) > 0 && uncorrelated(residuals) {
 		r.adopt(separately(values, centre, spread), errors, o)

@@ -2,13 +2,8 @@ package emulator
 
 import (
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/pca"
@@ -56,50 +51,14 @@ const (
 // their components. Where transformable is not nil, `transform: auto` touches
 // only the observables that it marks; see [Transformable].
 func Reduce(runs Runs, o Options, transformable []bool) (*Reduction, error) {
-	if err := o.Check(runs.Space); err != nil {
-		return nil, err
-	}
-	used, failed := runs.split()
-	m := len(runs.Observables)
-	if len(used) == 0 {
-		return nil, fault.Setting("runs", "none of the %d runs has a finite value for every observable", len(failed)).
-			WithFix("Leave the observables that are always missing out of the data.")
-	}
-	if err := CheckSize(len(used), len(runs.Space), m); err != nil {
-		return nil, err
-	}
-	o = o.filled()
-	r := &Reduction{about: reductionHeader{Observables: runs.Observables, Used: used, Info: Info{FailedRuns: failed}}}
-	r.columns = mat.NewDense(columnRows, m, nil)
-	y := rowsOf(runs.Y, used)
-	r.describe(y)
-	var runErrors *mat.Dense
-	if o.Noise == "per-run" && runs.Errors != nil {
-		runErrors = r.declaredErrors(rowsOf(runs.Errors, used))
-	}
-
-	var p *pilot
-	if !o.textbook() || o.Transform == "auto" {
-		in, err := compileInputs(runs.Space, o)
-		if err != nil {
-			return nil, err
-		}
-		x, err := inputsOfRuns(in, runs, used)
-		if err != nil {
-			return nil, err
-		}
-		if p, err = fitPilot(x, y); err != nil {
-			return nil, err
-		}
-	}
-	values, valueErrors, err := r.prepare(p, y, runErrors, o, transformable)
+	r, table, err := clean(runs, o, transformable)
 	if err != nil {
 		return nil, err
 	}
-	if o.textbook() {
-		err = r.decomposeStandardised(values, valueErrors, o)
+	if o = o.filled(); o.textbook() {
+		err = r.decomposeStandardised(table.values, table.errors, o)
 	} else {
-		err = r.decomposeWeighted(p, values, valueErrors, o)
+		err = r.decomposeWeighted(table, o)
 	}
 	if errors.Is(err, pca.ErrNoVariation) {
 		return nil, fault.Setting("runs", "every observable has the same value in all runs").WithFix("Check that the simulator reads its parameters.")
@@ -108,111 +67,15 @@ func Reduce(runs Runs, o Options, transformable []bool) (*Reduction, error) {
 	return r, err
 }
 
-// prepare returns the transformed values and errors of the runs that are not wild.
-func (r *Reduction) prepare(p *pilot, y, runErrors *mat.Dense, o Options, transformable []bool) (values, valueErrors *mat.Dense, err error) {
-	transforms := slices.Repeat([]Transform{Identity}, len(r.about.Observables))
-	if o.Transform == "log" {
-		if transforms, err = logTransforms(r.about.Observables, y); err != nil {
-			return nil, nil, err
-		}
+// PreferredTransforms returns the transforms that [Reduce] takes when all
+// observables are transformable. Where one is [Identity], the data have no say.
+func PreferredTransforms(runs Runs, o Options) ([]Transform, error) {
+	r, _, err := clean(runs, o, nil)
+	if err != nil {
+		return nil, err
 	}
-	transform := func() {
-		if o.Transform == "auto" {
-			transforms = chooseTransforms(p, y, runErrors, transformable)
-		}
-		values, valueErrors = transformed(transforms, y, runErrors)
-	}
-	transform()
-	if !o.textbook() {
-		if wild := wildRuns(p, values, valueErrors); wild != nil {
-			kept := r.drop(wild)
-			y, runErrors = rowsOf(y, kept), rowsOf(runErrors, kept)
-			if err := p.condition(rowsOf(p.x, kept)); err != nil {
-				return nil, nil, err
-			}
-			transform() // the wild runs had a say in the first choice
-		}
-		if valueErrors != nil {
-			if count := tameSpikes(p, values, valueErrors); count > 0 {
-				r.about.Info.choose("%d values with unusually large errors were down-weighted", count)
-			}
-		}
-	}
-	r.about.Transforms = transforms
-	names := make([]string, len(transforms))
-	for j, t := range transforms {
-		names[j] = t.String()
-	}
-	r.about.Info.choose("transform: %s", tally(names))
-	return values, valueErrors, nil
-}
-
-// drop lists the given rows as wild, and returns the other rows.
-func (r *Reduction) drop(wild []int) (kept []int) {
-	var used []int
-	for row, run := range r.about.Used {
-		if slices.Contains(wild, row) {
-			r.about.Info.WildRuns = append(r.about.Info.WildRuns, run)
-		} else {
-			kept, used = append(kept, row), append(used, run)
-		}
-	}
-	r.about.Used = used
-	return kept
-}
-
-// describe records each observable's range and spread, and names the constant ones.
-func (r *Reduction) describe(y *mat.Dense) {
-	var constant []string
-	for j, varies := range perColumn(y, func(j int, column []float64) bool {
-		low, high := floats.Min(column), floats.Max(column)
-		r.columns.Set(lowRow, j, low)
-		r.columns.Set(highRow, j, high)
-		if low < high {
-			r.columns.Set(spreadRow, j, stat.PopStdDev(column, nil))
-		}
-		return low < high
-	}) {
-		if !varies {
-			constant = append(constant, r.about.Observables[j])
-		}
-	}
-	if constant != nil {
-		r.about.Info.note("the same in every run, and predicted as that constant: %s", listed(constant))
-	}
-}
-
-// declaredErrors repairs the runs' errors, and returns nil if none is usable.
-func (r *Reduction) declaredErrors(runErrors *mat.Dense) *mat.Dense {
-	n, m := runErrors.Dims()
-	switch unusable := repairErrors(runErrors); {
-	case unusable == n*m:
-		r.about.Info.note("all %d run errors are zero, negative or missing, so any scatter counts as emulator error", unusable)
-		return nil
-	case unusable > 0:
-		r.about.Info.note("%d run errors are zero, negative or missing, and were replaced by their observable's median error", unusable)
-	}
-	return runErrors
-}
-
-func inputsOfRuns(in *inputs, runs Runs, used []int) (*mat.Dense, error) {
-	x := in.of(runs.Space.ToUnit(rowsOf(runs.X, used)))
-	for row, run := range used {
-		if slices.ContainsFunc(x.RawRowView(row), notFinite) {
-			return nil, fault.Setting("emulator.inputs", "an input is not finite at run %d, counted from 0", run).WithFix("An input must be finite at every run.")
-		}
-	}
-	return x, nil
+	return r.about.Transforms, nil
 }
 
 // Info returns what is known of the emulator before training.
 func (r *Reduction) Info() Info { return r.about.Info }
-
-// listed joins the first few names.
-func listed(names []string) string {
-	const shown = 8
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}

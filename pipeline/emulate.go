@@ -21,11 +21,15 @@ func (s *System) keyEmulator(k *key) {
 	k.setting("the parameters' ranges", s.Space())
 }
 
+// dataVetoTransforms reports whether there are transforms to choose, and data that may rule some out.
+func (s *System) dataVetoTransforms() bool {
+	return s.Emulator.Options.ChoosesTransforms() && s.Data != nil
+}
+
 // transformable says of each observable whether its measurement is precise
 // enough to be carried through a transform. It is nil where no transform is chosen.
 func (s *System) transformable(observables []string) ([]bool, error) {
-	o := s.Emulator.Options
-	if chosen := o.Transform == "auto" || (o.Transform == "" && o.Preset == ""); !chosen || s.Data == nil {
+	if !s.dataVetoTransforms() {
 		return nil, nil
 	}
 	t, err := s.results.readTable(s.file(dataFile))
@@ -46,6 +50,51 @@ func (s *System) transformable(observables []string) ([]bool, error) {
 	return allowed, err
 }
 
+// preferTransforms records the transforms that the runs alone call for, so that
+// an edit of the data reaches the emulator only if it changes one of those.
+func (s *System) preferTransforms() step {
+	return step{
+		name: s.step("reduce/transforms"), version: 1,
+		needs: s.runFiles(""),
+		key: func(k *key) {
+			s.keyEmulator(k)
+			s.keyObservables(k)
+		},
+		run: func(_ context.Context, out *output) error {
+			observables, err := s.observables()
+			if err != nil {
+				return err
+			}
+			runs, err := s.readRuns("", observables)
+			if err != nil {
+				return err
+			}
+			transforms, err := emulator.PreferredTransforms(runs, s.Emulator.Options)
+			if err != nil {
+				return s.Locate(err)
+			}
+			var t store.Table
+			t.Add("observable", runs.Observables)
+			t.Add("power", pluck(transforms, func(t emulator.Transform) float64 { return t.Power }))
+			out.table(s.file(transformsFile), t)
+			return nil
+		},
+	}
+}
+
+// wantedAndAllowed marks the observables whose runs call for a transform that their data allow.
+func (s *System) wantedAndAllowed(observables []string) ([]bool, error) {
+	allowed, err := s.transformable(observables)
+	if allowed == nil || err != nil {
+		return nil, err
+	}
+	t, err := s.results.readTable(s.file(transformsFile))
+	for j, power := range store.Values[float64](t, "power") {
+		allowed[j] = allowed[j] && power != emulator.Identity.Power
+	}
+	return allowed, err
+}
+
 func (s *System) reduce() step {
 	var (
 		observables   []string
@@ -59,9 +108,9 @@ func (s *System) reduce() step {
 			s.keyObservables(k)
 			var err error
 			if observables, err = s.observables(); err == nil {
-				transformable, err = s.transformable(observables)
+				transformable, err = s.wantedAndAllowed(observables)
 			}
-			k.hash("the data that allow a transform", store.Hash(fmt.Append(nil, transformable)), err)
+			k.hash("the choice of transforms", store.Hash(fmt.Append(nil, transformable)), err)
 		},
 		run: func(_ context.Context, out *output) error {
 			runs, err := s.readRuns("", observables)

@@ -29,6 +29,7 @@ const (
 	designFile     = "design.arrow"
 	runsFile       = "runs.arrow"
 	errorsFile     = "errors.arrow"
+	transformsFile = "transforms.arrow"
 	reductionFile  = "reduction.arrow"
 	emulatorFile   = "emulator.arrow"
 	validationFile = "validation.arrow"

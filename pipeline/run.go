@@ -123,6 +123,9 @@ func (r *run) steps() []step {
 	for _, s := range r.Systems {
 		if !s.Emulator.None {
 			steps = append(steps, r.runSteps(s)...)
+			if s.dataVetoTransforms() {
+				steps = append(steps, s.preferTransforms())
+			}
 			steps = append(steps, s.reduce(), s.train(), s.validate())
 		}
 		if s.Data != nil {
