@@ -1,8 +1,8 @@
 // Adaptive counts the simulator runs that adaptive waves save.
 //
 // For each problem and seed it makes an adaptive design, and measures its
-// posterior's distance from the exact one. It then doubles a one-shot Latin
-// hypercube until that comes as close, and prints the ratio of the runs.
+// posterior's distance from the exact one. It then finds the size of a one-shot
+// Latin hypercube that comes as close, and prints the ratio of the runs.
 package main
 
 import (
@@ -10,48 +10,49 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/emucal/emucal/internal/parallel"
 )
 
 func main() {
 	name := flag.String("problem", "", "two-modes, noisy-peak or two-peaks (default all)")
-	seeds := flag.Int("seeds", 5, "the number of seeds")
-	doublings := flag.Int("doublings", 2, "how often the Latin hypercube may double")
+	seeds := flag.Uint("seeds", 5, "the number of seeds")
+	doublings := flag.Uint("doublings", 2, "the largest Latin hypercube has 2^doublings times the adaptive runs")
 	flag.Parse()
 	for _, p := range problems {
 		if *name == "" || *name == p.name {
-			measure(p, *seeds, *doublings)
+			measure(p, max(1, int(*seeds)), int(*doublings))
 		}
 	}
 }
 
 func measure(p problem, seeds, doublings int) {
-	var ratios []float64
-	var covered, coveredExactly int
-	for seed := range seeds {
-		t := newTrial(p, uint64(seed+1))
+	ratios := make([]float64, seeds)
+	parallel.Each(seeds, func(i int) {
+		t := newTrial(p, uint64(i+1))
 		a := t.adapt()
 		runs, reached := a.Runs.RawMatrix().Rows, t.distance(a)
-		covered, coveredExactly = covered+t.covered(a), coveredExactly+t.covered(t.exact)
-		distances := []float64{t.distance(t.oneShot(runs))}
-		for i := 1; i <= doublings && distances[i-1] > reached; i++ {
-			distances = append(distances, t.distance(t.oneShot(runs<<i)))
+		var distances []float64
+		for size := runs << doublings; size >= runs; size /= 2 {
+			if distances = append(distances, t.distance(t.oneShot(size))); distances[len(distances)-1] > reached {
+				break
+			}
 		}
-		ratios = append(ratios, ratio(reached, distances))
-		fmt.Printf("%s, seed %d: distance %.3f from %d adaptive runs, %.3f from 1, 2, 4… times as many at once; ratio %.2f\n",
-			p.name, t.seed, reached, runs, distances, ratios[seed])
-	}
+		ratios[i] = math.Exp2(halvings(reached, distances) - float64(doublings))
+		fmt.Printf("%s, seed %d: ratio %.2f; distance %.3f from %d adaptive runs, %.3f from %d at once and its halves; "+
+			"%d of %d 90%% intervals hold the truth (exact posterior: %d)\n",
+			p.name, t.seed, ratios[i], reached, runs, distances, runs<<doublings, t.covered(a), p.parameters, t.covered(t.exact))
+	})
 	slices.Sort(ratios)
-	fmt.Printf("%s: median ratio %.2f; of %d 90%% intervals, %d hold the truth (exact posterior: %d)\n\n",
-		p.name, (ratios[(seeds-1)/2]+ratios[seeds/2])/2, seeds*p.parameters, covered, coveredExactly)
+	fmt.Printf("%s: median ratio %.2f\n\n", p.name, (ratios[(seeds-1)/2]+ratios[seeds/2])/2)
 }
 
-// ratio interpolates, as a power law, where the distances of designs that double
-// in size fall to the one reached. It stays within the sizes that were tried.
-func ratio(reached float64, distances []float64) float64 {
+// halvings interpolates, as a power law, where the distances of designs that halve
+// in size rise to the one reached. It stays within the sizes that were tried.
+func halvings(reached float64, distances []float64) float64 {
 	last := len(distances) - 1
-	doublings := float64(last)
-	if last > 0 && distances[last] < reached {
-		doublings -= math.Log(reached/distances[last]) / math.Log(distances[last-1]/distances[last])
+	if last == 0 || distances[last] <= reached {
+		return float64(last)
 	}
-	return math.Exp2(-doublings)
+	return float64(last) - math.Log(distances[last]/reached)/math.Log(distances[last]/distances[last-1])
 }

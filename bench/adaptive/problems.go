@@ -37,10 +37,9 @@ var problems = []problem{
 		},
 	},
 	{
-		name: "two-peaks", parameters: 8, observables: 16, sigma: 0.02, waves: []int{50, 20, 20, 20},
+		name: "two-peaks", parameters: 6, observables: 14, sigma: 0.02, waves: []int{40, 15, 15},
 		model: func(u []float64, t float64) float64 {
-			return (0.5+u[0])*bump(t, 0.15+0.25*u[1], 0.06+0.06*u[2]) + (0.5+u[3])*bump(t, 0.6+0.25*u[4], 0.06+0.06*u[5]) +
-				(0.5+u[6])*math.Exp(-3*u[7]*t)
+			return (0.5+u[0])*bump(t, 0.15+0.25*u[1], 0.06+0.06*u[2]) + (0.5+u[3])*bump(t, 0.6+0.25*u[4], 0.06+0.06*u[5])
 		},
 	},
 }

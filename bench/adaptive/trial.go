@@ -95,19 +95,19 @@ func (t *trial) adapt() adaptive.Analysis {
 }
 
 // distance returns the Hellinger distance √(1 − ∫√(pq)) from the exact posterior.
-// With r the ratio of the likelihoods, (∫√(pq))² = E_p[√r]·E_q[1/√r], in which
-// both evidences cancel. It has no floor of sampling noise: it is 0 when p = q.
+// With r the ratio of the likelihoods, ∫√(pq) = E[√r]/√E[r] over draws of either
+// posterior, which has no floor of sampling noise. Draws of one can miss mass of
+// the other, so the smaller of the two overlaps counts.
 func (t *trial) distance(a adaptive.Analysis) float64 {
-	logMean := func(from, to adaptive.Analysis) float64 {
+	logOverlap := func(from, to adaptive.Analysis) float64 {
 		n, _ := from.Draws.Dims()
-		own, other := make([]float64, n), make([]float64, n)
+		own, logRatio := make([]float64, n), make([]float64, n)
 		must(0, from.Posterior.LogLikelihood(own, from.Draws)) // on the unit cube, values are working coordinates
-		must(0, to.Posterior.LogLikelihood(other, from.Draws))
-		floats.Sub(other, own)
-		floats.Scale(0.5, other)
-		return floats.LogSumExp(other) - math.Log(float64(n))
+		must(0, to.Posterior.LogLikelihood(logRatio, from.Draws))
+		floats.Sub(logRatio, own)
+		return floats.LogSumExp(floats.ScaleTo(own, 0.5, logRatio)) - (floats.LogSumExp(logRatio)+math.Log(float64(n)))/2
 	}
-	return math.Sqrt(max(0, -math.Expm1((logMean(t.exact, a)+logMean(a, t.exact))/2)))
+	return math.Sqrt(-math.Expm1(min(logOverlap(t.exact, a), logOverlap(a, t.exact))))
 }
 
 // covered counts the parameters whose central 90% interval holds the truth.
