@@ -93,7 +93,8 @@ func (s *abc) tighten(r *run, acceptance float64) {
 			within.add(p, last.LogWeights[i])
 		}
 	}
-	s.Proposal = proposalFor(within)
+	whole, parts := newCloud(within.Points, relative(within.LogWeights)).fit(false)
+	s.Proposal = parts.defended(whole)
 }
 
 func (s *abc) annotate(r *run, result *Result) {

@@ -5,7 +5,7 @@ func autoRecipe(r *run) recipe {
 	plan := recipe{annealing: thoroughAnnealing(r), move: blend, walkers: lanes, warmUp: 20, hunt: true, patient: r.dim <= fewParameters}
 	// An emulator of many parameters is dear, and its posterior smooth. Elsewhere
 	// more particles are cheap insurance against a narrow mode or a thin arm.
-	if _, ok := r.target.(Approximable); ok && r.dim > fewParameters {
+	if r.emulated && r.dim > fewParameters {
 		plan.annealing.particles, plan.annealing.travel, plan.warmUp = max(6*lanes, wholeBatches(4*r.dim)), 0.5, 6
 		plan.hunt = false
 	}

@@ -91,6 +91,8 @@ func (w *worker) jump(k *kernel, walkers []*point, t *tally) {
 	for i, p := range proposals {
 		w.settle(k, walkers[i], p, w.logWeight(k.Level, k.Jumps, shape, p)-w.logWeight(k.Level, k.Jumps, shape, walkers[i]), t)
 	}
+	// A jump forgets its start even where outliers make the frame's distances small.
+	t.Travel = max(t.Travel, t.Accepted/2)
 }
 
 // logWeight returns the log ratio of the level's density to the mixture's.

@@ -131,8 +131,8 @@ type mixture struct {
 // maxParts bounds the parts of a fitted mixture, and so the modes that it can tell apart.
 const maxParts = 32
 
-// shares holds one number for each part of a mixture, its defence and the modes found.
-type shares [maxParts + 1 + maxFound]float64
+// shares holds one number for each part of the largest mixture, that of a kernel's jumps.
+type shares [2*maxParts + 1 + maxFound]float64
 
 // logDensity returns the mixture's log density at z, and stores in logShares
 // how much of it is due to each part. It overwrites y.
@@ -163,6 +163,14 @@ func (m *mixture) defended(whole *gaussian) *mixture {
 		d.Parts, d.LogWeights = append(d.Parts, part), append(d.LogWeights, m.LogWeights[k]+math.Log(1-share))
 	}
 	return d
+}
+
+// include adds another mixture's parts, with their weights times a factor, and normalises.
+func (m *mixture) include(other mixture, factor float64) {
+	for k, part := range other.Parts {
+		m.Parts, m.LogWeights = append(m.Parts, part), append(m.LogWeights, other.LogWeights[k]+math.Log(factor))
+	}
+	floats.AddConst(-floats.LogSumExp(m.LogWeights), m.LogWeights)
 }
 
 // pick draws an index with the given log probabilities.

@@ -42,17 +42,10 @@ func (r *run) trawl(l level, proposal *mixture, n int) haul {
 	return pool(hauls)
 }
 
-// proposalFor fits an importance proposal to a haul.
-func proposalFor(h haul) *mixture {
-	whole, parts := newCloud(h.Points, relative(h.LogWeights)).fit(true)
-	return parts.defended(whole)
-}
-
 // importance is adaptive importance sampling. A mixture is fitted to annealed
 // particles, refitted to its own weighted draws (Cappé et al. 2008), then frozen.
 type importance struct {
 	Annealer annealer
-	Proposal *mixture
 	Refits   int
 	Fishery  fishery
 }
@@ -61,23 +54,22 @@ func (s *importance) advance(r *run) (*Result, error) {
 	const refits, refitDraws = 2, 4 * castSize
 	plan := thoroughAnnealing(r)
 	switch a := &s.Annealer; {
-	case s.Proposal == nil:
+	case !a.done(plan):
 		if a.advance(r, plan); a.done(plan) {
 			a.Kernel.refit(slices.Concat(a.Particles...), nil)
 			a.hunt(r)
-			s.Proposal, a.Particles = a.Kernel.Jumps, nil
 		} else if r.spent() {
 			return r.unfinished(a.Particles), nil
 		}
 	case s.Refits < refits:
 		s.Refits++
 		// A fit to fewer effective draws than there were particles would be worse.
-		if h := r.trawl(posterior, s.Proposal, refitDraws); h.worth() > float64(plan.particles*r.Populations)/2 {
-			s.Proposal = proposalFor(h)
+		if h := r.trawl(posterior, a.Kernel.Jumps, refitDraws); h.worth() > float64(plan.particles*r.Populations)/2 {
+			a.Kernel.refit(h.Points, relative(h.LogWeights))
 		}
 	default:
 		return s.Fishery.extend(r, func(w *worker, points []*point, logWeights []float64) {
-			w.cast(posterior, s.Proposal, points, logWeights)
+			w.cast(posterior, a.Kernel.Jumps, points, logWeights)
 		})
 	}
 	return nil, nil

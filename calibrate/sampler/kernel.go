@@ -2,8 +2,6 @@ package sampler
 
 import (
 	"math"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 // A kernel is everything that tunes the moves at one level. It is fitted to all
@@ -13,8 +11,11 @@ type kernel struct {
 	Level level
 	Whole *gaussian
 	Parts *mixture
+	// Hot is the mixture at a lower β, where thin arms were wide and well filled.
+	// A walker would stick in an arm that jumps seldom propose.
+	Hot   mixture
 	Found mixture  // modes that a hunt found, weighted relative to Parts
-	Jumps *mixture // Parts, defended, and Found
+	Jumps *mixture // all of these, defended
 	// Dials has one entry for each kind of move.
 	Dials [moveKinds]dial
 	// Near holds the points that the stand-in was made for; nil without one.
@@ -145,9 +146,10 @@ func (k *kernel) refit(points []*point, weights []float64) {
 }
 
 func (k *kernel) assemble() {
+	const hotWeight = 0.3
 	k.Jumps = k.Parts.defended(k.Whole)
-	k.Jumps.Parts, k.Jumps.LogWeights = append(k.Jumps.Parts, k.Found.Parts...), append(k.Jumps.LogWeights, k.Found.LogWeights...)
-	floats.AddConst(-floats.LogSumExp(k.Jumps.LogWeights), k.Jumps.LogWeights)
+	k.Jumps.include(k.Hot, hotWeight)
+	k.Jumps.include(k.Found, 1)
 }
 
 // A framing is the frame that each walker moves in. Drawing part k with its

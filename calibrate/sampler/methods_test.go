@@ -79,6 +79,7 @@ func TestEveryMethodFindsKnownAnswers(t *testing.T) {
 	} {
 		for _, method := range c.methods {
 			t.Run(c.name+"/"+method, func(t *testing.T) {
+				t.Parallel()
 				r := mustRun(t, smooth{c.flat}, Options{Method: method}, 1)
 				if err := c.compare(r); err != nil {
 					t.Error(err)
@@ -215,10 +216,12 @@ func TestStatedErrorsMatchTheScatterOverSeeds(t *testing.T) {
 	for _, method := range append([]string{"ensemble", "metropolis"}, withEvidence...) {
 		var means, evidences float64
 		for seed := range uint64(seeds) {
-			r := mustRun(t, smooth{s.flat}, Options{Method: method, ESS: 400}, seed)
-			means += math.Pow((stat.Mean(mat.Col(nil, 0, r.Draws), nil)-s.mean[0])/s.sd[0], 2) * r.Diagnostics[0].ESS
+			r := mustRun(t, smooth{s.flat}, Options{Method: method, ESS: 200}, seed)
+			miss := (stat.Mean(mat.Col(nil, 0, r.Draws), nil) - s.mean[0]) / s.sd[0]
+			means += miss * miss * r.Diagnostics[0].ESS
 			if r.Evidence != nil {
-				evidences += math.Pow((r.Evidence.Value-s.logEvidence)/r.Evidence.Error, 2)
+				miss = (r.Evidence.Value - s.logEvidence) / r.Evidence.Error
+				evidences += miss * miss
 			}
 		}
 		// A grid's points are stratified, which the ESS gives it no credit for.

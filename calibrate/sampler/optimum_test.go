@@ -77,6 +77,33 @@ func TestFreeCoordinatesRoundTrip(t *testing.T) {
 	})
 }
 
+func TestSteeringFollowsTheDensityThroughWarpsAndCorrections(t *testing.T) {
+	target := sketched{smooth{correlated(2).flat}, 0.5, 3}
+	p := newProblem(target)
+	p.warps = []warp{{0.1, 0.9, 0.2, 0.5}, {}}
+	standIn := correction{-3, 2, warp{0.2, 0.7, 2, 1.5}}.apply(target.Approximate(nil))
+	w, l := &worker{problem: p}, tempered(0.7)
+	rapid.Check(t, func(t *rapid.T) {
+		at, differenced := w.spare(0, 1), w.spare(1, 1)
+		copy(at[0].Z, rapid.SliceOfN(rapid.Float64Range(-2, 2), 2, 2).Draw(t, "z"))
+		copy(differenced[0].Z, at[0].Z)
+		w.steer(at, l.Beta, standIn, nil)
+		grad := make([]float64, 2)
+		for j := range grad {
+			const h = 1e-5
+			for _, sign := range []float64{-1, 1} {
+				differenced[0].Z[j] = at[0].Z[j] + sign*h
+				w.steer(differenced, l.Beta, standIn, nil)
+				grad[j] += sign * l.density(differenced[0]) / (2 * h)
+			}
+			differenced[0].Z[j] = at[0].Z[j]
+		}
+		if !floats.EqualApprox(at[0].grad, grad, 1e-4) {
+			t.Errorf("gradient %v, by differences %v", at[0].grad, grad)
+		}
+	})
+}
+
 func TestDegenerateCloudsStillGiveAFrame(t *testing.T) {
 	for name, z := range map[string][][]float64{
 		"one point": {{1, 0}}, "a line": {{0, 0}, {1, 1}, {2, 2}, {3, 3}, {4, 4}, {5, 5}, {6, 6}}, "overflow": {{-1e300, 0}, {1e300, 1}},

@@ -64,6 +64,7 @@ func (c *record) extend(r *run, walkers [][]*point, step func(i int, w *worker, 
 	}
 	result := r.judge(collect(c.Traces, width))
 	result.Thin, result.Acceptance = 1<<c.Halvings, c.Total.Accepted/max(c.Total.Tries, 1)
-	c.Check = int(float64(c.Steps)*r.growth()) + 1
+	// Short chains predict poorly, and are cheap to judge again.
+	c.Check = int(float64(c.Steps)*min(r.growth(), max(1.5, float64(c.Steps)/100))) + 1
 	return result
 }

@@ -45,6 +45,7 @@ func Run(ctx context.Context, t Target, o Options, seed uint64, hooks Hooks) (*R
 	if err := o.Check(p.dim); err != nil {
 		return nil, err
 	}
+	p.emulated = p.offersStandIn()
 	r := newRun(p, o, seed)
 	return r.drive(ctx, lookup(r.Method).start, hooks)
 }
@@ -168,8 +169,14 @@ func (r *run) ranOut(when string) string {
 // growth predicts by what factor the draws must grow before the next check can
 // pass. Checks cost a sort per parameter, so they are few.
 func (r *run) growth() float64 {
-	const margin, least, most = 1.05, 1.15, 6
-	return min(max(margin*float64(r.ESS)/max(r.Progress.ESS, 1), least), most)
+	const margin, least, most = 1.03, 1.1, 6
+	// A prediction from far off is stopped short of, and made again.
+	const farOff, shortOf = 2, 0.8
+	factor := margin * float64(r.ESS) / max(r.Progress.ESS, 1)
+	if factor > farOff {
+		factor *= shortOf
+	}
+	return min(max(factor, least), most)
 }
 
 // unfinished is the result of a run whose budget ended before it had any draws:

@@ -66,6 +66,23 @@ func TestResumedOnOneCoreEqualsUnbroken(t *testing.T) {
 	}
 }
 
+func TestResumingKeepsWarpedCoordinates(t *testing.T) {
+	s := skewed(9)
+	target, state := sketched{smooth{s.flat}, 0.3, 2}, &markov{recipe: autoRecipe}
+	p := newProblem(target)
+	p.emulated = true
+	unbroken, err := newRun(p, Options{}, 1).drive(t.Context(), func() algorithm { return state }, Hooks{})
+	if err != nil || state.Warps == nil {
+		t.Fatalf("warps %v, error %v", state.Warps, err)
+	}
+	if err := s.compare(unbroken); err != nil {
+		t.Error(err)
+	}
+	if resumed, _ := interrupted(t, target, Options{}, 1); !reflect.DeepEqual(resumed, unbroken) {
+		t.Error("the resumed run differs")
+	}
+}
+
 func TestAForeignOrDamagedCheckpointIsIgnored(t *testing.T) {
 	_, checkpoint := interrupted(t, everything(), Options{}, 20)
 	damaged := append([]byte(nil), checkpoint...)

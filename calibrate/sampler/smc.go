@@ -38,6 +38,8 @@ type annealing struct {
 const (
 	// survival is the share of the effective sample size that one rise of β keeps.
 	survival = 0.5
+	// hotBeta is the β below which the last mixture is kept for jumps.
+	hotBeta = 0.6
 	// maxSweeps bounds the moves at one β when they barely travel.
 	maxSweeps = 100
 )
@@ -88,6 +90,9 @@ func (a *annealer) cool(r *run, particles int) {
 	a.Variance += 1/kish(weights) - 1/float64(len(all))
 	if a.Kernel.Level.Beta += rise; rise == 1-beta {
 		a.Kernel.Level.Beta = 1
+	}
+	if beta > 0 && beta < hotBeta && a.Kernel.Level.Beta >= hotBeta && r.dim <= fewParameters {
+		a.Kernel.Hot = *a.Kernel.Parts
 	}
 	a.Kernel.refit(all, weights)
 

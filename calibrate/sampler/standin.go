@@ -35,11 +35,22 @@ func (c correction) apply(standIn Gradient) Gradient {
 	}
 }
 
+// offersStandIn asks for one at the prior's median.
+func (p *problem) offersStandIn() bool {
+	t, ok := p.target.(Approximable)
+	if !ok {
+		return false
+	}
+	median := mat.NewDense(1, p.dim, nil)
+	t.FromUnit(median, mat.NewDense(1, p.dim, slices.Repeat([]float64{0.5}, p.dim)))
+	return t.Approximate(median) != nil
+}
+
 // approximate asks for a stand-in near equally weighted points, and fits and
 // tries it on them.
 func (k *kernel) approximate(r *run, points []*point) {
 	const mostNear, mostTried = 4 * lanes, 128 * lanes
-	if _, ok := r.target.(Approximable); !ok {
+	if !r.emulated {
 		return
 	}
 	var near, tried trace

@@ -185,6 +185,21 @@ func needle(dim int) shape {
 	return normalised("needle", f, slices.Repeat([]float64{0.3}, dim), slices.Repeat([]float64{1e-4}, dim))
 }
 
+// skewed has independent parameters whose logarithms are N(0, 0.6²).
+func skewed(dim int) shape {
+	const width = 0.6
+	f := cube(dim, 0, 40, func(grad, x []float64) (sum float64) {
+		for j, v := range x {
+			value, slope := logNormal(math.Log(v), 0, width)
+			sum, grad[j] = sum+value-math.Log(v), (slope-1)/v
+		}
+		return sum
+	})
+	f.low = slices.Repeat([]float64{-40}, dim) // far off, so that the bound does not straighten the tail
+	mean := math.Exp(width * width / 2)
+	return normalised("skewed", f, []float64{mean, mean}, slices.Repeat([]float64{mean * math.Sqrt(math.Expm1(width*width))}, 2))
+}
+
 // spike is a needle on a plateau that holds no mass, and gives no hint of it.
 func spike() shape {
 	s := needle(1)

@@ -21,6 +21,7 @@ type problem struct {
 	target                      Target
 	dim                         int
 	priorGradient, likeGradient Gradient // nil when unknown
+	emulated                    bool     // whether the target has a stand-in
 	// simulator replaces the log likelihood by minus the distance, for abc.
 	simulator Generative
 }
