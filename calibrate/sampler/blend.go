@@ -35,7 +35,8 @@ func (w *worker) mix(k *kernel, kinds []moveKind, standIn Gradient, walkers []*p
 	const leastEffort, leastEffortBetweenParts, mostJumps = 0.04, 0.1, 4
 	kind, best := k.choose(w, kinds)
 	if kind == glideWhole || kind == glidePart {
-		w.glide(k, kind, standIn, walkers, &ts[kind])
+		const aim = 0.8
+		w.glide(k, kind, standIn, aim, walkers, &ts[kind])
 	} else {
 		w.crank(k, kind, walkers, &ts[kind])
 	}

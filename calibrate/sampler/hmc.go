@@ -8,7 +8,6 @@ import (
 )
 
 const (
-	glideAim = 0.8 // acceptance
 	maxLeaps = 48
 	// divergence is the energy error past which a trajectory has blown up, as in Stan.
 	divergence = 1000
@@ -77,13 +76,15 @@ func (h *path) land(at *point) {
 
 // hamiltonian is the move of the method hmc.
 func hamiltonian(w *worker, k *kernel, walkers []*point, ts *tallies) {
-	w.glide(k, glideWhole, nil, walkers, &ts[glideWhole])
+	const aim = 0.93 // high, since no other move takes over where steps are too long
+	w.glide(k, glideWhole, nil, aim, walkers, &ts[glideWhole])
 }
 
-// glide is Hamiltonian Monte Carlo for all walkers in lock step. Leaps keep
-// volume and can be reversed whatever force they follow, so with a stand-in only
-// the end of a trajectory needs the exact density, and the chain is still exact.
-func (w *worker) glide(k *kernel, kind moveKind, standIn Gradient, walkers []*point, t *tally) {
+// glide is Hamiltonian Monte Carlo for all walkers in lock step, with the step
+// size tuned towards the acceptance aim. Leaps keep volume and can be reversed
+// whatever force they follow, so with a stand-in only the end of a trajectory
+// needs the exact density, and the chain is still exact.
+func (w *worker) glide(k *kernel, kind moveKind, standIn Gradient, aim float64, walkers []*point, t *tally) {
 	frames, ends := w.frame(k, walkers, kind == glidePart), w.spare(0, len(walkers))
 	for len(w.paths) < len(walkers) {
 		w.paths = append(w.paths, newPath(w.dim))
@@ -112,7 +113,7 @@ func (w *worker) glide(k *kernel, kind moveKind, standIn Gradient, walkers []*po
 		// The step size is tuned to the integrator's error, and not the stand-in's.
 		logRatio := h.start - h.energy(k.Level, ends[i])
 		if landed[n] = ends[i]; h.usual {
-			t.test(chance(logRatio), glideAim)
+			t.test(chance(logRatio), aim)
 		}
 		if !(logRatio > -divergence) {
 			t.Divergences++

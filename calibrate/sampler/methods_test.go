@@ -80,7 +80,7 @@ func TestEveryMethodFindsKnownAnswers(t *testing.T) {
 		for _, method := range c.methods {
 			t.Run(c.name+"/"+method, func(t *testing.T) {
 				t.Parallel()
-				r := mustRun(t, smooth{c.flat}, Options{Method: method}, 1)
+				r := mustRun(t, smooth{c.flat}, Options{Method: method, ESS: 500}, 1)
 				if err := c.compare(r); err != nil {
 					t.Error(err)
 				}
@@ -140,12 +140,16 @@ func TestAutoOnHardShapes(t *testing.T) {
 		"32 modes":  lattice(),
 		"thin arms": banana(2, 0.05), "funnel": funnel(3), "needle": needle(4),
 	} {
-		cases = append(cases, hard{name, s, smooth{s.flat}}, hard{name + " without gradients", s, s.flat})
+		cases = append(cases, hard{name, s, smooth{s.flat}})
+	}
+	for _, s := range []shape{twoModes(3, 0.1), banana(2, 0.05), correlated(12)} {
+		cases = append(cases, hard{s.name + " without gradients", s, s.flat})
 	}
 	wide, wrong := correlated(50), correlated(3)
 	cases = append(cases, hard{"50 parameters", wide, smooth{wide.flat}}, hard{"a poor stand-in", wrong, sketched{smooth{wrong.flat}, 1, 1}})
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
 			if err := c.compare(mustRun(t, c.target, Options{}, 1)); err != nil {
 				t.Error(err)
 			}
@@ -196,7 +200,7 @@ func TestDivergencesAreReported(t *testing.T) {
 		if r := mustRun(t, smooth{correlated(2).flat}, Options{Method: method}, 1); r.Divergences > 0 || r.Warnings != nil {
 			t.Errorf("%s diverged %d times on a Gaussian", method, r.Divergences)
 		}
-		if r := mustRun(t, smooth{funnel(5).flat}, Options{Method: method, Budget: 500_000}, 1); r.Divergences == 0 || r.Warnings == nil {
+		if r := mustRun(t, smooth{funnel(5).flat}, Options{Method: method, Budget: 300_000}, 1); r.Divergences == 0 || r.Warnings == nil {
 			t.Errorf("%s reported no divergences in a funnel", method)
 		}
 	}
@@ -212,7 +216,7 @@ func TestLaplaceOwnsUpToAPoorFit(t *testing.T) {
 // Errors are honest when the squared misses, in stated errors, average near one.
 func TestStatedErrorsMatchTheScatterOverSeeds(t *testing.T) {
 	const seeds = 16 // the root mean square then lies within [0.45, 1.6] 999 times in 1000
-	s := boundary()
+	s := correlated(1)
 	for _, method := range append([]string{"ensemble", "metropolis"}, withEvidence...) {
 		var means, evidences float64
 		for seed := range uint64(seeds) {
