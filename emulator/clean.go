@@ -27,11 +27,16 @@ func clean(runs Runs, o Options, transformable []bool) (*Reduction, *cleaned, er
 		return nil, nil, fault.Setting("runs", "none of the %d runs has a finite value for every observable", len(failed)).
 			WithFix("Leave the observables that are always missing out of the data.")
 	}
+	info := Info{FailedRuns: failed}
+	if distinct := runs.withoutCopies(used); len(distinct) < len(used) && !o.textbook() {
+		info.note("%d runs are exact copies of others, and are left out", len(used)-len(distinct))
+		used = distinct
+	}
 	if err := CheckSize(len(used), len(runs.Space), m); err != nil {
 		return nil, nil, err
 	}
 	o = o.filled()
-	r := &Reduction{about: reductionHeader{Observables: runs.Observables, Used: used, Info: Info{FailedRuns: failed}}}
+	r := &Reduction{about: reductionHeader{Observables: runs.Observables, Used: used, Info: info}}
 	r.columns = mat.NewDense(columnRows, m, nil)
 	y := rowsOf(runs.Y, used)
 	r.describe(y)

@@ -123,14 +123,28 @@ func TestRepeatedFailedAndOutsideRuns(t *testing.T) {
 			runs.Y.Set(41, 3, runs.Y.At(41, 3)+scatter)
 			runs.Y.Set(5, 1, math.NaN())
 			runs.Y.Set(9, 7, math.Inf(1))
-			m := fit(t, runs, o)
-			if info := m.Info(); !slices.Equal(info.FailedRuns, []int{5, 9}) || info.Runs != 42 {
+			m, extra := fit(t, runs, o), 0
+			if scatter > 0 && name == "default" {
+				extra = 2 // the three runs of one point differ, so none is a copy
+			}
+			if info := m.Info(); !slices.Equal(info.FailedRuns, []int{5, 9}) || info.Runs != map[string]int{"default": 38, "textbook": 42}[name]+extra {
 				t.Errorf("%s: used %d runs, failed %v", name, info.Runs, info.FailedRuns)
 			}
 			if got := m.Predict(at(0.8, 0.5)).Mean.RawRowView(0); !floats.EqualApprox(got, spectrum([]float64{0.8, 0.5}), 0.01) {
 				t.Errorf("%s: predicted %v", name, got)
 			}
 		}
+	}
+}
+
+func TestCopiedRunsDoNotFlatterCrossValidation(t *testing.T) {
+	runs := simulate(3, 20, 2, 0, func(x []float64) []float64 { return []float64{math.Sin(9 * x[0] * x[1])} })
+	rows, _ := runs.split()
+	twice := runs.subset(slices.Concat(rows, rows))
+	m := fit(t, twice, Options{})
+	noted(t, m, "20 runs are exact copies")
+	if got, want := m.LeaveOneOut(twice).NRMSE, fit(t, runs, Options{}).LeaveOneOut(runs).NRMSE; got != want {
+		t.Errorf("NRMSE = %g with every run twice, and %g with each once", got, want)
 	}
 }
 

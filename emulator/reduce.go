@@ -47,7 +47,7 @@ const (
 	columnRows
 )
 
-// Reduce leaves out failed and wild runs, transforms the observables and finds
+// Reduce leaves out failed, copied and wild runs, transforms the observables and finds
 // their components. Where transformable is not nil, `transform: auto` touches
 // only the observables that it marks; see [Transformable].
 func Reduce(runs Runs, o Options, transformable []bool) (*Reduction, error) {

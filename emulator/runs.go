@@ -1,6 +1,7 @@
 package emulator
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -31,6 +32,26 @@ func (r Runs) split() (usable, failed []int) {
 		}
 	}
 	return usable, failed
+}
+
+// withoutCopies returns the rows less those that repeat a point at which all
+// runs have the same outputs. A copy adds nothing, and cross-validation would
+// predict it from its twin and call the emulator exact. Where a point's runs
+// differ they all stay, since each is a draw of its noise.
+func (r Runs) withoutCopies(rows []int) []int {
+	first, differ := map[string]int{}, map[int]bool{}
+	original := make(map[int]int, len(rows))
+	for _, i := range rows {
+		point := fmt.Sprint(r.X.RawRowView(i))
+		if _, seen := first[point]; !seen {
+			first[point] = i
+		}
+		original[i] = first[point]
+		if !slices.Equal(r.Y.RawRowView(i), r.Y.RawRowView(original[i])) {
+			differ[original[i]] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return original[i] != i && !differ[original[i]] })
 }
 
 func (r Runs) subset(rows []int) Runs {
