@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -46,7 +47,7 @@ func clean(runs Runs, o Options, transformable []bool) (*Reduction, *cleaned, er
 	}
 
 	var p *pilot
-	if !o.textbook() || o.Transform == "auto" {
+	if !o.textbook() || o.Transform == "auto" || o.Wild == "drop" {
 		in, err := compileInputs(runs.Space, o)
 		if err != nil {
 			return nil, nil, err
@@ -78,19 +79,20 @@ func (r *Reduction) prepare(p *pilot, y, runErrors *mat.Dense, o Options, transf
 		values, valueErrors = transformed(transforms, y, runErrors)
 	}
 	transform()
-	if !o.textbook() {
+	if o.Wild == "drop" {
 		if wild := wildRuns(p, values, valueErrors); wild != nil {
 			kept := r.drop(wild)
 			y, runErrors = rowsOf(y, kept), rowsOf(runErrors, kept)
+			r.bound(y)
 			if err := p.condition(rowsOf(p.x, kept)); err != nil {
 				return nil, nil, err
 			}
 			transform() // the wild runs had a say in the first choice
 		}
-		if valueErrors != nil {
-			if count := tameSpikes(p, values, valueErrors); count > 0 {
-				r.about.Info.choose("%d values with unusually large errors were down-weighted", count)
-			}
+	}
+	if !o.textbook() && valueErrors != nil {
+		if count := tameSpikes(p, values, valueErrors); count > 0 {
+			r.about.Info.choose("%d values with unusually large errors were down-weighted", count)
 		}
 	}
 	r.about.Transforms = transforms
@@ -105,24 +107,34 @@ func (r *Reduction) prepare(p *pilot, y, runErrors *mat.Dense, o Options, transf
 // drop lists the given rows as wild, and returns the other rows.
 func (r *Reduction) drop(wild []int) (kept []int) {
 	var used []int
+	var names []string
 	for row, run := range r.about.Used {
 		if slices.Contains(wild, row) {
 			r.about.Info.WildRuns = append(r.about.Info.WildRuns, run)
+			names = append(names, strconv.Itoa(run))
 		} else {
 			kept, used = append(kept, row), append(used, run)
 		}
 	}
 	r.about.Used = used
+	r.about.Info.note("left out as wild, since the others show no sign of them: run %s, counted from 0; "+
+		"if they show a true feature, set `emulator.wild: keep` and add runs there", listed(names))
 	return kept
+}
+
+// bound records each observable's extremes. A datum that only a wild run comes
+// near then lies outside the runs, as it does for the emulator.
+func (r *Reduction) bound(y *mat.Dense) {
+	r.columns.SetRow(lowRow, perColumn(y, func(_ int, column []float64) float64 { return floats.Min(column) }))
+	r.columns.SetRow(highRow, perColumn(y, func(_ int, column []float64) float64 { return floats.Max(column) }))
 }
 
 // describe records each observable's range and spread, and names the constant ones.
 func (r *Reduction) describe(y *mat.Dense) {
+	r.bound(y)
 	var constant []string
 	for j, varies := range perColumn(y, func(j int, column []float64) bool {
-		low, high := floats.Min(column), floats.Max(column)
-		r.columns.Set(lowRow, j, low)
-		r.columns.Set(highRow, j, high)
+		low, high := r.columns.At(lowRow, j), r.columns.At(highRow, j)
 		if low < high {
 			r.columns.Set(spreadRow, j, stat.PopStdDev(column, nil))
 		}

@@ -262,6 +262,11 @@ func TestWildRunsAreDroppedAndTrueFeaturesKept(t *testing.T) {
 	if got := m.Predict(runs.X).Mean.RawRowView(7); !floats.EqualApprox(got, spectrum(runs.X.RawRowView(7)), 0.01) {
 		t.Errorf("predicted %v at a wild run", got)
 	}
+	noted(t, m, "run 7, 20, 33")
+	within(t, "the highest value that is not wild", m.Basis().High[0], 2, 3)
+	if r, err := Reduce(runs, Options{Wild: "keep"}, nil); err != nil || r.Info().Runs != 80 {
+		t.Errorf("wild: keep dropped runs, or failed: %v", err)
+	}
 
 	for name, f := range map[string]func(x []float64) float64{
 		"peak":  func(x []float64) float64 { return 1/(0.01+math.Pow(x[0]-0.5, 2)+math.Pow(x[1]-0.5, 2)) - 5 },
@@ -356,7 +361,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		"would ignore it":            reduce(runs, Options{Hide: []string{"a"}}),
 		"is not a parameter":         reduce(runs, Options{Hide: []string{"z"}}),
 		"too few":                    reduce(runs.subset([]int{0, 1}), Options{}),
-		"same value in all runs":     reduce(runs.subset([]int{0, 0, 0}), Options{}),
+		"same value in all runs":     reduce(simulate(1, 10, 1, 0, func([]float64) []float64 { return []float64{1} }), Options{}),
 		"none of the 10 runs":        reduce(simulate(1, 10, 1, math.NaN(), slices.Clone), Options{}),
 		"runs are more than":         CheckSize(MaxRuns+1, 1, 1),
 		"parameters are more than":   CheckSize(10, MaxParameters+1, 1),

@@ -19,6 +19,7 @@ type Options struct {
 	Mean       string   `yaml:"mean" json:"mean,omitempty" jsonschema:"enum=constant,enum=linear" jsonschema_description:"The mean of the Gaussian processes."`
 	Transform  string   `yaml:"transform" json:"transform,omitempty" jsonschema:"enum=none,enum=log,enum=auto" jsonschema_description:"The transform of the outputs. auto chooses one for each observable."`
 	Noise      string   `yaml:"noise" json:"noise,omitempty" jsonschema:"enum=constant,enum=per-run" jsonschema_description:"per-run uses each run's declared statistical error. constant ignores those errors."`
+	Wild       string   `yaml:"wild" json:"wild,omitempty" jsonschema:"enum=drop,enum=keep" jsonschema_description:"drop leaves out the runs that the others cannot explain. keep is for a simulator with a true peak that few runs hit."`
 	Inputs     []string `yaml:"inputs" json:"inputs,omitempty" jsonschema_description:"Formulas of the parameters that the Gaussian processes see as further inputs."`
 	Hide       []string `yaml:"hide" json:"hide,omitempty" jsonschema_description:"Parameters that the Gaussian processes see only through inputs."`
 }
@@ -43,6 +44,7 @@ func (o Options) Check(space design.Space) error {
 		{"mean", o.Mean, []string{"constant", "linear"}},
 		{"transform", o.Transform, []string{"none", "log", "auto"}},
 		{"noise", o.Noise, []string{"constant", "per-run"}},
+		{"wild", o.Wild, []string{"drop", "keep"}},
 	} {
 		if s.value != "" && !slices.Contains(s.known, s.value) {
 			return fault.Setting("emulator."+s.key, "unknown %s %q", s.key, s.value).
@@ -75,7 +77,9 @@ func (o Options) filled() Options {
 		}
 		o.Kernel, o.Mean = cmp.Or(o.Kernel, gp.SquaredExponential.Name()), cmp.Or(o.Mean, "constant")
 		o.Transform, o.Noise = cmp.Or(o.Transform, "none"), cmp.Or(o.Noise, "constant")
+		o.Wild = cmp.Or(o.Wild, "keep")
 	}
 	o.Transform, o.Noise = cmp.Or(o.Transform, "auto"), cmp.Or(o.Noise, "per-run")
+	o.Wild = cmp.Or(o.Wild, "drop")
 	return o
 }

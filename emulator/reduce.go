@@ -41,9 +41,9 @@ const (
 	residualRow // the variance that vectors and rest leave out, less declared noise
 	scaleRow    // the unit in which the observable entered the decomposition
 	noiseRow    // the mean declared noise variance
-	lowRow      // these three are in the observable's own units, over all usable runs
+	lowRow      // these two are in the observable's own units, over the runs that are not wild
 	highRow
-	spreadRow
+	spreadRow // in its own units, over all usable runs
 	columnRows
 )
 
