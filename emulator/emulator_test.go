@@ -282,6 +282,29 @@ func TestWildRunsAreDroppedAndTrueFeaturesKept(t *testing.T) {
 	}
 }
 
+func TestRunsOnANarrowPeakAreNotWild(t *testing.T) {
+	for _, c := range []struct {
+		d, n              int
+		width, background float64
+	}{{2, 60, 0.07, 0.1}, {3, 100, 0.12, 0}, {3, 100, 0.12, 0.1}, {5, 150, 0.2, 0}} {
+		peak := func(x []float64) []float64 {
+			r := floats.Distance(x, slices.Repeat([]float64{0.45}, c.d), 2) / c.width
+			return []float64{math.Exp(-r*r/2) + c.background*(x[0]-0.5)}
+		}
+		robbed := 0
+		for seed := range uint64(10) {
+			r, err := Reduce(simulate(seed, c.n, c.d, 0, peak), Options{}, nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			robbed += min(1, len(r.Info().WildRuns))
+		}
+		if robbed > 1 {
+			t.Errorf("%+v: %d of 10 designs lost runs", c, robbed)
+		}
+	}
+}
+
 func TestFewObservablesNeedNoPCA(t *testing.T) {
 	separate := fit(t, simulate(13, 160, 2, 0.01, func(x []float64) []float64 { return []float64{math.Sin(5 * x[0]), math.Cos(4 * x[1])} }), Options{})
 	noted(t, separate, "no PCA")

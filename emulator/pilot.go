@@ -83,6 +83,21 @@ func (p *pilot) condition(x *mat.Dense) error {
 	})
 }
 
+// nearest returns the places in the block of the count runs that are closest to
+// the one at place i, in units of the pilot's lengths.
+func (p *pilot) nearest(b pilotBlock, i, count int) []int {
+	distances, places := make([]float64, len(b.runs)), make([]int, len(b.runs))
+	for other, run := range b.runs {
+		for a, length := range p.hyper.Lengths {
+			step := (p.x.At(run, a) - p.x.At(b.runs[i], a)) / length
+			distances[other] += step * step
+		}
+	}
+	distances[i] = math.Inf(1)
+	floats.ArgsortStable(distances, places)
+	return places[:count]
+}
+
 // weights returns K⁻¹Y for the block's runs, with each column of y centred.
 func (b pilotBlock) weights(y *mat.Dense) *mat.Dense {
 	own := rowsOf(y, b.runs)

@@ -26,6 +26,12 @@ const (
 	maxWildShare = 0.1
 	// Fewer runs cannot outvote one.
 	minRunsForWild = 15
+
+	// A true peak has flanks: two of the flankRuns nearest runs are then missed by
+	// flankMedians times the median residual, and by flankShare of the peak's own.
+	flankRuns    = 5
+	flankMedians = 4
+	flankShare   = 0.01
 )
 
 // wildRuns returns the rows of y that are wild, in order.
@@ -46,26 +52,32 @@ func wildRuns(p *pilot, y, errors *mat.Dense) (wild []int) {
 		}
 	}
 	for _, b := range p.blocks {
-		suspects, typical := b.suspects(y, spreads)
-		for _, s := range suspects {
-			count, alone := 0, false
-			for j, residual := range s.residuals {
-				size, sd := math.Abs(residual), typical[j]
+		suspects, residuals := b.suspects(y, spreads)
+		if suspects == nil {
+			continue
+		}
+		usual := usualResiduals(residuals, suspects)
+		for _, i := range suspects {
+			run, count, alone := b.runs[i], 0, false
+			neighbours := p.nearest(b, i, flankRuns)
+			for j, residual := range residuals.RawRowView(i) {
+				size, sd := math.Abs(residual), usual[j].sd
 				if errors != nil {
-					sd = math.Hypot(sd, errors.At(s.run, j))
+					sd = math.Hypot(sd, errors.At(run, j))
 				}
 				limit := float64(wildResiduals)
-				if math.Abs(y.At(s.run, j)-robust[j].centre) < bulk*spreads[j] {
+				if math.Abs(y.At(run, j)-robust[j].centre) < bulk*spreads[j] {
 					limit = wildInBulk
 				}
-				expected := math.Abs(y.At(s.run, j) - residual - robust[j].centre)
-				if size > limit*sd && size > wildSpreads*spreads[j] && (size > wildExcess*expected || expected < bulk*spreads[j]) {
+				expected := math.Abs(y.At(run, j) - residual - robust[j].centre)
+				if size > limit*sd && size > wildSpreads*spreads[j] && (size > wildExcess*expected || expected < bulk*spreads[j]) &&
+					!flanked(residuals, neighbours, j, max(flankMedians*usual[j].median, flankShare*size)) {
 					count++
 					alone = alone || size > wildSpreadsAlone*spreads[j]
 				}
 			}
 			if alone || 2*count > varying {
-				wild = append(wild, s.run)
+				wild = append(wild, run)
 			}
 		}
 	}
@@ -73,15 +85,41 @@ func wildRuns(p *pilot, y, errors *mat.Dense) (wild []int) {
 	return wild
 }
 
-type suspect struct {
-	run       int
-	residuals []float64
+// flanked reports whether at least two of the neighbours have a residual of
+// observable j above the limit.
+func flanked(residuals *mat.Dense, neighbours []int, j int, limit float64) bool {
+	count := 0
+	for _, i := range neighbours {
+		if math.Abs(residuals.At(i, j)) > limit {
+			count++
+		}
+	}
+	return count >= 2
+}
+
+// residualSize describes one observable's absolute residuals.
+type residualSize struct{ median, sd float64 }
+
+// usualResiduals measures the residuals of the rows that are not suspects.
+func usualResiduals(residuals *mat.Dense, suspects []int) []residualSize {
+	var others []int
+	for i := range residuals.RawMatrix().Rows {
+		if !slices.Contains(suspects, i) {
+			others = append(others, i)
+		}
+	}
+	return perColumn(rowsOf(residuals, others), func(_ int, column []float64) residualSize {
+		for i, residual := range column {
+			column[i] = math.Abs(residual)
+		}
+		return residualSize{median: quantile(0.5, column), sd: quantile(0.9, column) / z90}
+	})
 }
 
 // suspects removes the run with the largest residual, again and again, since a
-// wild run spoils the residuals of its neighbours. It returns those runs and
-// each observable's typical residual once they are gone.
-func (b pilotBlock) suspects(y *mat.Dense, spreads []float64) (found []suspect, typical []float64) {
+// wild run spoils the residuals of its neighbours. It returns their places in
+// the block, and each run's residuals once the worse suspects are gone.
+func (b pilotBlock) suspects(y *mat.Dense, spreads []float64) (found []int, residuals *mat.Dense) {
 	precision, weights := mat.DenseCopyOf(b.precision), b.weights(y)
 	left := make([]int, len(b.runs))
 	for i := range left {
@@ -102,7 +140,7 @@ func (b pilotBlock) suspects(y *mat.Dense, spreads []float64) (found []suspect, 
 			break
 		}
 		pivot := precision.At(worst, worst)
-		found = append(found, suspect{b.runs[worst], floats.ScaleTo(make([]float64, len(spreads)), 1/pivot, weights.RawRowView(worst))})
+		found = append(found, worst)
 		left = slices.DeleteFunc(left, func(i int) bool { return i == worst })
 		for _, i := range left { // the Schur complement is the precision without that run
 			share := -precision.At(i, worst) / pivot
@@ -110,15 +148,10 @@ func (b pilotBlock) suspects(y *mat.Dense, spreads []float64) (found []suspect, 
 			floats.AddScaled(weights.RawRowView(i), share, weights.RawRowView(worst))
 		}
 	}
-	if found == nil {
-		return nil, nil
+	for i := range b.runs {
+		floats.Scale(1/precision.At(i, i), weights.RawRowView(i))
 	}
-	return found, perColumn(weights, func(_ int, column []float64) float64 {
-		for to, i := range left {
-			column[to] = math.Abs(column[i]) / precision.At(i, i)
-		}
-		return quantile(0.9, column[:len(left)]) / z90
-	})
+	return found, weights
 }
 
 // spikeErrors is how far a value's declared error may exceed what is usual for
