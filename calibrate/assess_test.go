@@ -105,7 +105,7 @@ func TestFindingsOfAFit(t *testing.T) {
 }
 
 func TestTransformsNeedPreciseData(t *testing.T) {
-	for sigma, want := range map[float64]Level{0.3: Pass, 3: Warn} {
+	for sigma, want := range map[float64]Level{0.3: Pass, 0.6: Pass, 1.5: Warn, 3: Warn} {
 		p := newProblem(1, 1, 1, 0, 1)
 		p.weights.Set(0, 0, 6)
 		p.bend, p.spread, p.basis.Centre, p.basis.Vectors = 0, 0, []float64{-3}, mat.NewDense(1, 1, []float64{1})

@@ -127,8 +127,9 @@ func (b *binding) outside(f Fit, c *comparison) []Finding {
 }
 
 // tangentLimit is the root-mean-square error of a transform's tangent over the
-// posterior that is reported, in standard deviations of the likelihood.
-const tangentLimit = 0.5
+// posterior that is reported, in standard deviations of the likelihood. Under a
+// logarithm it shifts the posterior's mean by about half a standard deviation.
+const tangentLimit = 0.3
 
 // curvature finds transformed observables whose predictions range so widely
 // that the likelihood's tangent no longer follows them.
