@@ -169,8 +169,9 @@ func TestEmulatorScores(t *testing.T) {
 		{EmulatorScores{Runs: 100, Failed: 40}, Fail},
 		{EmulatorScores{Tested: 50, NRMSE: 0.9, NMedAE: 0.6, Coverage90: 0.9}, Warn},
 		{EmulatorScores{Tested: 50, NRMSE: 1.3, NMedAE: 0.1, Coverage90: 0.9}, Pass},
-		{EmulatorScores{Tested: 5, Coverage90: 0.6, Share: 0.5}, Pass},      // too few runs to tell
-		{EmulatorScores{Tested: 100, Coverage90: 0.5, Share: 0.0001}, Pass}, // too small to matter
+		{EmulatorScores{Tested: 5, Coverage90: 0.6, Share: 0.5}, Pass},                // too few runs to tell
+		{EmulatorScores{Tested: 100, Coverage90: 0.5, Share: 0.0001}, Pass},           // too small to matter
+		{EmulatorScores{Tested: 20, NRMSE: 0.3, MedianPull: 3000, Share: 4e-7}, Fail}, // sure of itself, and 2 data errors off
 		{EmulatorScores{Tested: 100, Coverage90: 0.7, Share: 0.5}, Warn},
 		{EmulatorScores{Tested: 100, Coverage90: 0.3, Share: 0.5}, Fail},
 	} {

@@ -15,6 +15,8 @@ type EmulatorScores struct {
 	// Tested counts the runs that the three scores were measured on.
 	Tested                    int
 	NRMSE, NMedAE, Coverage90 float64
+	// MedianPull is the median miss of the test runs in predicted sds, or 0 if unknown.
+	MedianPull float64
 	// Share is the EmulatorShare of the system's [Fit].
 	Share float64
 }
@@ -63,6 +65,8 @@ func (s EmulatorScores) Findings() []Finding {
 	chance := distuv.Binomial{N: trials, P: 0.9}.CDF(math.Round(s.Coverage90 * trials))
 	// Normal errors with this coverage are wider than predicted by this factor.
 	width := deviate(0.1, 1) / deviate(1-clamp(s.Coverage90, 0.01, 0.99), 1)
+	// A coverage near zero no longer tells a miss of 100 sd from one of 10,000.
+	width = max(width, s.MedianPull/deviate(0.5, 1))
 	inflation := 1 + s.Share*(width*width-1)
 	if s.Coverage90 < poorCoverage && chance < 10*falseAlarm && inflation > understated {
 		findings = append(findings, Finding{failIf(chance < beyondDoubt && inflation > grosslyUnderstated), "emulator-coverage",

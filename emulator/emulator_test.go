@@ -156,6 +156,7 @@ func TestScatterIsEmulatorErrorUnlessDeclared(t *testing.T) {
 	m := fit(t, declare(runs, 0.3), Options{})
 	within(t, "sd with declared noise", m.Predict(at(0.5)).SD.At(0, 0), 0.01, 0.12)
 	within(t, "coverage with the test runs' errors", m.HeldOut(declare(test, 0.3)).Coverage90, 0.86, 0.94)
+	within(t, "median pull", m.HeldOut(test).MedianPull, 0.58, 0.77)
 	within(t, "coverage with typical errors", m.HeldOut(test).Coverage90, 0.86, 0.94)
 }
 

@@ -20,7 +20,10 @@ type Validation struct {
 	NRMSE  float64 `json:"nrmse"`
 	NMedAE float64 `json:"nmedae"`
 	// Coverage90 is the share of values within 1.645 SD of the mean.
-	Coverage90  float64           `json:"coverage90"`
+	Coverage90 float64 `json:"coverage90"`
+	// MedianPull is the median of |Truth − Mean|/SD, ideally 0.67. It tells how
+	// far off the intervals are once they cover nothing.
+	MedianPull  float64           `json:"median_pull"`
 	Observables []ObservableScore `json:"observables"`
 
 	// Runs are the indices of the runs that the rows below stand for. SD includes
@@ -72,6 +75,7 @@ func (m *Model) score(method string, runs Runs, rows []int, p Prediction) Valida
 		m.addRunNoise(v, rowsOf(runs.Errors, rows))
 	}
 	spreads, n := m.reduction.columns.RawRowView(spreadRow), float64(len(rows))
+	medianPulls := make([]float64, len(spreads))
 	v.Observables = perColumn(v.Truth, func(j int, errors []float64) ObservableScore {
 		s := ObservableScore{Name: m.basis.Observables[j], Coverage90: 1}
 		if spreads[j] == 0 {
@@ -90,6 +94,10 @@ func (m *Model) score(method string, runs Runs, rows []int, p Prediction) Valida
 		s.NRMSE, s.Coverage90 = floats.Norm(errors, 2)/math.Sqrt(n)/spreads[j], float64(covered)/n
 		s.NMedAE = (quantile(0.5, errors) + errors[len(errors)/2]) / 2 / spreads[j]
 		s.ResidualMean, s.ResidualSD = stat.PopMeanStdDev(pulls, nil)
+		for i, pull := range pulls {
+			pulls[i] = math.Abs(pull)
+		}
+		medianPulls[j] = quantile(0.5, pulls)
 		return s
 	})
 	varying := float64(floats.Count(func(spread float64) bool { return spread > 0 }, spreads))
@@ -98,6 +106,7 @@ func (m *Model) score(method string, runs Runs, rows []int, p Prediction) Valida
 			v.NRMSE += s.NRMSE / varying
 			v.NMedAE += s.NMedAE / varying
 			v.Coverage90 += s.Coverage90 / varying
+			v.MedianPull += medianPulls[j] / varying
 		}
 	}
 	return v
