@@ -58,7 +58,7 @@ func (t *trainee) score(gradient, information []float64) {
 		for q, right := range t.responses {
 			simd.Product(simd.Set, block, simd.Transposed(left), right)
 			for i := p * lanes; i < min(count, (p+1)*lanes); i++ {
-				row := information[i*count:][q*lanes:min(count, (q+1)*lanes)]
+				row := information[i*count:][q*lanes : min(count, (q+1)*lanes)]
 				floats.AddScaled(row, 0.5/amplitude, block[i%lanes*lanes:][:len(row)])
 			}
 		}
