@@ -91,8 +91,9 @@ func (r *run) scout(n int) (populations [][]*point, logShares []float64, ok bool
 		level     = 1e-3 // spread of the middle half of the log likelihoods
 		peak      = 2    // height above them that is a find
 	)
+	before := r.cost()
 	populations, logShares, ok = r.populate(n)
-	for ok && 2*len(populations[0])*r.Populations <= mostDraws && 4*r.cost() < r.Budget {
+	for ok && 2*(r.cost()-before) <= mostDraws && 4*r.cost() < r.Budget {
 		var like []float64
 		for _, p := range slices.Concat(populations...) {
 			like = append(like, p.Like)
