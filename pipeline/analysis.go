@@ -49,9 +49,10 @@ func (r *Results) analysed(file string) bool {
 	return ok && entry.Key == r.basis().Key()
 }
 
+// staleAnalysis reports whether a step holds an analysis that is out of date or damaged.
 func (r *Results) staleAnalysis(step string) bool {
 	file, ok := strings.CutPrefix(step, analysisPrefix)
-	return ok && !r.analysed(file)
+	return ok && (!r.analysed(file) || r.folder.Check(file) != nil)
 }
 
 // keep stores an analysis, with a header as JSON, and writes the report again. A

@@ -166,7 +166,7 @@ func (r *Results) Constraints(ctx context.Context, o Options) (*Constraints, err
 	}
 	err = r.withPosterior(ctx, func(p *calibrate.Posterior) (err error) {
 		options := r.Workflow.Sampler
-		options.ESS, options.Rough = 0, true // the default ESS gives information to a few hundredths of a bit
+		options.ESS = 0 // the default gives information to a few hundredths of a bit
 		c.Information = sensitivity.Information(p.Prior, draws.Draws)[:len(c.Parameters)]
 		c.Groups, err = sensitivity.LeaveOut(ctx, p, pluck(r.Systems, (*System).prefix), draws.Draws, options, rng.Seed(r.Workflow.Seed, "groups"))
 		return err

@@ -65,7 +65,8 @@ func TestIshigamiLiesWithinItsErrors(t *testing.T) {
 		for j, i := range must(Sobol(t.Context(), box(-math.Pi, math.Pi), model, 8192, seed)) {
 			near(t, "first of "+i.Parameter, i.First, first[j], 0.025)
 			near(t, "total of "+i.Parameter, i.Total, total[j], 0.025)
-			squares += math.Pow((i.First-first[j])/i.FirstError, 2) + math.Pow((i.Total-total[j])/i.TotalError, 2)
+			a, b := (i.First-first[j])/i.FirstError, (i.Total-total[j])/i.TotalError
+			squares += a*a + b*b
 		}
 	}
 	near(t, "the rms error in stated errors", math.Sqrt(squares/(6*seeds)), 1.05, 0.3)
