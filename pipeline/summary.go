@@ -103,7 +103,7 @@ func (s SystemSummary) emulatorFindings() []calibrate.Finding {
 	e := s.Emulator
 	scores := calibrate.EmulatorScores{
 		System: s.Name, Runs: e.Runs + len(e.FailedRuns) + len(e.WildRuns), Failed: len(e.FailedRuns),
-		Tested: e.Tested, NRMSE: e.NRMSE, NMedAE: e.NMedAE, Coverage90: e.Coverage90,
+		Tested: e.Tested, NRMSE: e.NRMSE, NMedAE: e.NMedAE, Coverage90: e.Coverage90, MedianPull: e.MedianPull,
 	}
 	if s.Fit != nil {
 		scores.Share = s.Fit.EmulatorShare

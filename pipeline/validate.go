@@ -21,6 +21,7 @@ type EmulatorSummary struct {
 	NRMSE      float64 `json:"nrmse"`
 	NMedAE     float64 `json:"nmedae"`
 	Coverage90 float64 `json:"coverage90"`
+	MedianPull float64 `json:"median_pull"`
 }
 
 func (s *System) validate() step {
@@ -38,7 +39,8 @@ func (s *System) validate() step {
 			}
 			out.table(s.file(validationFile), validationTable(v))
 			out.json(s.file(scoresFile), &EmulatorSummary{
-				Info: model.Info(), Validation: v.Method, Tested: len(v.Runs), NRMSE: v.NRMSE, NMedAE: v.NMedAE, Coverage90: v.Coverage90,
+				Info: model.Info(), Validation: v.Method, Tested: len(v.Runs),
+				NRMSE: v.NRMSE, NMedAE: v.NMedAE, Coverage90: v.Coverage90, MedianPull: v.MedianPull,
 			})
 			return nil
 		},
@@ -98,7 +100,10 @@ func (s *System) Scores() (emulator.Validation, error) {
 	if err = cmp.Or(err, json.Unmarshal([]byte(t.Meta[headerMeta]), &header), s.results.readJSON(s.file(scoresFile), &summary)); err != nil {
 		return emulator.Validation{}, err
 	}
-	v := emulator.Validation{Method: header.Method, Runs: header.Runs, NRMSE: summary.NRMSE, NMedAE: summary.NMedAE, Coverage90: summary.Coverage90}
+	v := emulator.Validation{
+		Method: header.Method, Runs: header.Runs,
+		NRMSE: summary.NRMSE, NMedAE: summary.NMedAE, Coverage90: summary.Coverage90, MedianPull: summary.MedianPull,
+	}
 	for j, name := range store.Values[string](t, "observable") {
 		at := func(column string) float64 { return store.Values[float64](t, column)[j] }
 		v.Observables = append(v.Observables, emulator.ObservableScore{
