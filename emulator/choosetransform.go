@@ -18,6 +18,11 @@ var candidateTransforms = []Transform{{Power: 0.5}, Log}
 // many observables a choice made by chance costs little; alone it shapes the posterior.
 const transformMargin = 0.25
 
+// Nor may it raise the residuals in the observable's own units by more than this
+// factor. Box and Cox's measure rewards any precision on a floor of tiny values,
+// even where the logarithm turns the step or kink above it into a cliff.
+const transformLoss = 1.5
+
 // logTransforms returns Log for every observable, or refuses those that are not positive.
 func logTransforms(observables []string, y *mat.Dense) ([]Transform, error) {
 	var refused []string
@@ -49,7 +54,8 @@ func chooseTransforms(p *pilot, y, errors *mat.Dense, allowed []bool) []Transfor
 		floats.Div(relative, column)
 		return quantile(0.9, relative) <= maxRelativeError
 	})
-	logSize := func(t Transform) []float64 {
+	type size struct{ log, own float64 } // of the transformed residuals, and of those carried back
+	sizes := func(t Transform) []size {
 		all := make([]Transform, m)
 		for j := range all {
 			if all[j] = Identity; eligible[j] {
@@ -57,7 +63,13 @@ func chooseTransforms(p *pilot, y, errors *mat.Dense, allowed []bool) []Transfor
 			}
 		}
 		values, _ := transformed(all, y, nil)
-		return perColumn(p.residuals(values), func(_ int, r []float64) float64 { return math.Log(floats.Norm(r, 1)) })
+		return perColumn(p.residuals(values), func(j int, r []float64) size {
+			s := size{log: math.Log(floats.Norm(r, 1))}
+			for i, residual := range r {
+				s.own += math.Abs(residual) / all[j].Slope(y.At(i, j))
+			}
+			return s
+		})
 	}
 	chosen := slices.Repeat([]Transform{Identity}, m)
 	if !slices.Contains(eligible, true) {
@@ -69,12 +81,15 @@ func chooseTransforms(p *pilot, y, errors *mat.Dense, allowed []bool) []Transfor
 		}
 		return mean
 	})
-	best := logSize(Identity)
-	floats.AddConst(-(transformMargin+1/float64(m))/math.Sqrt(float64(n)), best)
+	plain, best := sizes(Identity), make([]float64, m)
+	for j, s := range plain {
+		best[j] = s.log - (transformMargin+1/float64(m))/math.Sqrt(float64(n))
+	}
 	for _, t := range candidateTransforms {
-		for j, size := range logSize(t) {
-			if size -= (t.Power - 1) * meanLog[j]; eligible[j] && size < best[j] {
-				chosen[j], best[j] = t, size
+		for j, s := range sizes(t) {
+			score := s.log - (t.Power-1)*meanLog[j]
+			if eligible[j] && score < best[j] && s.own <= transformLoss*plain[j].own {
+				chosen[j], best[j] = t, score
 			}
 		}
 	}

@@ -251,6 +251,19 @@ func TestTransforms(t *testing.T) {
 	}
 }
 
+func TestAFloorOfTinyValuesGetsNoLogarithm(t *testing.T) {
+	for name, f := range map[string]func(x []float64) []float64{
+		"step": func(x []float64) []float64 { return []float64{math.Round(x[0]) + 0.01 + 0.01*x[1]} },
+		"ramp": func(x []float64) []float64 { return []float64{max(0, x[0]+x[1]-1) + 0.001} },
+	} {
+		for seed := range uint64(5) {
+			if m := fit(t, simulate(seed, 50, 2, 0, f), Options{}); m.Basis().Transforms[0] == Log {
+				t.Errorf("%s, seed %d: NRMSE %.2f in the logarithm", name, seed, m.HeldOut(simulate(9, 200, 2, 0, f)).NRMSE)
+			}
+		}
+	}
+}
+
 func TestWildRunsAreDroppedAndTrueFeaturesKept(t *testing.T) {
 	runs := simulate(12, 80, 2, 0.002, spectrum)
 	floats.Scale(30, runs.Y.RawRowView(7))
