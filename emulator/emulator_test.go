@@ -283,7 +283,7 @@ func TestWildRunsAreDroppedAndTrueFeaturesKept(t *testing.T) {
 	}
 
 	for name, f := range map[string]func(x []float64) float64{
-		"peak":  func(x []float64) float64 { return 1/(0.01+math.Pow(x[0]-0.5, 2)+math.Pow(x[1]-0.5, 2)) - 5 },
+		"peak":  func(x []float64) float64 { return 1/(0.01+(x[0]-0.5)*(x[0]-0.5)+(x[1]-0.5)*(x[1]-0.5)) - 5 },
 		"step":  func(x []float64) float64 { return math.Floor(x[0]+x[1]) + 0.1*x[0] - 0.5 },
 		"steep": func(x []float64) float64 { return math.Exp(5*(x[0]+x[1])) - 10 },
 	} {
