@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/calibrate/sampler"
-	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -106,13 +105,12 @@ func TestFindingsOfAFit(t *testing.T) {
 
 func TestTransformsNeedPreciseData(t *testing.T) {
 	for sigma, want := range map[float64]Level{0.3: Pass, 0.6: Pass, 1.5: Warn, 3: Warn} {
-		p := newProblem(1, 1, 1, 0, 1)
-		p.weights.Set(0, 0, 6)
-		p.bend, p.spread, p.basis.Centre, p.basis.Vectors = 0, 0, []float64{-3}, mat.NewDense(1, 1, []float64{1})
-		p.basis.Transforms[0], p.basis.Low[0] = emulator.Log, 0.05
-		p.measured.Values[0], p.measured.Sigma[0] = 3, sigma
+		const m = maxBent + 1
+		p := logarithmic(m, 3, 0.01)
+		p.measured.Systematics = []Source{{"shared", repeat(sigma, m)}}
+		p.model.Systematics = map[string]Correlation{"shared": {Correlation: "full", Across: Patterns{"all"}}}
 		findings := must(p.posterior().Assess(exactDraws(p.posterior()), 1)).Findings
-		if Verdict(findings) != want || want == Warn && findings[0].Code != "transform" {
+		if slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == "transform" }) != (want == Warn) {
 			t.Errorf("3 ± %g in the logarithm has the findings %v", sigma, findings)
 		}
 	}

@@ -79,7 +79,7 @@ func TestDeclaredRunNoiseStaysOutOfTheLikelihood(t *testing.T) {
 	_, summaries := calibrated(t, s.posterior(s.train(t), s.exact(sigma, 0.1, -0.1)), 1000)
 	want := math.Hypot(sigma/10, scatter/10/math.Sqrt(runs))
 	for j, truth := range []float64{0.1, -0.1} {
-		near(t, "sd", summaries[j].SD, 1.2*want, 0.3*want) // the noise itself would give 8 times as much
+		near(t, "sd", summaries[j].SD, want, 0.2*want) // the noise itself would give 8 times as much
 		near(t, "mean", summaries[j].Mean, truth, 3*want)
 	}
 }

@@ -79,8 +79,9 @@ func (l *linear) covariance(variance []float64) covariance {
 	return l.dropped.plus(components)
 }
 
-// project returns the density of the data, whose covariance w whitens.
-func (l *linear) project(d *Data, w *whitener) *projection {
+// project returns the density of the data, whose covariance w whitens. Each of
+// the free observables gets a last component of its own.
+func (l *linear) project(d *Data, w *whitener, free []int) *projection {
 	vectors := slices.Clone(l.vectors)
 	for c := range d.scaling.classes {
 		for _, v := range append(slices.Clip(l.vectors), l.centre) {
@@ -92,6 +93,11 @@ func (l *linear) project(d *Data, w *whitener) *projection {
 			}
 			vectors = append(vectors, part)
 		}
+	}
+	for _, i := range free {
+		unit := make([]float64, len(d.values))
+		unit[i] = 1
+		vectors = append(vectors, unit)
 	}
 	all := stack(append(vectors, floats.SubTo(make([]float64, len(d.values)), d.values, l.centre)))
 	w.applyRows(all)

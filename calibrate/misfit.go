@@ -132,9 +132,9 @@ func (b *binding) outside(f Fit, c *comparison) []Finding {
 const tangentLimit = 0.3
 
 // curvature finds transformed observables whose predictions range so widely
-// that the likelihood's tangent no longer follows them.
+// that a likelihood which has only their tangents no longer follows them.
 func (b *binding) curvature(f Fit, p *predictions) []Finding {
-	if b.emulator == nil || b.data.counts {
+	if b.emulator == nil || b.data.counts || b.bentRows() != nil {
 		return nil
 	}
 	basis := b.emulator.Basis()

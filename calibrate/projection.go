@@ -70,15 +70,20 @@ func project(vectors [][]float64, residual []float64, k int, logNorm float64) *p
 }
 
 func (g *projection) logDensity(p *point, weight float64) float64 {
-	mark := p.used
-	z := extend(p, p.mean)
+	defer p.release(p.used)
+	value, _ := g.evaluate(p, extend(p, p.mean), weight)
+	return value
+}
+
+// evaluate is logDensity at the extended components z. If p wants gradients, it
+// also returns the one along z.
+func (g *projection) evaluate(p *point, z []float64, weight float64) (value float64, dz []float64) {
 	e := g.residual(p, z)
-	value := g.constant
+	value = g.constant
 	var l *mat.Dense
 	if p.variance != nil && g.uncertain > 0 {
 		if l = g.factor(p, p.variance); l == nil {
-			p.release(mark)
-			return math.Inf(-1)
+			return math.Inf(-1), nil
 		}
 		solveLower(l, e[:g.uncertain])
 		value -= logDet(l) / 2
@@ -88,7 +93,7 @@ func (g *projection) logDensity(p *point, weight float64) float64 {
 		if l != nil {
 			solveUpper(l, e[:g.uncertain])
 		}
-		dz := p.take(len(z)) // Rᵀ M⁻¹ (t − R z)
+		dz = p.take(len(z)) // Rᵀ M⁻¹ (t − R z)
 		for i, row := range g.r {
 			addScaled(dz[i:], e[i], row[i:])
 		}
@@ -97,8 +102,7 @@ func (g *projection) logDensity(p *point, weight float64) float64 {
 			g.varianceGradient(p, l, dz, weight)
 		}
 	}
-	p.release(mark)
-	return value
+	return value, dz
 }
 
 // residual returns t − R z.

@@ -129,7 +129,8 @@ func (t *Term) densityAt(sizes []float64) (density, error) {
 	if d.counts && t.emulator == nil {
 		return newPoisson(d, t.columns), nil
 	}
-	total := d.covariance(sizes)
+	measured := d.covariance(sizes)
+	total := measured
 	if t.emulator != nil {
 		if d.counts {
 			total = countErrors(t.linear.at)
@@ -147,9 +148,9 @@ func (t *Term) densityAt(sizes []float64) (density, error) {
 	case t.emulator == nil:
 		return &gaussian{data: d, columns: t.columns, whitener: w}, nil
 	case d.counts:
-		return newEmulatedPoisson(d, t.emulator.Basis(), t.columns, t.linear, t.linear.project(d, w)), nil
+		return newEmulatedPoisson(d, t.emulator.Basis(), t.columns, t.linear, t.linear.project(d, w, nil)), nil
 	}
-	return t.linear.project(d, w), nil
+	return t.gaussianAt(measured, w), nil
 }
 
 // Data returns the term's data.

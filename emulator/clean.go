@@ -1,14 +1,15 @@
 package emulator
 
 import (
+	"math"
 	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/pca"
 )
 
 // cleaned is the transformed table of the runs that are kept. Its errors and its pilot may be nil.
@@ -132,15 +133,11 @@ func (r *Reduction) bound(y *mat.Dense) {
 // describe records each observable's range and spread, and names the constant ones.
 func (r *Reduction) describe(y *mat.Dense) {
 	r.bound(y)
+	n := float64(y.RawMatrix().Rows)
+	_, sds := pca.Moments(y)
 	var constant []string
-	for j, varies := range perColumn(y, func(j int, column []float64) bool {
-		low, high := r.columns.At(lowRow, j), r.columns.At(highRow, j)
-		if low < high {
-			r.columns.Set(spreadRow, j, stat.PopStdDev(column, nil))
-		}
-		return low < high
-	}) {
-		if !varies {
+	for j, sd := range sds {
+		if r.columns.Set(spreadRow, j, sd*math.Sqrt((n-1)/n)); sd == 0 {
 			constant = append(constant, r.about.Observables[j])
 		}
 	}
