@@ -19,7 +19,11 @@ func (cubic[T]) correlate(p *pairs[T], value, _ []T) []T {
 	return value
 }
 
-func (c cubic[T]) byPoint(dst []T, p *pairs[T], weighted []T)  { c.slopes(dst, p.scratch, p, weighted) }
+func (c cubic[T]) byPoint(dst []T, p *pairs[T], weighted []T) *[lanes]T {
+	c.slopes(dst, p.scratch, p, weighted)
+	return nil
+}
+
 func (c cubic[T]) byLength(dst []T, p *pairs[T], weighted []T) { c.slopes(p.scratch, dst, p, weighted) }
 
 func (cubic[T]) slopes(byPoint, byLength []T, p *pairs[T], weighted []T) {

@@ -28,8 +28,9 @@ type form[T simd.Float] interface {
 	// correlate fills value with the correlations. It returns the panel that the
 	// other methods expect, weighted: slope, which it then fills too, or value.
 	correlate(p *pairs[T], value, slope []T) []T
-	// byPoint stores Σᵢ wᵢⱼ ∂kᵢⱼ/∂(input a of point j) in row a of dst.
-	byPoint(dst []T, p *pairs[T], weighted []T)
+	// byPoint stores Σᵢ wᵢⱼ ∂kᵢⱼ/∂(input a of point j) in row a of dst. It
+	// returns the column sums of weighted if it came by them, or nil.
+	byPoint(dst []T, p *pairs[T], weighted []T) (total *[lanes]T)
 	// byLength stores Σᵢ wᵢⱼ ∂kᵢⱼ/∂ln(length a) in row a of dst.
 	byLength(dst []T, p *pairs[T], weighted []T)
 }

@@ -74,10 +74,11 @@ type predictor[T simd.Float] struct {
 	form    form[T]
 	scaled  scaled[T]
 	weights []T
+	rough   bool
 }
 
 func (g *GP) exact() predictor[float64] {
-	return predictor[float64]{g, g.kernel.double(), g.scaled, g.weights}
+	return predictor[float64]{g, g.kernel.double(), g.scaled, g.weights, false}
 }
 
 func (p predictor[T]) means(dst Moments, c int, x *mat.Dense, w *workspace[T]) {
@@ -92,10 +93,26 @@ func (p predictor[T]) means(dst Moments, c int, x *mat.Dense, w *workspace[T]) {
 func (p predictor[T]) panel(dst Moments, c int, x *mat.Dense, first int, w *workspace[T]) []T {
 	g, d, count := p.gp, p.scaled.inputs, w.setPoints(x, first)
 	slope := p.form.correlate(&w.pairs, w.value, w.slope)
-	if dst.Mean != nil {
-		simd.Product(simd.Set, w.sums[:lanes], simd.Strided[T]{Data: p.weights, ColStride: 1}, w.value)
+	var sums *[lanes]T
+	if dst.MeanGrad != nil {
+		simd.ScaleRows(w.weighted, slope, p.weights)
+		sums = p.form.byPoint(w.sums, &w.pairs, w.weighted)
 		for j := range count {
-			mean := g.hyper.Mean + float64(w.sums[j])
+			gradient := dst.MeanGrad.RawRowView(first + j)[c*d:][:d]
+			for a, perLength := range p.scaled.perLength {
+				gradient[a] = float64(w.sums[a*lanes+j])*perLength + g.slopes[1+a]
+			}
+		}
+	}
+	if dst.Mean != nil {
+		// Where the kernel is its own slope, a sketch has the sums already. Exact
+		// means are always summed the one way, so that their bits never differ.
+		if !p.rough || sums == nil || &slope[0] != &w.value[0] {
+			sums = (*[lanes]T)(w.sums)
+			simd.Product(simd.Set, sums[:], simd.Strided[T]{Data: p.weights, ColStride: 1}, w.value)
+		}
+		for j := range count {
+			mean := g.hyper.Mean + float64(sums[j])
 			if g.hyper.Trend > 0 {
 				mean += g.slopes[0]
 				for a, v := range x.RawRowView(first + j) {
@@ -103,16 +120,6 @@ func (p predictor[T]) panel(dst Moments, c int, x *mat.Dense, first int, w *work
 				}
 			}
 			dst.Mean.Set(first+j, c, mean)
-		}
-	}
-	if dst.MeanGrad != nil {
-		simd.ScaleRows(w.weighted, slope, p.weights)
-		p.form.byPoint(w.sums, &w.pairs, w.weighted)
-		for j := range count {
-			gradient := dst.MeanGrad.RawRowView(first + j)[c*d:][:d]
-			for a, perLength := range p.scaled.perLength {
-				gradient[a] = float64(w.sums[a*lanes+j])*perLength + g.slopes[1+a]
-			}
 		}
 	}
 	return slope
@@ -180,7 +187,7 @@ const sketchTolerance = 0.03
 // singlePrecision returns the process's means in single precision, or nil if
 // that shows at some of the runs, where the process is at its most certain.
 func (g *GP) singlePrecision() *predictor[float32] {
-	p := &predictor[float32]{g, g.kernel.single(), newScaled[float32](g.data.X, g.scaled.centre, false), make([]float32, len(g.weights))}
+	p := &predictor[float32]{g, g.kernel.single(), newScaled[float32](g.data.X, g.scaled.centre, false), make([]float32, len(g.weights)), true}
 	p.scaled.setRuns(g.data.X, g.hyper.Lengths)
 	for i, weight := range g.weights {
 		p.weights[i] = float32(weight)

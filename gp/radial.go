@@ -42,11 +42,14 @@ func (radial[T]) moments(p *pairs[T], weighted []T) (total *[lanes]T, first []T)
 }
 
 // ∂k/∂s′ₐ = (dk/dq)·(sₐ − s′ₐ).
-func (profile radial[T]) byPoint(dst []T, p *pairs[T], weighted []T) {
+func (profile radial[T]) byPoint(dst []T, p *pairs[T], weighted []T) *[lanes]T {
 	total, first := profile.moments(p, weighted)
-	for i, s := range p.points[inputColumn*lanes:] {
+	points := p.points[inputColumn*lanes:]
+	dst, first = dst[:len(points)], first[:len(points)]
+	for i, s := range points {
 		dst[i] = first[i] - s*total[uint(i)%lanes]
 	}
+	return total
 }
 
 // ∂k/∂ln(length a) = (dk/dq)·(sₐ − s′ₐ)².
