@@ -79,7 +79,7 @@ func (o outcome) ess() float64 {
 type job struct {
 	folder            string
 	emulator, sampler string // the insides of those sections
-	covariance        bool   // use the folder's covariance.csv in place of the total errors
+	covariance        bool   // use the folder's covariance.csv, if any, in place of the total errors
 	env               []string
 }
 
@@ -100,8 +100,8 @@ func (b *bench) run(j job) outcome {
 		return entries("design", prefix+"design.csv", "outputs", prefix+"outputs.csv", "errors", prefix+"output_errors.csv")
 	}
 	data := entries("file", "data.csv")
-	if j.covariance {
-		data += entries("covariance", "covariance.csv")
+	if whole := entries("covariance", "covariance.csv"); j.covariance && whole != "" {
+		data += whole
 	} else { // the peers take every error as uncorrelated
 		header, _, _ := strings.Cut(string(must(os.ReadFile(filepath.Join(j.folder, "data.csv")))), "\n")
 		data += "systematics: {"

@@ -32,7 +32,7 @@ func (b *bench) generate(runs, parameters, observables int) string {
 	simulate := func(u []float64, noise float64) []float64 {
 		y := make([]float64, observables)
 		for r, direction := range directions {
-			height := 0.4 * math.Sin(floats.Dot(direction, u)+float64(r)) / float64(1+r)
+			height := 0.4 * math.Tanh(floats.Dot(direction, u)-floats.Sum(direction)/2) / float64(1+r)
 			for j := range y {
 				y[j] += height * math.Cos(math.Pi*float64(r)*(float64(j)+0.5)/float64(observables))
 			}

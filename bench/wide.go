@@ -48,7 +48,7 @@ func (b *bench) wide() {
 	command("predict 1 point", "predict", last.workflow, b.points(first, 1))
 	command("predict 100,000 points", "predict", last.workflow, b.points(first, 100_000))
 	command("sensitivity", "sensitivity", last.workflow, "--json")
-	command("closure", "closure", last.workflow)
+	command("closure, 10 + 10 trials", "closure", last.workflow, "--trials", "10")
 	command("propose 50 points", "propose", last.workflow, "-n", "50")
 }
 

@@ -148,6 +148,7 @@ func (s *System) train() step {
 				return s.Locate(err)
 			}
 			out.table(s.file(emulatorFile), recordTable(model.Record()))
+			s.model = model // the same bits as restoring the file gives, without factorising again
 			return nil
 		},
 	}

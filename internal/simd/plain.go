@@ -47,18 +47,26 @@ func plainKernels[T Float](expFloor float64) kernels[T] {
 	}
 }
 
-// accumulate adds sign·A·B to C, half a row at a time, so that the sums stay in registers.
+// accumulate adds sign·A·B to C. Four terms of the sum go into a row of C at a
+// time, which keeps the loop free of index checks and its few values in registers.
 func accumulate[T Float](c []T, sign T, a []T, rowStride, colStride int, b []T) {
-	const half = Lanes / 2
-	for at := 0; at+half <= len(c); at += half {
-		var s0, s1, s2, s3, s4, s5, s6, s7 T
-		for i, j := at/Lanes*rowStride, at%Lanes; j+half <= len(b); i, j = i+colStride, j+Lanes {
-			x, y := a[i], (*[half]T)(b[j:j+half])
-			s0, s1, s2, s3 = s0+x*y[0], s1+x*y[1], s2+x*y[2], s3+x*y[3]
-			s4, s5, s6, s7 = s4+x*y[4], s5+x*y[5], s6+x*y[6], s7+x*y[7]
+	for first := 0; len(c) >= Lanes; c, first = c[Lanes:], first+rowStride {
+		row, rest, at := (*[Lanes]T)(c), b, first
+		for ; len(rest) >= 4*Lanes; rest, at = rest[4*Lanes:], at+4*colStride {
+			y := (*[4 * Lanes]T)(rest)
+			x0, x1, x2, x3 := sign*a[at], sign*a[at+colStride], sign*a[at+2*colStride], sign*a[at+3*colStride]
+			for j := 0; j < Lanes; j += 4 {
+				row[j] += x0*y[j] + x1*y[Lanes+j] + x2*y[2*Lanes+j] + x3*y[3*Lanes+j]
+				row[j+1] += x0*y[j+1] + x1*y[Lanes+j+1] + x2*y[2*Lanes+j+1] + x3*y[3*Lanes+j+1]
+				row[j+2] += x0*y[j+2] + x1*y[Lanes+j+2] + x2*y[2*Lanes+j+2] + x3*y[3*Lanes+j+2]
+				row[j+3] += x0*y[j+3] + x1*y[Lanes+j+3] + x2*y[2*Lanes+j+3] + x3*y[3*Lanes+j+3]
+			}
 		}
-		for j, sum := range [half]T{s0, s1, s2, s3, s4, s5, s6, s7} {
-			c[at+j] += sign * sum
+		for ; len(rest) >= Lanes; rest, at = rest[Lanes:], at+colStride {
+			x := sign * a[at]
+			for j, y := range (*[Lanes]T)(rest) {
+				row[j] += x * y
+			}
 		}
 	}
 }
