@@ -240,21 +240,14 @@ func (b *binding) chain(grad, u []float64, w *workspace, row int) {
 	}
 }
 
-// varianceProbes is the number of points over which variances are averaged.
-const varianceProbes = 64
-
 // meanVariance returns the components' variances averaged over some of the
 // points, or nil when the term has none.
 func (b *binding) meanVariance(x *mat.Dense) []float64 {
 	if b.emulator == nil || b.certain {
 		return nil
 	}
-	x = thinned(x, varianceProbes)
-	mean := make([]float64, b.width)
-	_ = b.each(x, need{variance: true}, func(w *workspace, _, _ int) { // an emulator cannot fail
-		floats.AddScaled(mean, 1/float64(rows(x)), w.variance)
-	})
-	return mean
+	_, variances := b.variancesAt(thinned(x, varianceProbes))
+	return columnMeans(variances)
 }
 
 // thinned returns at most n of the rows. Steps of the golden ratio spread them

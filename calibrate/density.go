@@ -13,8 +13,8 @@ type density interface {
 	// logDensity returns the normalised log density. If p wants gradients, it
 	// adds weight times them to p's.
 	logDensity(p *point, weight float64) float64
-	// frozen returns the density that takes these variances of the components
-	// in place of each point's own.
+	// frozen returns a cheaper density to steer by. It takes these variances of
+	// the components in place of each point's own, unless they are nil.
 	frozen(variance []float64) density
 }
 

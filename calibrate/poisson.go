@@ -270,6 +270,9 @@ func (c *emulatedPoisson) maximise(p *point, variance []float64, value float64, 
 }
 
 func (c *emulatedPoisson) frozen(variance []float64) density {
+	if variance == nil {
+		return c
+	}
 	fixed := *c
 	fixed.variance = variance
 	return &fixed

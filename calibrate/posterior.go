@@ -114,38 +114,30 @@ func (p *Posterior) LogLikelihood(dst []float64, x *mat.Dense) error {
 // Gradients returns the exact gradients. The likelihood's is nil when a direct
 // model has no Jacobian.
 func (p *Posterior) Gradients() (prior, likelihood sampler.Gradient) {
-	densities := make([]density, len(p.terms))
+	terms := make([]evaluation, len(p.terms))
 	for i, b := range p.terms {
-		densities[i] = b.density
+		terms[i] = evaluation{b, b.density, need{variance: true, gradient: true}}
 	}
-	return p.gradient, p.likelihoodGradient(densities, need{variance: true, gradient: true})
+	return p.gradient, likelihoodGradient(terms)
 }
 
-// Approximate returns the likelihood with each emulator's rough mean, and its
-// variances frozen at their average near the points. Without an emulator it is nil.
-func (p *Posterior) Approximate(near *mat.Dense) sampler.Gradient {
-	if !slices.ContainsFunc(p.terms, func(b *binding) bool { return b.emulator != nil }) {
-		return nil
-	}
-	densities := make([]density, len(p.terms))
-	for i, b := range p.terms {
-		densities[i] = b.density
-		if variance := b.meanVariance(near); variance != nil {
-			densities[i] = b.density.frozen(variance)
-		}
-	}
-	return p.likelihoodGradient(densities, need{sketch: true, gradient: true})
+// evaluation is a way to evaluate one term.
+type evaluation struct {
+	*binding
+	density density
+	need    need
 }
 
-func (p *Posterior) likelihoodGradient(densities []density, n need) sampler.Gradient {
-	if slices.ContainsFunc(p.terms, func(b *binding) bool { return !b.differentiable() }) {
+// likelihoodGradient sums the terms, or returns nil if one has no gradient.
+func likelihoodGradient(terms []evaluation) sampler.Gradient {
+	if slices.ContainsFunc(terms, func(e evaluation) bool { return !e.differentiable() }) {
 		return nil
 	}
 	return func(dst []float64, grad, x *mat.Dense) {
 		clear(dst[:rows(x)])
 		grad.Zero()
-		for i, b := range p.terms {
-			_ = b.add(dst, grad, x, densities[i], n) // only Predict and Simulate can fail
+		for _, e := range terms {
+			_ = e.add(dst, grad, x, e.density, e.need) // only Predict and Simulate can fail
 		}
 	}
 }

@@ -155,7 +155,7 @@ func (g *projection) numbers() int {
 
 // frozen whitens by M once, which leaves a triangular least-squares problem.
 func (g *projection) frozen(variance []float64) density {
-	if g.uncertain == 0 {
+	if g.uncertain == 0 || variance == nil {
 		return g
 	}
 	l := g.factor(new(point), variance)

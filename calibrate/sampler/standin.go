@@ -49,7 +49,8 @@ func (p *problem) offersStandIn() bool {
 // approximate asks for a stand-in near equally weighted points, and fits and
 // tries it on them.
 func (k *kernel) approximate(r *run, points []*point) {
-	const mostNear, mostTried = 4 * lanes, 128 * lanes
+	const mostTried = 128 * lanes
+	mostNear := 4*lanes + 10*r.dim
 	if !r.emulated {
 		return
 	}
