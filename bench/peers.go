@@ -41,23 +41,30 @@ func (b *bench) samplers() {
 	toEvidence := func(seconds, err float64) float64 { return seconds * max(1, err*err/(evidenceError*evidenceError)) }
 	for _, folder := range b.folders {
 		var peer struct {
-			EmceeRate      float64 `json:"emcee_ess_per_second"`
+			EmceeESS       float64 `json:"emcee_ess"`
+			EmceeSeconds   float64 `json:"emcee_seconds"`
 			DynestySeconds float64 `json:"dynesty_seconds"`
 			LogEvidence    float64 `json:"log_evidence"`
 			Error          float64 `json:"log_evidence_error"`
 		}
 		decode(&peer, *pythonFlag, filepath.Join(b.source, "samplers.py"), folder, fmt.Sprint(*componentsFlag))
+		emcee := peer.EmceeESS / peer.EmceeSeconds
 		dynesty := peer.DynestySeconds * peer.Error * peer.Error / (evidenceError * evidenceError)
-		b.row("%s\tseconds\tESS/s\tover emcee\tln Z\tto ±%g, over dynesty\tverdict", filepath.Base(folder), evidenceError)
-		b.row("emcee\t\t%.0f\t\t\t\t", peer.EmceeRate)
+		b.row("%s\tseconds\tESS/s at ESS %.0f\tover emcee\tln Z\tto ±%g, over dynesty\tverdict", filepath.Base(folder), peer.EmceeESS, evidenceError)
+		b.row("emcee\t%.1f\t%.0f\t\t\t\t", peer.EmceeSeconds, emcee)
 		b.row("dynesty\t%.1f\t\t\t%.2f ± %.2f\t\t", peer.DynestySeconds, peer.LogEvidence, peer.Error)
 		for method := range strings.FieldsSeq("auto hmc nuts metropolis ensemble tempering slice smc nested grid importance rejection laplace variational") {
-			o := b.run(job{folder: folder, emulator: textbook(), sampler: "method: " + method, covariance: true})
+			j := job{folder: folder, emulator: textbook(), sampler: "method: " + method, covariance: true}
+			o := b.run(j)
+			// Start-up weighs more in a short run, so rates are compared at the same ESS.
+			j.sampler += fmt.Sprintf(", ess: %.0f", peer.EmceeESS)
+			long := b.run(j)
+			rate := long.ess() / long.stage("calibrate")
 			seconds, evidence := o.stage("calibrate"), "\t"
 			if z := o.LogEvidence; z != nil {
 				evidence = fmt.Sprintf("%.2f ± %.2f\t%.0f×", z.Value, z.Error, dynesty/toEvidence(seconds, z.Error))
 			}
-			b.row("%s\t%.2f\t%.0f\t%.0f×\t%s\t%s", method, seconds, o.ess()/seconds, o.ess()/seconds/peer.EmceeRate, evidence, o.Verdict)
+			b.row("%s\t%.2f\t%.0f\t%.0f×\t%s\t%s", method, seconds, rate, rate/emcee, evidence, o.Verdict)
 		}
 	}
 }

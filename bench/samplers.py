@@ -74,7 +74,8 @@ def main() -> None:
         dynesty_seconds = time.perf_counter() - began
 
     print(json.dumps({
-        "emcee_ess_per_second": WALKERS * (STEPS - STEPS // 5) / tau / emcee_seconds,
+        "emcee_ess": WALKERS * (STEPS - STEPS // 5) / tau,
+        "emcee_seconds": emcee_seconds,
         "dynesty_seconds": dynesty_seconds,
         "log_evidence": nested.results.logz[-1],
         "log_evidence_error": nested.results.logzerr[-1],
