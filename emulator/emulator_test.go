@@ -419,3 +419,16 @@ func TestNoisyLineIsNotOverfitted(t *testing.T) {
 	}
 	within(t, "median sd over that of least squares", quantile(0.5, sds)/(0.01/math.Sqrt(20)), 0.9, 1.4)
 }
+
+func TestValuesWithLargeErrorsDoNotSpoilTheirRuns(t *testing.T) {
+	runs, test := declare(simulate(18, 160, 2, 0.01, spectrum), 0.01), simulate(19, 100, 2, 0, spectrum)
+	o := Options{Transform: "none"}
+	clean := fit(t, runs, o).HeldOut(test).NRMSE
+	for i := 0; i < 160; i += 2 {
+		runs.Y.Set(i, i/2%8, runs.Y.At(i, i/2%8)+1)
+		runs.Errors.Set(i, i/2%8, 1)
+	}
+	m := fit(t, runs, o)
+	noted(t, m, "80 values with unusually large errors")
+	within(t, "NRMSE over that without spikes", m.HeldOut(test).NRMSE/clean, 0, 1.5)
+}

@@ -59,9 +59,7 @@ func train(ctx context.Context, runs Runs, r *Reduction, o Options, inflation fl
 	if !o.textbook() {
 		in.features = learnFeatures(ctx, r, x)
 		x = in.features.of(x)
-		if !in.plain() {
-			info.choose("inputs: %d derived, %d warped, %d learned combinations", len(in.derived), in.warped(), len(in.Directions))
-		}
+		info.describeInputs(in)
 	}
 	fits, failures := make([]*trained, candidates), make([]error, candidates)
 	var (
@@ -125,6 +123,21 @@ func enough(kept []*trained, explained []float64, tried int) bool {
 		errorSoFar -= explained[t.Index] * (1 - t.unexplained)
 	}
 	return kept[len(kept)-1].Index < tried-3 || floats.Sum(explained[tried:]) < negligibleShare*errorSoFar
+}
+
+func (i *Info) describeInputs(in *inputs) {
+	var parts []string
+	for _, part := range []struct {
+		count int
+		text  string
+	}{{len(in.derived), "from formulas"}, {in.warped(), "stretched at one end"}, {len(in.Directions), "added as learned combinations"}} {
+		if part.count > 0 {
+			parts = append(parts, fmt.Sprint(part.count, " ", part.text))
+		}
+	}
+	if parts != nil {
+		i.choose("inputs: %s", strings.Join(parts, ", "))
+	}
 }
 
 // describe records the kept components and what was chosen for them.
