@@ -3,8 +3,8 @@
 // A formula has numbers, variables, the constants pi and e, + - * / and ** (or
 // ^), the functions listed by [Functions], the comparisons < <= > >= == !=,
 // and, or, not (also && || !) and the choice `condition ? a : b`. Every value is
-// a float64: 1/2 is 0.5, true is 1 and false is 0. A variable hides a constant
-// of the same name. A name that is not an identifier goes between backticks.
+// a float64: 1/2 is 0.5, true is 1 and false is 0. A variable hides a constant or
+// a keyword of the same name. A name that is not an identifier goes between backticks.
 package formula
 
 import (
@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 )
@@ -34,7 +35,27 @@ type Formula struct {
 	condition bool
 }
 
-var quotedName = regexp.MustCompile("`[^`]*`")
+var (
+	quotedName = regexp.MustCompile("`[^`]*`")
+	// word takes in the bracket of a call, so that a call is never a variable.
+	word = regexp.MustCompile(quotedName.String() + `|[\pL_][\pL\pN_]*(\s*\()?`)
+)
+
+// quoteKeywords puts backticks around the variables that the parser would take
+// for words of its own, such as in, let and nil.
+func quoteKeywords(text string, variables []string) string {
+	return word.ReplaceAllStringFunc(text, func(name string) string {
+		if !slices.Contains(variables, name) {
+			return name
+		}
+		if tree, err := parser.Parse(name); err == nil {
+			if _, plain := tree.Node.(*ast.IdentifierNode); plain {
+				return name
+			}
+		}
+		return "`" + name + "`"
+	})
+}
 
 // Compile parses text, whose names must be among variables. The error says what
 // is wrong in words meant for the formula's author.
@@ -49,7 +70,7 @@ func Compile(text string, variables []string) (*Formula, error) {
 	if bare := quotedName.ReplaceAllString(text, "_"); strings.Contains(bare, "//") || strings.Contains(bare, "/*") {
 		return nil, errors.New("// and /* are not operators; divide with /")
 	}
-	tree, err := parser.Parse(text)
+	tree, err := parser.Parse(quoteKeywords(text, variables))
 	if syntax, ok := errors.AsType[*file.Error](err); ok {
 		return nil, fmt.Errorf("cannot read the formula at character %d: %s", syntax.From+1, syntax.Message)
 	} else if err != nil {

@@ -46,6 +46,18 @@ func TestValues(t *testing.T) {
 	}
 }
 
+func TestAnyWordMayNameAVariable(t *testing.T) {
+	for name := range strings.FieldsSeq("in not and or let if else nil true matches contains lambda gamma e pi min len all count env") {
+		text := strings.ReplaceAll("X * min(X, 1e1) - -X + sin(0) * `X`", "X", name)
+		f, err := formula.Compile(text, []string{name})
+		if err != nil {
+			t.Errorf("%s: %v", text, err)
+		} else if got := f.Eval([]float64{3}); got != 12 {
+			t.Errorf("%s = %v, want 12", text, got)
+		}
+	}
+}
+
 func TestGradientMatchesFiniteDifferences(t *testing.T) {
 	texts := []string{"a*b/e - -a + +b", "(a - b)**2", "b**a", "a < b ? a*e : b", "atan2(a, b)", "pow(a, b)", "min(a, b) * max(a, b)"}
 	for _, name := range formula.Functions() {
