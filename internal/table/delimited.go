@@ -64,6 +64,8 @@ func (t textRows) wrongWidth(line, cells int) error {
 	err := fault.At(t.file, line, "this row has %d cells, but line %d has %d", cells, t.line, len(t.header))
 	if cells > len(t.header) && t.separator == ',' {
 		return err.WithFix("Write numbers with a decimal point, and put quotes around text that holds a comma.")
+	} else if cells < len(t.header) && t.separator == blanks {
+		return err.WithFix("Blanks cannot show which cell is empty: write - or NaN in it.")
 	}
 	return err
 }

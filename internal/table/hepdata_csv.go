@@ -33,9 +33,11 @@ func (d document) csvVariables() ([]variable, error) {
 }
 
 var (
-	metadataLine = regexp.MustCompile(`^"?#: (table_doi|name|description|data_file|location|keyword .*?|license.*?):`)
+	metadataLine = regexp.MustCompile(`^"?#: (table_doi|name|description|data_file|location|keyword .*?|(data_)?license.*?):`)
 	// A qualifier's value stands over the dependent variable, after empty cells.
 	qualifierLine = regexp.MustCompile(`^[^,;\t]*[,;\t]+"?([^,;\t].*?)[",;\t]*$`)
+	// Older exports put the names in a header between single quotes.
+	singleQuoted = regexp.MustCompile(`^'.*'$`)
 )
 
 // csvBlocks cuts the text at each header. Since a description may run over
@@ -57,6 +59,9 @@ func (d document) csvBlocks(separator rune) []csvBlock {
 			continue
 		}
 		cells := withoutEmptyEnd(at.cells(nil, separator))
+		if singleQuoted.MatchString(line) {
+			cells = strings.Split(strings.Trim(line, "'"), "'"+string(separator)+"'")
+		}
 		if !afterRow && isCSVHeader(cells, at, separator) {
 			if last := len(blocks) - 1; last >= 0 {
 				body := &blocks[last].body
@@ -103,8 +108,9 @@ func (b csvBlock) variable(s *sheet) (variable, error) {
 			sides++
 		}
 	}
-	if value < 0 || sides != 2*len(pairs) {
-		return variable{}, fault.At(s.file, s.line, "the columns must be in HEPData's order: bins, the value, then pairs such as `stat +` and `stat -`")
+	if value < 0 || sides != 2*len(pairs) || value+sides != len(s.header)-1 {
+		return variable{}, fault.At(s.file, s.line, "the columns must be in HEPData's order: bins, the value, then pairs such as `stat +` and `stat -`").
+			WithFix("If several variables stand side by side, download the table as YAML.")
 	}
 	v := variable{name: unitSuffix.ReplaceAllString(s.header[value], ""), qualifiers: b.qualifiers}
 	err := s.eachFilled(func(r row) error {

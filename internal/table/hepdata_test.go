@@ -51,7 +51,10 @@ inf,9,inf,-,0,0,0,0
 `
 
 func TestHEPDataInBothForms(t *testing.T) {
-	for _, text := range []string{hepdataYAML, hepdataCSV, "sep=,\r\n" + strings.ReplaceAll(hepdataCSV, "\n", ",,\r\n")} {
+	older := "#: data_license: CC0, a URL\n" + strings.ReplaceAll(hepdataCSV,
+		`PT [GeV],PT [GeV] LOW,PT [GeV] HIGH,RAA,stat +,stat -,"sys,eff +","sys,eff -"`,
+		`'PT [GeV]','PT [GeV] LOW','PT [GeV] HIGH','RAA','stat +','stat -','sys,eff +','sys,eff -'`)
+	for _, text := range []string{hepdataYAML, hepdataCSV, older, "sep=,\r\n" + strings.ReplaceAll(hepdataCSV, "\n", ",,\r\n")} {
 		path := file(t, text)
 		same(t, text[:12], describe(must(table.ReadMeasurements(path))),
 			"[RAA_0-10[1-3] RAA_0-10[9-inf] RAA_40-50[1-3]] [RAA_0-10 RAA_0-10 RAA_40-50] y=[0.5 0.8 1] x=[2 9 2] stat=[0.02 0.2 0.04] [eff=[0.02 -0.05 0.02]]")
@@ -113,7 +116,8 @@ func TestBadHEPData(t *testing.T) {
 		"dependent_variables: " + strings.Repeat("[", 100_000):           "cannot be read",
 		bomb: "alias",
 		"#: name: T\nx,y,stat +,stat -,sys +\n1,1,1,1,1\n": "pairs",
-		"#: name: Table 1\n": "no header",
+		"#: name: T\nx,y,stat +,stat -,z\n1,1,1,1,1\n":     "side by side",
+		"#: name: Table 1\n":                               "no header",
 	} {
 		_, err := table.ReadMeasurements(file(t, text))
 		refused(t, err, cause)

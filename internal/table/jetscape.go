@@ -215,18 +215,31 @@ func (j *jetscapeTable) data(group string) ([]datum, error) {
 	return data, err
 }
 
+// errorSide ends the label of one of a pair of columns. STAT has ",low" and
+// ",high"; tables converted from HEPData may have "_lo" and "_hi".
+var errorSide = regexp.MustCompile(`(?i)^(.+)[,_](?:(low?)|hi(?:gh)?)$`)
+
 func jetscapeErrors(s *sheet, y int) (*errorColumns, error) {
-	index := indexNames(s.header)
-	errs := &errorColumns{stat: max(index.find("stat,low"), index.find("stat"), absent)}
+	hasHigh := map[string]bool{}
+	for _, label := range s.header {
+		if parts := errorSide.FindStringSubmatch(label); parts != nil && parts[2] == "" {
+			hasHigh[fold(parts[1])] = true
+		}
+	}
+	errs := &errorColumns{stat: absent}
 	for column, label := range s.header {
-		base, side := label, ""
-		if comma := strings.LastIndex(label, ","); comma >= 0 && (fold(label[comma:]) == ",low" || fold(label[comma:]) == ",high") {
-			base, side = label[:comma], fold(label[comma+1:])
+		base, isLow := label, false
+		if parts := errorSide.FindStringSubmatch(label); parts != nil {
+			base, isLow = parts[1], parts[2] != ""
 		}
 		name, isSource := sourceName(base)
 		switch {
-		case fold(base) == "stat", side == "low" && index.find(base+",high") != absent:
-		case isSource || side != "":
+		case fold(base) == "stat":
+			if isLow || base == label {
+				errs.stat = column
+			}
+		case isLow && hasHigh[fold(base)]:
+		case isSource || base != label:
 			if err := errs.addSource(s, name, column); err != nil {
 				return nil, err
 			}

@@ -137,3 +137,13 @@ func TestTwoExperimentsWithTheSameHeaders(t *testing.T) {
 	same(t, "alone", describe(must(table.ReadMeasurements(atlas))), "[RAA_PbPb2760_0to5[9]] [RAA_PbPb2760_0to5] y=[0.2] x=[9] stat=[0.01] [lumi=[0.04]]")
 	same(t, "together", fmt.Sprint(must(table.ReadMeasurements(atlas, cms)).Observables), "[ATLAS[9] CMS[9]]")
 }
+
+func TestSidesOfAnErrorAreOneSource(t *testing.T) {
+	for _, labels := range []string{
+		"stat,low stat,high sys,low sys,high lumi,low lumi,high",
+		"stat_lo stat_hi sys_lo sys_hi lumi_lo lumi_hi",
+	} {
+		m := must(table.ReadMeasurements(file(t, "# Version 1.0\n# Label x y "+labels+"\n1 9 1 2 3 4 5 6\n")))
+		same(t, labels, fmt.Sprint(m.Stat, m.Systematics), "[1] [{other [4]} {lumi [6]}]")
+	}
+}

@@ -53,7 +53,7 @@ func TestNucleonsOfAnyWidthHaveTheMeasuredCrossSection(t *testing.T) {
 }
 
 // Narrow nucleons with p = 1 and no fluctuations are the Glauber model of wounded
-// nucleons. The figures are ALICE's, for black disks (arXiv:1301.4361).
+// nucleons. The figures are ALICE's, for black disks (Npart: HepData record 7937).
 func TestGlauberLimit(t *testing.T) {
 	events := ranked(t, parameters{norm: 1, p: 1, k: 1e6, w: minWidth}, 160, 1)
 	var crossSection float64
