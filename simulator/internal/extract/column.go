@@ -28,7 +28,7 @@ func Column(values, errors, labels string) Func {
 			usual  string
 		)
 		for i := first; i < len(lines); i++ {
-			if line := strings.TrimSpace(lines[i]); strings.Trim(line, ",;") != "" && line[0] != '#' {
+			if line := strings.TrimSpace(lines[i]); holdsContent(line) {
 				r := row{cells: split(line), line: i + 1}
 				if r.shape = shapeOf(r.cells, columns); r.shape != "" {
 					if counts[r.shape]++; counts[r.shape] >= counts[usual] {

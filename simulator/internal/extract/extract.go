@@ -35,6 +35,9 @@ func parse(name string, texts ...string) (v Value, err error) {
 	return v, err
 }
 
+// holdsContent is false for a comment, and for a line of nothing but separators.
+func holdsContent(line string) bool { return strings.Trim(line, ",;") != "" && line[0] != '#' }
+
 func isNumber(text string) bool {
 	_, err := table.ParseNumber(text)
 	return err == nil

@@ -66,3 +66,14 @@ func FuzzExtract(f *testing.F) {
 		}
 	})
 }
+
+func TestLinesAsSpreadsheetsWriteThem(t *testing.T) {
+	for _, text := range []string{"y;1.5;0.1\n", `"y","1.5","0.1"`, "y,1.5,0.1,\n,,\n"} {
+		if got, err := Lines(text); err != nil || len(got) != 1 || got[0] != (Value{"y", 1.5, 0.1}) {
+			t.Errorf("%q gave %v, %v", text, got, err)
+		}
+	}
+	if got, err := Lines("y;1,5\n"); err == nil {
+		t.Errorf("a decimal comma gave %v", got)
+	}
+}

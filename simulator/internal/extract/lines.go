@@ -11,8 +11,14 @@ import (
 // only if no number follows one. A comma parts the numbers only if one also
 // follows the name: in "y 1,5" it is a decimal mark, and the line is not read.
 var labelled = []*regexp.Regexp{
-	regexp.MustCompile(`^("[^"]+"|[^,\s]+),\s*(` + number + `)(?:\s*,\s*(` + number + `)?)?$`),
+	separatedBy(","),
+	separatedBy(";"),
 	regexp.MustCompile(`^("[^"]+"|.+?)(?:\s*=\s*|:?\s+)(` + number + `)(?:(?:\s*(?:\+/?-|±)\s*|\s+)(` + number + `))?\s*(?:#.*)?$`),
+}
+
+func separatedBy(separator string) *regexp.Regexp {
+	cell := `\s*` + separator + `\s*"?(` + number + `)"?`
+	return regexp.MustCompile(`^("[^"]+"|[^\s,;]+)` + cell + `(?:` + cell + `)?[\s` + separator + `]*$`)
 }
 
 // number matches what may be a number; the parser decides.
@@ -20,7 +26,7 @@ const number = `[-+−]?(?:[\d.]+(?:[eEdD]?[-+−]?\d+)?|(?i:nan|inf|infinity))`
 
 func readLine(line string) (Value, bool) {
 	// The plain form is much the commonest, and needs no pattern.
-	if fields := strings.Fields(line); len(fields) > 1 && len(fields) <= 3 && !strings.ContainsAny(line, `":=,`) {
+	if fields := strings.Fields(line); len(fields) > 1 && len(fields) <= 3 && !strings.ContainsAny(line, `":=,;`) {
 		if v, err := parse(fields[0], fields[1:]...); err == nil {
 			return v, true
 		}
@@ -43,7 +49,7 @@ func Lines(text string) ([]Value, error) {
 		heading error
 	)
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		if line = strings.TrimSpace(line); !holdsContent(line) {
 			continue
 		}
 		if v, ok := readLine(line); ok {
