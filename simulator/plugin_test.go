@@ -65,6 +65,15 @@ func TestPythonKitsFormsOfResult(t *testing.T) {
 	}
 }
 
+func TestPythonKitTakesAKeywordAsAParameter(t *testing.T) {
+	setup := workflowDir(t, map[string]string{"m.py": "from emucal_plugin import simulator\n@simulator\ndef f(lambda_, b_): return {'y': lambda_ - b_}"})
+	setup.Parameters = []string{"lambda", "b_"}
+	output, err := open(t, Config{Plugin: []string{usePythonKit(t), "m.py"}}, setup).Run(t.Context(), []float64{5, 2}, 1)
+	if err != nil || byName(output)["y"] != 3 {
+		t.Errorf("got %v, %v", output, err)
+	}
+}
+
 func TestBuiltinIsTheSameAsAPluginAndInProcess(t *testing.T) {
 	model, err := Builtin("linear")
 	if err != nil {

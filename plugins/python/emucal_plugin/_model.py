@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import keyword
 import math
 import traceback
 from collections.abc import Callable, Mapping
@@ -17,13 +18,17 @@ class Model:
         self.observables = observables
         arguments = inspect.signature(function).parameters.values()
         named = [a for a in arguments if a.kind not in (a.VAR_KEYWORD, a.VAR_POSITIONAL)]
-        self.accepted = {a.name for a in named}
+        self.accepted = {_parameter(a.name): a.name for a in named}
         self.accepts_any = any(a.kind == a.VAR_KEYWORD for a in arguments)
-        self.parameters = [a.name for a in named if a.default is a.empty and a.name != "seed"]
+        self.parameters = [_parameter(a.name) for a in named if a.default is a.empty and a.name != "seed"]
 
     def run(self, parameters: Mapping[str, float], seed: int) -> dict[str, Any]:
         """Return the fields of a RunReply."""
-        arguments = {n: v for n, v in sorted(parameters.items()) if self.accepts_any or n in self.accepted}
+        arguments = {
+            self.accepted.get(name, name): value
+            for name, value in sorted(parameters.items())
+            if self.accepts_any or name in self.accepted
+        }
         if "seed" in self.accepted:
             arguments["seed"] = seed
         try:
@@ -49,6 +54,12 @@ class Model:
             "values": [float(value) for value in values],
             "errors": [] if all(map(math.isnan, errors)) else errors,
         }
+
+
+def _parameter(argument: str) -> str:
+    """Name the parameter that an argument takes: ``lambda_`` takes ``lambda``."""
+    bare = argument.removesuffix("_")
+    return bare if keyword.iskeyword(bare) else argument
 
 
 def _pair(entry: Any) -> tuple[Any, Any]:
