@@ -173,3 +173,12 @@ func TestDakotaFiles(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestScriptThatCannotStartIsExplained(t *testing.T) {
+	for script, want := range map[string]string{"#!/bin/sh\r\ntrue\r\n": "Unix line ends", "#!\n": "start it with a #! line"} {
+		s := open(t, Config{Command: []string{"./model"}}, workflowDir(t, map[string]string{"model": script}))
+		if _, err := s.Run(t.Context(), []float64{1, 2}, 1); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want a mention of %q", script, err, want)
+		}
+	}
+}

@@ -238,6 +238,9 @@ func (p *program) execute(ctx context.Context, group *process.Group, files runFi
 	err = group.Run(ctx, cmd)
 	if errors.Is(err, syscall.ENOEXEC) {
 		return fault.Setting("simulator", "%s is not a program for this machine", p.path).WithFix("If it is a script, start it with a #! line.")
+	} else if errors.Is(err, syscall.ENOENT) && isFile(resolve(files.dir, p.path)) {
+		return fault.Setting("simulator", "the interpreter or loader that %s asks for does not exist", p.path).
+			WithFix("If it is a script, check its #! line, and save it with Unix line ends.")
 	}
 	return err
 }
