@@ -102,9 +102,13 @@ type hasher struct {
 	err   error
 }
 
-// pathInText finds a file named within an argument, as in --input={workflow}/a.cfg
-// or in a line for sh -c. The target of a redirection keeps its >, and so is no path.
-var pathInText = regexp.MustCompile(`(?:>\s*["']?)?(?:\{workflow\}|\B)/[^\s"';|&<>()]+`)
+// These find a file named within an argument, as in --input={workflow}/a.cfg or in
+// a line for sh -c. The target of a redirection keeps its >, and so is no path.
+var (
+	quotedPath   = regexp.MustCompile(`(?:>\s*)?["'](?:\{workflow\})?/[^"']+["']`)
+	barePath     = regexp.MustCompile(`(?:>\s*["']?)?(?:\{workflow\}|\B)/[^\s"';|&<>()]+`)
+	quotedFolder = strings.NewReplacer(`"{workflow}"/`, "{workflow}/", `'{workflow}'/`, "{workflow}/")
+)
 
 // arguments digests a command line. A plugin starts in the workflow's folder, so
 // any of its arguments may be a file there.
@@ -124,13 +128,24 @@ func (h *hasher) arguments(argv []string, relative bool) []string {
 		} else if digest, ok := h.named(value, relative); ok {
 			argv[i] = flag + "=" + digest
 		} else {
-			argv[i] = pathInText.ReplaceAllStringFunc(argument, func(path string) string {
-				digest, _ := h.named(path, false)
-				return digest
-			})
+			argv[i] = h.within(argument)
 		}
 	}
 	return argv
+}
+
+// within digests the files that are named inside a text.
+func (h *hasher) within(text string) string {
+	text = quotedFolder.Replace(text)
+	for _, paths := range []*regexp.Regexp{quotedPath, barePath} {
+		text = paths.ReplaceAllStringFunc(text, func(path string) string {
+			if digest, ok := h.named(strings.Trim(path, `"'`), false); ok {
+				return digest
+			}
+			return path
+		})
+	}
+	return text
 }
 
 // named returns the digest of the file that text names, or else text. A log is

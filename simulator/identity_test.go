@@ -52,6 +52,21 @@ func TestIdentityFollowsContents(t *testing.T) {
 	}
 }
 
+func TestIdentityFindsQuotedFilesInAShellLine(t *testing.T) {
+	for line, name := range map[string]string{
+		`sh "{workflow}/my model" {a}`: "my model",
+		`sh '{workflow}'/model {a}`:    "model",
+		`ssh n '/bin/x {workflow}/in'`: "in",
+	} {
+		of := func(text string) string {
+			return identify(t, Config{Command: shell(line)}, workflowDir(t, map[string]string{name: text})).Name
+		}
+		if first := of("1"); first == of("2") || first != of("1") {
+			t.Errorf("the identity of %s does not follow %s alone", line, name)
+		}
+	}
+}
+
 func TestVerifyTellsAnEditFromATouch(t *testing.T) {
 	setup := workflowDir(t, map[string]string{"model.py": "1"})
 	id, path := identify(t, Config{Plugin: []string{"python3", "model.py"}}, setup), filepath.Join(setup.Dir, "model.py")
