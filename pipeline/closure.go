@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -169,6 +170,18 @@ func closureTable(result *closure.Result) store.Table {
 	}}
 }
 
+// ClosureScores returns the scores of one suite of a closure test, as text.
+func ClosureScores(suite closure.Suite) report.Table {
+	return report.Table{
+		Caption: fmt.Sprintf("%d calibrations on %s", suite.Count, suite.Name),
+		Header:  []string{"parameter", "in 50%", "in 90%", "bias", "scatter", "p"},
+		Rows: pluck(suite.Scores, func(s closure.Score) []string {
+			figures := pluck([]float64{s.Coverage50, s.Coverage90, s.Bias, s.Scatter}, func(v float64) string { return fmt.Sprintf("%.2f", v) })
+			return slices.Concat([]string{s.Name}, figures, []string{fmt.Sprintf("%.2g", s.P)})
+		}),
+	}
+}
+
 func (r *Results) reportClosure(contents *report.Report) error {
 	var result closure.Result
 	t, err := r.recall(closureFile, &result)
@@ -176,10 +189,7 @@ func (r *Results) reportClosure(contents *report.Report) error {
 	for _, s := range result.Suites {
 		size := s.Count * len(s.Scores)
 		contents.Closure = append(contents.Closure, report.Closure{
-			Facts: []report.Fact{
-				fact("Calibrated on", "%s", s.Name), fact("Trials", "%d", s.Count),
-				fact("Smallest p-value", "%.2g", slices.Min(pluck(s.Scores, func(s closure.Score) float64 { return s.P }))),
-			},
+			Scores:     ClosureScores(s),
 			Parameters: pluck(s.Scores, func(s closure.Score) string { return s.Name }),
 			Ranks:      mat.NewDense(s.Count, len(s.Scores), ranks[:size]),
 		})

@@ -50,9 +50,7 @@ func Compare(names []string, all []*Results) (*Comparison, error) {
 		c.Findings = append(c.Findings, calibrate.Finding{Level: calibrate.Warn, Code: "refused", Message: "Bayes factors and averages are refused.", Advice: c.Refused})
 	}
 	c.Page.Comparison = c.tables()
-	c.Page.Findings = pluck(c.Findings, func(f calibrate.Finding) report.Finding {
-		return report.Finding{Level: string(f.Level), Message: f.Message, Advice: f.Advice}
-	})
+	c.Page.Findings = reportFindings(c.Findings)
 	return c, nil
 }
 

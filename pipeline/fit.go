@@ -110,7 +110,7 @@ func (r *Results) reportFit(contents *report.Report) error {
 	var best BestFit
 	_, err := r.recall(fitFile, &best)
 	if best.Result != nil {
-		contents.Fit = best.Tables()
+		contents.Fit, contents.FitFindings = best.Tables(), reportFindings(best.Findings)
 	}
 	return err
 }

@@ -56,10 +56,8 @@ func (r *Results) Report() (*Report, error) {
 	}
 	contents := &report.Report{
 		Title: r.Workflow.Title, Verdict: string(summary.Verdict),
-		Findings: pluck(summary.Findings, func(f calibrate.Finding) report.Finding {
-			return report.Finding{Level: string(f.Level), Message: f.Message, Advice: f.Advice}
-		}),
-		Derived: pluck(summary.Derived, func(q calibrate.Quantity) report.Quantity { return reportQuantity(q.Summary) }),
+		Findings: reportFindings(summary.Findings),
+		Derived:  pluck(summary.Derived, func(q calibrate.Quantity) report.Quantity { return reportQuantity(q.Summary) }),
 		Curves: pluck(summary.Curves, func(c calibrate.Curve) report.Curve {
 			return report.Curve{
 				Name: c.Name, Label: c.Label, Over: label.Literal(c.Variable),
@@ -146,4 +144,10 @@ func reportBand(bands []calibrate.Band) report.Band {
 		Median: pluck(bands, func(b calibrate.Band) float64 { return b.Median }),
 		Q95:    pluck(bands, func(b calibrate.Band) float64 { return b.Q95 }),
 	}
+}
+
+func reportFindings(findings []calibrate.Finding) []report.Finding {
+	return pluck(findings, func(f calibrate.Finding) report.Finding {
+		return report.Finding{Level: string(f.Level), Message: f.Message, Advice: f.Advice}
+	})
 }

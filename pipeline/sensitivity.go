@@ -12,7 +12,6 @@ import (
 	"github.com/emucal/emucal/calibrate/sensitivity"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/linalg"
-	"github.com/emucal/emucal/internal/report"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/internal/store"
 )
@@ -189,31 +188,4 @@ func (r *Results) Constraints(ctx context.Context, o Options) (*Constraints, err
 	r.keep(ctx, o, informationFile, t, &c)
 	c.Responses = responses
 	return &c, nil
-}
-
-func (r *Results) reportSensitivity(contents *report.Report) error {
-	var (
-		s report.Sensitivity
-		c Constraints
-	)
-	t, errSobol := r.recall(sobolFile, &s.Parameters)
-	_, err := r.recall(informationFile, &c)
-	if d := len(s.Parameters); d > 0 {
-		for names := range slices.Chunk(store.Values[string](t, "observable"), d) {
-			s.Observables = append(s.Observables, names[0])
-		}
-		s.First = mat.NewDense(len(s.Observables), d, store.Values[float64](t, "first"))
-		s.Total = mat.NewDense(len(s.Observables), d, store.Values[float64](t, "total"))
-	}
-	if c.Parameters != nil {
-		s.Parameters, s.Information = c.Parameters, c.Information
-	}
-	if c.Groups != nil {
-		s.Groups = pluck(c.Groups, func(g sensitivity.Group) string { return g.Name })
-		s.GroupInformation = mat.NewDense(len(c.Groups), len(c.Parameters), slices.Concat(pluck(c.Groups, func(g sensitivity.Group) []float64 { return g.Lost })...))
-	}
-	if s.Parameters != nil {
-		contents.Sensitivity = &s
-	}
-	return cmp.Or(errSobol, err)
 }

@@ -64,11 +64,3 @@ func within(flag string, value, least, most int, orZero bool) error {
 
 // mostTrials bounds the simulated data sets of any analysis.
 const mostTrials = 100_000
-
-func decimals(values ...float64) []string {
-	cells := make([]string, len(values))
-	for i, v := range values {
-		cells[i] = fmt.Sprintf("%.2f", v)
-	}
-	return cells
-}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/internal/report"
+	"github.com/emucal/emucal/pipeline"
 )
 
 func closureCommand() *cobra.Command {
@@ -38,15 +39,7 @@ outcome joins the verdict and the report, and the exit status is 3 if it fails.`
 			}
 			var tables []report.Table
 			for _, suite := range result.Suites {
-				t := report.Table{
-					Caption: fmt.Sprintf("%s on %s", count(suite.Count, "calibration"), suite.Name),
-					Header:  []string{"parameter", "in 50%", "in 90%", "bias", "scatter", "p"},
-				}
-				for _, s := range suite.Scores {
-					row := append([]string{s.Name}, decimals(s.Coverage50, s.Coverage90, s.Bias, s.Scatter)...)
-					t.Rows = append(t.Rows, append(row, fmt.Sprintf("%.2g", s.P)))
-				}
-				tables = append(tables, t)
+				tables = append(tables, pipeline.ClosureScores(suite))
 			}
 			if err = a.print(result, tables, result.Findings); err == nil && !a.asJSON {
 				_, err = fmt.Fprintln(cmd.OutOrStdout(), "Closure:", result.Verdict)

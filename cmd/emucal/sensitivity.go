@@ -3,16 +3,13 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/emucal/emucal/calibrate/sensitivity"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/report"
-	"github.com/emucal/emucal/pipeline"
 )
 
 func sensitivityCommand() *cobra.Command {
@@ -60,7 +57,7 @@ With --json, only the Sobol indices are printed unless --only says otherwise.`,
 			if err != nil {
 				return err
 			}
-			return a.print(c, constraintTables(c), c.Findings)
+			return a.print(c, c.Tables(), c.Findings)
 		},
 	})
 	cmd.Flags().StringVar(&only, "only", "", "compute one `part`: sobol or posterior")
@@ -90,30 +87,4 @@ func sobolTable(indices []sensitivity.Index) report.Table {
 		}
 	}
 	return t
-}
-
-func constraintTables(c *pipeline.Constraints) []report.Table {
-	parameters := report.Table{
-		Caption: "Information gained, and the observable that responds most to one posterior sd",
-		Header:  []string{"parameter", "bits", "observable", "slope", "shift in σ"},
-	}
-	for j, name := range c.Parameters {
-		own := slices.DeleteFunc(slices.Clone(c.Responses), func(r sensitivity.Response) bool { return r.Parameter != name })
-		r := slices.MaxFunc(own, func(a, b sensitivity.Response) int { return cmp.Compare(math.Abs(a.Shift), math.Abs(b.Shift)) })
-		parameters.Rows = append(parameters.Rows, []string{name, fmt.Sprintf("%.2f", c.Information[j]), r.Observable, fmt.Sprintf("%.3g", r.Slope), fmt.Sprintf("%+.2f", r.Shift)})
-	}
-	if c.Groups == nil {
-		return []report.Table{parameters}
-	}
-	groups := report.Table{
-		Caption: "Without each group: the bits lost over all parameters, and its χ² against the others' prediction",
-		Header:  []string{"group", "bits lost", "most on", "χ²", "points", "p"},
-	}
-	for _, g := range c.Groups {
-		groups.Rows = append(groups.Rows, []string{
-			g.Name, fmt.Sprintf("%.2f", floats.Sum(g.Lost)), c.Parameters[floats.MaxIdx(g.Lost)],
-			fmt.Sprintf("%.1f", g.Tension.Chi2), fmt.Sprintf("%.0f", g.Tension.DOF), fmt.Sprintf("%.2g", g.Tension.P),
-		})
-	}
-	return []report.Table{parameters, groups}
 }

@@ -104,7 +104,7 @@ func printSystem(fact factPrinter, s pipeline.SystemSummary) {
 	if f := s.Fit; f != nil {
 		fact("Fit", "χ² %.1f for %.1f degrees of freedom, p = %.2g", f.Chi2, f.DOF, f.P)
 		if s.Emulator != nil {
-			fact("", "the emulator makes up %.0f%% of the variance", 100*f.EmulatorShare)
+			fact("", "the emulator makes up %.1f%% of the variance", 100*f.EmulatorShare)
 		}
 	}
 }

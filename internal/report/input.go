@@ -18,7 +18,8 @@ type Report struct {
 	Sampling   []Fact // method, burn-in and the like
 
 	Closure     []Closure
-	Fit         []Table // the best fit and its intervals
+	Fit         []Table   // the best fit and its intervals
+	FitFindings []Finding // they speak of the fit alone, and are no part of the verdict
 	Sensitivity *Sensitivity
 	Waves       []Wave
 	Comparison  []Table // Bayes factors, shifts and model averages
@@ -134,7 +135,7 @@ type Design struct {
 
 // Closure holds calibrations to simulated data whose parameters are known.
 type Closure struct {
-	Facts      []Fact
+	Scores     Table    // whose caption heads the suite
 	Parameters []string // names
 	// Ranks has a row per trial and a column per parameter: the share of the
 	// posterior that lies below the true value.
@@ -152,6 +153,7 @@ type Sensitivity struct {
 	// lost when the group is left out.
 	Groups           []string
 	GroupInformation *mat.Dense
+	Tables           []Table
 }
 
 // Wave is the state of an adaptive design after one batch of runs.

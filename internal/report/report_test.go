@@ -291,3 +291,11 @@ func BenchmarkPage(b *testing.B) {
 		b.ReportMetric(float64(len(page(b, r))), "bytes")
 	}
 }
+
+func TestPlainTablesAreSetLikeThePage(t *testing.T) {
+	r := &Report{Posteriors: []Posterior{{Parameters: []Parameter{{Quantity: Quantity{Name: "kappa2", Label: "κ_2"}}}}}}
+	got := r.tableBlock(Table{Rows: [][]string{{"kappa2", "[-0.5, 1e-3]", "wide-prior"}}}).Table.Rows[0]
+	if want := []string{"κ_2", "[−0.5, 1e−3]", "wide-prior"}; !slices.Equal(got, want) {
+		t.Errorf("the row is %q, want %q", got, want)
+	}
+}

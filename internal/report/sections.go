@@ -15,11 +15,12 @@ type section struct {
 	Blocks    []*block
 }
 
-// block is a figure, a table or a list of facts.
+// block is a figure, a table, or a list of facts or findings.
 type block struct {
-	Heading string
-	Facts   []Fact
-	Table   *table
+	Heading  string
+	Facts    []Fact
+	Table    *table
+	Findings []Finding
 
 	Name    string // of the figure's file
 	Caption string
@@ -38,8 +39,8 @@ func (s *section) figure(name, caption string, build func() chart.Figure) {
 func (r *Report) sections(variables []*variable) []*section {
 	all := []*section{
 		r.posteriorSection(variables),
-		{ID: "comparison", Title: "Comparison", Blocks: apply(r.Comparison, tableBlock)},
-		{ID: "fit", Title: "Best fit", Blocks: apply(r.Fit, tableBlock)},
+		{ID: "comparison", Title: "Differences", Blocks: apply(r.Comparison, r.tableBlock)},
+		r.fitSection(),
 		r.perSystem("data", "Data and predictions", dataBlocks),
 		r.derivedSection(),
 		r.perSystem("emulator", "Emulator", emulatorBlocks),
@@ -51,8 +52,6 @@ func (r *Report) sections(variables []*variable) []*section {
 	}
 	return slices.DeleteFunc(all, func(s *section) bool { return len(s.Blocks) == 0 })
 }
-
-func tableBlock(t Table) *block { return &block{Table: t.literal()} }
 
 func mostConstrained(variables []*variable, limit int) []int {
 	return highest(len(variables), limit, func(i int) float64 { return variables[i].constraint })
@@ -196,6 +195,14 @@ func (r *Report) labels(names []string) []string {
 	})
 }
 
+func (r *Report) fitSection() *section {
+	s := &section{ID: "fit", Title: "Best fit", Blocks: apply(r.Fit, r.tableBlock)}
+	if len(r.FitFindings) > 0 {
+		s.add(&block{Findings: r.FitFindings})
+	}
+	return s
+}
+
 func (r *Report) closureSection() *section {
 	s := &section{ID: "closure", Title: "Closure"}
 	for i, c := range r.Closure {
@@ -203,7 +210,10 @@ func (r *Report) closureSection() *section {
 		if i > 0 {
 			suffix = fmt.Sprint("-", i+1)
 		}
-		s.add(&block{Facts: c.Facts})
+		scores := r.tableBlock(c.Scores)
+		scores.Heading = c.Scores.Caption
+		scores.Table.Caption = "Intervals that held the truth; bias and scatter in posterior widths"
+		s.add(scores)
 		s.figure("closure-coverage"+suffix, "How often a central interval held the true value, in calibrations to simulated data. Below the diagonal, intervals are too narrow.",
 			func() chart.Figure { return closureCoverageFigure(&c, labels) })
 		s.figure("closure-ranks"+suffix, "Ranks of the true values within their posteriors. A U shape means posteriors that are too narrow, a hump too wide, a slope biased.",
@@ -235,5 +245,6 @@ func (r *Report) sensitivitySection() *section {
 		s.figure("information-groups", "Information lost when one group of data is left out."+only(maxHeatColumns, len(v.Groups), "groups, evenly spaced"),
 			func() chart.Figure { return groupInformationFigure(v, labels) })
 	}
+	s.Blocks = append(s.Blocks, apply(v.Tables, r.tableBlock)...)
 	return s
 }

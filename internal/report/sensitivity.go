@@ -14,8 +14,9 @@ import (
 
 const maxHeatColumns = 240
 
-// heatFigure shades values from zero to top. The matrix has a column per
-// parameter, which becomes a row of the picture.
+// heatFigure shades values from zero to top, by their square root so that a few
+// per cent still show. The matrix has a column per parameter, which becomes a row
+// of the picture.
 func heatFigure(values *mat.Dense, names, parameters []string, quantity string, top float64) chart.Figure {
 	const shades, rowHeight, keyWidth = 16, 16, 70
 	shown := spaced(len(names), maxHeatColumns)
@@ -24,7 +25,7 @@ func heatFigure(values *mat.Dense, names, parameters []string, quantity string, 
 	for x, row := range shown {
 		for j := range parameters {
 			if v := values.At(row, j); v > 0 {
-				shade, y := int(min(shades-1, v/top*shades)), float64(len(parameters)-1-j)
+				shade, y := int(min(shades-1, math.Sqrt(v/top)*shades)), float64(len(parameters)-1-j)
 				rings[shade] = append(rings[shade], chart.Rectangle(float64(x)-0.5, float64(x)+0.5, y-0.5, y+0.5))
 			}
 		}
@@ -33,14 +34,14 @@ func heatFigure(values *mat.Dense, names, parameters []string, quantity string, 
 	for shade := range shades {
 		fill := chart.Shade(float64(shade) / (shades - 1))
 		cells[shade] = chart.Area{Rings: rings[shade], Fill: fill}
-		key.Add(chart.Stripe(top*float64(shade)/shades, top, fill))
+		key.Add(chart.Stripe(top*math.Pow(float64(shade)/shades, 2), top, fill))
 	}
 
 	columns := apply(pick(names, shown), label.Literal)
 	rows := slices.Clone(parameters)
 	slices.Reverse(rows)
 	panel := &chart.Panel{X: chart.Categories(columns), Y: chart.Categories(rows), Marks: cells, Boxed: true}
-	width, height := min(700, 30*vg.Length(len(shown))), max(70, rowHeight*vg.Length(len(rows)))
+	width, height := min(700, max(180, 30*vg.Length(len(shown)))), max(70, rowHeight*vg.Length(len(rows)))
 	depth := panel.X.Depth(width)
 	at := vg.Point{X: max(panel.Y.Widest()+14, depth), Y: height + 8}
 	keyHeight := min(height, 130)

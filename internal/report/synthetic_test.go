@@ -110,7 +110,7 @@ func withAnalyses(r *Report) *Report {
 	names := apply(parameters, func(p Parameter) string { return p.Name })
 	small := func() float64 { return math.Pow(src.Float64(), 6) }
 	groups := apply(data.groups(), func(g group) string { return g.name })
-	r.Closure = []Closure{{Facts: []Fact{{"Trials", "100"}}, Parameters: names, Ranks: randomMatrix(100, len(names), src.Float64)}}
+	r.Closure = []Closure{{Scores: Table{Caption: "100 calibrations"}, Parameters: names, Ranks: randomMatrix(100, len(names), src.Float64)}}
 	r.Sensitivity = &Sensitivity{
 		Parameters: names, Observables: data.Observables, Groups: groups, Information: generate(len(names), func(int) float64 { return 2 * src.Float64() }),
 		First: randomMatrix(len(data.Values), len(names), small), Total: randomMatrix(len(data.Values), len(names), small), GroupInformation: randomMatrix(len(groups), len(names), small),

@@ -14,9 +14,17 @@ import (
 // table is a [Table] whose header and cells are labels.
 type table Table
 
-func (t Table) literal() *table {
-	literal := func(row []string) []string { return apply(row, label.Literal) }
-	return &table{t.Caption, literal(t.Header), apply(t.Rows, literal)}
+// tableBlock sets a table of plain text like the page's own: a parameter that names
+// a row gets its label, and numbers get a minus sign in place of a hyphen.
+func (r *Report) tableBlock(t Table) *block {
+	cell := func(text string) string {
+		if strings.Trim(text, "0123456789.e+-±[], ") == "" {
+			text = strings.ReplaceAll(text, "-", "−")
+		}
+		return label.Literal(text)
+	}
+	rows := apply(t.Rows, func(row []string) []string { return append(r.labels(row[:1]), apply(row[1:], cell)...) })
+	return &block{Table: &table{t.Caption, apply(t.Header, label.Literal), rows}}
 }
 
 // resultsTable lists parameters and derived quantities, or sets several posteriors side by side.
