@@ -58,6 +58,9 @@ func (r *run) checkFiles(s *System) error {
 		if err == nil && reason != "" {
 			_, err = s.readTables(set)
 		}
+		if err == nil {
+			err = s.checkDesign(set)
+		}
 		if err != nil {
 			return err
 		}

@@ -112,21 +112,6 @@ func (s *System) importDesign(set tableSet) step {
 	}
 }
 
-// unusedColumns names the columns of a design that vary and are no parameter.
-func (s *System) unusedColumns(set tableSet) (unused []string) {
-	all, err := table.ReadMatrix(s.results.Workflow.Path(set.Design))
-	if err != nil {
-		return nil // the mistake is in a column that nothing uses
-	}
-	for j, name := range all.Names {
-		column := all.Values.ColView(j)
-		if mat.Min(column) < mat.Max(column) && !slices.ContainsFunc(s.Space().Names(), func(p string) bool { return strings.EqualFold(p, name) }) {
-			unused = append(unused, name)
-		}
-	}
-	return unused
-}
-
 func (s *System) importOutputs(set tableSet) step {
 	return step{
 		name: s.step(set.stepOf("simulate")), version: 1,
