@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/simulator"
 	"github.com/emucal/emucal/simulator/campaign"
 )
@@ -150,33 +149,4 @@ func rowsOf(m *mat.Dense, from, to int) *mat.Dense {
 	}
 	_, columns := m.Dims()
 	return mat.DenseCopyOf(m.Slice(from, to, 0, columns))
-}
-
-// verifyCampaigns checks the files in which a results folder keeps its runs.
-func verifyCampaigns(folder *store.Folder) []FileCheck {
-	var files []FileCheck
-	for name, err := range campaign.Verify(folder.Path(campaignFolder)) {
-		files = append(files, FileCheck{Name: campaignFolder + "/" + name, Err: err})
-	}
-	return files
-}
-
-// Status says how far the campaigns of a results folder have come. It may be
-// called while another process runs them.
-func Status(ctx context.Context, dir string) ([]campaign.Status, error) {
-	folder, err := openFolder(dir)
-	if err != nil {
-		return nil, err
-	}
-	return campaign.ReadStatus(ctx, folder.Path(campaignFolder))
-}
-
-// Cancel ends the cluster jobs of a results folder, and returns how many tasks
-// were waiting or running.
-func Cancel(ctx context.Context, dir string) (tasks int, err error) {
-	folder, err := openFolder(dir)
-	if err != nil {
-		return 0, err
-	}
-	return campaign.Cancel(ctx, folder.Path(campaignFolder))
 }

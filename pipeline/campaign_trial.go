@@ -16,7 +16,7 @@ type Inspection struct {
 	System *System
 	// Needed lists the observables of its data, if it has any.
 	Needed []string
-	// Trial is nil if no run was tried.
+	// Trial is nil if no run was tried. It counts the runs of every adaptive wave.
 	Trial *campaign.Trial
 }
 
@@ -73,7 +73,13 @@ func (r *run) try(ctx context.Context, s *System) (_ *campaign.Trial, err error)
 	if err != nil {
 		return nil, err
 	}
-	points, seeds := s.plannedRuns(designs)
+	g, err := s.withRecordedWaves(ctx, c, designs)
+	if err != nil {
+		return nil, err
+	}
+	points, seeds := s.plannedRuns(g.designs)
 	trial, err := c.Try(ctx, points, seeds)
+	unplaced := s.Design.Adaptive[len(g.placedBy):].Total() * max(1, s.Simulator.Replicates)
+	trial.Total, trial.Left = trial.Total+unplaced, trial.Left+unplaced
 	return &trial, err
 }

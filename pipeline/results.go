@@ -21,6 +21,9 @@ import (
 	"github.com/emucal/emucal/simulator"
 )
 
+// defaultFolder is the results folder beside a workflow file.
+const defaultFolder = "results"
+
 // The files of a results folder. Those of a named system have its name before
 // the extension, as in design.pbpb.arrow.
 const (
@@ -101,16 +104,16 @@ func newResults(w *workflow.Workflow, folder *store.Folder, l latest) *Results {
 
 // openFolder opens the results folder dir, or that of the workflow at that path.
 func openFolder(dir string) (*store.Folder, error) {
-	beside := filepath.Join(dir, "results")
+	beside := filepath.Join(dir, defaultFolder)
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		dir, beside = filepath.Dir(dir), filepath.Join(filepath.Dir(dir), "results")
+		dir, beside = filepath.Dir(dir), filepath.Join(filepath.Dir(dir), defaultFolder)
 	}
 	folder, err := store.Open(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		folder, err = store.Open(beside)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.At(dir, 0, "there are no results here").WithFix("Give the folder that `emucal run` wrote.")
+		return nil, fault.At(dir, 0, "there are no results here").WithFix("Run `emucal run` first, or give the folder that it wrote.")
 	}
 	return folder, adviseRebuild(err)
 }

@@ -37,8 +37,10 @@ type Options struct {
 	// Emucal is the path of the emucal program, which serves bundled simulators
 	// and works on clusters. Without it, bundled simulators run in this process.
 	Emucal string
-	// Log and Progress may be nil. Progress may be called from any goroutine.
-	Log      *zap.Logger
+	// Log gets a line for each stage that ran and, under a step's name, what
+	// happens within that step. It may be nil.
+	Log *zap.Logger
+	// Progress may be nil. It may be called from any goroutine.
 	Progress func(Progress)
 }
 
@@ -51,14 +53,15 @@ type Progress struct {
 }
 
 // ResultsDir returns the results folder of a workflow.
-func (o Options) ResultsDir(w *workflow.Workflow) string { return cmp.Or(o.Out, w.Path("results")) }
+func (o Options) ResultsDir(w *workflow.Workflow) string { return cmp.Or(o.Out, w.Path(defaultFolder)) }
 
 // run is one pass over a workflow's steps.
 type run struct {
 	*Results
 	options Options
 	log     *zap.Logger
-	checked bool // by preflight
+	checked bool      // by preflight
+	stage   stageWork // of the stage in progress
 
 	posterior     *calibrate.Posterior
 	stopPosterior func() error
@@ -145,10 +148,13 @@ func order(stepName string) int { return slices.Index(Stages, stageOf(stepName))
 
 func (r *run) walk(ctx context.Context) error {
 	steps := r.steps()
-	for _, s := range steps {
+	for i, s := range steps {
 		if order(s.name) <= order(r.options.Until) {
 			if err := r.do(ctx, s); err != nil {
 				return err
+			}
+			if stage := stageOf(s.name); i+1 == len(steps) || stageOf(steps[i+1].name) != stage {
+				r.endStage(stage)
 			}
 			continue
 		}

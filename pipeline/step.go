@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,7 +101,7 @@ func (r *run) do(ctx context.Context, s step) error {
 	if order(s.name) < 0 { // mere bookkeeping
 		log = zap.NewNop()
 	}
-	log.Info("running", zap.String("because", reason))
+	log.Debug("running", zap.String("because", reason))
 	start := time.Now()
 	out := &output{folder: r.folder, key: inputs.Key(), log: log, artifacts: map[string]store.Artifact{}}
 	out.progress = func(done, total int, note string) {
@@ -114,11 +115,31 @@ func (r *run) do(ctx context.Context, s step) error {
 		return fmt.Errorf("%s: %w", s.name, err)
 	}
 	took := time.Since(start)
-	log.Info("done", zap.Duration("took", took.Round(time.Millisecond)))
+	log.Debug("done", zap.Duration("took", took.Round(time.Millisecond)))
+	r.stage = stageWork{reason: cmp.Or(r.stage.reason, reason), took: r.stage.took + took}
 
 	r.latest.Steps = append(r.latest.Steps, stepState{Name: s.name})
 	r.noteLatest()
 	return r.folder.Commit(s.name, store.Entry{Inputs: inputs, Artifacts: out.artifacts, Seconds: took.Seconds()})
+}
+
+// stageWork adds up the steps of one stage that had to run.
+type stageWork struct {
+	reason string // for the first of them, or "" if none ran
+	took   time.Duration
+}
+
+// endStage logs one line for a stage that has run, with the reason if it ran again.
+func (r *run) endStage(name string) {
+	work := r.stage
+	if r.stage = (stageWork{}); work.reason == "" || order(name) < 0 {
+		return
+	}
+	line := fmt.Sprintf("%-9s %.2fs", name, work.took.Seconds())
+	if work.reason != store.NotRunYet {
+		line += ", " + work.reason
+	}
+	r.log.Info(line)
 }
 
 // output is where a running step puts its files, its log and its progress. The

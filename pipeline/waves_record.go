@@ -12,8 +12,10 @@ import (
 	"path/filepath"
 
 	"go.uber.org/zap"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/store"
+	"github.com/emucal/emucal/simulator/campaign"
 )
 
 const waveFormat = 1
@@ -37,6 +39,23 @@ func (g *growth) nextWavePath(ctx context.Context) (string, error) {
 		g.Name, identity, g.results.Workflow.Seed, g.Names(), g.designs[0].RawMatrix().Data, g.Design.Adaptive[len(g.placedBy)],
 	})))
 	return filepath.Join(g.campaign.Dir, "waves", sum), g.Locate(err)
+}
+
+// withRecordedWaves returns a system's campaign with the adaptive waves that are already placed.
+func (s *System) withRecordedWaves(ctx context.Context, c campaign.Campaign, designs []*mat.Dense) (*growth, error) {
+	g := &growth{System: s, campaign: c, designs: designs}
+	for !g.done() {
+		path, err := g.nextWavePath(ctx)
+		if err != nil {
+			return nil, err
+		}
+		wave, err := loadWave(path, zap.NewNop()) // damage is reported when the wave is placed again
+		if wave == nil || err != nil {
+			return g, err
+		}
+		g.add(wave)
+	}
+	return g, nil
 }
 
 // save writes a checksum, and the JSON on the line below.

@@ -103,6 +103,9 @@ func printTrial(w io.Writer, found pipeline.Inspection, executor simulator.Execu
 	default:
 		cost += fmt.Sprintf(": %v with %d at once", campaign.Duration(float64((trial.Left+jobs-1)/jobs)*trial.Seconds), jobs)
 	}
+	if design := found.System.Design; design != nil && design.Stop != nil && trial.Left > 0 {
+		cost += ". That is the most, since `design.stop` may leave out waves"
+	}
 	printWrapped(w, "Cost: ", cost+".")
 	return nil
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/emucal/emucal/pipeline"
 )
 
-// console shows a long command's log on standard error and, if that is a
-// terminal, a bar for the step in progress.
+// console shows a long command's stages and warnings on standard error. If that
+// is a terminal, it also shows the step in progress: its log, and a bar.
 type console struct {
 	log *zap.Logger
 
@@ -38,7 +38,7 @@ func newConsole(stderr io.Writer, quiet, verbose bool) *console {
 	} else if verbose {
 		level = zap.DebugLevel
 	}
-	c.log = zap.New(lineCore{LevelEnabler: level, out: c})
+	c.log = zap.New(lineCore{LevelEnabler: level, out: c, terse: !c.live && !verbose})
 	return c
 }
 
@@ -70,7 +70,7 @@ func (c *console) progress(p pipeline.Progress) {
 		if c.bars == nil {
 			c.bars = mpb.New(mpb.WithOutput(c.stderr), mpb.WithWidth(barWidth))
 			c.bar = c.bars.AddBar(0,
-				mpb.PrependDecorators(decor.Name(fmt.Sprintf("%-*s", nameWidth, p.Step))),
+				mpb.PrependDecorators(decor.Name(fmt.Sprintf("%-*s ", nameWidth, p.Step))),
 				mpb.AppendDecorators(decor.CountersNoUnit("%d/%d "), decor.Any(func(decor.Statistics) string { return c.note.Load().(string) })))
 		}
 		c.bar.SetTotal(int64(p.Total), false)
@@ -79,7 +79,7 @@ func (c *console) progress(p pipeline.Progress) {
 }
 
 const (
-	nameWidth = 20
+	nameWidth = 9 // that of the longest stage
 	barWidth  = 24
 )
 
@@ -89,6 +89,8 @@ type lineCore struct {
 	zapcore.LevelEnabler
 	out    io.Writer
 	fields []zap.Field
+	// terse leaves out what steps log under their names, but for warnings.
+	terse bool
 }
 
 func (c lineCore) With(fields []zap.Field) zapcore.Core {
@@ -97,7 +99,8 @@ func (c lineCore) With(fields []zap.Field) zapcore.Core {
 }
 
 func (c lineCore) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
-	if c.Enabled(entry.Level) {
+	aside := entry.LoggerName != "" && entry.Level < zap.WarnLevel
+	if c.Enabled(entry.Level) && (!c.terse || !aside) {
 		return checked.AddCore(entry, c)
 	}
 	return checked

@@ -50,12 +50,15 @@ func Open(dir string) (*Folder, error) {
 // Path returns the path of a file in the folder.
 func (f *Folder) Path(name string) string { return filepath.Join(f.Dir, name) }
 
+// NotRunYet is what [Folder.Miss] says of a step that has never finished.
+const NotRunYet = "not run yet"
+
 // Miss says why a step must run, or returns "" when its files were made from
 // these inputs and are intact.
 func (f *Folder) Miss(step string, in Inputs) string {
 	entry, ok := f.Manifest.Steps[step]
 	if !ok || entry.Inputs == nil {
-		return "not run yet"
+		return NotRunYet
 	}
 	if changed := in.changes(entry.Inputs); changed != "" {
 		return "changed: " + changed
