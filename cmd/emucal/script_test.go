@@ -33,12 +33,19 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"emucal": mai
 //	near DIR NAME FIELD VALUE TOLERANCE   check a figure of a parameter in the summary
 //	lock DIR                 hold a results folder until the script ends
 //	needs python MODULE… | program NAME | shared PATH    skip, or fail in CI; shared sets $SHARED
+//
+// $SOURCE is the folder of this package.
 func TestScripts(t *testing.T) {
+	source, err := os.Getwd()
+	if err != nil {
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join("testdata", "script"), RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Values[testKey{}] = env.T()
 			env.Setenv("HOME", env.WorkDir)
+			env.Setenv("SOURCE", source)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
