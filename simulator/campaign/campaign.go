@@ -50,10 +50,11 @@ type Campaign struct {
 // the points: one for each row of points, whose seed is that entry of seeds.
 func (c Campaign) Run(ctx context.Context, points *mat.Dense, seeds []uint64) (results *Results, err error) {
 	err = c.withSession(ctx, points, seeds, func(s *session) error {
-		if o := s.orphans; o != nil && o.costly && !c.Rerun {
-			return o.refusal()
-		} else if o != nil {
-			s.Log.Warn(o.String())
+		if err := s.approve(); err != nil {
+			return err
+		}
+		if s.orphans != nil {
+			s.Log.Warn(s.orphans.String())
 		}
 		if err := s.execute(ctx); err != nil {
 			return err
@@ -66,6 +67,12 @@ func (c Campaign) Run(ctx context.Context, points *mat.Dense, seeds []uint64) (r
 		return nil
 	})
 	return results, err
+}
+
+// Approve returns the refusal that [Campaign.Run] would give for leaving costly
+// finished runs unused. It makes no run, and leaves the plan as it is.
+func (c Campaign) Approve(ctx context.Context, points *mat.Dense, seeds []uint64) error {
+	return c.withSession(ctx, points, seeds, (*session).approve)
 }
 
 // Check refuses what would stop the campaign before its first run, and writes nothing.

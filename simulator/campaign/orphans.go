@@ -58,7 +58,12 @@ func (o *orphans) String() string {
 	return fmt.Sprintf("%s. The old runs stay on disk. To keep using them: %s", o.what, o.keep)
 }
 
-func (o *orphans) refusal() error {
+// approve refuses to leave costly runs behind, unless the user has asked for it.
+func (s *session) approve() error {
+	o := s.orphans
+	if o == nil || !o.costly || s.Rerun {
+		return nil
+	}
 	return fault.Setting(o.setting, "%s", o.what).
 		WithFix("To keep using them: %s.\n  To go on without them: emucal run --rerun. They stay on disk either way.", o.keep)
 }
