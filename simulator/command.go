@@ -88,15 +88,11 @@ func (s Source) reader(key string) (reader, error) {
 func readResults(files runFiles, readers []reader) (Output, error) {
 	var output Output
 	for _, r := range readers {
-		path := filepath.Join(files.dir, r.file)
-		if r.file == stdout {
-			path = files.stdout
-		}
-		text, _, err := readBounded(path)
+		text, err := files.text(r.file)
 		if err != nil {
-			return Output{}, failuref("it left no readable %s: %v", r.file, err)
+			return Output{}, err
 		}
-		found, err := r.extract(extract.Text(text))
+		found, err := r.extract(text)
 		if err != nil {
 			return Output{}, failuref("in its %s, %v", r.file, err)
 		}

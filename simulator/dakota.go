@@ -43,11 +43,11 @@ func openDakota(_ context.Context, config Config, setup Setup) (Simulator, error
 		return d.parameters(setup.Parameters, point, seed), nil
 	}
 	p.read = func(files runFiles) (Output, error) {
-		text, _, err := readBounded(filepath.Join(files.dir, dakotaResults))
+		text, err := files.text(dakotaResults)
 		if err != nil {
-			return Output{}, failuref("it left no readable %s: %v", dakotaResults, err)
+			return Output{}, err
 		}
-		return d.results(string(text))
+		return d.results(text)
 	}
 	return p, nil
 }

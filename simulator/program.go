@@ -8,12 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/simulator/internal/extract"
 	"github.com/emucal/emucal/simulator/internal/process"
 )
 
@@ -41,6 +41,19 @@ type program struct {
 // runFiles are the paths of one run's folder and of what it printed.
 type runFiles struct{ dir, stdout, stderr string }
 
+// text returns what the run left in a file of its folder, or in [stdout].
+func (f runFiles) text(name string) (string, error) {
+	path := filepath.Join(f.dir, name)
+	if name == stdout {
+		path = f.stdout
+	}
+	raw, _, err := readBounded(path)
+	if err != nil {
+		return "", failuref("it left no readable %s: %v", name, err)
+	}
+	return extract.Text(raw), nil
+}
+
 func newProgram(key string, argv []string, config Config, setup Setup) (*program, error) {
 	p := &program{config: config}
 	var err error
@@ -63,57 +76,6 @@ func newProgram(key string, argv []string, config Config, setup Setup) (*program
 		}
 	}
 	return p, nil
-}
-
-// findProgram returns the path of argv[0]: on PATH if it is a bare name, and
-// otherwise relative to the workflow.
-func findProgram(key string, argv []string, dir string) (string, error) {
-	if len(argv) == 0 || argv[0] == "" {
-		return "", fault.Setting(key, "names no program").WithFix(`Write it like [python3, "{workflow}/model.py"].`)
-	}
-	name := argv[0]
-	if strings.Contains(name, "/") {
-		name = resolve(dir, name)
-	}
-	path, err := exec.LookPath(name)
-	switch {
-	case err == nil:
-		return path, nil
-	case errors.Is(err, fs.ErrPermission):
-		return "", fault.Setting(key, "%s is not executable", name).WithFix("Run chmod +x on it, or name its interpreter first.")
-	case isFile(resolve(dir, name)):
-		return "", fault.Setting(key, "%s is not on PATH", name).WithFix("Write ./%s for the file beside the workflow.", name)
-	case strings.Contains(argv[0], " "):
-		return "", fault.Setting(key, "there is no program %q", argv[0]).
-			WithFix("No shell is involved: give the program and each argument as an item of the list.")
-	}
-	return "", fault.Setting(key, "there is no program %s", name)
-}
-
-// resolve returns the path that a workflow in dir means by path.
-func resolve(dir, path string) string {
-	if path = strings.ReplaceAll(path, "{workflow}", dir); filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
-var lonePlaceholder = regexp.MustCompile(`^(?:-[-\w]+=)?\{(\w+)\}$`)
-
-// checkPlaceholder refuses an argument that can only be a misspelt placeholder,
-// which a C program would read as 0.
-func checkPlaceholder(key, argument string, setup Setup) error {
-	known := append([]string{"seed", "workflow"}, setup.Parameters...)
-	parts := lonePlaceholder.FindStringSubmatch(argument)
-	if parts == nil || slices.Contains(known, parts[1]) {
-		return nil
-	}
-	return fault.Setting(key, "{%s} is not a parameter", parts[1]).WithFix("The nearest is {%s}.", fault.Nearest(parts[1], known))
 }
 
 func (p *program) Observables() []string { return p.observables }

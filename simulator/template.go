@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/emucal/emucal/internal/fault"
 )
 
 // template is a text in which {NAME}, {seed} and {workflow} are filled in. Any
@@ -74,4 +77,17 @@ func (t template) fill(point []float64, seed uint64) string {
 		text.WriteString(part(point, seed))
 	}
 	return text.String()
+}
+
+var lonePlaceholder = regexp.MustCompile(`^(?:-[-\w]+=)?\{(\w+)\}$`)
+
+// checkPlaceholder refuses an argument that can only be a misspelt placeholder,
+// which a C program would read as 0.
+func checkPlaceholder(key, argument string, setup Setup) error {
+	known := append([]string{"seed", "workflow"}, setup.Parameters...)
+	parts := lonePlaceholder.FindStringSubmatch(argument)
+	if parts == nil || slices.Contains(known, parts[1]) {
+		return nil
+	}
+	return fault.Setting(key, "{%s} is not a parameter", parts[1]).WithFix("The nearest is {%s}.", fault.Nearest(parts[1], known))
 }

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/emucal/emucal/internal/fault"
@@ -105,15 +104,11 @@ func join(file string, line int, header, wanted []string) ([]int, error) {
 	return columns, nil
 }
 
-// listNames shows the first few of a list of names in a message.
+// listNames shows the first few of a list of names in a message, in quotes.
 func listNames(names []string) string {
-	const shown = 6
-	var quoted []string
-	for _, name := range names[:min(shown, len(names))] {
-		quoted = append(quoted, quote(name))
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = quote(name)
 	}
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(names)-shown)
-	}
-	return strings.Join(quoted, ", ")
+	return fault.List(quoted)
 }

@@ -7,7 +7,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
-	"strings"
+
+	"github.com/emucal/emucal/internal/fault"
 )
 
 // run is one call of the simulator.
@@ -100,9 +101,9 @@ func (r *record) defect(needed []string) string {
 	}
 	switch {
 	case lacking != nil:
-		return fmt.Sprintf("it gave no value for %s; it gave %s", listed(lacking), listed(r.layout.Observables))
+		return fmt.Sprintf("it gave no value for %s; it gave %s", fault.List(lacking), fault.List(r.layout.Observables))
 	case invalid != nil:
-		return "it gave no finite number for " + listed(invalid)
+		return "it gave no finite number for " + fault.List(invalid)
 	}
 	return ""
 }
@@ -117,15 +118,6 @@ func (r *record) supersedes(old *record) bool {
 		return finished
 	}
 	return r.Ended > old.Ended
-}
-
-// listed names the first few and counts the rest.
-func listed(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
 
 // floats are stored as the base64 of little-endian doubles, which holds NaN and
