@@ -107,6 +107,7 @@ func (r *run) simulate(s *System) step {
 }
 
 // plannedCampaign returns a system's campaign, and the designs that the step design has drawn for it.
+// The campaign logs and shows its progress through out, unless that is nil.
 func (r *run) plannedCampaign(s *System, out *output) (c campaign.Campaign, designs []*mat.Dense, err error) {
 	for _, prefix := range s.designPrefixes() {
 		t, err := r.readTable(s.plannedFile(prefix))
@@ -115,9 +116,39 @@ func (r *run) plannedCampaign(s *System, out *output) (c campaign.Campaign, desi
 		}
 		designs = append(designs, t.Matrix(0, len(s.Parameters)))
 	}
-	c, err = r.campaign(s)
-	c.Log, c.Progress = out.log, func(done, total int) { out.progress(done, total, "") }
+	if c, err = r.campaign(s); out != nil {
+		c.Log, c.Progress = out.log, func(done, total int) { out.progress(done, total, "") }
+	}
 	return c, designs, err
+}
+
+// approveCampaigns refuses an edit that would leave any system's costly runs
+// unused, before another system spends a run. A lone campaign sees to that itself.
+func (r *run) approveCampaigns(ctx context.Context) error {
+	for _, s := range r.Systems {
+		if len(r.Systems) > 1 && s.Simulator != nil && !s.Emulator.None {
+			if err := r.approveCampaign(ctx, s); err != nil {
+				return s.Locate(err)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *run) approveCampaign(ctx context.Context, s *System) error {
+	if _, reason, err := r.miss(r.simulation(s)); err != nil || reason == "" {
+		return err
+	}
+	c, designs, err := r.plannedCampaign(s, nil)
+	if err != nil {
+		return err
+	}
+	g, err := s.withRecordedWaves(ctx, c, designs)
+	if err != nil {
+		return err
+	}
+	points, seeds := s.plannedRuns(g.designs)
+	return c.Approve(ctx, points, seeds)
 }
 
 func (r *run) runCampaign(ctx context.Context, s *System, out *output) error {

@@ -60,8 +60,7 @@ type run struct {
 	*Results
 	options Options
 	log     *zap.Logger
-	checked bool      // by preflight
-	stage   stageWork // of the stage in progress
+	checked bool // by preflight
 
 	posterior     *calibrate.Posterior
 	stopPosterior func() error
@@ -148,17 +147,20 @@ func order(stepName string) int { return slices.Index(Stages, stageOf(stepName))
 
 func (r *run) walk(ctx context.Context) error {
 	steps := r.steps()
-	for i, s := range steps {
-		if order(s.name) <= order(r.options.Until) {
-			if err := r.do(ctx, s); err != nil {
-				return err
-			}
-			if stage := stageOf(s.name); i+1 == len(steps) || stageOf(steps[i+1].name) != stage {
-				r.endStage(stage)
-			}
-			continue
+	// The steps are in the order of their stages, after those that belong to none.
+	ahead := steps
+	for stage := -1; stage <= order(r.options.Until); stage++ {
+		n := 0
+		for n < len(ahead) && order(ahead[n].name) == stage {
+			n++
 		}
-		// What lies past --until stays in use for as long as it is up to date.
+		if err := r.doStage(ctx, ahead[:n]); err != nil {
+			return err
+		}
+		ahead = ahead[n:]
+	}
+	// What lies past --until stays in use for as long as it is up to date.
+	for _, s := range ahead {
 		if _, reason, err := r.miss(s); err != nil || reason != "" {
 			break
 		}

@@ -82,17 +82,45 @@ func (r *run) miss(s step) (store.Inputs, string, error) {
 	return k.inputs, r.folder.Miss(s.name, k.inputs), nil
 }
 
-// do brings one step up to date.
-func (r *run) do(ctx context.Context, s step) error {
-	inputs, reason, err := r.miss(s)
-	if err != nil {
-		return err
+// doStage brings the steps of one stage up to date. If any had to run, it logs a
+// line for the stage, with the reason if this was not the first time.
+func (r *run) doStage(ctx context.Context, steps []step) error {
+	var (
+		firstReason string
+		seconds     float64
+	)
+	for _, s := range steps {
+		inputs, reason, err := r.miss(s)
+		if err != nil {
+			return err
+		}
+		if reason == "" {
+			r.log.Debug("up to date", zap.String("step", s.name))
+			r.latest.Steps = append(r.latest.Steps, stepState{Name: s.name, Cached: true})
+			continue
+		}
+		if firstReason == "" && stageOf(s.name) == "simulate" {
+			if err := r.approveCampaigns(ctx); err != nil {
+				return err
+			}
+		}
+		if err := r.do(ctx, s, inputs, reason); err != nil {
+			return err
+		}
+		firstReason, seconds = cmp.Or(firstReason, reason), seconds+r.folder.Manifest.Steps[s.name].Seconds
 	}
-	if reason == "" {
-		r.log.Debug("up to date", zap.String("step", s.name))
-		r.latest.Steps = append(r.latest.Steps, stepState{Name: s.name, Cached: true})
-		return nil
+	if firstReason != "" && order(steps[0].name) >= 0 {
+		line := fmt.Sprintf("%-9s %.2fs", stageOf(steps[0].name), seconds)
+		if firstReason != store.NotRunYet {
+			line += ", " + firstReason
+		}
+		r.log.Info(line)
 	}
+	return nil
+}
+
+// do runs a step that is out of date for that reason.
+func (r *run) do(ctx context.Context, s step, inputs store.Inputs, reason string) error {
 	if err := errors.Join(ctx.Err(), r.preflight(ctx)); err != nil {
 		return err
 	}
@@ -107,7 +135,7 @@ func (r *run) do(ctx context.Context, s step) error {
 	out.progress = func(done, total int, note string) {
 		r.options.Progress(Progress{Step: s.name, Done: done, Total: total, Note: note})
 	}
-	err = s.run(ctx, out)
+	err := s.run(ctx, out)
 	r.options.Progress(Progress{Step: s.name, Ended: true})
 	if err = errors.Join(err, out.err); fault.IsInput(err) {
 		return err
@@ -116,30 +144,10 @@ func (r *run) do(ctx context.Context, s step) error {
 	}
 	took := time.Since(start)
 	log.Debug("done", zap.Duration("took", took.Round(time.Millisecond)))
-	r.stage = stageWork{reason: cmp.Or(r.stage.reason, reason), took: r.stage.took + took}
 
 	r.latest.Steps = append(r.latest.Steps, stepState{Name: s.name})
 	r.noteLatest()
 	return r.folder.Commit(s.name, store.Entry{Inputs: inputs, Artifacts: out.artifacts, Seconds: took.Seconds()})
-}
-
-// stageWork adds up the steps of one stage that had to run.
-type stageWork struct {
-	reason string // for the first of them, or "" if none ran
-	took   time.Duration
-}
-
-// endStage logs one line for a stage that has run, with the reason if it ran again.
-func (r *run) endStage(name string) {
-	work := r.stage
-	if r.stage = (stageWork{}); work.reason == "" || order(name) < 0 {
-		return
-	}
-	line := fmt.Sprintf("%-9s %.2fs", name, work.took.Seconds())
-	if work.reason != store.NotRunYet {
-		line += ", " + work.reason
-	}
-	r.log.Info(line)
 }
 
 // output is where a running step puts its files, its log and its progress. The

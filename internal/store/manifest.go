@@ -9,7 +9,8 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
+
+	"github.com/emucal/emucal/internal/fault"
 )
 
 // Format is the version of the manifest and of every artifact's layout.
@@ -68,11 +69,7 @@ func (in Inputs) changes(earlier Inputs) string {
 	all := maps.Clone(in)
 	maps.Copy(all, earlier)
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return in[name] == earlier[name] })
-	const mostNamed = 4
-	if len(names) > mostNamed+1 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
-	}
-	return strings.Join(names, ", ")
+	return fault.List(names)
 }
 
 // Hash returns the SHA-256 of data, in hexadecimal.
