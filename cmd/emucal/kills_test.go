@@ -34,7 +34,7 @@ awk -v a="$1" -v b="$2" -v s="$3" 'BEGIN { e = (s % 101 - 50) / 5000; print "u",
 // the run came to its end, the stage in which it died.
 func runUntilKilled(t *testing.T, dir, out string, stage int, delay time.Duration) (began map[int]time.Time, died int, killed bool) {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "emucal", "run", dir, "--out", out, "--jobs", "2")
+	cmd := exec.CommandContext(t.Context(), "emucal", "run", dir, "--out", out, "--jobs", "2", "--verbose")
 	stderr, err := cmd.StderrPipe()
 	if err = errors.Join(err, cmd.Start()); err != nil {
 		t.Fatal(err)
@@ -47,7 +47,7 @@ func runUntilKilled(t *testing.T, dir, out string, stage int, delay time.Duratio
 	for lines := bufio.NewScanner(stderr); lines.Scan(); {
 		log.WriteString(lines.Text() + "\n")
 		i := slices.IndexFunc(pipeline.Stages, func(name string) bool { return strings.HasPrefix(lines.Text(), name) })
-		if i < 0 || !began[i].IsZero() {
+		if i < 0 || !strings.Contains(lines.Text(), " running, because ") || !began[i].IsZero() {
 			continue
 		}
 		if began[i], died = time.Now(), i; i >= stage && timer == nil {
