@@ -89,6 +89,9 @@ func (p *Posterior) Calibrate(ctx context.Context, o sampler.Options, seed uint6
 		r.LogPrior[i] -= p.LogJacobian(r.Draws.RawRowView(i))
 	}
 	r.Draws = p.Values(r.Draws)
+	if _, sd := p.logKept(); r.Evidence != nil {
+		r.Evidence.Error = math.Hypot(r.Evidence.Error, sd)
+	}
 	// Ranks are the same in both coordinates, but errors of the mean are not.
 	for j, axis := range p.axes {
 		if axis.Log {

@@ -47,6 +47,15 @@ func TestConjugateNormal(t *testing.T) {
 	near(t, "pull", o.Pull, 0.4, 0.1)
 }
 
+func TestEvidenceCountsTheErrorOfAConstraintsShare(t *testing.T) {
+	// With a likelihood of one the sampler's own error is small, and the evidence is one.
+	prior := must(NewPrior([]Parameter{{Name: "a", Range: []float64{0, 1}}}, Joint{Constraints: []string{"a < 0.05"}}))
+	post, options := must(NewPosterior(prior)), sampler.Options{Method: "rejection"}
+	e := must(post.Calibrate(t.Context(), options, 1, sampler.Hooks{})).Evidence
+	near(t, "error", e.Error, math.Sqrt(0.95/enoughKept), 1e-5)
+	near(t, "evidence", e.Value, 0, 4*e.Error)
+}
+
 func TestSharedSystematicDoesNotAverageAway(t *testing.T) {
 	m := Measurements{Values: repeat(0, 10), Sigma: repeat(0.1, 10), Systematics: []Source{{"lumi", repeat(1, 10)}}}
 	_, s := calibrated(t, meanOf(Uniform("a", -8, 8), m, "systematics: {lumi: full}"), 4000)

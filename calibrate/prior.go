@@ -32,9 +32,9 @@ type Prior struct {
 	correlated  *correlatedNormal
 	constraints []*formula.Formula // of the declared parameters, free ones first
 	declared    int                // free parameters that are not nuisances
-	// logKept is the logarithm of the probability that the constraints and the
-	// ranges of the correlated normal leave.
-	logKept func() float64
+	// logKept returns the logarithm of the probability that the constraints and
+	// the ranges of the correlated normal leave, and its Monte Carlo error.
+	logKept func() (value, sd float64)
 	scratch *sync.Pool
 }
 
@@ -44,7 +44,7 @@ func NewPrior(parameters []Parameter, joint Joint) (*Prior, error) {
 	if err := checkParameters(parameters); err != nil {
 		return nil, err
 	}
-	p := &Prior{logKept: func() float64 { return 0 }}
+	p := &Prior{logKept: func() (value, sd float64) { return 0, 0 }}
 	for _, parameter := range parameters {
 		if parameter.Fixed != nil {
 			p.fixed = append(p.fixed, parameter)
@@ -85,7 +85,10 @@ func NewPrior(parameters []Parameter, joint Joint) (*Prior, error) {
 			leastKept/float64(leastKeptTrials)).
 			WithFix("Check them, or choose parameters that meet them by construction, such as a and b − a for a < b.")
 	}
-	p.logKept = sync.OnceValue(func() float64 { return math.Log(p.keptShare(enoughKept, mostKeptTrials)) })
+	p.logKept = sync.OnceValues(func() (value, sd float64) {
+		share := p.keptShare(enoughKept, mostKeptTrials)
+		return math.Log(share), math.Sqrt((1 - share) / min(enoughKept, share*mostKeptTrials))
+	})
 	return p, nil
 }
 
@@ -187,7 +190,7 @@ func (p *Prior) gradient(dst []float64, grad, x *mat.Dense) {
 		defer p.scratch.Put(pooled)
 		scratch = *pooled
 	}
-	logKept := p.logKept()
+	logKept, _ := p.logKept()
 	for i := range rows(x) {
 		point, slope := x.RawRowView(i), rowOf(grad, i)
 		clear(slope)

@@ -195,11 +195,14 @@ func (r *Result) findings() []calibrate.Finding {
 			findings = append(findings, calibrate.Finding{Level: calibrate.Warn, Code: code, Message: message, Advice: advice})
 		}
 	}
-	var bound, short []string
+	var bound, short, shrunk []string
 	trials := distuv.Binomial{N: float64(r.Coverage), P: r.Level}
 	for _, e := range r.Parameters {
 		if e.OnBound {
 			bound = append(bound, fmt.Sprintf("%s = %g", e.Name, e.Value))
+		}
+		if b, p := e.Bootstrap, e.Profile; b != nil && !e.OnBound && b.High-b.Low < (p.High-p.Low)/2 {
+			shrunk = append(shrunk, e.Name)
 		}
 		for m, i := range e.Intervals() {
 			if i != nil && i.Coverage != nil && trials.CDF(math.Round(*i.Coverage*trials.N))*float64(len(Methods)*len(r.Parameters)) < falseAlarms {
@@ -213,6 +216,8 @@ func (r *Result) findings() []calibrate.Finding {
 		add("singular", []string{Methods[0]}, "The Hessian is singular, so there are no %s intervals.",
 			"The data leave some direction free, or the fit touches a constraint. Use the profile intervals, or fix a parameter.")
 	}
+	add("bootstrap", shrunk, "The bootstrap interval is under half as wide as the profile's for %s.",
+		"Quote the profile. Where the data are weak, every fit is drawn to the same spot, such as where the emulator is surest.")
 	add("coverage", short, "These intervals cover too rarely: %s.", "Quote a method that covers, or the posterior's interval.")
 	return findings
 }

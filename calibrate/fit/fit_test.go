@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/emucal/emucal/calibrate"
@@ -112,4 +113,15 @@ func TestAFreeDirectionHasOnlyProfiles(t *testing.T) {
 		t.Errorf("%+v", r)
 	}
 	near(t, "the other's profile", r.Parameters[0].Profile.High, 0.5+0.1*z90, 1e-3)
+}
+
+func TestANarrowBootstrapIsReported(t *testing.T) {
+	profile := &Interval{Low: 0, High: 1}
+	r := Result{Covariance: [][]float64{}, Parameters: []Estimate{
+		{Name: "sound", Profile: profile, Bootstrap: &Interval{Low: 0.1, High: 0.8}},
+		{Name: "shrunk", Profile: profile, Bootstrap: &Interval{Low: 0.4, High: 0.6}},
+	}}
+	if f := r.findings(); len(f) != 1 || !strings.HasSuffix(f[0].Message, "for shrunk.") {
+		t.Errorf("got %v", f)
+	}
 }
