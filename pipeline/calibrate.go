@@ -120,7 +120,7 @@ func (k *key) ofSystem(s *System, add func(own *key)) {
 
 func (r *run) calibrate() step {
 	return step{
-		name: "calibrate", version: 1,
+		name: "calibrate", version: 2,
 		needs: r.posteriorNeeds(),
 		key: func(k *key) {
 			r.keyPosterior(k)

@@ -7,7 +7,6 @@ func autoRecipe(r *run) recipe {
 	// more particles are cheap insurance against a narrow mode or a thin arm.
 	if r.emulated && r.dim > fewParameters {
 		plan.annealing.particles, plan.annealing.travel, plan.warmUp = max(6*lanes, wholeBatches(4*r.dim)), 0.5, 6
-		plan.hunt = false
 	}
 	// A long run repays a better fit.
 	plan.warmUp = max(plan.warmUp, min(float64(r.ESS)/500, 60))
@@ -40,8 +39,10 @@ func smcRecipe(r *run) recipe {
 // localRecipe starts a move that cannot cross between modes from annealed
 // particles, so that no walker is left stranded far from the posterior's mass.
 func localRecipe(r *run, m move) recipe {
-	plan := recipe{annealing: autoRecipe(r).annealing, move: m, walkers: lanes, warmUp: 12, local: true}
-	plan.annealing.particles = min(plan.annealing.particles, max(256, wholeBatches(4*r.dim)))
+	plan := recipe{annealing: autoRecipe(r).annealing, move: m, walkers: lanes, warmUp: 4, local: true}
+	// The particles give only a start and a frame, and no evidence or weights of modes.
+	plan.annealing.particles = min(plan.annealing.particles, max(8*lanes, wholeBatches(4*r.dim)))
+	plan.annealing.travel = min(plan.annealing.travel, 0.7)
 	return plan
 }
 

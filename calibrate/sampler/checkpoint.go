@@ -8,7 +8,7 @@ import (
 )
 
 // checkpointVersion changes with any method's state or arithmetic.
-const checkpointVersion = 1
+const checkpointVersion = 2
 
 // A checkpoint is a seal, then the ledger and the algorithm as gobs. It needs
 // no generator state, since each round derives its streams afresh.

@@ -88,6 +88,17 @@ func (ts *tallies) total() (sum tally) {
 // kernel's level invariant.
 type move func(w *worker, k *kernel, walkers []*point, ts *tallies)
 
+// A stride makes several steps of a move. It calls after with the walkers at each.
+type stride func(w *worker, k *kernel, walkers []*point, ts *tallies, steps int, after func())
+
+// repeat is the move's plain stride.
+func (m move) repeat(w *worker, k *kernel, walkers []*point, ts *tallies, steps int, after func()) {
+	for range steps {
+		m(w, k, walkers, ts)
+		after()
+	}
+}
+
 // sweep applies a move to every population, and returns the summed tallies.
 func (r *run) sweep(task func(i int, w *worker, ts *tallies)) *tallies {
 	each := make([]tallies, r.Populations)

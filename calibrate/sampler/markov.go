@@ -15,6 +15,10 @@ type recipe struct {
 	annealing annealing
 	move      move
 	walkers   int // per population
+	// stride replaces the repetition of the move while draws are kept, for at
+	// least leastStride steps a round. It may be nil.
+	stride      stride
+	leastStride int
 	// warmUp is how far walkers travel before the kernel's last fit.
 	warmUp float64
 	// local says that the move cannot cross between modes.
@@ -76,7 +80,13 @@ func (m *markov) advance(r *run) (*Result, error) {
 		return nil, nil
 	}
 	k.prepare(r)
-	result := m.Record.extend(r, m.Walkers, func(i int, w *worker, ts *tallies) { plan.move(w, k, m.Walkers[i], ts) })
+	if plan.stride == nil {
+		plan.stride = plan.move.repeat
+	}
+	m.Record.Pace = max(m.Record.Pace, plan.leastStride)
+	result := m.Record.extend(r, m.Walkers, func(i int, w *worker, ts *tallies, steps int, after func()) {
+		plan.stride(w, k, m.Walkers[i], ts, steps, after)
+	})
 	if result == nil {
 		return nil, nil
 	}

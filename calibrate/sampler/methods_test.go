@@ -138,14 +138,15 @@ func TestAutoOnHardShapes(t *testing.T) {
 	for name, s := range map[string]shape{
 		"unequal modes": twoModes(3, 0.1), "a mode that annealing loses": twoModes(10, 0.2), "a peak on a plateau": spike(),
 		"32 modes":  lattice(),
-		"thin arms": banana(2, 0.05), "funnel": funnel(3), "needle": needle(4),
+		"thin arms": banana(2, 0.05), "funnel": funnel(3), "needle": needle(4), "a tiny basin": twoModes(2, 0.01),
 	} {
 		cases = append(cases, hard{name, s, smooth{s.flat}})
 	}
 	for _, s := range []shape{twoModes(3, 0.1), banana(2, 0.05), correlated(12)} {
 		cases = append(cases, hard{s.name + " without gradients", s, s.flat})
 	}
-	wide, wrong := correlated(50), correlated(3)
+	wide, wrong, lost := correlated(50), correlated(3), twoModes(10, 0.2)
+	cases = append(cases, hard{"a lost mode of an emulator", lost, sketched{smooth{lost.flat}, 0.3, 2}})
 	cases = append(cases, hard{"50 parameters", wide, smooth{wide.flat}}, hard{"a poor stand-in", wrong, sketched{smooth{wrong.flat}, 1, 1}})
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
@@ -256,12 +257,14 @@ func TestHopelessUsesAreRefused(t *testing.T) {
 	for _, c := range []struct {
 		method string
 		target Target
+		early  bool // before any evaluation, as a fault in the input
 	}{
-		{"grid", correlated(6).flat}, {"rejection", correlated(9).flat}, {"importance", correlated(13).flat},
-		{"rejection", needle(2).flat}, {"grid", banana(2, 1e-5).flat}, {"abc", boundary().flat},
+		{"grid", correlated(6).flat, true}, {"rejection", correlated(9).flat, true}, {"importance", correlated(13).flat, true},
+		{"abc", boundary().flat, true}, {"rejection", needle(2).flat, false}, {"grid", banana(2, 1e-5).flat, false},
 	} {
-		if _, err := Run(t.Context(), c.target, Options{Method: c.method, Budget: 500_000}, 1, Hooks{}); !fault.IsInput(err) {
-			t.Errorf("%s: got %v, want a refusal", c.method, err)
+		_, err := Run(t.Context(), c.target, Options{Method: c.method, Budget: 500_000}, 1, Hooks{})
+		if fault.IsInput(err) != c.early || errors.Is(err, ErrHopeless) == c.early {
+			t.Errorf("%s: got %v, want a refusal (early: %v)", c.method, err, c.early)
 		}
 	}
 }

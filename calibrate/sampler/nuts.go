@@ -12,7 +12,9 @@ const maxDepth = 9
 
 func nutsRecipe(r *run) recipe {
 	plan := localRecipe(r, nuts)
-	plan.divergences = true
+	plan.stride, plan.divergences = nutsStride, true
+	// A walker's trees vary in size tenfold, and the sums of this many by a third.
+	plan.leastStride = 16
 	return plan
 }
 
@@ -22,6 +24,11 @@ func nutsRecipe(r *run) recipe {
 type tree struct {
 	ends [2]*path // backward and forward
 	end  int      // the one that is growing
+	// The subtree that is doubling the tree will have 2^depth leaves, and leaf is its next.
+	depth, leaf int
+	planted     bool
+	// draws are the choices of the walker's finished trees.
+	draws []*point
 
 	// Of the whole tree, and of the subtree that is doubling it: the chosen
 	// point, the log of the summed weights and the summed momenta.
@@ -46,44 +53,46 @@ func newTree(dim int) *tree {
 
 // nuts is the move of the method nuts.
 func nuts(w *worker, k *kernel, walkers []*point, ts *tallies) {
+	nutsStride(w, k, walkers, ts, 1, func() {})
+}
+
+// nutsStride grows a number of trees for each walker. A walker that ends one
+// plants its next at once, so that batches stay full beside a deep tree.
+func nutsStride(w *worker, k *kernel, walkers []*point, ts *tallies, steps int, after func()) {
 	// Turns that are large parts of a circle could skip over a U-turn.
-	const aim, shortening = 0.85, 0.5
+	const aim, shortening = 0.8, 0.5
 	tally, leaves := &ts[plainMove], w.spare(0, len(walkers))
 	for len(w.trees) < len(walkers) {
 		w.trees = append(w.trees, newTree(w.dim))
 	}
-	for i, p := range leaves {
-		copy(p.Z, walkers[i].Z)
+	for i, p := range walkers {
+		w.trees[i].choice.set(p)
+		w.trees[i].draws = w.trees[i].draws[:0]
 	}
-	w.steer(leaves, k.Level.Beta, nil, k.Whole)
-	for i, p := range leaves {
-		// One walker on far shorter steps would keep the whole batch waiting.
-		w.trees[i].plant(w, k, p, shortening*(0.9+0.2*w.rand.Float64())*k.Dials[plainMove].step())
-	}
-	growing := slices.Clone(w.trees[:len(walkers)])
-	for depth := 0; depth < maxDepth && len(growing) > 0; depth++ {
-		for _, t := range growing {
-			t.end, t.subLogWeight = w.rand.IntN(2), impossible
-			clear(t.subMomentum)
-		}
-		for leaf := 0; leaf < 1<<depth && len(growing) > 0; leaf++ {
-			for n, t := range growing {
+	for growing := slices.Clone(w.trees[:len(walkers)]); len(growing) > 0; {
+		for n, t := range growing {
+			if t.planted {
 				t.ends[t.end].leap(leaves[n])
+			} else {
+				copy(leaves[n].Z, t.choice.Z)
 			}
-			w.steer(leaves[:len(growing)], k.Level.Beta, nil, k.Whole)
-			kept := growing[:0]
-			for n, t := range growing {
-				if t.grow(w, k.Level, leaves[n], leaf, depth, tally) {
-					kept = append(kept, t)
-				}
-			}
-			growing = kept
 		}
-		growing = slices.DeleteFunc(growing, func(t *tree) bool { return !t.graft(w) })
+		w.steer(leaves[:len(growing)], k.Level.Beta, nil, k.Whole)
+		for n, t := range growing {
+			if !t.planted {
+				t.plant(w, k, leaves[n], shortening*(0.9+0.2*w.rand.Float64())*k.Dials[plainMove].step())
+			} else if t.planted = t.extend(w, k.Level, leaves[n], tally); !t.planted {
+				tally.test(t.chances/t.leaves, aim)
+				t.draws = append(t.draws, t.choice.clone())
+			}
+		}
+		growing = slices.DeleteFunc(growing, func(t *tree) bool { return len(t.draws) == steps })
 	}
-	for i, t := range w.trees[:len(walkers)] {
-		tally.test(t.chances/t.leaves, aim)
-		w.settle(k, walkers[i], t.choice, 0, tally)
+	for s := range steps {
+		for i, p := range walkers {
+			w.settle(k, p, w.trees[i].draws[s], 0, tally)
+		}
+		after()
 	}
 }
 
@@ -95,11 +104,33 @@ func (t *tree) plant(w *worker, k *kernel, root *point, step float64) {
 	backward.start = forward.start
 	copy(t.momentum, forward.p)
 	t.choice.set(root)
-	t.logWeight, t.chances, t.leaves = 0, 0, 0
+	t.logWeight, t.chances, t.leaves, t.planted = 0, 0, 0, true
+	t.branch(w, 0)
 }
 
-// grow adds the numbered leaf to the subtree, and reports whether that may go on.
-func (t *tree) grow(w *worker, l level, at *point, leaf, depth int, tally *tally) bool {
+// branch begins a subtree at a random end.
+func (t *tree) branch(w *worker, depth int) {
+	t.depth, t.leaf, t.end, t.subLogWeight = depth, 0, w.rand.IntN(2), impossible
+	clear(t.subMomentum)
+}
+
+// extend adds a steered point to the tree, and reports whether that may go on.
+func (t *tree) extend(w *worker, l level, at *point, tally *tally) bool {
+	if !t.grow(w, l, at, tally) {
+		return false
+	}
+	if t.leaf++; t.leaf < 1<<t.depth {
+		return true
+	}
+	if !t.graft(w) || t.depth+1 == maxDepth {
+		return false
+	}
+	t.branch(w, t.depth+1)
+	return true
+}
+
+// grow adds the next leaf to the subtree, and reports whether that may go on.
+func (t *tree) grow(w *worker, l level, at *point, tally *tally) bool {
 	h := t.ends[t.end]
 	t.leaves++
 	if at.Like == impossible {
@@ -117,12 +148,12 @@ func (t *tree) grow(w *worker, l level, at *point, leaf, depth int, tally *tally
 		t.subChoice.set(at)
 	}
 	// A leaf opens a subtree for each trailing 0 of its number, and closes one for each trailing 1.
-	for n := 1; n <= min(bits.TrailingZeros(uint(leaf)), depth); n++ {
+	for n := 1; n <= min(bits.TrailingZeros(uint(t.leaf)), t.depth); n++ {
 		copy(t.marks[n][0], h.p)
 		copy(t.marks[n][1], t.subMomentum)
 	}
 	floats.Add(t.subMomentum, h.p)
-	for n := 1; n <= bits.TrailingZeros(uint(leaf+1)); n++ {
+	for n := 1; n <= bits.TrailingZeros(uint(t.leaf+1)); n++ {
 		if turned(t.marks[n][0], h.p, floats.SubTo(w.vector(), t.subMomentum, t.marks[n][1])) {
 			return false
 		}

@@ -1,5 +1,10 @@
 package sampler
 
+import (
+	"cmp"
+	"slices"
+)
+
 // A record keeps the steps of frozen Markov chains, thins them to bound memory,
 // and judges them at moments when they are predicted to pass.
 type record struct {
@@ -9,6 +14,8 @@ type record struct {
 	Steps, Halvings int
 	// Check is the step at which to judge next, and Pace the steps in a round.
 	Check, Pace int
+	// Lag is the shortest autocorrelation time at the last check, in steps.
+	Lag float64
 }
 
 const (
@@ -28,7 +35,7 @@ const (
 
 // extend advances the walkers by one round of steps. It returns the judged
 // draws if a check was due or the budget is spent, and nil otherwise.
-func (c *record) extend(r *run, walkers [][]*point, step func(i int, w *worker, ts *tallies)) *Result {
+func (c *record) extend(r *run, walkers [][]*point, walk func(i int, w *worker, ts *tallies, steps int, after func())) *Result {
 	width := len(walkers[0])
 	if c.Traces == nil {
 		c.Traces = make([]trace, r.Populations)
@@ -43,17 +50,18 @@ func (c *record) extend(r *run, walkers [][]*point, step func(i int, w *worker, 
 	}
 	thin, steps, before := 1<<c.Halvings, min(c.Pace, c.Check-c.Steps), r.cost()
 	c.Total.add(r.sweep(func(i int, w *worker, ts *tallies) {
-		for s := range steps {
-			if step(i, w, ts); (c.Steps+s+1)%thin == 0 {
+		step := c.Steps
+		walk(i, w, ts, steps, func() {
+			if step++; step%thin == 0 {
 				c.Traces[i].add(walkers[i])
 			}
-		}
+		})
 	}).total())
 	c.Steps += steps
 	perStep := max((r.cost()-before)/int64(steps), int64(width))
 	c.Pace = int(max(min(roundCost, r.Budget-r.cost())/perStep, 1))
 
-	if kept := c.Steps / thin; kept >= 4*firstSteps && kept*width*r.Populations > drawsPerSample*r.ESS+spareDraws {
+	if c.overfull(r, width) {
 		for i := range c.Traces {
 			c.Traces[i].halve(width)
 		}
@@ -64,7 +72,16 @@ func (c *record) extend(r *run, walkers [][]*point, step func(i int, w *worker, 
 	}
 	result := r.judge(collect(c.Traces, width))
 	result.Thin, result.Acceptance = 1<<c.Halvings, c.Total.Accepted/max(c.Total.Tries, 1)
+	c.Lag = float64(result.Thin) * slices.MinFunc(result.Diagnostics, func(a, b Diagnostics) int { return cmp.Compare(a.Tau, b.Tau) }).Tau
 	// Short chains predict poorly, and are cheap to judge again.
 	c.Check = int(float64(c.Steps)*min(r.growth(), max(1.5, float64(c.Steps)/100))) + 1
 	return result
+}
+
+// overfull reports whether to halve the traces: they take too much memory, or
+// their draws are so alike that judging all of them is wasted work.
+func (c *record) overfull(r *run, width int) bool {
+	const alike = 6 // an autocorrelation time, in draws, at which halving loses 3% of the ESS
+	kept := c.Steps >> c.Halvings
+	return kept >= 4*firstSteps && (kept*width*r.Populations > drawsPerSample*r.ESS+spareDraws || c.Lag > float64(int(alike)<<c.Halvings))
 }

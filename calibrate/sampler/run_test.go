@@ -112,7 +112,7 @@ func TestASpentBudgetReturnsWhatThereIs(t *testing.T) {
 		for _, budget := range []int64{1, 8000, 60_000} {
 			r, err := Run(t.Context(), everything(), Options{Method: method, ESS: MaxESS, Budget: budget}, 1, Hooks{})
 			if err != nil {
-				if !fault.IsInput(err) || budget > 1 {
+				if !errors.Is(err, ErrHopeless) || budget > 1 {
 					t.Errorf("%s with %d: %v", method, budget, err)
 				}
 				continue

@@ -41,7 +41,12 @@ func (t *tempering) advance(r *run) (*Result, error) {
 		return nil, nil
 	}
 	coldest := t.Rungs[len(t.Rungs)-1]
-	result := t.Record.extend(r, coldest.Walkers, t.step)
+	result := t.Record.extend(r, coldest.Walkers, func(i int, w *worker, ts *tallies, steps int, after func()) {
+		for range steps {
+			t.step(i, w, ts)
+			after()
+		}
+	})
 	if result == nil || !result.Converged && !r.spent() {
 		return nil, nil
 	}

@@ -1,13 +1,12 @@
 package sampler
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/emucal/emucal/internal/fault"
 )
 
 // A haul is one population's weighted points.
@@ -119,10 +118,12 @@ func (f *fishery) extend(r *run, cast func(w *worker, points []*point, logWeight
 // dominate, whatever shape the largest weights have.
 const evenWeights = 2
 
-// hopeless refuses a method that has turned out not to suit the posterior.
+// ErrHopeless ends a run whose method turns out not to suit the posterior. It is
+// no fault in the input, which [Options.Check] finds before anything is spent.
+var ErrHopeless = errors.New("hopeless here")
+
 func (r *run) hopeless(format string, args ...any) error {
-	return fault.Setting("sampler.method", "%s is hopeless here: %s", r.Method, fmt.Sprintf(format, args...)).
-		WithFix("Use method: auto, or raise sampler.budget.")
+	return fmt.Errorf("%s is %w: %s\n  Use sampler.method: auto, or raise sampler.budget", r.Method, ErrHopeless, fmt.Sprintf(format, args...))
 }
 
 // paretoK fits a generalised Pareto distribution to the largest weights, by the
