@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // Assessment is what the checks of a posterior found.
@@ -34,7 +35,7 @@ func (p *Posterior) Assess(r *sampler.Result, seed uint64) (*Assessment, error) 
 		}
 		findings := slices.Concat(b.outside(fit, c), b.curvature(fit, c.draws), fit.misfit(), fit.emulatorShare(), fit.failing())
 		a.Findings = append(a.Findings, inSystem(fit.System, findings)...)
-		fit.Observables = pick(fit.Observables, b.data.place)
+		fit.Observables = lists.Pick(fit.Observables, b.data.place)
 		a.Fits = append(a.Fits, fit)
 	}
 	a.Findings = append(a.Findings, p.edges(prior, posterior)...)
@@ -105,6 +106,6 @@ func (p *Posterior) edges(prior, posterior *mat.Dense) []Finding {
 	if pressed == nil {
 		return nil
 	}
-	return []Finding{{Warn, "prior-edge", "The posterior is pressed against the end of the range of " + listed(pressed) + ".",
+	return []Finding{{Warn, "prior-edge", "The posterior is pressed against the end of the range of " + lists.Brief(pressed) + ".",
 		"Widen the range and add runs there. If the edge is physical, quote a one-sided limit."}}
 }

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -31,8 +32,8 @@ func exactDraws(p *Posterior) *sampler.Result {
 	return &sampler.Result{Draws: p.Values(draws), Converged: true}
 }
 
-// expect checks that some finding has the level, the code and the words.
-func expect(t *testing.T, findings []Finding, level Level, code, words string) {
+// expectFinding checks that some finding has the level, the code and the words.
+func expectFinding(t *testing.T, findings []Finding, level Level, code, words string) {
 	t.Helper()
 	if !slices.ContainsFunc(findings, func(f Finding) bool {
 		return f.Level == level && f.Code == code && strings.Contains(f.Message, words) && f.Advice != ""
@@ -51,9 +52,9 @@ func TestPValuesAreUniformAndAlarmsRare(t *testing.T) {
 	var overall, group []float64
 	alarms := 0
 	for range trials {
-		values := must(first.Simulate(0, []float64{0.2 + 0.6*random.Float64()}, nil, random.Uint64()))
-		post := posteriorOf(p.parameters, must(first.Terms()[0].WithValues(values)))
-		a := must(post.Assess(exactDraws(post), 1))
+		values := expect.Must(first.Simulate(0, []float64{0.2 + 0.6*random.Float64()}, nil, random.Uint64()))
+		post := posteriorOf(p.parameters, expect.Must(first.Terms()[0].WithValues(values)))
+		a := expect.Must(post.Assess(exactDraws(post), 1))
 		overall, group = append(overall, a.Fits[0].P), append(group, a.Fits[0].Groups[1].P)
 		if Verdict(a.Findings) != Pass {
 			alarms++
@@ -62,7 +63,7 @@ func TestPValuesAreUniformAndAlarmsRare(t *testing.T) {
 	for name, values := range map[string][]float64{"overall": overall, "group": group} {
 		slices.Sort(values)
 		distance := stat.KolmogorovSmirnov(values, nil, floats.Span(make([]float64, 1000), 0, 1), nil)
-		near(t, name+": distance from uniform", distance, 0, 1.63/math.Sqrt(trials)) // the 1% point
+		expect.Near(t, name+": distance from uniform", distance, 0, 1.63/math.Sqrt(trials)) // the 1% point
 	}
 	if alarms > 2 {
 		t.Errorf("%d of %d sound analyses raise an alarm", alarms, trials)
@@ -94,8 +95,8 @@ func TestFindingsOfAFit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newProblem(2, 1, 2, 0, 40)
 			c.change(p)
-			findings := must(p.posterior().Assess(exactDraws(p.posterior()), 1)).Findings
-			expect(t, findings, c.level, c.code, c.words)
+			findings := expect.Must(p.posterior().Assess(exactDraws(p.posterior()), 1)).Findings
+			expectFinding(t, findings, c.level, c.code, c.words)
 			if want := Verdict([]Finding{{Level: c.level}}); Verdict(findings) != want {
 				t.Errorf("the verdict should be %s: %v", want, findings)
 			}
@@ -109,14 +110,14 @@ func TestTransformsNeedPreciseData(t *testing.T) {
 		p := logarithmic(m, 3, 0.01)
 		p.measured.Systematics = []Source{{"shared", repeat(sigma, m)}}
 		p.model.Systematics = map[string]Correlation{"shared": {Correlation: "full", Across: Patterns{"all"}}}
-		findings := must(p.posterior().Assess(exactDraws(p.posterior()), 1)).Findings
+		findings := expect.Must(p.posterior().Assess(exactDraws(p.posterior()), 1)).Findings
 		if slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == "transform" }) != (want == Warn) {
 			t.Errorf("3 ± %g in the logarithm has the findings %v", sigma, findings)
 		}
 	}
-	leeway := must(NewData(fourBins(), decoded[ErrorModel]("{systematics: {taa: none}, normalisation: [{name: n, groups: B, sd: 0.2}]}"))).Leeway()
-	near(t, "leeway", leeway[0], math.Sqrt(5), 1e-12)
-	near(t, "leeway with a normalisation", leeway[2], math.Sqrt(6), 0.01)
+	leeway := expect.Must(NewData(fourBins(), decoded[ErrorModel]("{systematics: {taa: none}, normalisation: [{name: n, groups: B, sd: 0.2}]}"))).Leeway()
+	expect.Near(t, "leeway", leeway[0], math.Sqrt(5), 1e-12)
+	expect.Near(t, "leeway with a normalisation", leeway[2], math.Sqrt(6), 0.01)
 }
 
 func TestPriorEdges(t *testing.T) {
@@ -136,8 +137,8 @@ func TestPriorEdges(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			a := Parameter{Name: "a", Range: []float64{0, 1}, Prior: c.prior}
 			post := meanOf(a, Measurements{Values: []float64{c.value}, Sigma: []float64{c.sigma}}, "{}")
-			if findings := must(post.Assess(exactDraws(post), 1)).Findings; c.words != "" {
-				expect(t, findings, Warn, "prior-edge", c.words)
+			if findings := expect.Must(post.Assess(exactDraws(post), 1)).Findings; c.words != "" {
+				expectFinding(t, findings, Warn, "prior-edge", c.words)
 			} else if len(findings) > 0 {
 				t.Errorf("false alarm: %v", findings)
 			}
@@ -146,15 +147,15 @@ func TestPriorEdges(t *testing.T) {
 }
 
 func TestFindingsOfTheSamplerAndTheModel(t *testing.T) {
-	data := must(NewData(Measurements{System: "pbpb", Observables: []string{"y"}, Values: []float64{1}, Sigma: []float64{0.1}}, ErrorModel{}))
+	data := expect.Must(NewData(Measurements{System: "pbpb", Observables: []string{"y"}, Values: []float64{1}, Sigma: []float64{0.1}}, ErrorModel{}))
 	root := Function([]string{"a"}, func(y, theta []float64) { y[0] = math.Sqrt(theta[0]) })
-	post := posteriorOf([]Parameter{Uniform("a", -2, 2)}, must(Direct(root, data)))
+	post := posteriorOf([]Parameter{Uniform("a", -2, 2)}, expect.Must(Direct(root, data)))
 	r := exactDraws(post)
 	r.Converged, r.Diagnostics, r.Warnings = false, []sampler.Diagnostics{{Rhat: 1.3}}, []string{"divergences"}
-	findings := must(post.Assess(r, 1)).Findings
-	expect(t, findings, Fail, "convergence", "R-hat is 1.300 for a")
-	expect(t, findings, Warn, "sampler", "divergences")
-	expect(t, findings, Warn, "failed-evaluations", "pbpb: The model fails in")
+	findings := expect.Must(post.Assess(r, 1)).Findings
+	expectFinding(t, findings, Fail, "convergence", "R-hat is 1.300 for a")
+	expectFinding(t, findings, Warn, "sampler", "divergences")
+	expectFinding(t, findings, Warn, "failed-evaluations", "pbpb: The model fails in")
 }
 
 func TestEmulatorScores(t *testing.T) {

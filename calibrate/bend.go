@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // maxBent is the most transformed observables whose curvature is followed, at a
@@ -36,7 +38,7 @@ type bend struct {
 
 // bentRows returns the rows of the data whose curvature the likelihood follows.
 func (t *Term) bentRows() []int {
-	transforms := pick(t.emulator.Basis().Transforms, t.columns)
+	transforms := lists.Pick(t.emulator.Basis().Transforms, t.columns)
 	rows := slices.DeleteFunc(indices(len(transforms)), func(i int) bool { return transforms[i] == emulator.Identity })
 	if len(rows) > maxBent {
 		return nil
@@ -72,7 +74,7 @@ func (b *bend) evaluate(p *point) (delta, byTangent, byVariance float64) {
 		total += v * b.vector[c] * b.vector[c]
 	}
 	share := b.measured / total
-	tangent := b.centre + dot(b.vector, p.mean)
+	tangent := b.centre + linalg.Dot(b.vector, p.mean)
 	exact := b.transform.Invert(b.contact + (tangent-b.at)*b.slope)
 	delta = share * share * (exact - tangent)
 	if p.dMean == nil {

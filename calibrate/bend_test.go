@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/expect"
 )
 
 // logarithmic is m equal measurements of y = exp(6u − 3), emulated exactly in the logarithm.
@@ -40,7 +41,7 @@ func TestLikelihoodFollowsALogarithm(t *testing.T) {
 				return distuv.Normal{Mu: logMean, Sigma: c.emulator}.Prob(z) * distuv.Normal{Mu: math.Exp(z), Sigma: c.data * value}.Prob(value)
 			}, middle-width, middle+width, 200, nil, 0)
 			got := logLikelihoods(p.posterior(), mat.NewDense(1, 1, []float64{(logMean + 3) / 6}))[0]
-			near(t, "log likelihood", got, math.Log(want), c.tolerance)
+			expect.Near(t, "log likelihood", got, math.Log(want), c.tolerance)
 		}
 	}
 }

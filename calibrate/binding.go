@@ -11,6 +11,7 @@ import (
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -247,7 +248,7 @@ func (b *binding) meanVariance(x *mat.Dense) []float64 {
 		return nil
 	}
 	_, variances := b.variancesAt(thinned(x, varianceProbes))
-	return columnMeans(variances)
+	return linalg.ColumnMeans(variances)
 }
 
 // thinned returns at most n of the rows. Steps of the golden ratio spread them

@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // covariance is the m × m matrix
@@ -49,9 +51,9 @@ func (c covariance) plus(d covariance) covariance {
 
 // subset returns the covariance of some rows, given in increasing order.
 func (c covariance) subset(keep []int) covariance {
-	sub := covariance{diagonal: pick(c.diagonal, keep)}
+	sub := covariance{diagonal: lists.Pick(c.diagonal, keep)}
 	for _, f := range c.lowRank {
-		if part := pick(f, keep); floats.Norm(part, math.Inf(1)) > 0 {
+		if part := lists.Pick(f, keep); floats.Norm(part, math.Inf(1)) > 0 {
 			sub.lowRank = append(sub.lowRank, part)
 		}
 	}
@@ -59,10 +61,10 @@ func (c covariance) subset(keep []int) covariance {
 		if members := among(p.rows, keep); len(members) == len(p.rows) {
 			sub.patches = append(sub.patches, patch{members, p.matrix})
 		} else if members != nil {
-			within := among(pick(keep, members), p.rows)
+			within := among(lists.Pick(keep, members), p.rows)
 			part := mat.NewDense(len(within), len(within), nil)
 			for a, i := range within {
-				part.SetRow(a, pick(p.matrix.RawRowView(i), within))
+				part.SetRow(a, lists.Pick(p.matrix.RawRowView(i), within))
 			}
 			sub.patches = append(sub.patches, patch{members, part})
 		}
@@ -90,7 +92,7 @@ func (c covariance) variances() []float64 {
 func (c covariance) times(x []float64) []float64 {
 	y := floats.MulTo(make([]float64, len(x)), c.diagonal, x)
 	for _, p := range c.patches {
-		part := pick(x, p.rows)
+		part := lists.Pick(x, p.rows)
 		for a, i := range p.rows {
 			y[i] += floats.Dot(p.matrix.RawRowView(a), part)
 		}
@@ -203,19 +205,7 @@ func checkCovariance(a *mat.Dense, names []string) error {
 		}
 	}
 	return fmt.Errorf("the covariance is not positive definite: the row of %s cannot hold together with %s",
-		names[bad], listed(partners))
-}
-
-// pick returns the elements at the given indices, or nil for an empty list.
-func pick[T any](list []T, at []int) []T {
-	if len(list) == 0 {
-		return nil
-	}
-	picked := make([]T, len(at))
-	for a, i := range at {
-		picked[a] = list[i]
-	}
-	return picked
+		names[bad], lists.Brief(partners))
 }
 
 // among returns where the rows stand in keep, which is in increasing order,

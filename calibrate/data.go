@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/table"
 )
 
@@ -73,7 +74,7 @@ func NewData(m Measurements, model ErrorModel) (*Data, error) {
 
 // Sigma returns the total standard deviation of each measurement, without any
 // discrepancy. For a count n it is √max(n, 1).
-func (d *Data) Sigma() []float64 { return pick(d.sigma(), d.place) }
+func (d *Data) Sigma() []float64 { return lists.Pick(d.sigma(), d.place) }
 
 func (d *Data) sigma() []float64 {
 	sigma := d.errors.variances()
@@ -96,7 +97,7 @@ func (d *Data) Leeway() []float64 {
 			leeway[i] = math.Hypot(leeway[i], d.values[i]*relativeSpread(d.scaling.parameters[n]))
 		}
 	}
-	return pick(leeway, d.place)
+	return lists.Pick(leeway, d.place)
 }
 
 // Nuisances returns the parameters that the error model adds to the posterior.
@@ -105,15 +106,15 @@ func (d *Data) Nuisances() []Parameter {
 }
 
 // Values returns the measured values.
-func (d *Data) Values() []float64 { return pick(d.values, d.place) }
+func (d *Data) Values() []float64 { return lists.Pick(d.values, d.place) }
 
 // Observables returns the names of the measured observables.
-func (d *Data) Observables() []string { return pick(d.observables, d.place) }
+func (d *Data) Observables() []string { return lists.Pick(d.observables, d.place) }
 
 // Groups lists the groups in order of first appearance. Data without any have
 // one, whose name is empty.
 func (d *Data) Groups() []string {
-	groups, _ := partition(pick(d.groups, d.place))
+	groups, _ := partition(lists.Pick(d.groups, d.place))
 	return groups
 }
 
@@ -136,7 +137,7 @@ func (d *Data) spanFractions() []float64 {
 	u := slices.Clone(d.x)
 	_, groups := partition(d.groups)
 	for _, members := range groups {
-		x := slices.DeleteFunc(pick(d.x, members), func(x float64) bool { return !finite(x) })
+		x := slices.DeleteFunc(lists.Pick(d.x, members), func(x float64) bool { return !finite(x) })
 		span := 1.0 // a single bin has no span, and needs none within its group
 		if len(x) > 0 {
 			span = cmp.Or(slices.Max(x)-slices.Min(x), span)
@@ -175,7 +176,7 @@ func (d *Data) matching(key string, patterns Patterns) ([]bool, error) {
 		}
 		if !found {
 			return nil, fault.Setting(key, "no group matches %q", pattern).
-				WithFix("Correct or remove it. The groups are: %s.", cmp.Or(listed(d.Groups()), "none"))
+				WithFix("Correct or remove it. The groups are: %s.", cmp.Or(lists.Brief(d.Groups()), "none"))
 		}
 	}
 	return marked, nil

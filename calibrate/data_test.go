@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/expect"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/internal/table"
 	"github.com/emucal/emucal/internal/testenv"
@@ -33,7 +35,7 @@ func TestSystematicsGiveTheDeclaredCovariance(t *testing.T) {
 		"{length: 0.5}":                        {5, e, 0, 0, e, 5, 0, 0, 0, 0, 5, -e, 0, 0, -e, 5},
 		"{length: 0.5, across: all}":           {5, e, 4, -e, e, 5, e, -4, 4, e, 5, -e, -e, -4, -e, 5},
 	} {
-		got := must(NewData(fourBins(), decoded[ErrorModel]("systematics: {taa: "+declared+"}"))).errors.dense()
+		got := expect.Must(NewData(fourBins(), decoded[ErrorModel]("systematics: {taa: "+declared+"}"))).errors.dense()
 		if !mat.EqualApprox(got, mat.NewDense(4, 4, want), 1e-12) {
 			t.Errorf("%s gives\n%v", declared, mat.Formatted(got))
 		}
@@ -41,20 +43,20 @@ func TestSystematicsGiveTheDeclaredCovariance(t *testing.T) {
 }
 
 func TestSystematicsRebuildJetscapesCovariance(t *testing.T) {
-	read := must(table.ReadMeasurements(testenv.Shared(t, "data/jetscape-qhat-lbt/data.csv")))
-	want := must(table.ReadCovariance([]string{testenv.Shared(t, "data/jetscape-qhat-lbt/covariance.csv")}, read.Observables))
+	read := expect.Must(table.ReadMeasurements(testenv.Shared(t, "data/jetscape-qhat-lbt/data.csv")))
+	want := expect.Must(table.ReadCovariance([]string{testenv.Shared(t, "data/jetscape-qhat-lbt/covariance.csv")}, read.Observables))
 	m := Measurements{Observables: read.Observables, Groups: read.Groups, X: read.X, Values: read.Values, Sigma: read.Stat}
 	for _, s := range read.Systematics {
 		m.Systematics = append(m.Systematics, Source{s.Name, s.Errors})
 	}
-	data := must(NewData(m, decoded[ErrorModel](`systematics:
+	data := expect.Must(NewData(m, decoded[ErrorModel](`systematics:
   other: {length: 0.2}
   taa: {correlation: full, across: none}
   lumi: {correlation: full, across: ["*_AuAu200_*", "*_PbPb2760_*", "*_PbPb5020_*"]}`)))
 	got := data.errors.dense()
 	for i, a := range m.Observables {
 		for j, b := range m.Observables {
-			near(t, a+" × "+b, got.At(data.place[i], data.place[j]), want.At(i, j), 1e-6*math.Sqrt(want.At(i, i)*want.At(j, j)))
+			expect.Near(t, a+" × "+b, got.At(data.place[i], data.place[j]), want.At(i, j), 1e-6*math.Sqrt(want.At(i, i)*want.At(j, j)))
 		}
 	}
 }
@@ -128,28 +130,28 @@ func TestOrderOfRowsAndSourcesChangesNoBit(t *testing.T) {
 	p.measured.Sigma[5] = 0.7
 	x, first, m := uniforms(1, 5, 4), p.posterior(), &p.measured
 	order := rng.New(1, "shuffle").Perm(80)
-	m.Observables, m.Values, m.Sigma = pick(m.Observables, order), pick(m.Values, order), pick(m.Sigma, order)
-	m.Groups, m.X = pick(m.Groups, order), pick(m.X, order)
+	m.Observables, m.Values, m.Sigma = lists.Pick(m.Observables, order), lists.Pick(m.Values, order), lists.Pick(m.Sigma, order)
+	m.Groups, m.X = lists.Pick(m.Groups, order), lists.Pick(m.X, order)
 	slices.Reverse(m.Systematics)
 	second := p.posterior()
 	term := second.Terms()[0]
-	for _, post := range []*Posterior{second, posteriorOf(p.parameters, must(term.WithValues(m.Values)))} {
+	for _, post := range []*Posterior{second, posteriorOf(p.parameters, expect.Must(term.WithValues(m.Values)))} {
 		if got, want := logLikelihoods(post, x), logLikelihoods(first, x); !slices.Equal(got, want) {
 			t.Errorf("got %v, want %v", got, want)
 		}
 	}
 
 	r := &sampler.Result{Draws: first.Values(x), Converged: true}
-	before, after := must(first.Assess(r, 1)).Fits[0], must(second.Assess(r, 1)).Fits[0]
+	before, after := expect.Must(first.Assess(r, 1)).Fits[0], expect.Must(second.Assess(r, 1)).Fits[0]
 	simulated := func(p *Posterior) []float64 {
-		return must(p.Simulate(0, r.Draws.RawRowView(0), p.Terms()[0].Data().Values(), 1))
+		return expect.Must(p.Simulate(0, r.Draws.RawRowView(0), p.Terms()[0].Data().Values(), 1))
 	}
 	for what, follows := range map[string]bool{
 		"observables": slices.Equal(term.Data().Observables(), m.Observables),
-		"sigma":       slices.Equal(term.Data().Sigma(), pick(first.Terms()[0].Data().Sigma(), order)),
-		"fits":        slices.Equal(after.Observables, pick(before.Observables, order)) && after.Groups[0].Name == m.Groups[0],
-		"simulations": slices.Equal(simulated(second), pick(simulated(first), order)),
-		"a subset": slices.Equal(must(term.WithoutGroup("g0")).Data().Observables(),
+		"sigma":       slices.Equal(term.Data().Sigma(), lists.Pick(first.Terms()[0].Data().Sigma(), order)),
+		"fits":        slices.Equal(after.Observables, lists.Pick(before.Observables, order)) && after.Groups[0].Name == m.Groups[0],
+		"simulations": slices.Equal(simulated(second), lists.Pick(simulated(first), order)),
+		"a subset": slices.Equal(expect.Must(term.WithoutGroup("g0")).Data().Observables(),
 			slices.DeleteFunc(slices.Clone(m.Observables), func(name string) bool { return len(name) == 2 })),
 	} {
 		if !follows {
@@ -168,21 +170,21 @@ func TestWholeCovarianceIsUsedAsGiven(t *testing.T) {
 	slices.Reverse(p.measured.Observables)
 	slices.Reverse(p.measured.Values)
 	p.measured.Covariance.Apply(func(i, j int, _ float64) float64 { return whole.At(m-1-i, m-1-j) }, whole)
-	near(t, "log likelihood", logLikelihoods(p.posterior(), x)[0], want, 1e-8)
+	expect.Near(t, "log likelihood", logLikelihoods(p.posterior(), x)[0], want, 1e-8)
 }
 
 func TestAbsoluteDiscrepancyInOneGroup(t *testing.T) {
 	model := decoded[ErrorModel]("{systematics: {taa: none}, discrepancy: {gp: {absolute: true, amplitude: 3, length: 1}, groups: B}}")
 	e := 9 * (1 + math.Sqrt(5) + 5.0/3) * math.Exp(-math.Sqrt(5))
 	want := mat.NewDense(4, 4, []float64{5, 0, 0, 0, 0, 5, 0, 0, 0, 0, 14, e, 0, 0, e, 14})
-	if got := must(NewData(fourBins(), model)).covariance(nil).dense(); !mat.EqualApprox(got, want, 1e-12) {
+	if got := expect.Must(NewData(fourBins(), model)).covariance(nil).dense(); !mat.EqualApprox(got, want, 1e-12) {
 		t.Errorf("the covariance is\n%v", mat.Formatted(got))
 	}
 }
 
 func TestManyObservablesFormNoSquareMatrix(t *testing.T) {
 	p := newProblem(1, 2, 2, 3, 10_000).withSystematics()
-	for _, block := range must(must(NewData(p.measured, p.model)).errors.whitener()).blocks {
+	for _, block := range expect.Must(expect.Must(NewData(p.measured, p.model)).errors.whitener()).blocks {
 		if len(block.rows) > 10 {
 			t.Fatalf("a block has %d rows, and a group has 10", len(block.rows))
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // The sizes of a discrepancy.
@@ -85,7 +86,7 @@ func (c *discrepancy) addProcess(d *Data, key, prefix string, gp GaussianProcess
 // observables in increasing order.
 func (c discrepancy) subset(keep []int) discrepancy {
 	all := c.groups
-	c.groups, c.reference = nil, pick(c.reference, keep)
+	c.groups, c.reference = nil, lists.Pick(c.reference, keep)
 	for _, members := range all {
 		if kept := among(members, keep); kept != nil {
 			c.groups = append(c.groups, kept)

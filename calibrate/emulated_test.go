@@ -9,6 +9,7 @@ import (
 
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -34,7 +35,7 @@ func (s study) train(t *testing.T) *emulator.Model {
 	if s.declared {
 		runs.Errors = mat.NewDense(s.runs, s.m, repeat(s.scatter, s.runs*s.m))
 	}
-	return must(emulator.Train(t.Context(), runs, must(emulator.Reduce(runs, s.options, nil)), s.options, nil))
+	return expect.Must(emulator.Train(t.Context(), runs, expect.Must(emulator.Reduce(runs, s.options, nil)), s.options, nil))
 }
 
 // exact returns the simulator's mean at theta as data with the given error.
@@ -47,7 +48,7 @@ func (s study) exact(sigma float64, theta ...float64) Measurements {
 }
 
 func (s study) posterior(e emulator.Emulator, m Measurements) *Posterior {
-	return posteriorOf(s.parameters, must(Emulated(e, must(NewData(m, ErrorModel{})))))
+	return posteriorOf(s.parameters, expect.Must(Emulated(e, expect.Must(NewData(m, ErrorModel{})))))
 }
 
 func TestScatterCountsOnceUnlessDeclared(t *testing.T) {
@@ -58,8 +59,8 @@ func TestScatterCountsOnceUnlessDeclared(t *testing.T) {
 		}
 		post := s.posterior(s.train(t), s.exact(0.4, 0))
 		r := exactDraws(post)
-		near(t, fmt.Sprint("sd with declared = ", declared), Describe(r.Draws.RawMatrix().Data).SD, want, 0.025)
-		if findings := must(post.Assess(r, 1)).Findings; Verdict(findings) != Pass {
+		expect.Near(t, fmt.Sprint("sd with declared = ", declared), Describe(r.Draws.RawMatrix().Data).SD, want, 0.025)
+		if findings := expect.Must(post.Assess(r, 1)).Findings; Verdict(findings) != Pass {
 			t.Errorf("a sound analysis has the findings %v", findings)
 		}
 	}
@@ -79,8 +80,8 @@ func TestDeclaredRunNoiseStaysOutOfTheLikelihood(t *testing.T) {
 	_, summaries := calibrated(t, s.posterior(s.train(t), s.exact(sigma, 0.1, -0.1)), 1000)
 	want := math.Hypot(sigma/10, scatter/10/math.Sqrt(runs))
 	for j, truth := range []float64{0.1, -0.1} {
-		near(t, "sd", summaries[j].SD, want, 0.2*want) // the noise itself would give 8 times as much
-		near(t, "mean", summaries[j].Mean, truth, 3*want)
+		expect.Near(t, "sd", summaries[j].SD, want, 0.2*want) // the noise itself would give 8 times as much
+		expect.Near(t, "mean", summaries[j].Mean, truth, 3*want)
 	}
 }
 
@@ -109,7 +110,7 @@ func TestUnitsOfAnObservableDoNotMatter(t *testing.T) {
 				want = got
 			}
 			for i := range got {
-				near(t, fmt.Sprintf("%+v at factor %g", options, factor), got[i]+math.Log(factor), want[i], 0.02)
+				expect.Near(t, fmt.Sprintf("%+v at factor %g", options, factor), got[i]+math.Log(factor), want[i], 0.02)
 			}
 		}
 	}
@@ -126,7 +127,7 @@ func TestTrainedEmulatorAgainstDenseGaussian(t *testing.T) {
 		for i := 0; i < 1000; i += 111 {
 			mean := e.Predict(view(values, i, i+1, 0, 2)).Mean.RawRowView(0)[:m]
 			want := denseLogDensity(measured.Values, mean, e.Covariance(values.RawRowView(i)).SliceSym(0, m), mat.NewDiagDense(m, repeat(0.01, m)))
-			near(t, "log likelihood", batch[i], want, 1e-7*(1+math.Abs(want)))
+			expect.Near(t, "log likelihood", batch[i], want, 1e-7*(1+math.Abs(want)))
 			if alone := logLikelihoods(post, view(x, i, i+1, 0, 2)); alone[0] != batch[i] {
 				t.Errorf("point %d gives %v alone and %v in a batch", i, alone[0], batch[i])
 			}
@@ -138,12 +139,12 @@ func TestValueFarOutsideTheRunsFails(t *testing.T) {
 	s := curved(1, emulator.Options{})
 	e, m := s.train(t), s.exact(0.1, 0.5, 1)
 	r, _ := calibrated(t, s.posterior(e, m), 200)
-	if findings := must(s.posterior(e, m).Assess(r, 1)).Findings; Verdict(findings) != Pass {
+	if findings := expect.Must(s.posterior(e, m).Assess(r, 1)).Findings; Verdict(findings) != Pass {
 		t.Errorf("a sound analysis has the findings %v", findings)
 	}
 	for _, value := range []float64{50, -20} {
 		m.Values[5] = value
 		r, _ = calibrated(t, s.posterior(e, m), 200)
-		expect(t, must(s.posterior(e, m).Assess(r, 1)).Findings, Fail, "outside-runs", "y5")
+		expectFinding(t, expect.Must(s.posterior(e, m).Assess(r, 1)).Findings, Fail, "outside-runs", "y5")
 	}
 }

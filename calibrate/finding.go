@@ -1,10 +1,5 @@
 package calibrate
 
-import (
-	"fmt"
-	"strings"
-)
-
 // Level says how much a finding weighs.
 type Level string
 
@@ -41,14 +36,4 @@ func Verdict(findings []Finding) Level {
 		}
 	}
 	return verdict
-}
-
-// mostListed is the number of names that a message spells out.
-const mostListed = 8
-
-func listed(names []string) string {
-	if len(names) <= mostListed {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:mostListed], ", "), len(names)-mostListed)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -129,23 +130,16 @@ func newProblem(seed uint64, d, k, r, m int) *problem {
 }
 
 func (p *problem) posterior() *Posterior {
-	return posteriorOf(p.parameters, must(Emulated(p.analytic, must(NewData(p.measured, p.model)))))
+	return posteriorOf(p.parameters, expect.Must(Emulated(p.analytic, expect.Must(NewData(p.measured, p.model)))))
 }
 
 func posteriorOf(parameters []Parameter, terms ...*Term) *Posterior {
-	return must(NewPosterior(must(NewPrior(parameters, Joint{})), terms...))
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
+	return expect.Must(NewPosterior(expect.Must(NewPrior(parameters, Joint{})), terms...))
 }
 
 func logLikelihoods(p *Posterior, x *mat.Dense) []float64 {
 	dst := make([]float64, rows(x))
-	return must(dst, p.LogLikelihood(dst, x))
+	return expect.Must(dst, p.LogLikelihood(dst, x))
 }
 
 // dense forms the whole matrix.
@@ -177,13 +171,6 @@ func calibrated(t *testing.T, p *Posterior, ess int) (*sampler.Result, []Summary
 		t.Fatal(err)
 	}
 	return r, p.Summarise(r)
-}
-
-func near(t *testing.T, what string, got, want, tolerance float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) {
-		t.Errorf("%s = %.12g, want %.12g ± %.2g", what, got, want, tolerance)
-	}
 }
 
 func refused(t *testing.T, err error, words ...string) {
@@ -218,7 +205,7 @@ func checkGradient(t *testing.T, f sampler.Gradient, x *mat.Dense) {
 		up, down := shifted(h), shifted(-h)
 		for i := range n {
 			want := (up[i] - down[i]) / (2 * h)
-			near(t, fmt.Sprintf("gradient %d of point %d", j, i), grad.At(i, j), want, 1e-5*(1+math.Abs(want))+1e-8*math.Abs(up[i]))
+			expect.Near(t, fmt.Sprintf("gradient %d of point %d", j, i), grad.At(i, j), want, 1e-5*(1+math.Abs(want))+1e-8*math.Abs(up[i]))
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -44,7 +45,7 @@ func TestProjectionEqualsDenseGaussian(t *testing.T) {
 			for i := 0; i < 1000; i += 111 {
 				mean, cov := p.moments(x.RawRowView(i))
 				want := denseLogDensity(p.measured.Values, mean, cov, errs)
-				near(t, "log likelihood", batch[i], want, 1e-10*(1+math.Abs(want)))
+				expect.Near(t, "log likelihood", batch[i], want, 1e-10*(1+math.Abs(want)))
 				if alone := logLikelihoods(post, mat.NewDense(1, len(p.space), x.RawRowView(i))); alone[0] != batch[i] {
 					t.Errorf("point %d gives %v alone and %v in a batch", i, alone[0], batch[i])
 				}
@@ -65,7 +66,7 @@ func TestRescalingAnObservableOnlyShiftsTheLikelihood(t *testing.T) {
 			list[7] *= factor
 		}
 		for i, got := range logLikelihoods(p.posterior(), x) {
-			near(t, fmt.Sprint("at factor ", factor), got+math.Log(factor), want[i], 1e-9)
+			expect.Near(t, fmt.Sprint("at factor ", factor), got+math.Log(factor), want[i], 1e-9)
 		}
 	}
 }
@@ -122,8 +123,8 @@ func TestGradients(t *testing.T) {
 			}
 			// The prior reorders, narrows and fixes the model's parameters.
 			parameters := []Parameter{Uniform("p2", 0.2, 0.7), {Name: "p1", Fixed: new(0.4)}, Uniform("p0", 0, 1), Uniform("p3", 0, 1)}
-			data := must(NewData(p.measured, model))
-			post := posteriorOf(parameters, must(Emulated(p.analytic, data)), must(Direct(directOf(p.analytic), data)))
+			data := expect.Must(NewData(p.measured, model))
+			post := posteriorOf(parameters, expect.Must(Emulated(p.analytic, data)), expect.Must(Direct(directOf(p.analytic), data)))
 			x := uniforms(4, 3, len(post.free))
 			_, exact := post.Gradients()
 			checkGradient(t, exact, x)
@@ -141,7 +142,7 @@ func TestStandInIsExactWhereItsVariancesAre(t *testing.T) {
 	p.model.Normalisation = overlapping
 	post, x, got := p.posterior(), uniforms(2, 1, 5), []float64{0}
 	post.Approximate(x)(got, mat.DenseCopyOf(x), x)
-	near(t, "stand-in", got[0], logLikelihoods(post, x)[0], 1e-9)
+	expect.Near(t, "stand-in", got[0], logLikelihoods(post, x)[0], 1e-9)
 }
 
 func TestHotLoopsDoNotAllocate(t *testing.T) {
@@ -207,14 +208,14 @@ func TestNuisancesAgainstDenseGaussian(t *testing.T) {
 				}, extra)
 				worst = max(worst, math.Abs(got-denseLogDensity(y, mean, cov, extra, post.terms[0].data.errors.dense())))
 			}
-			near(t, "largest error", worst, 0, c.tolerance)
+			expect.Near(t, "largest error", worst, 0, c.tolerance)
 		})
 	}
 }
 
 func TestLargeNodesAreFactoredAtEveryStep(t *testing.T) {
 	p := newProblem(5, 2, 3, 0, 400)
-	term := must(Direct(directOf(p.analytic), must(NewData(p.measured, ErrorModel{Discrepancy: inferAll}))))
+	term := expect.Must(Direct(directOf(p.analytic), expect.Must(NewData(p.measured, ErrorModel{Discrepancy: inferAll}))))
 	post, x := posteriorOf(p.parameters, term), uniforms(1, 2, 5)
 	if _, untabulated := post.terms[0].density.(family); !untabulated {
 		t.Fatal("the lattice would take more than its limit")
@@ -226,7 +227,7 @@ func TestLargeNodesAreFactoredAtEveryStep(t *testing.T) {
 func TestLeavingOutAGroupEqualsNeverHavingIt(t *testing.T) {
 	p := newProblem(1, 2, 3, 2, 30)
 	p.model = decoded[ErrorModel]("{discrepancy: {gp: {length: 0.3}, groups: g2}, normalisation: [{name: n, sd: 0.1, groups: g1}]}")
-	without := posteriorOf(p.parameters, must(p.posterior().Terms()[0].WithoutGroup("g0")))
+	without := posteriorOf(p.parameters, expect.Must(p.posterior().Terms()[0].WithoutGroup("g0")))
 	m := &p.measured
 	m.Observables, m.Values, m.Sigma, m.Groups, m.X = m.Observables[10:], m.Values[10:], m.Sigma[10:], m.Groups[10:], m.X[10:]
 	if x := uniforms(1, 3, 4); !floats.EqualApprox(logLikelihoods(without, x), logLikelihoods(p.posterior(), x), 1e-9) {
@@ -255,14 +256,14 @@ func TestTransformsDoNotBiasManyObservables(t *testing.T) {
 		for _, y := range p.measured.Values {
 			want += distuv.Normal{Mu: math.Exp(x.At(i, 0)), Sigma: sigma}.LogProb(y)
 		}
-		near(t, "log likelihood in the data's units", got, want, 0.005)
+		expect.Near(t, "log likelihood in the data's units", got, want, 0.005)
 	}
 }
 
 func TestCounts(t *testing.T) {
 	counts := []float64{0, 3, 12, 9, 14, 7}
 	measured := Measurements{Observables: numbered("y", 6), Values: counts}
-	data := must(NewData(measured, ErrorModel{Likelihood: "poisson"}))
+	data := expect.Must(NewData(measured, ErrorModel{Likelihood: "poisson"}))
 	exact := func(lambda func(i int) float64) (sum float64) {
 		for i, n := range counts {
 			sum += distuv.Poisson{Lambda: lambda(i)}.LogProb(n)
@@ -271,8 +272,8 @@ func TestCounts(t *testing.T) {
 	}
 
 	flat := Function([]string{"rate"}, func(y, theta []float64) { copy(y, repeat(theta[0], 6)) })
-	got := logLikelihoods(posteriorOf([]Parameter{Uniform("rate", -10, 10)}, must(Direct(flat, data))), mat.NewDense(2, 1, []float64{0.9, 0.1}))
-	near(t, "direct", got[0], exact(func(int) float64 { return 8 }), 1e-12)
+	got := logLikelihoods(posteriorOf([]Parameter{Uniform("rate", -10, 10)}, expect.Must(Direct(flat, data))), mat.NewDense(2, 1, []float64{0.9, 0.1}))
+	expect.Near(t, "direct", got[0], exact(func(int) float64 { return 8 }), 1e-12)
 	if !math.IsInf(got[1], -1) {
 		t.Errorf("a negative expectation gives %v", got[1])
 	}
@@ -284,7 +285,7 @@ func TestCounts(t *testing.T) {
 		p.bend, p.spread = 0, 0.1
 		p.basis.Transforms, p.basis.Residual = slices.Repeat([]emulator.Transform{g}, 6), repeat(0, 6)
 		p.basis.Centre, p.basis.Vectors = repeat(g.Apply(6), 6), mat.NewDense(1, 6, repeat(3*g.Slope(7.5), 6))
-		post := posteriorOf(p.parameters, must(Emulated(p.analytic, data)))
+		post := posteriorOf(p.parameters, expect.Must(Emulated(p.analytic, data)))
 		for _, u := range []float64{0.1, 0.5, 0.9} {
 			mean, cov := p.moments([]float64{u})
 			sum := 0.0
@@ -292,7 +293,7 @@ func TestCounts(t *testing.T) {
 				lambda := g.Invert(mean[0] + xi*math.Sqrt(cov.At(0, 0)))
 				sum += 0.01 * distuv.UnitNormal.Prob(xi) * math.Exp(exact(func(int) float64 { return max(lambda, 1e-9) }))
 			}
-			near(t, fmt.Sprint("emulated with ", g), logLikelihoods(post, mat.NewDense(1, 1, []float64{u}))[0], math.Log(sum), 0.15)
+			expect.Near(t, fmt.Sprint("emulated with ", g), logLikelihoods(post, mat.NewDense(1, 1, []float64{u}))[0], math.Log(sum), 0.15)
 		}
 	}
 }
@@ -303,9 +304,9 @@ func TestUncertainBinHasTheStatedMoments(t *testing.T) {
 		logP, _, _ := newBin(n, 0.1).logProb(8)
 		total, mean, square = total+math.Exp(logP), mean+n*math.Exp(logP), square+n*n*math.Exp(logP)
 	}
-	near(t, "total", total, 1, 1e-10)
-	near(t, "mean", mean, 8, 1e-9)
-	near(t, "variance", square-mean*mean, 8+0.1*64, 1e-8)
+	expect.Near(t, "total", total, 1, 1e-10)
+	expect.Near(t, "mean", mean, 8, 1e-9)
+	expect.Near(t, "variance", square-mean*mean, 8+0.1*64, 1e-8)
 }
 
 func TestTermVariants(t *testing.T) {
@@ -315,11 +316,11 @@ func TestTermVariants(t *testing.T) {
 	y, errs := p.measured.Values, term.data.errors.dense()
 	at := func(term *Term) float64 { return logLikelihoods(posteriorOf(p.parameters, term), x)[0] }
 
-	near(t, "other values", at(must(term.WithValues(mean))), denseLogDensity(mean, mean, cov, errs), 1e-9)
-	near(t, "no emulator error", at(must(term.WithoutEmulatorError())), denseLogDensity(y, mean, errs), 1e-9)
-	near(t, "without a group", at(must(term.WithoutGroup("g0"))),
+	expect.Near(t, "other values", at(expect.Must(term.WithValues(mean))), denseLogDensity(mean, mean, cov, errs), 1e-9)
+	expect.Near(t, "no emulator error", at(expect.Must(term.WithoutEmulatorError())), denseLogDensity(y, mean, errs), 1e-9)
+	expect.Near(t, "without a group", at(expect.Must(term.WithoutGroup("g0"))),
 		denseLogDensity(y[10:], mean[10:], cov.Slice(10, 90, 10, 90), errs.Slice(10, 90, 10, 90)), 1e-9)
-	near(t, "the original afterwards", at(term), denseLogDensity(y, mean, cov, errs), 1e-9)
+	expect.Near(t, "the original afterwards", at(term), denseLogDensity(y, mean, cov, errs), 1e-9)
 	if _, err := term.WithValues(repeat(math.NaN(), 90)); err == nil {
 		t.Error("NaN was taken for a measurement")
 	}
@@ -331,15 +332,15 @@ func TestTermsShareParametersByName(t *testing.T) {
 	joint := posteriorOf(parameters, a.posterior().Terms()[0], b.posterior().Terms()[0].Renamed(map[string]string{"p1": "other"}))
 	want := logLikelihoods(a.posterior(), mat.NewDense(1, 2, []float64{0.2, 0.3}))[0] +
 		logLikelihoods(b.posterior(), mat.NewDense(1, 2, []float64{0.2, 0.1}))[0]
-	near(t, "joint", logLikelihoods(joint, mat.NewDense(1, 3, []float64{0.1, 0.2, 0.3}))[0], want, 1e-12)
+	expect.Near(t, "joint", logLikelihoods(joint, mat.NewDense(1, 3, []float64{0.1, 0.2, 0.3}))[0], want, 1e-12)
 
-	_, err := NewPosterior(must(NewPrior(parameters[:2], Joint{})), joint.Terms()...)
+	_, err := NewPosterior(expect.Must(NewPrior(parameters[:2], Joint{})), joint.Terms()...)
 	refused(t, err, "p1 is not among")
 	parameters[1] = Parameter{Name: "p0", Range: []float64{0.1, 1}, Scale: "log"}
-	_, err = NewPosterior(must(NewPrior(parameters, Joint{})), joint.Terms()...)
+	_, err = NewPosterior(expect.Must(NewPrior(parameters, Joint{})), joint.Terms()...)
 	refused(t, err, "p0 has another scale")
 	a.measured.Observables = []string{"y0", "y1", "y2", "y3", "Y4"}
-	_, err = Emulated(a.analytic, must(NewData(a.measured, ErrorModel{})))
+	_, err = Emulated(a.analytic, expect.Must(NewData(a.measured, ErrorModel{})))
 	refused(t, err, "does not predict Y4", "is y4")
 }
 
@@ -349,8 +350,8 @@ func TestNuisancesShareByName(t *testing.T) {
 		p.measured.System, p.model = system, ErrorModel{Discrepancy: inferRelative, Normalisation: []Normalisation{n}}
 		return p.posterior().Terms()[0]
 	}
-	prior, lumi := must(NewPrior([]Parameter{Uniform("p0", 0, 1)}, Joint{})), Normalisation{Name: "lumi", SD: 0.1}
-	got := names(must(NewPosterior(prior, term("a", lumi), term("b", lumi))).Parameters())
+	prior, lumi := expect.Must(NewPrior([]Parameter{Uniform("p0", 0, 1)}, Joint{})), Normalisation{Name: "lumi", SD: 0.1}
+	got := names(expect.Must(NewPosterior(prior, term("a", lumi), term("b", lumi))).Parameters())
 	if want := []string{"p0", "lumi", "a_discrepancy", "b_discrepancy"}; !slices.Equal(got, want) {
 		t.Errorf("parameters are %v, want %v", got, want)
 	}
@@ -359,10 +360,10 @@ func TestNuisancesShareByName(t *testing.T) {
 }
 
 func TestFailuresOfAModel(t *testing.T) {
-	data := must(NewData(Measurements{Observables: []string{"y"}, Values: []float64{1}, Sigma: []float64{1}}, ErrorModel{}))
+	data := expect.Must(NewData(Measurements{Observables: []string{"y"}, Values: []float64{1}, Sigma: []float64{1}}, ErrorModel{}))
 	parameters, x := []Parameter{Uniform("a", -1, 1)}, mat.NewDense(2, 1, []float64{0.25, 1})
 	root := Function([]string{"a"}, func(y, theta []float64) { y[0] = math.Sqrt(theta[0]) })
-	post := posteriorOf(parameters, must(Direct(root, data)))
+	post := posteriorOf(parameters, expect.Must(Direct(root, data)))
 	if got := logLikelihoods(post, x); !math.IsInf(got[0], -1) || got[1] != -log2Pi/2 {
 		t.Errorf("got %v: only the NaN should be rejected", got)
 	}
@@ -371,7 +372,7 @@ func TestFailuresOfAModel(t *testing.T) {
 	}
 	dead := errors.New("the plugin died")
 	root.Predict = func(_, _ *mat.Dense) error { return dead }
-	if err := posteriorOf(parameters, must(Direct(root, data))).LogLikelihood(make([]float64, 2), x); !errors.Is(err, dead) {
+	if err := posteriorOf(parameters, expect.Must(Direct(root, data))).LogLikelihood(make([]float64, 2), x); !errors.Is(err, dead) {
 		t.Errorf("got %v, want the model's error", err)
 	}
 

@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -25,8 +27,8 @@ type linear struct {
 // transformed returns the basis as it is, with y standing for g(y).
 func transformed(b *emulator.Basis, columns []int) *linear {
 	return &linear{
-		centre: pick(b.Centre, columns), vectors: pickColumns(b.Vectors, columns),
-		dropped: covariance{diagonal: pick(b.Residual, columns), lowRank: pickColumns(b.Dropped, columns)},
+		centre: lists.Pick(b.Centre, columns), vectors: pickColumns(b.Vectors, columns),
+		dropped: covariance{diagonal: lists.Pick(b.Residual, columns), lowRank: pickColumns(b.Dropped, columns)},
 	}
 }
 
@@ -36,7 +38,7 @@ func linearise(b *emulator.Basis, columns []int, at []float64) *linear {
 	l := transformed(b, columns)
 	l.at = at
 	slope := slices.Repeat([]float64{1}, len(columns))
-	for i, g := range pick(b.Transforms, columns) {
+	for i, g := range lists.Pick(b.Transforms, columns) {
 		if g != emulator.Identity {
 			slope[i] = 1 / g.Slope(at[i])
 			l.centre[i] = at[i] + (l.centre[i]-g.Apply(at[i]))*slope[i]
@@ -56,7 +58,7 @@ func pickColumns(a *mat.Dense, columns []int) [][]float64 {
 	}
 	picked := make([][]float64, rows(a))
 	for i := range picked {
-		picked[i] = pick(a.RawRowView(i), columns)
+		picked[i] = lists.Pick(a.RawRowView(i), columns)
 	}
 	return picked
 }
@@ -176,7 +178,7 @@ func survey(e emulator.Emulator) (mean []float64, spread [][]float64) {
 	e.Components(emulator.Moments{Mean: z}, unit)
 	var pc stat.PC
 	if !pc.PrincipalComponents(z, nil) {
-		return columnMeans(z), nil
+		return linalg.ColumnMeans(z), nil
 	}
 	var directions mat.Dense
 	pc.VectorsTo(&directions)
@@ -185,14 +187,5 @@ func survey(e emulator.Emulator) (mean []float64, spread [][]float64) {
 		floats.Scale(sqrt0(variance), direction)
 		spread = append(spread, direction)
 	}
-	return columnMeans(z), spread
-}
-
-func columnMeans(a *mat.Dense) []float64 {
-	n, width := a.Dims()
-	mean := make([]float64, width)
-	for i := range n {
-		floats.AddScaled(mean, 1/float64(n), a.RawRowView(i))
-	}
-	return mean
+	return linalg.ColumnMeans(z), spread
 }

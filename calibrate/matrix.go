@@ -31,9 +31,9 @@ func cholesky(a *mat.Dense) int {
 			row := raw.Data[i*raw.Stride:][:i+1]
 			for j := from; j < i; j++ {
 				above := raw.Data[j*raw.Stride:][:j+1]
-				row[j] = (row[j] - dot(above[:j], row)) / above[j]
+				row[j] = (row[j] - linalg.Dot(above[:j], row)) / above[j]
 			}
-			pivot := row[i] - dot(row[:i], row)
+			pivot := row[i] - linalg.Dot(row[:i], row)
 			if !(pivot > pivotLimit*row[i]) {
 				return i
 			}
@@ -67,7 +67,7 @@ func solveLower(l *mat.Dense, x []float64) {
 	raw := l.RawMatrix()
 	for i := range x {
 		row := raw.Data[i*raw.Stride:][:i+1]
-		x[i] = (x[i] - dot(row[:i], x)) / row[i]
+		x[i] = (x[i] - linalg.Dot(row[:i], x)) / row[i]
 	}
 }
 
@@ -81,16 +81,7 @@ func solveUpper(l *mat.Dense, x []float64) {
 	}
 }
 
-// dot and addScaled run over the length of a. The compiler inlines them, which
-// on the few elements of a component vector is worth more than gonum's assembly.
-func dot(a, b []float64) (sum float64) {
-	b = b[:len(a)]
-	for i, x := range a {
-		sum += x * b[i]
-	}
-	return sum
-}
-
+// addScaled runs over the length of a, and is inlined like [linalg.Dot].
 func addScaled(dst []float64, weight float64, a []float64) {
 	dst = dst[:len(a)]
 	for i, x := range a {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // Measurements are measured values with their errors, which are standard
@@ -75,18 +76,18 @@ func (m Measurements) sorted() (_ Measurements, place []int) {
 	slices.SortFunc(order, func(a, b int) int { // shorter first, so that y9 precedes y10
 		return cmp.Or(cmp.Compare(len(m.Observables[a]), len(m.Observables[b])), cmp.Compare(m.Observables[a], m.Observables[b]))
 	})
-	m.Observables, m.Values, m.Sigma = pick(m.Observables, order), pick(m.Values, order), pick(m.Sigma, order)
-	m.Groups, m.X, m.Files, m.Lines = pick(m.Groups, order), pick(m.X, order), pick(m.Files, order), pick(m.Lines, order)
+	m.Observables, m.Values, m.Sigma = lists.Pick(m.Observables, order), lists.Pick(m.Values, order), lists.Pick(m.Sigma, order)
+	m.Groups, m.X, m.Files, m.Lines = lists.Pick(m.Groups, order), lists.Pick(m.X, order), lists.Pick(m.Files, order), lists.Pick(m.Lines, order)
 	m.Systematics = slices.SortedFunc(slices.Values(m.Systematics), func(a, b Source) int {
 		return cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name))
 	})
 	for i, s := range m.Systematics {
-		m.Systematics[i].Errors = pick(s.Errors, order)
+		m.Systematics[i].Errors = lists.Pick(s.Errors, order)
 	}
 	if given := m.Covariance; given != nil {
 		m.Covariance = mat.NewDense(len(order), len(order), nil)
 		for a, i := range order {
-			m.Covariance.SetRow(a, pick(given.RawRowView(i), order))
+			m.Covariance.SetRow(a, lists.Pick(given.RawRowView(i), order))
 		}
 	}
 	return m, inverse(order)

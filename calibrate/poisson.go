@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // bin is the distribution of one count about its expectation λ: Poisson, or
@@ -146,7 +147,7 @@ const (
 
 // newEmulatedPoisson takes the tangent l at the best fit and its projection.
 func newEmulatedPoisson(d *Data, b *emulator.Basis, columns []int, l *linear, g *projection) *emulatedPoisson {
-	c := &emulatedPoisson{data: d, latent: transformed(b, columns), transforms: pick(b.Transforms, columns), volume: g}
+	c := &emulatedPoisson{data: d, latent: transformed(b, columns), transforms: lists.Pick(b.Transforms, columns), volume: g}
 	for i, variance := range l.dropped.variances() {
 		c.bins = append(c.bins, newBin(d.values[i], variance/math.Pow(max(l.at[i], 1), 2)))
 	}

@@ -11,6 +11,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -92,7 +94,7 @@ func (b *binding) predictions(x *mat.Dense, seed uint64) (*predictions, error) {
 func (b *binding) bands(p *predictions, seed uint64) []Band {
 	value := func(n, i int) float64 { return p.observables[n][i] }
 	if b.emulator != nil {
-		latent, transforms := b.latent(), pick(b.emulator.Basis().Transforms, b.columns)
+		latent, transforms := b.latent(), lists.Pick(b.emulator.Basis().Transforms, b.columns)
 		variances := latent.covariance(p.variance).variances()
 		// One set of deviates serves all observables, so that curves come out smooth.
 		random, deviates := rng.New(seed, "bands"), make([]float64, len(p.components))
@@ -138,7 +140,7 @@ type comparison struct {
 func (b *binding) compare(p *predictions, simulated bool) *comparison {
 	d, m := b.data, len(b.columns)
 	y := stack(p.observables)
-	c := &comparison{draws: p, mean: columnMeans(y), total: d.covariance(p.sizes), emulator: make([]float64, m)}
+	c := &comparison{draws: p, mean: linalg.ColumnMeans(y), total: d.covariance(p.sizes), emulator: make([]float64, m)}
 	c.residual = floats.SubTo(make([]float64, m), d.values, c.mean)
 	if d.counts {
 		for i, n := range d.values {
@@ -171,9 +173,9 @@ func (c *comparison) chiSquare(members []int) (ChiSquare, error) {
 	if err != nil {
 		return ChiSquare{}, err
 	}
-	vectors := [][]float64{pick(c.residual, members)}
+	vectors := [][]float64{lists.Pick(c.residual, members)}
 	for _, s := range c.scatter {
-		vectors = append(vectors, pick(s, members))
+		vectors = append(vectors, lists.Pick(s, members))
 	}
 	white := stack(vectors)
 	w.applyRows(white)
@@ -204,10 +206,10 @@ func (b *binding) fit(prior, posterior *mat.Dense, simulated bool, seed uint64) 
 	d, c := b.data, b.compare(after, simulated && b.model.Simulate != nil)
 	f := Fit{System: d.system, Observables: make([]ObservableFit, len(d.values))}
 	f.Failing = 1 - float64(len(before.observables))/float64(rows(prior))
-	groups, members := partition(pick(d.groups, d.place))
+	groups, members := partition(lists.Pick(d.groups, d.place))
 	var sets [][]int
 	for g := range members {
-		members[g] = pick(d.place, members[g])
+		members[g] = lists.Pick(d.place, members[g])
 		sets = append(sets, slices.Sorted(slices.Values(members[g])))
 	}
 	f.Groups = make([]GroupFit, len(groups))

@@ -10,12 +10,13 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/expect"
 )
 
 // decoded reads settings as a workflow spells them.
 func decoded[T any](text string) (v T) {
 	err := yaml.UnmarshalWithOptions([]byte(text), &v, yaml.Strict())
-	return must(v, err)
+	return expect.Must(v, err)
 }
 
 // integrate returns the prior's mass and its first parameter's mean, by the
@@ -50,12 +51,12 @@ func TestPriorsAreNormalisedAndSampledAsStated(t *testing.T) {
 		"range: [2, 30], prior: {gamma: {shape: 1, rate: 1}}, scale: log    ": 3,
 	} {
 		t.Run(settings, func(t *testing.T) {
-			p := must(NewPrior(decoded[[]Parameter]("[{name: a, "+settings+"}]"), Joint{}))
+			p := expect.Must(NewPrior(decoded[[]Parameter]("[{name: a, "+settings+"}]"), Joint{}))
 			mass, mean := integrate(p, 20_000)
-			near(t, "mass", mass, 1, 1e-5)
-			near(t, "mean", mean, want, 1e-4*want)
+			expect.Near(t, "mass", mass, 1, 1e-5)
+			expect.Near(t, "mean", mean, want, 1e-4*want)
 			sampled, sd := stat.MeanStdDev(mat.Col(nil, 0, p.Sample(4000, 1)), nil)
-			near(t, "mean of draws", sampled, want, 4*sd/math.Sqrt(4000))
+			expect.Near(t, "mean of draws", sampled, want, 4*sd/math.Sqrt(4000))
 			checkGradient(t, p.gradient, uniforms(1, 5, 1))
 		})
 	}
@@ -68,10 +69,10 @@ func TestCutPriorsStayNormalised(t *testing.T) {
 		`correlated: {parameters: [b, a], mean: [0.3, 0.8], covariance: [[0.04, 0.03], [0.03, 0.09]]}`,
 		`{constraints: ["a + b < 1"], correlated: {parameters: [a], mean: [0.1], covariance: [[0.04]]}}`,
 	} {
-		p := must(NewPrior(parameters, decoded[Joint](settings)))
+		p := expect.Must(NewPrior(parameters, decoded[Joint](settings)))
 		mass, mean := integrate(p, 400)
-		near(t, settings+": mass", mass, 1, 0.012)
-		near(t, settings+": mean of draws", stat.Mean(mat.Col(nil, 0, p.Sample(10_000, 1)), nil), mean/mass, 0.01)
+		expect.Near(t, settings+": mass", mass, 1, 0.012)
+		expect.Near(t, settings+": mean of draws", stat.Mean(mat.Col(nil, 0, p.Sample(10_000, 1)), nil), mean/mass, 0.01)
 		checkGradient(t, p.gradient, p.Working(p.Sample(5, 2)))
 	}
 }
@@ -79,7 +80,7 @@ func TestCutPriorsStayNormalised(t *testing.T) {
 func TestCorrelatedPriorHasItsCovariance(t *testing.T) {
 	joint := decoded[Joint]("correlated: {parameters: [b, a], mean: [1, 2], covariance: [[4, -1.2], [-1.2, 1]]}")
 	var cov mat.SymDense
-	stat.CovarianceMatrix(&cov, must(NewPrior([]Parameter{Uniform("a", -20, 20), Uniform("b", -20, 20)}, joint)).Sample(20_000, 1), nil)
+	stat.CovarianceMatrix(&cov, expect.Must(NewPrior([]Parameter{Uniform("a", -20, 20), Uniform("b", -20, 20)}, joint)).Sample(20_000, 1), nil)
 	if !mat.EqualApprox(&cov, mat.NewSymDense(2, []float64{1, -1.2, -1.2, 4}), 0.05) {
 		t.Errorf("the covariance is\n%v", mat.Formatted(&cov))
 	}
@@ -140,11 +141,11 @@ func TestShortFormsOfSettings(t *testing.T) {
 
 func TestCheckNeedsNoModel(t *testing.T) {
 	p := newProblem(1, 1, 1, 0, 5)
-	data := must(NewData(p.measured, ErrorModel{Discrepancy: inferRelative}))
-	prior := must(NewPrior(p.parameters, Joint{}))
+	data := expect.Must(NewData(p.measured, ErrorModel{Discrepancy: inferRelative}))
+	prior := expect.Must(NewPrior(p.parameters, Joint{}))
 	if err := Check(prior, sampler.Options{}, data); err != nil {
 		t.Error(err)
 	}
 	refused(t, Check(prior, sampler.Options{Method: "abc"}, data), "abc cannot infer")
-	refused(t, Check(must(NewPrior([]Parameter{Uniform("discrepancy", 0, 1)}, Joint{})), sampler.Options{}, data), "name of another")
+	refused(t, Check(expect.Must(NewPrior([]Parameter{Uniform("discrepancy", 0, 1)}, Joint{})), sampler.Options{}, data), "name of another")
 }

@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/linalg"
 )
 
 // projection is the density N(y; c + Vᵀz, Σ + Vᵀ S V) of m observables, for k
@@ -88,7 +90,7 @@ func (g *projection) evaluate(p *point, z []float64, weight float64) (value floa
 		solveLower(l, e[:g.uncertain])
 		value -= logDet(l) / 2
 	}
-	value -= dot(e, e) / 2
+	value -= linalg.Dot(e, e) / 2
 	if p.dMean != nil {
 		if l != nil {
 			solveUpper(l, e[:g.uncertain])
@@ -109,7 +111,7 @@ func (g *projection) evaluate(p *point, z []float64, weight float64) (value floa
 func (g *projection) residual(p *point, z []float64) []float64 {
 	e := p.take(len(g.r))
 	for i, row := range g.r {
-		e[i] = g.target[i] - dot(row[i:], z[i:])
+		e[i] = g.target[i] - linalg.Dot(row[i:], z[i:])
 	}
 	return e
 }
@@ -123,7 +125,7 @@ func (g *projection) factor(p *point, variance []float64) *mat.Dense {
 		}
 		dst := m.RawRowView(i)
 		for j, other := range g.r[:i+1] {
-			dst[j] = dot(weighted[i:], other[i:g.k])
+			dst[j] = linalg.Dot(weighted[i:], other[i:g.k])
 		}
 		dst[i]++
 	}
@@ -141,7 +143,7 @@ func (g *projection) varianceGradient(p *point, l *mat.Dense, dz []float64, weig
 			column[i] = g.r[i][c]
 		}
 		solveLower(l, column)
-		p.dVariance[c] += weight * (dz[c]*dz[c] - dot(column, column)) / 2
+		p.dVariance[c] += weight * (dz[c]*dz[c] - linalg.Dot(column, column)) / 2
 	}
 }
 
@@ -203,6 +205,6 @@ func contract(p *point, dz []float64, weight float64) {
 	for c, f := range p.factors {
 		part := dz[k+c*(k+1):]
 		addScaled(p.dMean, weight*(f-1), part[:k])
-		p.dFactors[c] += weight * (dot(part[:k], p.mean) + part[k])
+		p.dFactors[c] += weight * (linalg.Dot(part[:k], p.mean) + part[k])
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -38,7 +40,7 @@ func (p *Posterior) Simulated(point []float64, seed uint64, outcomes ...Outcome)
 			return nil, err
 		}
 		if o.Errors != nil {
-			noise := pick(o.Errors, inverse(d.place))
+			noise := lists.Pick(o.Errors, inverse(d.place))
 			d.errors = d.errors.plus(covariance{diagonal: floats.MulTo(noise, noise, noise)})
 		}
 		term := *terms[t]
@@ -76,9 +78,9 @@ func (p *Posterior) simulate(term int, point, outputs []float64, seed uint64) (*
 	err := b.each(x, need{variance: true, seeds: seedsFor(x, seed)}, func(w *workspace, _, _ int) {
 		switch {
 		case outputs != nil:
-			y = pick(outputs, inverse(b.data.place))
+			y = lists.Pick(outputs, inverse(b.data.place))
 		case b.emulator == nil:
-			y = pick(w.mean, b.columns)
+			y = lists.Pick(w.mean, b.columns)
 		default:
 			latent := b.latent()
 			y = latent.predict(make([]float64, len(b.columns)), w.jittered(random))
@@ -151,9 +153,9 @@ func (c covariance) addNoise(y []float64, random *rand.Rand) error {
 		if bad := cholesky(b.matrix); bad >= 0 {
 			return singularError(b.rows[bad])
 		}
-		part := pick(deviates, b.rows)
+		part := lists.Pick(deviates, b.rows)
 		for a, i := range b.rows {
-			y[i], inBlock[i] = y[i]+dot(part[:a+1], b.matrix.RawRowView(a)), true
+			y[i], inBlock[i] = y[i]+linalg.Dot(part[:a+1], b.matrix.RawRowView(a)), true
 		}
 	}
 	for i, variance := range c.diagonal {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/linalg"
 )
 
 // Approximate returns the likelihood with each emulator's rough mean, and a cheap
@@ -44,7 +45,7 @@ func (b *binding) standIn(near *mat.Dense) evaluation {
 	wanted := probesPerTerm * (1 + 2*len(b.inputs))
 	probes := thinned(near, max(wanted, varianceProbes))
 	unit, variances := b.variancesAt(probes)
-	frozen, free := evaluation{b, b.density.frozen(columnMeans(variances)), cheap}, b.density.frozen(nil)
+	frozen, free := evaluation{b, b.density.frozen(linalg.ColumnMeans(variances)), cheap}, b.density.frozen(nil)
 	misses := make([]float64, rows(probes))
 	_ = b.each(probes, need{sketch: true}, func(w *workspace, i, _ int) { // an emulator cannot fail
 		misses[i] = -frozen.density.logDensity(&w.point, 1)

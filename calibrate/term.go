@@ -10,6 +10,7 @@ import (
 
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // Model is a simulator that is cheap enough to call at every step. Its
@@ -92,7 +93,7 @@ func (t Term) joined(predicted []string) (*Term, error) {
 		}
 	}
 	if missing != nil {
-		return nil, fault.Setting("data", "the model does not predict %s", listed(missing)).
+		return nil, fault.Setting("data", "the model does not predict %s", lists.Brief(missing)).
 			WithFix("The nearest to %s is %s.", missing[0], fault.Nearest(missing[0], predicted))
 	}
 	return t.prepared()
@@ -174,7 +175,7 @@ func (t *Term) WithValues(values []float64) (*Term, error) {
 	if len(values) != len(d.values) {
 		return nil, fmt.Errorf("calibrate: %d values for %d observables", len(values), len(d.values))
 	}
-	d.values = pick(values, inverse(d.place))
+	d.values = lists.Pick(values, inverse(d.place))
 	for i, v := range d.values {
 		if !finite(v) || d.counts && !isCount(v) {
 			return nil, fmt.Errorf("calibrate: %s cannot be %g", d.observables[i], v)
@@ -203,11 +204,11 @@ func (t *Term) WithoutGroup(group string) (*Term, error) {
 		return nil, nil
 	}
 	d, rest := *t.data, *t
-	d.observables, d.values, d.groups = pick(d.observables, keep), pick(d.values, keep), pick(d.groups, keep)
-	d.x, d.u, d.errors = pick(d.x, keep), pick(d.u, keep), d.errors.subset(keep)
-	d.discrepancy, d.scaling.class = d.discrepancy.subset(keep), pick(d.scaling.class, keep)
+	d.observables, d.values, d.groups = lists.Pick(d.observables, keep), lists.Pick(d.values, keep), lists.Pick(d.groups, keep)
+	d.x, d.u, d.errors = lists.Pick(d.x, keep), lists.Pick(d.u, keep), d.errors.subset(keep)
+	d.discrepancy, d.scaling.class = d.discrepancy.subset(keep), lists.Pick(d.scaling.class, keep)
 	d.place = among(d.place, keep)
-	rest.data, rest.columns = &d, pick(t.columns, keep)
+	rest.data, rest.columns = &d, lists.Pick(t.columns, keep)
 	return rest.prepared()
 }
 
@@ -225,7 +226,7 @@ func (t *Term) latent() *linear {
 func (t *Term) observables(output, factors []float64) []float64 {
 	var y []float64
 	if t.emulator == nil {
-		y = pick(output, t.columns)
+		y = lists.Pick(output, t.columns)
 	} else {
 		y = t.linear.predict(make([]float64, len(t.columns)), output)
 	}

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/parallel"
 )
 
@@ -32,7 +33,7 @@ func logTransforms(observables []string, y *mat.Dense) ([]Transform, error) {
 		}
 	}
 	if refused != nil {
-		return nil, fault.Setting("emulator.transform", "no logarithm can be taken of %s: not positive in every run", listed(refused)).
+		return nil, fault.Setting("emulator.transform", "no logarithm can be taken of %s: not positive in every run", lists.Brief(refused)).
 			WithFix("Use `transform: auto`, which leaves such observables as they are.")
 	}
 	return slices.Repeat([]Transform{Log}, len(observables)), nil

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/pca"
 )
 
@@ -119,7 +120,7 @@ func (r *Reduction) drop(wild []int) (kept []int) {
 	}
 	r.about.Used = used
 	r.about.Info.note("left out as wild, since the others show no sign of them: run %s, counted from 0; "+
-		"if they show a true feature, set `emulator.wild: keep` and add runs there", listed(names))
+		"if they show a true feature, set `emulator.wild: keep` and add runs there", lists.Brief(names))
 	return kept
 }
 
@@ -142,7 +143,7 @@ func (r *Reduction) describe(y *mat.Dense) {
 		}
 	}
 	if constant != nil {
-		r.about.Info.note("the same in every run, and predicted as that constant: %s", listed(constant))
+		r.about.Info.note("the same in every run, and predicted as that constant: %s", lists.Brief(constant))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/parallel"
 )
 
@@ -29,17 +30,8 @@ func squared(m *mat.Dense) *mat.Dense {
 	return &squares
 }
 
-func columnMeans(m *mat.Dense) []float64 {
-	rows, columns := m.Dims()
-	means := make([]float64, columns)
-	for i := range rows {
-		floats.AddScaled(means, 1/float64(rows), m.RawRowView(i))
-	}
-	return means
-}
-
 func centreColumns(m *mat.Dense) {
-	means := columnMeans(m)
+	means := linalg.ColumnMeans(m)
 	for i := range m.RawMatrix().Rows {
 		floats.Sub(m.RawRowView(i), means)
 	}

@@ -105,7 +105,7 @@ func (r *Reduction) adopt(d *pca.Decomposition, errors *mat.Dense, o Options) {
 	}
 	r.about.Info.choose("noise: per-run")
 	variances := squared(errors)
-	r.columns.SetRow(noiseRow, columnMeans(variances))
+	r.columns.SetRow(noiseRow, linalg.ColumnMeans(variances))
 	r.scoreNoise = linalg.Mul(variances, squared(r.projections(r.vectors)).T())
 }
 

@@ -55,12 +55,3 @@ func tally(names []string) string {
 	}
 	return strings.Join(distinct, ", ")
 }
-
-// listed joins the first few names.
-func listed(names []string) string {
-	const shown = 8
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}

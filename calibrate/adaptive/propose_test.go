@@ -16,15 +16,9 @@ import (
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/rng"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // study measures the two outputs of a simulator on the unit square.
 type study struct {
@@ -46,10 +40,10 @@ func (s study) analyse(x *mat.Dense) adaptive.Analysis {
 		runs.Y.SetRow(i, s.simulator(x.At(i, 0), x.At(i, 1)))
 	}
 	o := emulator.Options{Transform: "none", Components: 2}
-	model := must(emulator.Train(ctx, runs, must(emulator.Reduce(runs, o, nil)), o, nil))
-	data := must(calibrate.NewData(calibrate.Measurements{Observables: runs.Observables, Values: s.values, Sigma: []float64{s.sigma, s.sigma}}, calibrate.ErrorModel{}))
-	posterior := must(calibrate.NewPosterior(must(calibrate.NewPrior(parameters, s.joint)), must(calibrate.Emulated(model, data))))
-	result := must(posterior.Calibrate(ctx, sampler.Options{Method: "grid", ESS: 400}, 1, sampler.Hooks{}))
+	model := expect.Must(emulator.Train(ctx, runs, expect.Must(emulator.Reduce(runs, o, nil)), o, nil))
+	data := expect.Must(calibrate.NewData(calibrate.Measurements{Observables: runs.Observables, Values: s.values, Sigma: []float64{s.sigma, s.sigma}}, calibrate.ErrorModel{}))
+	posterior := expect.Must(calibrate.NewPosterior(expect.Must(calibrate.NewPrior(parameters, s.joint)), expect.Must(calibrate.Emulated(model, data))))
+	result := expect.Must(posterior.Calibrate(ctx, sampler.Options{Method: "grid", ESS: 400}, 1, sampler.Hooks{}))
 	return adaptive.Analysis{Posterior: posterior, Draws: result.Draws, Model: model, Runs: x}
 }
 
@@ -58,7 +52,7 @@ func (s study) start(n int, seed uint64) adaptive.Analysis {
 }
 
 func propose(a adaptive.Analysis, n int) *mat.Dense {
-	return must(adaptive.Propose(context.Background(), a, n, 1))
+	return expect.Must(adaptive.Propose(context.Background(), a, n, 1))
 }
 
 func (s study) grow(a adaptive.Analysis, n int) adaptive.Analysis {
@@ -178,7 +172,7 @@ func TestLeverageIsTheCurvature(t *testing.T) {
 	total := mat.DenseCopyOf(a.Model.Covariance(x.RawRowView(0)))
 	total.Add(total, mat.NewDiagDense(2, slices.Repeat([]float64{sigma * sigma}, 2)))
 	var inverse mat.Dense
-	must(0, inverse.Inverse(total))
+	expect.Must(0, inverse.Inverse(total))
 	moments := emulator.Moments{Variance: mat.NewDense(1, 2, nil)}
 	a.Model.Components(moments, x)
 	for c := range 2 {

@@ -12,26 +12,20 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/rng"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // direct measures x itself with an error of 0.02. The model fails above 0.9.
 func direct() *calibrate.Posterior {
-	prior := must(calibrate.NewPrior([]calibrate.Parameter{calibrate.Uniform("x", 0, 1)}, calibrate.Joint{}))
-	data := must(calibrate.NewData(calibrate.Measurements{Observables: []string{"y"}, Values: []float64{0.5}, Sigma: []float64{0.02}}, calibrate.ErrorModel{}))
+	prior := expect.Must(calibrate.NewPrior([]calibrate.Parameter{calibrate.Uniform("x", 0, 1)}, calibrate.Joint{}))
+	data := expect.Must(calibrate.NewData(calibrate.Measurements{Observables: []string{"y"}, Values: []float64{0.5}, Sigma: []float64{0.02}}, calibrate.ErrorModel{}))
 	model := calibrate.Function([]string{"x"}, func(y, theta []float64) {
 		if y[0] = theta[0]; theta[0] > 0.9 {
 			y[0] = math.NaN()
 		}
 	})
-	return must(calibrate.NewPosterior(prior, must(calibrate.Direct(model, data))))
+	return expect.Must(calibrate.NewPosterior(prior, expect.Must(calibrate.Direct(model, data))))
 }
 
 func Example() {
@@ -54,7 +48,7 @@ func TestAHeldOutRunsNoiseMustBeDeclared(t *testing.T) {
 		declared, hidden = append(declared, calibrate.Outcome{Values: y, Errors: []float64{noise}}), append(hidden, calibrate.Outcome{Values: y})
 	}
 	for want, outcomes := range map[calibrate.Level][]calibrate.Outcome{calibrate.Pass: declared, calibrate.Fail: hidden} {
-		if r := Judge(Suite{Trials: must(Run(t.Context(), direct(), truths, outcomes, Options{}))}); r.Verdict != want {
+		if r := Judge(Suite{Trials: expect.Must(Run(t.Context(), direct(), truths, outcomes, Options{}))}); r.Verdict != want {
 			t.Errorf("the verdict is %s, want %s: %+v", r.Verdict, want, r.Suites[0].Scores)
 		}
 	}

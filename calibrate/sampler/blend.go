@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/emucal/emucal/internal/linalg"
 )
 
 // blend is the move of the default method: one local move, then some jumps.
@@ -124,7 +126,7 @@ func (w *worker) crank(k *kernel, kind moveKind, walkers []*point, t *tally) {
 			y[j] += sin * w.rand.NormFloat64()
 		}
 		frames.of(i).colour(p.Z, y)
-		reverse[i] = frames.shape.logDensity(squared) - frames.shape.logDensity(dot(y, y))
+		reverse[i] = frames.shape.logDensity(squared) - frames.shape.logDensity(linalg.Dot(y, y))
 	}
 	w.evaluate(proposals)
 	t.Cost += float64(len(walkers))

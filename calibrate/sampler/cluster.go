@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/emucal/emucal/internal/linalg"
 )
 
 // A cluster is part of a cloud, with its fit and the halves that describe it better.
@@ -159,7 +161,7 @@ func (c *cluster) cut() []float64 {
 			if j < dim {
 				along[i] = z[j]
 			} else {
-				along[i] = dot(axis, z)
+				along[i] = linalg.Dot(axis, z)
 			}
 		}
 		if threshold, score := otsu(along, c.weights); score > best {

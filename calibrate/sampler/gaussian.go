@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/emucal/emucal/internal/linalg"
 )
 
 // A gaussian is a mean and a covariance L Lᵀ in free coordinates. Moves use it
@@ -50,20 +52,11 @@ func (g *gaussian) scaled(factor float64) *gaussian {
 	return &gaussian{g.Mean, wider, g.LogDet + float64(len(g.Mean))*math.Log(factor)}
 }
 
-// dot is inlined, which beats a call to assembly on vectors this short.
-func dot(a, b []float64) (sum float64) {
-	b = b[:len(a)]
-	for i, v := range a {
-		sum += v * b[i]
-	}
-	return sum
-}
-
 // solve stores L⁻¹(z − origin) in y, and returns its squared length.
 func (g *gaussian) solve(y, z, origin []float64) (squared float64) {
 	for i := range y {
 		row := g.row(i)
-		y[i] = (z[i] - origin[i] - dot(row[:i], y)) / row[i]
+		y[i] = (z[i] - origin[i] - linalg.Dot(row[:i], y)) / row[i]
 		squared += y[i] * y[i]
 	}
 	return squared
@@ -75,7 +68,7 @@ func (g *gaussian) whiten(y, z []float64) float64 { return g.solve(y, z, g.Mean)
 // offset stores origin + L y in z.
 func (g *gaussian) offset(z, origin, y []float64) {
 	for i := range z {
-		z[i] = origin[i] + dot(g.row(i), y)
+		z[i] = origin[i] + linalg.Dot(g.row(i), y)
 	}
 }
 

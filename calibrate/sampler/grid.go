@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/linalg"
 )
 
 // grid evaluates the posterior in every cell of a grid over the prior's
@@ -103,7 +105,7 @@ func (g *grid) scan(r *run) {
 		}
 		weights, count := relative(like), float64(len(like))
 		floats.AddConst(-floats.Sum(weights)/count, weights)
-		pass.LogVariance = logAdd(pass.LogVariance, 2*top+math.Log(dot(weights, weights)/(count*(count-1))))
+		pass.LogVariance = logAdd(pass.LogVariance, 2*top+math.Log(linalg.Dot(weights, weights)/(count*(count-1))))
 	}
 	pass.Next += n
 }

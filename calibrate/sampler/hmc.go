@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/emucal/emucal/internal/linalg"
 )
 
 const (
@@ -51,7 +53,7 @@ func (h *path) setStep(step float64) {
 	h.sin, h.cos = math.Sincos(step)
 }
 
-func (h *path) energy(l level, at *point) float64 { return dot(h.p, h.p)/2 - l.density(at) }
+func (h *path) energy(l level, at *point) float64 { return linalg.Dot(h.p, h.p)/2 - l.density(at) }
 
 // feel sets the force −∇U from a steered point.
 func (h *path) feel(at *point) {

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -124,7 +125,7 @@ func isolated(points []*point, n int, frame *gaussian) []*point {
 		nearest := math.Inf(1)
 		for higher := i - 1; higher >= 0 && nearest > farthest[0].value; higher-- {
 			floats.SubTo(gap, place, places[higher])
-			nearest = min(nearest, dot(gap, gap))
+			nearest = min(nearest, linalg.Dot(gap, gap))
 		}
 		if nearest > farthest[0].value {
 			farthest[0] = ranked{nearest, i}
@@ -158,11 +159,11 @@ func (w *worker) swarm(points []*point, standIn Gradient, frame *gaussian) {
 			slope := slopes.RawRowView(i)
 			clear(next)
 			frame.pull(next, trial.grad)
-			switch squared := dot(slope, slope); {
+			switch squared := linalg.Dot(slope, slope); {
 			case step == 0:
 				lengths[i] = 1 / max(floats.Norm(next, 2), 1)
-			case squared > dot(slope, next):
-				lengths[i] *= squared / (squared - dot(slope, next))
+			case squared > linalg.Dot(slope, next):
+				lengths[i] *= squared / (squared - linalg.Dot(slope, next))
 			default:
 				lengths[i] *= advance
 			}

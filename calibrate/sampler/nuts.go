@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/emucal/emucal/internal/linalg"
 )
 
 const maxDepth = 9
@@ -171,7 +173,9 @@ func (t *tree) graft(w *worker) bool {
 	return !turned(t.ends[0].p, t.ends[1].p, t.momentum)
 }
 
-func turned(first, last, sum []float64) bool { return dot(first, sum) <= 0 || dot(last, sum) <= 0 }
+func turned(first, last, sum []float64) bool {
+	return linalg.Dot(first, sum) <= 0 || linalg.Dot(last, sum) <= 0
+}
 
 // logAdd returns log(eᵃ + eᵇ).
 func logAdd(a, b float64) float64 {

@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/emucal/emucal/internal/linalg"
 )
 
 // flat is a likelihood under a uniform prior on a box, perhaps cut by a constraint.
@@ -277,7 +279,7 @@ func emulated() sketched {
 	f := cube(dim, -0.5, 0.5, func(grad, x []float64) (sum float64) {
 		clear(grad)
 		for c, width := range widths {
-			value, slope := logNormal(dot(mix[c][:], x)+0.5*x[c+3]*x[c+8], 0.1, width)
+			value, slope := logNormal(linalg.Dot(mix[c][:], x)+0.5*x[c+3]*x[c+8], 0.1, width)
 			for j, m := range mix[c] {
 				grad[j] += slope * m
 			}

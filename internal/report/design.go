@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 )
 
@@ -47,7 +48,7 @@ func designFigure(d *Design) chart.Figure {
 	runs := d.Points.RawMatrix().Rows
 	add := func(name string, rows []int, dots chart.Dots) {
 		if len(rows) > 0 {
-			kinds = append(kinds, kind{pick(rows, spaced(len(rows), maxDesignRuns)), dots})
+			kinds = append(kinds, kind{lists.Pick(rows, spaced(len(rows), maxDesignRuns)), dots})
 			legend = append(legend, chart.Explain(fmt.Sprintf("%s (%d)", name, len(rows)), dots))
 		}
 	}

@@ -90,14 +90,6 @@ func apply[S, T any](all []S, f func(S) T) []T {
 	return generate(len(all), func(i int) T { return f(all[i]) })
 }
 
-// pick returns the values at the indices, or nil if there are no values.
-func pick[T any](values []T, indices []int) []T {
-	if len(values) == 0 {
-		return nil
-	}
-	return apply(indices, func(i int) T { return values[i] })
-}
-
 // counting returns n consecutive numbers.
 func counting(first, n int) []float64 {
 	return generate(n, func(i int) float64 { return float64(first + i) })

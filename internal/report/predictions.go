@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot/vg"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/label"
 )
@@ -44,20 +45,20 @@ func (d *Data) groups() []group {
 
 // worstGroups keeps the groups with the largest pulls, if there are too many to draw.
 func (d *Data) worstGroups(all []group) []group {
-	return pick(all, highest(len(all), maxGroups, func(i int) float64 {
-		pulls := pick(d.Pulls, all[i].rows)
+	return lists.Pick(all, highest(len(all), maxGroups, func(i int) float64 {
+		pulls := lists.Pick(d.Pulls, all[i].rows)
 		return floats.Dot(pulls, pulls) / float64(len(pulls))
 	}))
 }
 
 func (b Band) pick(rows []int) Band {
-	return Band{pick(b.Q05, rows), pick(b.Median, rows), pick(b.Q95, rows)}
+	return Band{lists.Pick(b.Q05, rows), lists.Pick(b.Median, rows), lists.Pick(b.Q95, rows)}
 }
 
 func (d *Data) pick(rows []int) *Data {
 	return &Data{
-		Observables: pick(d.Observables, rows), X: pick(d.X, rows), Values: pick(d.Values, rows), Sigma: pick(d.Sigma, rows),
-		Prior: d.Prior.pick(rows), Posterior: d.Posterior.pick(rows), Pulls: pick(d.Pulls, rows),
+		Observables: lists.Pick(d.Observables, rows), X: lists.Pick(d.X, rows), Values: lists.Pick(d.Values, rows), Sigma: lists.Pick(d.Sigma, rows),
+		Prior: d.Prior.pick(rows), Posterior: d.Posterior.pick(rows), Pulls: lists.Pick(d.Pulls, rows),
 	}
 }
 
@@ -122,7 +123,7 @@ func predictionsFigure(d *Data, groups []group) chart.Figure {
 	grid.Legend = append(chart.Legend{chart.Explain("data", points(nil, nil, nil, nil, chart.Ink)...)}, bandLegend(d.Prior.Q05 != nil)...)
 	for _, g := range groups {
 		if !d.continuous(g) {
-			names := pick(d.Observables, g.rows[:min(len(g.rows), maxNamedSlots)])
+			names := lists.Pick(d.Observables, g.rows[:min(len(g.rows), maxNamedSlots)])
 			grid.Bottom = max(grid.Bottom, 36, chart.Categories(apply(names, label.Literal)).Depth(grid.Width))
 			grid.Left = max(grid.Left, grid.Bottom-20)
 		}
@@ -132,7 +133,7 @@ func predictionsFigure(d *Data, groups []group) chart.Figure {
 
 // continuous reports whether the group can be drawn as a curve over x.
 func (d *Data) continuous(g group) bool {
-	return len(g.rows) > 1 && len(slices.Compact(sortedFinite(pick(d.X, g.rows)))) == len(g.rows)
+	return len(g.rows) > 1 && len(slices.Compact(sortedFinite(lists.Pick(d.X, g.rows)))) == len(g.rows)
 }
 
 func (d *Data) groupPanels(g group) chart.Stack {
@@ -141,7 +142,7 @@ func (d *Data) groupPanels(g group) chart.Stack {
 		slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(d.X[a], d.X[b]) })
 	}
 	main := &chart.Panel{Title: label.Literal(g.name), Subtitle: label.Literal(d.GroupNotes[g.name])}
-	d = d.pick(pick(rows, shown))
+	d = d.pick(lists.Pick(rows, shown))
 	x, bands := d.X, ribbons
 	if continuous {
 		main.X = chart.Axis{Log: geometric(x)}.Covering(x)
@@ -236,8 +237,8 @@ func pullsFigure(d *Data) chart.Figure {
 		if i == 1 {
 			return normalHistogram("pull", d.Pulls)
 		}
-		x, axis := slots(pick(d.Observables, rows), rows)
-		return pullPanel(axis, x, pick(d.Pulls, rows))
+		x, axis := slots(lists.Pick(d.Observables, rows), rows)
+		return pullPanel(axis, x, lists.Pick(d.Pulls, rows))
 	})
 }
 
@@ -250,7 +251,7 @@ func curvesFigure(curves []Curve) chart.Figure {
 		y := chart.Axis{Label: label.Or(c.Label, c.Name)}.Covering(c.Posterior.Q05, c.Posterior.Q95)
 		return &chart.Panel{
 			X: chart.Axis{Label: c.Over, Low: floats.Min(c.X), High: floats.Max(c.X)}, Y: withPrior(y, c.Prior),
-			Marks: ribbons(pick(c.X, shown), c.Prior.pick(shown), c.Posterior.pick(shown)),
+			Marks: ribbons(lists.Pick(c.X, shown), c.Prior.pick(shown), c.Posterior.pick(shown)),
 		}
 	})
 }

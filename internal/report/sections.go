@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/label"
 )
@@ -62,7 +63,7 @@ func (r *Report) posteriorSection(all []*variable) *section {
 	if len(all) == 0 {
 		return s
 	}
-	variables := pick(all, mostConstrained(all, maxVariables))
+	variables := lists.Pick(all, mostConstrained(all, maxVariables))
 	corner := &block{Name: "corner", Picker: newPicker(variables)}
 	corner.build = func() (f chart.Figure) {
 		f, corner.Picker.Layout = cornerFigure(r.Posteriors, variables)
@@ -172,7 +173,7 @@ func (r *Report) samplingSection(all []*variable) *section {
 		return s
 	}
 	const shown = 20
-	c := newChains(r.Posteriors[0], pick(all, highest(len(all), shown, func(i int) float64 { return -all[i].ESS })))
+	c := newChains(r.Posteriors[0], lists.Pick(all, highest(len(all), shown, func(i int) float64 { return -all[i].ESS })))
 	rest := only(len(c.variables), len(all), "parameters, those with the fewest effective draws") + only(maxChains, c.Chains, "chains")
 	s.add(&block{Facts: r.Sampling})
 	s.figure("traces", "Traces, thinned; of one walker a chain, unless the walkers are very short. The chains should overlap, with no drift."+rest, c.traces)

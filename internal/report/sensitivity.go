@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot/vg"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/label"
 )
@@ -37,7 +38,7 @@ func heatFigure(values *mat.Dense, names, parameters []string, quantity string, 
 		key.Add(chart.Stripe(top*math.Pow(float64(shade)/shades, 2), top, fill))
 	}
 
-	columns := apply(pick(names, shown), label.Literal)
+	columns := apply(lists.Pick(names, shown), label.Literal)
 	rows := slices.Clone(parameters)
 	slices.Reverse(rows)
 	panel := &chart.Panel{X: chart.Categories(columns), Y: chart.Categories(rows), Marks: cells, Boxed: true}

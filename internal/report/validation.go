@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/label"
 )
@@ -70,7 +71,7 @@ func validationFigure(e *Emulator) chart.Figure {
 	panels := []func() *chart.Panel{
 		func() *chart.Panel {
 			shown := spaced(len(truth), 2500)
-			x, y := pick(truth, shown), pick(predicted, shown)
+			x, y := lists.Pick(truth, shown), lists.Pick(predicted, shown)
 			axis := chart.Axis{Label: "true, standardised"}.Covering(x, y)
 			dots := chart.Dots{X: x, Y: y, Color: dotColour, Radius: dotRadius(len(x))}
 			return &chart.Panel{Title: "Predicted against true", X: axis, Y: relabel(axis, "predicted"), Marks: []chart.Mark{dots, diagonal(axis)}}
@@ -131,10 +132,10 @@ func scoresFigure(e *Emulator, data *Data) chart.Figure {
 		}
 		slices.SortStableFunc(order, func(a, b int) int { return row[e.Observables[a]] - row[e.Observables[b]] })
 	}
-	shown := pick(order, places)
-	x, axis := slots(pick(e.Observables, shown), places)
+	shown := lists.Pick(order, places)
+	x, axis := slots(lists.Pick(e.Observables, shown), places)
 	scores := func(title, name string, values []float64, ends ...float64) *chart.Panel {
-		values = pick(values, shown)
+		values = lists.Pick(values, shown)
 		dots := chart.Dots{X: x, Y: values, Color: dotColour, Radius: dotRadius(len(x))}
 		return &chart.Panel{Title: title, X: axis, Y: chart.Axis{Label: name}.Covering(values, ends), Marks: []chart.Mark{dots}}
 	}

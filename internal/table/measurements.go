@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // Measurements are measured values with their errors, which are all standard
@@ -160,22 +161,14 @@ func (m *Measurements) Fault(i int, format string, args ...any) *fault.Input {
 // Subset returns the given rows.
 func (m *Measurements) Subset(rows []int) *Measurements {
 	subset := &Measurements{
-		Observables: pick(m.Observables, rows), Groups: pick(m.Groups, rows),
-		Values: pick(m.Values, rows), X: pick(m.X, rows), Stat: pick(m.Stat, rows),
-		Files: pick(m.Files, rows), Lines: pick(m.Lines, rows),
+		Observables: lists.Pick(m.Observables, rows), Groups: lists.Pick(m.Groups, rows),
+		Values: lists.Pick(m.Values, rows), X: lists.Pick(m.X, rows), Stat: lists.Pick(m.Stat, rows),
+		Files: lists.Pick(m.Files, rows), Lines: lists.Pick(m.Lines, rows),
 	}
 	for _, s := range m.Systematics {
-		subset.Systematics = append(subset.Systematics, Source{s.Name, pick(s.Errors, rows)})
+		subset.Systematics = append(subset.Systematics, Source{s.Name, lists.Pick(s.Errors, rows)})
 	}
 	return subset
-}
-
-func pick[T any](from []T, rows []int) []T {
-	picked := make([]T, len(rows))
-	for k, i := range rows {
-		picked[k] = from[i]
-	}
-	return picked
 }
 
 // GroupNames lists the groups in the order in which they first appear.

@@ -1,0 +1,26 @@
+package linalg
+
+import (
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// Dot runs over the length of a. The compiler inlines it, which on short vectors
+// is worth more than gonum's assembly.
+func Dot(a, b []float64) (sum float64) {
+	b = b[:len(a)]
+	for i, x := range a {
+		sum += x * b[i]
+	}
+	return sum
+}
+
+// ColumnMeans returns the mean of each column.
+func ColumnMeans(m *mat.Dense) []float64 {
+	rows, columns := m.Dims()
+	means := make([]float64, columns)
+	for i := range rows {
+		floats.AddScaled(means, 1/float64(rows), m.RawRowView(i))
+	}
+	return means
+}
