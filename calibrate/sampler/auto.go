@@ -5,7 +5,7 @@ func autoRecipe(r *run) recipe {
 	plan := recipe{annealing: thoroughAnnealing(r), move: blend, walkers: lanes, warmUp: 20, hunt: true, patient: r.dim <= fewParameters}
 	// An emulator of many parameters is dear, and its posterior smooth. Elsewhere
 	// more particles are cheap insurance against a narrow mode or a thin arm.
-	if r.emulated && r.dim > fewParameters {
+	if r.dear() {
 		plan.annealing.particles, plan.annealing.travel, plan.warmUp = max(6*lanes, wholeBatches(4*r.dim)), 0.5, 6
 	}
 	// A long run repays a better fit.
@@ -18,6 +18,9 @@ func autoRecipe(r *run) recipe {
 
 // fewParameters is the dimension up to which particles can cover a prior densely.
 const fewParameters = 8
+
+// dear reports whether the target is an emulator of many parameters.
+func (p *problem) dear() bool { return p.emulated && p.dim > fewParameters }
 
 func thoroughAnnealing(r *run) annealing {
 	particles := 512

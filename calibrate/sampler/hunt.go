@@ -33,12 +33,13 @@ func (a *annealer) hunt(r *run) {
 		defer func(own *rand.Rand) { w.rand = own }(w.rand)
 		w.rand = rng.New(r.seed, "hunt", i)
 	}
-	starts, prior := r.huntingGround(func(w *worker, p *point) bool {
-		// Within the particles' own cloud, an excess shows only that the fit is rough.
+	lost := func(w *worker, p *point) bool {
+		// A short annealing fits roughly, so there an excess within the particles' cloud shows nothing.
 		const sigmas = 6 // of a χ²
 		dim := float64(r.dim)
-		return excess(w, p) > uncovered && k.Whole.whiten(w.vector(), p.Z) > dim+sigmas*math.Sqrt(2*dim)
-	})
+		return excess(w, p) > uncovered && (!r.dear() || k.Whole.whiten(w.vector(), p.Z) > dim+sigmas*math.Sqrt(2*dim))
+	}
+	starts, prior := r.huntingGround(lost)
 	if starts == nil {
 		return
 	}
@@ -54,7 +55,7 @@ func (a *annealer) hunt(r *run) {
 	w := r.workers[0]
 	for i := range frames {
 		for n, frame := range frames[i] {
-			if top := starts[i][n]; len(k.Found.Parts) < maxFound && excess(w, top) > uncovered && posterior.density(top)+logMass(frame) > logZ+3*leastShare {
+			if top := starts[i][n]; len(k.Found.Parts) < maxFound && lost(w, top) && posterior.density(top)+logMass(frame) > logZ+3*leastShare {
 				frame = w.hessianFrame(w.hessianFrame(frame))
 				if logShare := posterior.density(top) + logMass(frame) - logZ; logShare > leastShare {
 					// Enough weight to be proposed often, and never most of it.
@@ -86,7 +87,7 @@ func (r *run) huntingGround(lost func(*worker, *point) bool) (starts [][]*point,
 	all := slices.Concat(starts...)
 	prior = newCloud(all, nil).gaussian()
 	var standIn Gradient
-	if r.emulated && r.dim > fewParameters {
+	if r.dear() {
 		var near trace
 		near.add(all)
 		standIn = r.target.(Approximable).Approximate(mat.NewDense(len(all), r.dim, near.X))

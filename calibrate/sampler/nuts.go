@@ -15,8 +15,8 @@ const maxDepth = 9
 func nutsRecipe(r *run) recipe {
 	plan := localRecipe(r, nuts)
 	plan.stride, plan.divergences = nutsStride, true
-	// A walker's trees vary in size tenfold, and the sums of this many by a third.
-	plan.leastStride = 16
+	// A walker's trees vary in size tenfold, and the sums of this many little.
+	plan.leastStride = 32
 	return plan
 }
 
@@ -28,7 +28,6 @@ type tree struct {
 	end  int      // the one that is growing
 	// The subtree that is doubling the tree will have 2^depth leaves, and leaf is its next.
 	depth, leaf int
-	planted     bool
 	// draws are the choices of the walker's finished trees.
 	draws []*point
 
@@ -61,31 +60,31 @@ func nuts(w *worker, k *kernel, walkers []*point, ts *tallies) {
 // nutsStride grows a number of trees for each walker. A walker that ends one
 // plants its next at once, so that batches stay full beside a deep tree.
 func nutsStride(w *worker, k *kernel, walkers []*point, ts *tallies, steps int, after func()) {
-	// Turns that are large parts of a circle could skip over a U-turn.
-	const aim, shortening = 0.8, 0.5
+	const aim = 0.9
 	tally, leaves := &ts[plainMove], w.spare(0, len(walkers))
 	for len(w.trees) < len(walkers) {
 		w.trees = append(w.trees, newTree(w.dim))
 	}
-	for i, p := range walkers {
-		w.trees[i].choice.set(p)
-		w.trees[i].draws = w.trees[i].draws[:0]
+	for i, p := range leaves {
+		copy(p.Z, walkers[i].Z)
 	}
-	for growing := slices.Clone(w.trees[:len(walkers)]); len(growing) > 0; {
+	w.steer(leaves, k.Level.Beta, nil, k.Whole)
+	growing := slices.Clone(w.trees[:len(walkers)])
+	for i, t := range growing {
+		t.choice.setSteered(leaves[i])
+		t.draws = t.draws[:0]
+		t.plant(w, k)
+	}
+	for len(growing) > 0 {
 		for n, t := range growing {
-			if t.planted {
-				t.ends[t.end].leap(leaves[n])
-			} else {
-				copy(leaves[n].Z, t.choice.Z)
-			}
+			t.ends[t.end].leap(leaves[n])
 		}
 		w.steer(leaves[:len(growing)], k.Level.Beta, nil, k.Whole)
 		for n, t := range growing {
-			if !t.planted {
-				t.plant(w, k, leaves[n], shortening*(0.9+0.2*w.rand.Float64())*k.Dials[plainMove].step())
-			} else if t.planted = t.extend(w, k.Level, leaves[n], tally); !t.planted {
+			if !t.extend(w, k.Level, leaves[n], tally) {
 				tally.test(t.chances/t.leaves, aim)
 				t.draws = append(t.draws, t.choice.clone())
+				t.plant(w, k)
 			}
 		}
 		growing = slices.DeleteFunc(growing, func(t *tree) bool { return len(t.draws) == steps })
@@ -98,15 +97,23 @@ func nutsStride(w *worker, k *kernel, walkers []*point, ts *tallies, steps int, 
 	}
 }
 
-func (t *tree) plant(w *worker, k *kernel, root *point, step float64) {
-	backward, forward := t.ends[0], t.ends[1]
+// plant starts the tree afresh at its choice.
+func (t *tree) plant(w *worker, k *kernel) {
+	// Turns that are large parts of a circle could skip over a U-turn.
+	const shortening = 0.5
+	// Some trees take far shorter steps, to get into and out of curved tails.
+	const cautiousShare, caution = 0.15, 0.35
+	step := shortening * (0.9 + 0.2*w.rand.Float64()) * k.Dials[plainMove].step()
+	if w.rand.Float64() < cautiousShare {
+		step *= caution
+	}
+	root, backward, forward := t.choice, t.ends[0], t.ends[1]
 	backward.launch(w, k.Level, k.Whole, root, -step)
 	forward.launch(w, k.Level, k.Whole, root, step)
 	copy(backward.p, forward.p)
 	backward.start = forward.start
 	copy(t.momentum, forward.p)
-	t.choice.set(root)
-	t.logWeight, t.chances, t.leaves, t.planted = 0, 0, 0, true
+	t.logWeight, t.chances, t.leaves = 0, 0, 0
 	t.branch(w, 0)
 }
 
@@ -147,7 +154,7 @@ func (t *tree) grow(w *worker, l level, at *point, tally *tally) bool {
 	}
 	t.subLogWeight = logAdd(t.subLogWeight, logWeight)
 	if w.accept(logWeight - t.subLogWeight) {
-		t.subChoice.set(at)
+		t.subChoice.setSteered(at)
 	}
 	// A leaf opens a subtree for each trailing 0 of its number, and closes one for each trailing 1.
 	for n := 1; n <= min(bits.TrailingZeros(uint(t.leaf)), t.depth); n++ {
@@ -166,7 +173,7 @@ func (t *tree) grow(w *worker, l level, at *point, tally *tally) bool {
 // graft joins a finished subtree to the tree, and reports whether that may double again.
 func (t *tree) graft(w *worker) bool {
 	if w.accept(t.subLogWeight - t.logWeight) {
-		t.choice.set(t.subChoice)
+		t.choice.setSteered(t.subChoice)
 	}
 	t.logWeight = logAdd(t.logWeight, t.subLogWeight)
 	floats.Add(t.momentum, t.subMomentum)

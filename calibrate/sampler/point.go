@@ -34,6 +34,12 @@ func (p *point) set(from *point) {
 	p.Prior, p.Like, p.Jacobian = from.Prior, from.Like, from.Jacobian
 }
 
+// setSteered is set, and keeps the gradient too.
+func (p *point) setSteered(from *point) {
+	p.set(from)
+	p.grad = append(p.grad[:0], from.grad...)
+}
+
 func (p *point) clone() *point {
 	c := newPoint(len(p.Z))
 	c.set(p)
