@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
 )
 
@@ -106,6 +107,6 @@ func (p *Posterior) edges(prior, posterior *mat.Dense) []Finding {
 	if pressed == nil {
 		return nil
 	}
-	return []Finding{{Warn, "prior-edge", "The posterior is pressed against the end of the range of " + lists.Brief(pressed) + ".",
+	return []Finding{{Warn, "prior-edge", "The posterior is pressed against the end of the range of " + fault.List(pressed) + ".",
 		"Widen the range and add runs there. If the edge is physical, quote a one-sided limit."}}
 }

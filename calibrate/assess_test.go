@@ -90,7 +90,7 @@ func TestFindingsOfAFit(t *testing.T) {
 		"errors far too small":  {func(p *problem) { p.measured.Sigma = repeat(0.05, 40) }, Fail, "misfit", "χ²"},
 		"errors far too large":  {func(p *problem) { p.measured.Sigma = repeat(1, 40) }, Note, "overfit", "better"},
 		"one unsure observable": {func(p *problem) { p.basis.Residual[5] = 1 }, Note, "emulator-share", "y5"},
-		"an unsure emulator":    {func(p *problem) { p.basis.Residual = repeat(1, 40) }, Warn, "emulator-share", "and 32 more"},
+		"an unsure emulator":    {func(p *problem) { p.basis.Residual = repeat(1, 40) }, Warn, "emulator-share", "and 34 more"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProblem(2, 1, 2, 0, 40)

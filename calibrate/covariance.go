@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
 )
 
@@ -205,7 +206,7 @@ func checkCovariance(a *mat.Dense, names []string) error {
 		}
 	}
 	return fmt.Errorf("the covariance is not positive definite: the row of %s cannot hold together with %s",
-		names[bad], lists.Brief(partners))
+		names[bad], fault.List(partners))
 }
 
 // among returns where the rows stand in keep, which is in increasing order,

@@ -176,7 +176,7 @@ func (d *Data) matching(key string, patterns Patterns) ([]bool, error) {
 		}
 		if !found {
 			return nil, fault.Setting(key, "no group matches %q", pattern).
-				WithFix("Correct or remove it. The groups are: %s.", cmp.Or(lists.Brief(d.Groups()), "none"))
+				WithFix("Correct or remove it. The groups are: %s.", cmp.Or(fault.List(d.Groups()), "none"))
 		}
 	}
 	return marked, nil

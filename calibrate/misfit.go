@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
 )
 
@@ -62,11 +63,11 @@ func (f Fit) misfit() []Finding {
 		}
 	}
 	if groups != nil {
-		findings = append(findings, Finding{Warn, "group-misfit", "These groups fit badly: " + lists.Brief(groups) + ".", misfitAdvice})
+		findings = append(findings, Finding{Warn, "group-misfit", "These groups fit badly: " + fault.List(groups) + ".", misfitAdvice})
 	}
 	if pulls != nil && len(worst) > 1 {
 		findings = append(findings, Finding{failIf(math.Abs(worst[0].Pull) > grossPull), "pulls",
-			"These measurements lie far from the posterior's prediction: " + lists.Brief(pulls) + ".", misfitAdvice})
+			"These measurements lie far from the posterior's prediction: " + fault.List(pulls) + ".", misfitAdvice})
 	}
 	return findings
 }
@@ -121,7 +122,7 @@ func (b *binding) outside(f Fit, c *comparison) []Finding {
 	}{{Fail, "far outside"}, {Warn, "outside"}} {
 		if list := found[kind.level]; list != nil {
 			findings = append(findings, Finding{kind.level, "outside-runs",
-				fmt.Sprintf("These measurements lie %s all the runs: %s.", kind.how, lists.Brief(list)),
+				fmt.Sprintf("These measurements lie %s all the runs: %s.", kind.how, fault.List(list)),
 				"Check their units and names. If they are right, widen the parameters' ranges and add runs, or leave them out."})
 		}
 	}
@@ -158,7 +159,7 @@ func (b *binding) curvature(f Fit, p *predictions) []Finding {
 		return nil
 	}
 	return []Finding{{Warn, "transform",
-		"The predictions of " + lists.Brief(curved) + " range too widely for the likelihood to follow their transform.",
+		"The predictions of " + fault.List(curved) + " range too widely for the likelihood to follow their transform.",
 		"Set emulator.transform: none, and compare the posteriors."}}
 }
 
@@ -191,6 +192,6 @@ func (f Fit) emulatorShare() []Finding {
 		level = Warn
 	}
 	return []Finding{{level, "emulator-share",
-		fmt.Sprintf("The emulator's error is %.0f%% of the variance on average, and exceeds the data's for %s.", 100*f.EmulatorShare, lists.Brief(large)),
+		fmt.Sprintf("The emulator's error is %.0f%% of the variance on average, and exceeds the data's for %s.", 100*f.EmulatorShare, fault.List(large)),
 		"The intervals allow for it. More runs near the posterior would narrow them: see design.adaptive or emucal propose."}}
 }

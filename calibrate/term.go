@@ -93,7 +93,7 @@ func (t Term) joined(predicted []string) (*Term, error) {
 		}
 	}
 	if missing != nil {
-		return nil, fault.Setting("data", "the model does not predict %s", lists.Brief(missing)).
+		return nil, fault.Setting("data", "the model does not predict %s", fault.List(missing)).
 			WithFix("The nearest to %s is %s.", missing[0], fault.Nearest(missing[0], predicted))
 	}
 	return t.prepared()

@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
-	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/parallel"
 )
 
@@ -33,7 +32,7 @@ func logTransforms(observables []string, y *mat.Dense) ([]Transform, error) {
 		}
 	}
 	if refused != nil {
-		return nil, fault.Setting("emulator.transform", "no logarithm can be taken of %s: not positive in every run", lists.Brief(refused)).
+		return nil, fault.Setting("emulator.transform", "no logarithm can be taken of %s: not positive in every run", fault.List(refused)).
 			WithFix("Use `transform: auto`, which leaves such observables as they are.")
 	}
 	return slices.Repeat([]Transform{Log}, len(observables)), nil

@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
-	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/pca"
 )
 
@@ -120,7 +119,7 @@ func (r *Reduction) drop(wild []int) (kept []int) {
 	}
 	r.about.Used = used
 	r.about.Info.note("left out as wild, since the others show no sign of them: run %s, counted from 0; "+
-		"if they show a true feature, set `emulator.wild: keep` and add runs there", lists.Brief(names))
+		"if they show a true feature, set `emulator.wild: keep` and add runs there", fault.List(names))
 	return kept
 }
 
@@ -143,7 +142,7 @@ func (r *Reduction) describe(y *mat.Dense) {
 		}
 	}
 	if constant != nil {
-		r.about.Info.note("the same in every run, and predicted as that constant: %s", lists.Brief(constant))
+		r.about.Info.note("the same in every run, and predicted as that constant: %s", fault.List(constant))
 	}
 }
 
