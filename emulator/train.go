@@ -155,7 +155,7 @@ func (i *Info) describe(kept []*trained, o Options) {
 	}
 	i.Components = len(kept)
 	if o.Components == 0 && o.Variance == 0 {
-		i.choose("components: the %d that can be predicted", len(kept))
+		i.choose("components: those that can be predicted")
 	}
 	i.choose("kernel: %s", tally(kernels))
 	i.choose("mean: %s", tally(means))

@@ -9,7 +9,7 @@ var Cubic Kernel = &kernel{"cubic", cubic[float64]{}, cubic[float32]{}}
 // cubic differentiates the product k through ∂k = k·∂f/f, one input at a time.
 type cubic[T simd.Float] struct{}
 
-func (cubic[T]) correlate(p *pairs[T], value, _ []T) []T {
+func (cubic[T]) Correlate(p *pairs[T], value, _ []T) []T {
 	for i := range value {
 		value[i] = 1
 	}
@@ -19,12 +19,12 @@ func (cubic[T]) correlate(p *pairs[T], value, _ []T) []T {
 	return value
 }
 
-func (c cubic[T]) byPoint(dst []T, p *pairs[T], weighted []T) *[lanes]T {
+func (c cubic[T]) ByPoint(dst []T, p *pairs[T], weighted []T) *[lanes]T {
 	c.slopes(dst, p.scratch, p, weighted)
 	return nil
 }
 
-func (c cubic[T]) byLength(dst []T, p *pairs[T], weighted []T) { c.slopes(p.scratch, dst, p, weighted) }
+func (c cubic[T]) ByLength(dst []T, p *pairs[T], weighted []T) { c.slopes(p.scratch, dst, p, weighted) }
 
 func (cubic[T]) slopes(byPoint, byLength []T, p *pairs[T], weighted []T) {
 	for a := range p.inputs {

@@ -93,7 +93,7 @@ func (g *GP) condition(h Hyperparameters, w *workspace[float64]) bool {
 	w.prepare(g.scaled)
 	positive := g.factor.Factorize(func(panel []float64, first int) {
 		count := w.setPoints(g.data.X, first)
-		g.kernel.double().correlate(&w.pairs, panel, w.slope)
+		g.kernel.double().Correlate(&w.pairs, panel, w.slope)
 		g.addTrend(panel, w, g.data.X, first)
 		for j := range count {
 			panel[(first+j)*lanes+j] += g.diagonal(first + j)

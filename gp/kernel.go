@@ -25,14 +25,14 @@ func KernelNamed(name string) Kernel {
 // form is a kernel at one precision. Its panels have a row per run and a column
 // per point, and inputs are in units of their length scales.
 type form[T simd.Float] interface {
-	// correlate fills value with the correlations. It returns the panel that the
+	// Correlate fills value with the correlations. It returns the panel that the
 	// other methods expect, weighted: slope, which it then fills too, or value.
-	correlate(p *pairs[T], value, slope []T) []T
-	// byPoint stores Σᵢ wᵢⱼ ∂kᵢⱼ/∂(input a of point j) in row a of dst. It
+	Correlate(p *pairs[T], value, slope []T) []T
+	// ByPoint stores Σᵢ wᵢⱼ ∂kᵢⱼ/∂(input a of point j) in row a of dst. It
 	// returns the column sums of weighted if it came by them, or nil.
-	byPoint(dst []T, p *pairs[T], weighted []T) (total *[lanes]T)
-	// byLength stores Σᵢ wᵢⱼ ∂kᵢⱼ/∂ln(length a) in row a of dst.
-	byLength(dst []T, p *pairs[T], weighted []T)
+	ByPoint(dst []T, p *pairs[T], weighted []T) (total *[lanes]T)
+	// ByLength stores Σᵢ wᵢⱼ ∂kᵢⱼ/∂ln(length a) in row a of dst.
+	ByLength(dst []T, p *pairs[T], weighted []T)
 }
 
 type kernel struct {

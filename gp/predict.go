@@ -89,14 +89,14 @@ func (p predictor[T]) means(dst Moments, c int, x *mat.Dense, w *workspace[T]) {
 }
 
 // panel predicts the means of the points from first. It leaves their
-// correlations in w.value, and returns the panel that correlate gave.
+// correlations in w.value, and returns the panel that Correlate gave.
 func (p predictor[T]) panel(dst Moments, c int, x *mat.Dense, first int, w *workspace[T]) []T {
 	g, d, count := p.gp, p.scaled.inputs, w.setPoints(x, first)
-	slope := p.form.correlate(&w.pairs, w.value, w.slope)
+	slope := p.form.Correlate(&w.pairs, w.value, w.slope)
 	var sums *[lanes]T
 	if dst.MeanGrad != nil {
 		simd.ScaleRows(w.weighted, slope, p.weights)
-		sums = p.form.byPoint(w.sums, &w.pairs, w.weighted)
+		sums = p.form.ByPoint(w.sums, &w.pairs, w.weighted)
 		for j := range count {
 			gradient := dst.MeanGrad.RawRowView(first + j)[c*d:][:d]
 			for a, perLength := range p.scaled.perLength {
@@ -172,7 +172,7 @@ func (g *GP) variances(dst Moments, c int, x *mat.Dense, first int, w *workspace
 		clear(w.linear)
 	}
 	simd.Multiply(solved, solved, slope)
-	g.kernel.double().byPoint(w.sums, &w.pairs, solved)
+	g.kernel.double().ByPoint(w.sums, &w.pairs, solved)
 	for j := range count {
 		gradient := dst.VarianceGrad.RawRowView(first + j)[c*d:][:d]
 		for a, perLength := range g.scaled.perLength {

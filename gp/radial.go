@@ -29,7 +29,7 @@ func matern[T simd.Float](scale, square, constant, linear T) radial[T] {
 }
 
 // −r²/2 = s·s′ − s²/2 − s′²/2 is one matrix product, given how runs and points are laid out.
-func (profile radial[T]) correlate(p *pairs[T], value, slope []T) []T {
+func (profile radial[T]) Correlate(p *pairs[T], value, slope []T) []T {
 	simd.Product(simd.Set, value, simd.Strided[T]{Data: p.runs, RowStride: p.stride, ColStride: 1}, p.points)
 	return profile(value, slope)
 }
@@ -42,7 +42,7 @@ func (radial[T]) moments(p *pairs[T], weighted []T) (total *[lanes]T, first []T)
 }
 
 // ∂k/∂s′ₐ = (dk/dq)·(sₐ − s′ₐ).
-func (profile radial[T]) byPoint(dst []T, p *pairs[T], weighted []T) *[lanes]T {
+func (profile radial[T]) ByPoint(dst []T, p *pairs[T], weighted []T) *[lanes]T {
 	total, first := profile.moments(p, weighted)
 	points := p.points[inputColumn*lanes:]
 	dst, first = dst[:len(points)], first[:len(points)]
@@ -53,7 +53,7 @@ func (profile radial[T]) byPoint(dst []T, p *pairs[T], weighted []T) *[lanes]T {
 }
 
 // ∂k/∂ln(length a) = (dk/dq)·(sₐ − s′ₐ)².
-func (profile radial[T]) byLength(dst []T, p *pairs[T], weighted []T) {
+func (profile radial[T]) ByLength(dst []T, p *pairs[T], weighted []T) {
 	total, first := profile.moments(p, weighted)
 	simd.Product(simd.Set, dst[:p.inputs*lanes], p.columns(inputColumn+p.inputs), weighted)
 	for i, s := range p.points[inputColumn*lanes:] {

@@ -73,10 +73,10 @@ func (t *trainee) respond(run, parameter int, value float64) {
 func (t *trainee) differentiatePanel(first int) {
 	w, form := &t.work, t.kernel.double()
 	count := w.setPoints(t.data.X, first)
-	slope := form.correlate(&w.pairs, w.value, w.slope)
+	slope := form.Correlate(&w.pairs, w.value, w.slope)
 
 	simd.ScaleRows(w.weighted, slope, t.weights)
-	form.byLength(w.sums, &w.pairs, w.weighted)
+	form.ByLength(w.sums, &w.pairs, w.weighted)
 	for a := range w.inputs {
 		for j := range count {
 			t.respond(first+j, lengthIndex+a, w.sums[a*lanes+j])
@@ -94,7 +94,7 @@ func (t *trainee) differentiatePanel(first int) {
 	simd.Multiply(inverse, inverse, slope[first*lanes:])
 	below := w.pairs
 	below.runs = below.runs[first*below.stride:]
-	form.byLength(w.sums, &below, inverse)
+	form.ByLength(w.sums, &below, inverse)
 	for a := range w.inputs {
 		t.traces[lengthIndex+a] += 2 * floats.Sum(w.sums[a*lanes:][:count])
 	}
