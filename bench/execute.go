@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -80,6 +81,7 @@ type job struct {
 	folder            string
 	emulator, sampler string // the insides of those sections
 	covariance        bool   // use the folder's covariance.csv, if any, in place of the total errors
+	until             string // the last stage to run; all by default
 	env               []string
 }
 
@@ -119,7 +121,7 @@ func (b *bench) run(j job) outcome {
 	}
 	o := outcome{workflow: must(os.MkdirTemp(b.scratch, "run"))}
 	check(os.WriteFile(filepath.Join(o.workflow, "emucal.yaml"), []byte(text), 0o600))
-	o.usage = execute(j.env, nil, b.emucal, "run", o.workflow)
+	o.usage = execute(j.env, nil, b.emucal, "run", o.workflow, "--until", cmp.Or(j.until, "report"))
 	decode(&o.Summary, b.emucal, "summary", o.workflow, "--json")
 	return o
 }
