@@ -18,6 +18,9 @@ var candidateTransforms = []Transform{{Power: 0.5}, Log}
 // many observables a choice made by chance costs little; alone it shapes the posterior.
 const transformMargin = 0.25
 
+// sharingBonus/√n is the relative loss that an observable accepts to share the commonest transform.
+const sharingBonus = 2
+
 // Nor may it raise the residuals in the observable's own units by more than this
 // factor. Box and Cox's measure rewards any precision on a floor of tiny values,
 // even where the logarithm turns the step or kink above it into a cliff.
@@ -71,9 +74,8 @@ func chooseTransforms(p *pilot, y, errors *mat.Dense, allowed []bool) []Transfor
 			return s
 		})
 	}
-	chosen := slices.Repeat([]Transform{Identity}, m)
 	if !slices.Contains(eligible, true) {
-		return chosen
+		return slices.Repeat([]Transform{Identity}, m)
 	}
 	meanLog := perColumn(y, func(_ int, column []float64) (mean float64) {
 		for _, v := range column {
@@ -81,19 +83,32 @@ func chooseTransforms(p *pilot, y, errors *mat.Dense, allowed []bool) []Transfor
 		}
 		return mean
 	})
-	plain, best := sizes(Identity), make([]float64, m)
+	options, plain := append([]Transform{Identity}, candidateTransforms...), sizes(Identity)
+	scores, root := mat.NewDense(len(options), m, nil), math.Sqrt(float64(n))
 	for j, s := range plain {
-		best[j] = s.log - (transformMargin+1/float64(m))/math.Sqrt(float64(n))
+		scores.Set(0, j, s.log-(transformMargin+1/float64(m))/root)
 	}
-	for _, t := range candidateTransforms {
+	for i, t := range candidateTransforms {
 		for j, s := range sizes(t) {
-			score := s.log - (t.Power-1)*meanLog[j]
-			if eligible[j] && score < best[j] && s.own <= transformLoss*plain[j].own {
-				chosen[j], best[j] = t, score
+			scores.Set(1+i, j, math.Inf(1))
+			if eligible[j] && s.own <= transformLoss*plain[j].own {
+				scores.Set(1+i, j, s.log-(t.Power-1)*meanLog[j])
 			}
 		}
 	}
-	return chosen
+	// Related observables under different transforms need further components, so
+	// the commonest choice is shared wherever it is nearly as good as the best.
+	votes := make([]float64, len(options))
+	for j, best := range perColumn(scores, func(_ int, column []float64) int { return floats.MinIdx(column) }) {
+		if eligible[j] {
+			votes[best]++
+		}
+	}
+	commonest := floats.MaxIdx(votes)
+	return perColumn(scores, func(_ int, column []float64) Transform {
+		column[commonest] -= sharingBonus / root
+		return options[floats.MinIdx(column)]
+	})
 }
 
 // transformed returns g(y), and the errors carried through g if there are any.
