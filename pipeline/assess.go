@@ -6,6 +6,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/internal/store"
 )
@@ -69,7 +70,7 @@ func (r *run) assess() step {
 			}
 			out.json(checksFile, &checks{
 				Parameters: posterior.Summarise(draws.Result), Sampler: draws.Result, Fits: assessment.Fits,
-				Ranges:  pluck(posterior.Parameters(), func(p calibrate.Parameter) []float64 { return p.Range }),
+				Ranges:  lists.Map(posterior.Parameters(), func(p calibrate.Parameter) []float64 { return p.Range }),
 				Derived: derivation.Quantities, Curves: derivation.Curves, Findings: append(assessment.Findings, derivation.Findings...),
 			})
 			return nil
@@ -78,23 +79,23 @@ func (r *run) assess() step {
 }
 
 func addBands(t *store.Table, prefix string, bands []calibrate.Band) {
-	t.Add(prefix+"_q05", pluck(bands, func(b calibrate.Band) float64 { return b.Q05 }))
-	t.Add(prefix+"_median", pluck(bands, func(b calibrate.Band) float64 { return b.Median }))
-	t.Add(prefix+"_q95", pluck(bands, func(b calibrate.Band) float64 { return b.Q95 }))
+	t.Add(prefix+"_q05", lists.Map(bands, func(b calibrate.Band) float64 { return b.Q05 }))
+	t.Add(prefix+"_median", lists.Map(bands, func(b calibrate.Band) float64 { return b.Median }))
+	t.Add(prefix+"_q95", lists.Map(bands, func(b calibrate.Band) float64 { return b.Q95 }))
 }
 
 func predictiveTable(fits []calibrate.ObservableFit) store.Table {
 	type fit = calibrate.ObservableFit
 	var t store.Table
-	t.Add("observable", pluck(fits, func(f fit) string { return f.Name }))
-	t.Add("group", pluck(fits, func(f fit) string { return f.Group }))
-	t.Add("x", pluck(fits, func(f fit) float64 { return f.X }))
-	t.Add("value", pluck(fits, func(f fit) float64 { return f.Value }))
-	t.Add("sigma", pluck(fits, func(f fit) float64 { return f.Sigma }))
-	addBands(&t, "prior", pluck(fits, func(f fit) calibrate.Band { return f.Prior }))
-	addBands(&t, "posterior", pluck(fits, func(f fit) calibrate.Band { return f.Posterior }))
-	t.Add("pull", pluck(fits, func(f fit) float64 { return f.Pull }))
-	t.Add("emulator_share", pluck(fits, func(f fit) float64 { return f.EmulatorShare }))
+	t.Add("observable", lists.Map(fits, func(f fit) string { return f.Name }))
+	t.Add("group", lists.Map(fits, func(f fit) string { return f.Group }))
+	t.Add("x", lists.Map(fits, func(f fit) float64 { return f.X }))
+	t.Add("value", lists.Map(fits, func(f fit) float64 { return f.Value }))
+	t.Add("sigma", lists.Map(fits, func(f fit) float64 { return f.Sigma }))
+	addBands(&t, "prior", lists.Map(fits, func(f fit) calibrate.Band { return f.Prior }))
+	addBands(&t, "posterior", lists.Map(fits, func(f fit) calibrate.Band { return f.Posterior }))
+	t.Add("pull", lists.Map(fits, func(f fit) float64 { return f.Pull }))
+	t.Add("emulator_share", lists.Map(fits, func(f fit) float64 { return f.EmulatorShare }))
 	return t
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/internal/store"
 )
@@ -31,7 +32,7 @@ func (r *Results) unlabelled() []calibrate.Parameter {
 // stop when done with it, to end any simulator that it calls directly.
 func (r *Results) Posterior(ctx context.Context) (p *calibrate.Posterior, stop func() error, err error) {
 	var stops []func() error
-	stopAll := func() error { return errors.Join(pluck(stops, func(stop func() error) error { return stop() })...) }
+	stopAll := func() error { return errors.Join(lists.Map(stops, func(stop func() error) error { return stop() })...) }
 	defer func() {
 		if err != nil {
 			_ = stopAll() // the first error is the one to report
@@ -148,7 +149,7 @@ func (r *run) calibrate() step {
 				return err
 			}
 			r.warnOfFailedCalls(out.log)
-			names := pluck(posterior.Parameters(), func(p calibrate.Parameter) string { return p.Name })
+			names := lists.Map(posterior.Parameters(), func(p calibrate.Parameter) string { return p.Name })
 			if out.table(posteriorFile, drawsTable(names, result)); out.err == nil {
 				_ = os.Remove(checkpoint)                      // there is usually none
 				r.draws = &Draws{Names: names, Result: result} // the same bits as in the file, without a second copy

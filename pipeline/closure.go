@@ -13,6 +13,7 @@ import (
 	"github.com/emucal/emucal/calibrate/closure"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/internal/store"
@@ -175,8 +176,8 @@ func ClosureScores(suite closure.Suite) report.Table {
 	return report.Table{
 		Caption: fmt.Sprintf("%d calibrations on %s", suite.Count, suite.Name),
 		Header:  []string{"parameter", "in 50%", "in 90%", "bias", "scatter", "p"},
-		Rows: pluck(suite.Scores, func(s closure.Score) []string {
-			figures := pluck([]float64{s.Coverage50, s.Coverage90, s.Bias, s.Scatter}, func(v float64) string { return fmt.Sprintf("%.2f", v) })
+		Rows: lists.Map(suite.Scores, func(s closure.Score) []string {
+			figures := lists.Map([]float64{s.Coverage50, s.Coverage90, s.Bias, s.Scatter}, func(v float64) string { return fmt.Sprintf("%.2f", v) })
 			return slices.Concat([]string{s.Name}, figures, []string{fmt.Sprintf("%.2g", s.P)})
 		}),
 	}
@@ -190,7 +191,7 @@ func (r *Results) reportClosure(contents *report.Report) error {
 		size := s.Count * len(s.Scores)
 		contents.Closure = append(contents.Closure, report.Closure{
 			Scores:     ClosureScores(s),
-			Parameters: pluck(s.Scores, func(s closure.Score) string { return s.Name }),
+			Parameters: lists.Map(s.Scores, func(s closure.Score) string { return s.Name }),
 			Ranks:      mat.NewDense(s.Count, len(s.Scores), ranks[:size]),
 		})
 		ranks = ranks[size:]

@@ -9,6 +9,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/compare"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report"
 	"github.com/emucal/emucal/internal/store"
 )
@@ -95,7 +96,7 @@ func (c *Comparison) tables() []report.Table {
 	tables := []report.Table{{
 		Caption: "Bayes factors against the best model, on the Jeffreys scale",
 		Header:  []string{"model", "ln Z", "ln B", "evidence against", "probability"},
-		Rows: pluck(c.Factors, func(f compare.Factor) []string {
+		Rows: lists.Map(c.Factors, func(f compare.Factor) []string {
 			const plusMinus = "%.2f ± %.2f"
 			return []string{
 				f.Model, fmt.Sprintf(plusMinus, f.LogEvidence.Value, f.LogEvidence.Error), fmt.Sprintf(plusMinus, f.LogFactor.Value, f.LogFactor.Error),
@@ -105,14 +106,14 @@ func (c *Comparison) tables() []report.Table {
 	}, {
 		Caption: "Shifts of the posterior means",
 		Header:  []string{"quantity", "from", "to", "shift", "in σ", "sd ratio"},
-		Rows: pluck(c.Shifts, func(s compare.Shift) []string {
+		Rows: lists.Map(c.Shifts, func(s compare.Shift) []string {
 			return []string{s.Quantity, s.From, s.To, fmt.Sprintf("%+.3g", s.Difference), fmt.Sprintf("%+.2f", s.Sigmas), fmt.Sprintf("%.2f", s.Width)}
 		}),
 	}, {
 		Caption: "Averages over the models, weighted by their evidence",
 		Header:  []string{"quantity", "median", "5%", "95%", "mean", "sd"},
-		Rows: pluck(c.Averages, func(a compare.Average) []string {
-			return append([]string{a.Name}, pluck([]float64{a.Median, a.Q05, a.Q95, a.Mean, a.SD}, report.Precise(a.Median, a.SD))...)
+		Rows: lists.Map(c.Averages, func(a compare.Average) []string {
+			return append([]string{a.Name}, lists.Map([]float64{a.Median, a.Q05, a.Q95, a.Mean, a.SD}, report.Precise(a.Median, a.SD))...)
 		}),
 	}}
 	return slices.DeleteFunc(tables, func(t report.Table) bool { return len(t.Rows) == 0 })

@@ -7,6 +7,7 @@ import (
 
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/store"
 )
 
@@ -75,7 +76,7 @@ func (s *System) preferTransforms() step {
 			}
 			var t store.Table
 			t.Add("observable", runs.Observables)
-			t.Add("power", pluck(transforms, func(t emulator.Transform) float64 { return t.Power }))
+			t.Add("power", lists.Map(transforms, func(t emulator.Transform) float64 { return t.Power }))
 			out.table(s.file(transformsFile), t)
 			return nil
 		},

@@ -6,15 +6,6 @@ import (
 	"reflect"
 )
 
-// pluck makes a column from one field of each row.
-func pluck[R, T any](rows []R, field func(R) T) []T {
-	column := make([]T, len(rows))
-	for i, row := range rows {
-		column[i] = field(row)
-	}
-	return column
-}
-
 // marshal returns the JSON of plain data, whose numbers are finite.
 func marshal(v any) string {
 	text, err := json.Marshal(v)

@@ -9,6 +9,7 @@ import (
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/fit"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/internal/store"
@@ -43,8 +44,8 @@ func (r *Results) Fit(ctx context.Context, usePrior bool, options fit.Options, o
 		return nil, err
 	}
 	var t store.Table
-	t.Add("parameter", pluck(best.Parameters, func(e fit.Estimate) string { return e.Name }))
-	t.Add("value", pluck(best.Parameters, func(e fit.Estimate) float64 { return e.Value }))
+	t.Add("parameter", lists.Map(best.Parameters, func(e fit.Estimate) string { return e.Name }))
+	t.Add("value", lists.Map(best.Parameters, func(e fit.Estimate) float64 { return e.Value }))
 	for m, method := range fit.Methods {
 		ends := func(e fit.Estimate) []float64 {
 			if i := e.Intervals()[m]; i != nil {
@@ -52,7 +53,7 @@ func (r *Results) Fit(ctx context.Context, usePrior bool, options fit.Options, o
 			}
 			return []float64{math.NaN(), math.NaN()}
 		}
-		t.Add(strings.ToLower(method), pluck(best.Parameters, ends))
+		t.Add(strings.ToLower(method), lists.Map(best.Parameters, ends))
 	}
 	r.keep(ctx, o, fitFile, t, best)
 	return best, nil

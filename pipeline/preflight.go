@@ -10,6 +10,7 @@ import (
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/table"
 )
 
@@ -106,7 +107,7 @@ func (r *run) checkApart(s *System) error {
 		names = slices.Concat(names, []string{set.Design}, set.Outputs, set.Errors)
 	}
 	if s.Data != nil {
-		names = slices.Concat(names, s.Data.Covariance, pluck(s.Data.File, func(f table.DataFile) string { return f.Path }))
+		names = slices.Concat(names, s.Data.Covariance, lists.Map(s.Data.File, func(f table.DataFile) string { return f.Path }))
 	}
 	paths, err := s.paths(names...)
 	for _, path := range paths {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report"
 	"github.com/emucal/emucal/internal/report/label"
 )
@@ -57,8 +58,8 @@ func (r *Results) Report() (*Report, error) {
 	contents := &report.Report{
 		Title: r.Workflow.Title, Verdict: string(summary.Verdict),
 		Findings: reportFindings(summary.Findings),
-		Derived:  pluck(summary.Derived, func(q calibrate.Quantity) report.Quantity { return reportQuantity(q.Summary) }),
-		Curves: pluck(summary.Curves, func(c calibrate.Curve) report.Curve {
+		Derived:  lists.Map(summary.Derived, func(q calibrate.Quantity) report.Quantity { return reportQuantity(q.Summary) }),
+		Curves: lists.Map(summary.Curves, func(c calibrate.Curve) report.Curve {
 			return report.Curve{
 				Name: c.Name, Label: c.Label, Over: label.Literal(c.Variable),
 				X: c.X, Prior: reportBand(c.Prior), Posterior: reportBand(c.Posterior),
@@ -140,14 +141,14 @@ func reportQuantity(s calibrate.Summary) report.Quantity {
 
 func reportBand(bands []calibrate.Band) report.Band {
 	return report.Band{
-		Q05:    pluck(bands, func(b calibrate.Band) float64 { return b.Q05 }),
-		Median: pluck(bands, func(b calibrate.Band) float64 { return b.Median }),
-		Q95:    pluck(bands, func(b calibrate.Band) float64 { return b.Q95 }),
+		Q05:    lists.Map(bands, func(b calibrate.Band) float64 { return b.Q05 }),
+		Median: lists.Map(bands, func(b calibrate.Band) float64 { return b.Median }),
+		Q95:    lists.Map(bands, func(b calibrate.Band) float64 { return b.Q95 }),
 	}
 }
 
 func reportFindings(findings []calibrate.Finding) []report.Finding {
-	return pluck(findings, func(f calibrate.Finding) report.Finding {
+	return lists.Map(findings, func(f calibrate.Finding) report.Finding {
 		return report.Finding{Level: string(f.Level), Message: f.Message, Advice: f.Advice}
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report"
 )
 
@@ -33,14 +34,14 @@ func (s *System) reportData(summary SystemSummary) (*report.Data, error) {
 	whole := summary.Fit
 	data := &report.Data{
 		Facts:       []report.Fact{fact("χ²", "%.1f", whole.Chi2), fact("Degrees of freedom", "%.1f", whole.DOF), fact("p-value", "%.2g", whole.P)},
-		Observables: pluck(fits, func(f fit) string { return f.Name }),
-		Groups:      pluck(fits, func(f fit) string { return f.Group }),
-		X:           pluck(fits, func(f fit) float64 { return f.X }),
-		Values:      pluck(fits, func(f fit) float64 { return f.Value }),
-		Sigma:       pluck(fits, func(f fit) float64 { return f.Sigma }),
-		Pulls:       pluck(fits, func(f fit) float64 { return f.Pull }),
-		Prior:       reportBand(pluck(fits, func(f fit) calibrate.Band { return f.Prior })),
-		Posterior:   reportBand(pluck(fits, func(f fit) calibrate.Band { return f.Posterior })),
+		Observables: lists.Map(fits, func(f fit) string { return f.Name }),
+		Groups:      lists.Map(fits, func(f fit) string { return f.Group }),
+		X:           lists.Map(fits, func(f fit) float64 { return f.X }),
+		Values:      lists.Map(fits, func(f fit) float64 { return f.Value }),
+		Sigma:       lists.Map(fits, func(f fit) float64 { return f.Sigma }),
+		Pulls:       lists.Map(fits, func(f fit) float64 { return f.Pull }),
+		Prior:       reportBand(lists.Map(fits, func(f fit) calibrate.Band { return f.Prior })),
+		Posterior:   reportBand(lists.Map(fits, func(f fit) calibrate.Band { return f.Posterior })),
 		GroupNotes:  map[string]string{},
 	}
 	if summary.Emulator != nil {
@@ -61,18 +62,18 @@ func (s *System) reportEmulator(e *EmulatorSummary) (*report.Emulator, error) {
 			fact("NRMSE", "%.3g", e.NRMSE), fact("Coverage of 90% intervals", "%.0f%%", 100*e.Coverage90),
 			fact("Settings", "%s", strings.Join(e.Choices, "; ")),
 		},
-		Observables: pluck(v.Observables, func(o score) string { return o.Name }),
-		NRMSE:       pluck(v.Observables, func(o score) float64 { return o.NRMSE }),
-		Coverage90:  pluck(v.Observables, func(o score) float64 { return o.Coverage90 }),
+		Observables: lists.Map(v.Observables, func(o score) string { return o.Name }),
+		NRMSE:       lists.Map(v.Observables, func(o score) float64 { return o.NRMSE }),
+		Coverage90:  lists.Map(v.Observables, func(o score) float64 { return o.Coverage90 }),
 		Truth:       v.Truth, Mean: v.Mean, SD: v.SD,
-		Explained: pluck(e.Processes, func(c emulator.Component) float64 { return e.Explained[c.Index] }),
+		Explained: lists.Map(e.Processes, func(c emulator.Component) float64 { return e.Explained[c.Index] }),
 	}, err
 }
 
 func (s *System) reportDesign(e *EmulatorSummary) (*report.Design, error) {
 	varied := slices.DeleteFunc(slices.Clone(s.Parameters), func(p calibrate.Parameter) bool { return p.Range == nil })
 	_, points, err := s.readColumns(designFile, s.Space().Names())
-	design := &report.Design{Parameters: pluck(varied, reportParameter), Points: points, Failed: e.FailedRuns, Wild: e.WildRuns}
+	design := &report.Design{Parameters: lists.Map(varied, reportParameter), Points: points, Failed: e.FailedRuns, Wild: e.WildRuns}
 	if s.Design != nil {
 		design.Waves = s.waveSizes(points.RawMatrix().Rows)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/emucal/emucal/calibrate/sensitivity"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/internal/store"
 )
@@ -41,7 +42,7 @@ func (s *System) means(ctx context.Context) (model sensitivity.Model, stop func(
 	if model.Observables == nil {
 		model.Observables = basis.Observables
 	}
-	columns := pluck(model.Observables, func(name string) int { return column[name] })
+	columns := lists.Map(model.Observables, func(name string) int { return column[name] })
 	model.Predict = func(points *mat.Dense) (*mat.Dense, error) {
 		n := points.RawMatrix().Rows
 		z, y := mat.NewDense(n, basis.Vectors.RawMatrix().Rows, nil), mat.NewDense(n, len(columns), nil)
@@ -64,7 +65,7 @@ func (r *Results) eachModel(ctx context.Context, use func(*calibrate.Prior, *Sys
 	if err = cmp.Or(err, r.checkSimulators()); err != nil {
 		return err
 	}
-	free := columnsByName(pluck(prior.Parameters(), func(p calibrate.Parameter) string { return p.Name }))
+	free := columnsByName(lists.Map(prior.Parameters(), func(p calibrate.Parameter) string { return p.Name }))
 	for _, s := range r.Systems {
 		own, stop, err := s.means(ctx)
 		if err != nil {
@@ -72,7 +73,7 @@ func (r *Results) eachModel(ctx context.Context, use func(*calibrate.Prior, *Sys
 		}
 		ranged := slices.DeleteFunc(slices.Clone(s.Parameters), func(p calibrate.Parameter) bool { return p.Range == nil })
 		err = use(prior, s, sensitivity.Model{
-			Observables: pluck(own.Observables, func(name string) string { return s.prefix() + name }),
+			Observables: lists.Map(own.Observables, func(name string) string { return s.prefix() + name }),
 			Predict: func(points *mat.Dense) (*mat.Dense, error) {
 				n := points.RawMatrix().Rows
 				x := mat.NewDense(n, len(ranged), nil)
@@ -106,7 +107,7 @@ func (r *Results) Sobol(ctx context.Context, samples int, o Options) (indices []
 		if prior.Tied() && parameters == nil && o.Log != nil {
 			o.Log.Warn("Sobol indices need independent parameters, so these are for the product of the prior's marginals")
 		}
-		parameters = pluck(prior.Parameters(), func(p calibrate.Parameter) string { return p.Name })
+		parameters = lists.Map(prior.Parameters(), func(p calibrate.Parameter) string { return p.Name })
 		own, err := sensitivity.Sobol(ctx, prior, model, cmp.Or(samples, max(leastSamples, predictions/(len(parameters)+2))), rng.Seed(r.Workflow.Seed, "sobol"))
 		indices = append(indices, own...)
 		return err
@@ -117,12 +118,12 @@ func (r *Results) Sobol(ctx context.Context, samples int, o Options) (indices []
 	makeFinite(&indices)
 	type index = sensitivity.Index
 	var t store.Table
-	t.Add("observable", pluck(indices, func(i index) string { return i.Observable }))
-	t.Add("parameter", pluck(indices, func(i index) string { return i.Parameter }))
-	t.Add("first", pluck(indices, func(i index) float64 { return i.First }))
-	t.Add("total", pluck(indices, func(i index) float64 { return i.Total }))
-	t.Add("first_error", pluck(indices, func(i index) float64 { return i.FirstError }))
-	t.Add("total_error", pluck(indices, func(i index) float64 { return i.TotalError }))
+	t.Add("observable", lists.Map(indices, func(i index) string { return i.Observable }))
+	t.Add("parameter", lists.Map(indices, func(i index) string { return i.Parameter }))
+	t.Add("first", lists.Map(indices, func(i index) float64 { return i.First }))
+	t.Add("total", lists.Map(indices, func(i index) float64 { return i.Total }))
+	t.Add("first_error", lists.Map(indices, func(i index) float64 { return i.FirstError }))
+	t.Add("total_error", lists.Map(indices, func(i index) float64 { return i.TotalError }))
 	r.keep(ctx, o, sobolFile, t, &parameters)
 	return indices, nil
 }
@@ -167,7 +168,7 @@ func (r *Results) Constraints(ctx context.Context, o Options) (*Constraints, err
 		options := r.Workflow.Sampler
 		options.ESS = 0 // the default gives information to a few hundredths of a bit
 		c.Information = sensitivity.Information(p.Prior, draws.Draws)[:len(c.Parameters)]
-		c.Groups, err = sensitivity.LeaveOut(ctx, p, pluck(r.Systems, (*System).prefix), draws.Draws, options, rng.Seed(r.Workflow.Seed, "groups"))
+		c.Groups, err = sensitivity.LeaveOut(ctx, p, lists.Map(r.Systems, (*System).prefix), draws.Draws, options, rng.Seed(r.Workflow.Seed, "groups"))
 		return err
 	})
 	if err != nil {
@@ -180,11 +181,11 @@ func (r *Results) Constraints(ctx context.Context, o Options) (*Constraints, err
 	makeFinite(&responses)
 	type response = sensitivity.Response
 	var t store.Table
-	t.Add("observable", pluck(responses, func(r response) string { return r.Observable }))
-	t.Add("parameter", pluck(responses, func(r response) string { return r.Parameter }))
-	t.Add("slope", pluck(responses, func(r response) float64 { return r.Slope }))
-	t.Add("elasticity", pluck(responses, func(r response) float64 { return r.Elasticity }))
-	t.Add("shift", pluck(responses, func(r response) float64 { return r.Shift }))
+	t.Add("observable", lists.Map(responses, func(r response) string { return r.Observable }))
+	t.Add("parameter", lists.Map(responses, func(r response) string { return r.Parameter }))
+	t.Add("slope", lists.Map(responses, func(r response) float64 { return r.Slope }))
+	t.Add("elasticity", lists.Map(responses, func(r response) float64 { return r.Elasticity }))
+	t.Add("shift", lists.Map(responses, func(r response) float64 { return r.Shift }))
 	r.keep(ctx, o, informationFile, t, &c)
 	c.Responses = responses
 	return &c, nil

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/calibrate/sensitivity"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report"
 	"github.com/emucal/emucal/internal/store"
 )
@@ -64,8 +65,8 @@ func (r *Results) reportSensitivity(contents *report.Report) error {
 	}
 	if c.Groups != nil {
 		s.Tables = []report.Table{c.groupsTable()}
-		s.Groups = pluck(c.Groups, func(g sensitivity.Group) string { return g.Name })
-		s.GroupInformation = mat.NewDense(len(c.Groups), len(c.Parameters), slices.Concat(pluck(c.Groups, func(g sensitivity.Group) []float64 { return g.Lost })...))
+		s.Groups = lists.Map(c.Groups, func(g sensitivity.Group) string { return g.Name })
+		s.GroupInformation = mat.NewDense(len(c.Groups), len(c.Parameters), slices.Concat(lists.Map(c.Groups, func(g sensitivity.Group) []float64 { return g.Lost })...))
 	}
 	if s.Parameters != nil {
 		contents.Sensitivity = &s

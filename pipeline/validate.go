@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/store"
 )
 
@@ -68,11 +69,11 @@ func (s *System) test(model *emulator.Model) (emulator.Validation, error) {
 // validationTable has a row for each observable, whose lists have an item for each run tested.
 func validationTable(v emulator.Validation) store.Table {
 	t := store.Table{Meta: map[string]string{headerMeta: marshal(validationHeader{Method: v.Method, Runs: v.Runs})}}
-	t.Add("observable", pluck(v.Observables, func(o emulator.ObservableScore) string { return o.Name }))
-	t.Add("nrmse", pluck(v.Observables, func(o emulator.ObservableScore) float64 { return o.NRMSE }))
-	t.Add("coverage90", pluck(v.Observables, func(o emulator.ObservableScore) float64 { return o.Coverage90 }))
-	t.Add("residual_mean", pluck(v.Observables, func(o emulator.ObservableScore) float64 { return o.ResidualMean }))
-	t.Add("residual_sd", pluck(v.Observables, func(o emulator.ObservableScore) float64 { return o.ResidualSD }))
+	t.Add("observable", lists.Map(v.Observables, func(o emulator.ObservableScore) string { return o.Name }))
+	t.Add("nrmse", lists.Map(v.Observables, func(o emulator.ObservableScore) float64 { return o.NRMSE }))
+	t.Add("coverage90", lists.Map(v.Observables, func(o emulator.ObservableScore) float64 { return o.Coverage90 }))
+	t.Add("residual_mean", lists.Map(v.Observables, func(o emulator.ObservableScore) float64 { return o.ResidualMean }))
+	t.Add("residual_sd", lists.Map(v.Observables, func(o emulator.ObservableScore) float64 { return o.ResidualSD }))
 	for i, m := range []*mat.Dense{v.Truth, v.Mean, v.SD} {
 		lists := make([][]float64, len(v.Observables))
 		for j := range lists {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/adaptive"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report"
 )
 
@@ -57,7 +58,7 @@ func (s *System) waveSizes(runs int) (sizes []int) {
 
 // reportWaves follows the parameters that were free in every wave.
 func reportWaves(summary *Summary) []report.Wave {
-	waves := pluck(summary.Waves, func(w Wave) report.Wave {
+	waves := lists.Map(summary.Waves, func(w Wave) report.Wave {
 		shown := report.Wave{Runs: w.Runs, EmulatorShare: w.EmulatorShare}
 		if w.Shift != nil {
 			shown.Shift = *w.Shift
@@ -65,7 +66,7 @@ func reportWaves(summary *Summary) []report.Wave {
 		return shown
 	})
 	for _, p := range summary.Parameters {
-		places := pluck(summary.Waves, func(w Wave) int {
+		places := lists.Map(summary.Waves, func(w Wave) int {
 			return slices.IndexFunc(w.Parameters, func(q calibrate.Summary) bool { return q.Name == p.Name })
 		})
 		for i := 0; i < len(waves) && !slices.Contains(places, -1); i++ {

@@ -12,3 +12,12 @@ func Pick[T any](from []T, indices []int) []T {
 	}
 	return picked
 }
+
+// Map returns f of each element.
+func Map[S, T any](from []S, f func(S) T) []T {
+	mapped := make([]T, len(from))
+	for i, element := range from {
+		mapped[i] = f(element)
+	}
+	return mapped
+}

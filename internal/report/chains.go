@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 )
 
@@ -28,7 +29,7 @@ func newChains(p Posterior, variables []*variable) chains {
 func (c chains) steps() int { return c.length / c.Walkers }
 
 func (c chains) draws(v *variable, chain int, indices []int) []float64 {
-	return apply(indices, func(i int) float64 { return c.Draws.At(chain*c.length+i, v.layers[0].column) })
+	return lists.Map(indices, func(i int) float64 { return c.Draws.At(chain*c.length+i, v.layers[0].column) })
 }
 
 // figure lays out the panels that frame returns, and adds each chain's line.
@@ -57,9 +58,9 @@ func (c chains) traces() chart.Figure {
 	const shown = 120
 	indices := spaced(c.length, shown)
 	if c.steps() >= shown/2 { // long enough to follow one walker
-		indices = apply(spaced(c.steps(), shown), func(step int) int { return step * c.Walkers })
+		indices = lists.Map(spaced(c.steps(), shown), func(step int) int { return step * c.Walkers })
 	}
-	x := apply(indices, func(i int) float64 { return float64(i) / float64(c.Walkers) })
+	x := lists.Map(indices, func(i int) float64 { return float64(i) / float64(c.Walkers) })
 	return c.figure(func(v *variable) *chart.Panel {
 		return &chart.Panel{X: chart.Axis{Label: "step", Whole: true, High: float64(c.steps())}, Y: relabel(v.axis, "")}
 	}, func(v *variable, k int) chart.Line {
@@ -75,11 +76,11 @@ func (c chains) ranks() chart.Figure {
 		return &chart.Panel{X: chart.Axis{Label: "rank", High: 1}, Y: chart.Axis{High: 2.4}, Marks: []chart.Mark{chart.Level(1, true)}}
 	}, func(v *variable, k int) chart.Line {
 		all := v.layers[0].sorted
-		x, y := histogram(apply(c.draws(v, k, indices), func(value float64) float64 {
+		x, y := histogram(lists.Map(c.draws(v, k, indices), func(value float64) float64 {
 			return float64(sort.SearchFloat64s(all, value)) / float64(len(all))
 		}), 0, 1, bins)
 		// A chain that is stuck stays in view, along the top.
-		return chart.Line{X: x, Y: apply(y, func(d float64) float64 { return min(d, 2.39) }), Width: 0.9}
+		return chart.Line{X: x, Y: lists.Map(y, func(d float64) float64 { return min(d, 2.39) }), Width: 0.9}
 	})
 }
 
@@ -98,7 +99,7 @@ func (c chains) autocorrelations() chart.Figure {
 		return &chart.Panel{X: x, Y: chart.Axis{Low: -0.4, High: 1.05}, Marks: []chart.Mark{chart.Level(0, false)}}
 	}, func(v *variable, k int) chart.Line {
 		all := lags(v)
-		return chart.Line{X: apply(all, func(lag int) float64 { return float64(lag) }), Y: c.autocorrelation(v, k, all), Width: 0.9}
+		return chart.Line{X: lists.Map(all, func(lag int) float64 { return float64(lag) }), Y: c.autocorrelation(v, k, all), Width: 0.9}
 	})
 }
 
@@ -111,7 +112,7 @@ func (c chains) autocorrelation(v *variable, chain int, lags []int) []float64 {
 	first := c.draws(v, chain, starts)
 	floats.AddConst(-mean, first)
 	draws, column := c.Draws.RawMatrix(), v.layers[0].column
-	return apply(lags, func(lag int) float64 {
+	return lists.Map(lags, func(lag int) float64 {
 		var product, square float64
 		for i, start := range starts {
 			later := draws.Data[(chain*c.length+start+lag*c.Walkers)*draws.Stride+column] - mean

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 )
 
@@ -38,7 +39,7 @@ func closureCoverageFigure(c *Closure, labels []string) chart.Figure {
 		low[i], high[i] = chance(c.Ranks.RawMatrix().Rows, level)
 	}
 	return closureGrid().Figure(len(labels), func(j int) chart.Drawer {
-		distances := sortedFinite(apply(mat.Col(nil, j, c.Ranks), func(rank float64) float64 { return math.Abs(rank - 0.5) }))
+		distances := sortedFinite(lists.Map(mat.Col(nil, j, c.Ranks), func(rank float64) float64 { return math.Abs(rank - 0.5) }))
 		panel := coveragePanel(labels[j])
 		panel.Y.Label = "share inside"
 		panel.Marks = append([]chart.Mark{chart.Between(levels, low, high, chart.Mist)}, panel.Marks...)

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/density"
 )
@@ -101,10 +102,10 @@ func contours(x, y *variable, size vg.Length) []chart.Mark {
 		}
 		surface := density.Joint(x.layers[k].sample, y.layers[k].sample, nodes)
 		region := func(share float64, fill, edge color.Color) chart.Mark {
-			return chart.Area{Fill: fill, Edge: edge, Rings: apply(surface.Contour(share), func(outline []density.Point) chart.Ring {
+			return chart.Area{Fill: fill, Edge: edge, Rings: lists.Map(surface.Contour(share), func(outline []density.Point) chart.Ring {
 				return chart.Ring{
-					X: apply(outline, func(p density.Point) float64 { return x.axis.FromUnit(p.X) }),
-					Y: apply(outline, func(p density.Point) float64 { return y.axis.FromUnit(p.Y) }),
+					X: lists.Map(outline, func(p density.Point) float64 { return x.axis.FromUnit(p.X) }),
+					Y: lists.Map(outline, func(p density.Point) float64 { return y.axis.FromUnit(p.Y) }),
 				}
 			})}
 		}

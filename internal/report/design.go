@@ -69,7 +69,7 @@ func designFigure(d *Design) chart.Figure {
 		pairs = [][2]int{{0, runNumber}}
 	}
 	values := func(j int, rows []int) []float64 {
-		return apply(rows, func(row int) float64 {
+		return lists.Map(rows, func(row int) float64 {
 			if j == runNumber {
 				return float64(row)
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/report/chart"
 )
@@ -96,7 +97,7 @@ func choose[T comparable](flag string, all []T, wanted []string, name func(T) st
 		return all, nil
 	}
 	var chosen []T
-	names := apply(all, name)
+	names := lists.Map(all, name)
 	for _, want := range wanted {
 		i := slices.Index(names, strings.TrimSpace(want))
 		if i < 0 {

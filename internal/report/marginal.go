@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/density"
@@ -64,7 +65,7 @@ func (v *variable) prepare(posteriors []Posterior) {
 			continue
 		}
 		draws := posteriors[k].Draws
-		l.values = apply(spaced(draws.RawMatrix().Rows, maxDraws), func(row int) float64 { return draws.At(row, l.column) })
+		l.values = lists.Map(spaced(draws.RawMatrix().Rows, maxDraws), func(row int) float64 { return draws.At(row, l.column) })
 		l.sorted = slices.Sorted(slices.Values(l.values))
 		skip := int(tail * float64(len(l.sorted)))
 		bulk = append(bulk, l.sorted[skip], l.sorted[len(l.sorted)-1-skip])
@@ -78,7 +79,7 @@ func (v *variable) prepare(posteriors []Posterior) {
 	}
 	for _, l := range v.layers {
 		if l != nil {
-			l.sample = density.NewSample(apply(l.values, v.axis.ToUnit), l.ESS).Within(v.axis.ToUnit(l.Low), v.axis.ToUnit(l.High))
+			l.sample = density.NewSample(lists.Map(l.values, v.axis.ToUnit), l.ESS).Within(v.axis.ToUnit(l.Low), v.axis.ToUnit(l.High))
 		}
 	}
 }
@@ -106,13 +107,13 @@ func (v *variable) prior(nodes []float64) []float64 {
 	if at == nil && len(v.PriorDraws) > 0 {
 		// Too few of the draws may fall in a close-up, so smooth them over their own range.
 		whole := view(chart.Axis{Low: v.Low, High: v.High, Log: v.Log}, v.PriorDraws)
-		curve := density.NewSample(apply(v.PriorDraws, whole.ToUnit), 0).Curve(curveNodes)
+		curve := density.NewSample(lists.Map(v.PriorDraws, whole.ToUnit), 0).Curve(curveNodes)
 		at = func(value float64) float64 { return density.At(curve, whole.ToUnit(value)) / whole.Stretch(value) }
 	}
 	if at == nil {
 		return nil
 	}
-	return apply(nodes, func(value float64) float64 {
+	return lists.Map(nodes, func(value float64) float64 {
 		value = min(v.High, max(v.Low, value)) // rounding can step over a bound
 		return at(value) * v.axis.Stretch(value)
 	})
@@ -160,7 +161,7 @@ func (v *variable) summary(x, y []float64) []chart.Mark {
 	edge = append(edge, v.Q95)
 	median := medianLine
 	median.X, median.Low, median.High = []float64{v.Median}, []float64{0}, []float64{height(v.Median)}
-	return []chart.Mark{chart.Between(edge, make([]float64, len(edge)), apply(edge, height), intervalFill), median}
+	return []chart.Mark{chart.Between(edge, make([]float64, len(edge)), lists.Map(edge, height), intervalFill), median}
 }
 
 func marginalLegend(posteriors []Posterior) chart.Legend {

@@ -86,10 +86,6 @@ func generate[T any](n int, f func(i int) T) []T {
 	return all
 }
 
-func apply[S, T any](all []S, f func(S) T) []T {
-	return generate(len(all), func(i int) T { return f(all[i]) })
-}
-
 // counting returns n consecutive numbers.
 func counting(first, n int) []float64 {
 	return generate(n, func(i int) float64 { return float64(first + i) })

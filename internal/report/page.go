@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/report/label"
 )
@@ -47,7 +48,7 @@ type choice struct {
 
 func newPicker(variables []*variable) *picker {
 	const readable = 20 // parameters across a screen
-	p := &picker{Choices: apply(variables, func(v *variable) choice { return choice{Label: v.label()} })}
+	p := &picker{Choices: lists.Map(variables, func(v *variable) choice { return choice{Label: v.label()} })}
 	for _, i := range mostConstrained(variables, readable) {
 		p.Choices[i].Checked = true
 	}

@@ -124,7 +124,7 @@ func predictionsFigure(d *Data, groups []group) chart.Figure {
 	for _, g := range groups {
 		if !d.continuous(g) {
 			names := lists.Pick(d.Observables, g.rows[:min(len(g.rows), maxNamedSlots)])
-			grid.Bottom = max(grid.Bottom, 36, chart.Categories(apply(names, label.Literal)).Depth(grid.Width))
+			grid.Bottom = max(grid.Bottom, 36, chart.Categories(lists.Map(names, label.Literal)).Depth(grid.Width))
 			grid.Left = max(grid.Left, grid.Bottom-20)
 		}
 	}
@@ -167,9 +167,9 @@ func (d *Data) groupPanels(g group) chart.Stack {
 // numbers, counted from 0 in indices.
 func slots(names []string, indices []int) ([]float64, chart.Axis) {
 	if len(names) <= maxNamedSlots {
-		return counting(0, len(names)), chart.Categories(apply(names, label.Literal))
+		return counting(0, len(names)), chart.Categories(lists.Map(names, label.Literal))
 	}
-	x := apply(indices, func(i int) float64 { return float64(i + 1) })
+	x := lists.Map(indices, func(i int) float64 { return float64(i + 1) })
 	return x, chart.Axis{Label: "observable", Whole: true, Low: 0, High: 1.01*x[len(x)-1] + 1}
 }
 

@@ -17,6 +17,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/label"
 )
 
@@ -188,7 +189,7 @@ func TestOverlayMatchesParametersByName(t *testing.T) {
 	a, b := syntheticPosterior(2, 400, 1), syntheticPosterior(3, 400, 2)
 	b.Parameters[0].Name = "own"
 	variables := newVariables([]Posterior{a, b})
-	got := apply(variables, func(v *variable) []bool { return apply(v.layers, func(l *layer) bool { return l != nil }) })
+	got := lists.Map(variables, func(v *variable) []bool { return lists.Map(v.layers, func(l *layer) bool { return l != nil }) })
 	if want := "[[true false] [true true] [false true] [false true]]"; fmt.Sprint(got) != want {
 		t.Errorf("layers %v, want %s", got, want)
 	}

@@ -40,7 +40,7 @@ func (s *section) figure(name, caption string, build func() chart.Figure) {
 func (r *Report) sections(variables []*variable) []*section {
 	all := []*section{
 		r.posteriorSection(variables),
-		{ID: "comparison", Title: "Differences", Blocks: apply(r.Comparison, r.tableBlock)},
+		{ID: "comparison", Title: "Differences", Blocks: lists.Map(r.Comparison, r.tableBlock)},
 		r.fitSection(),
 		r.perSystem("data", "Data and predictions", dataBlocks),
 		r.derivedSection(),
@@ -186,7 +186,7 @@ func (r *Report) samplingSection(all []*variable) *section {
 
 // labels returns the labels of the named parameters.
 func (r *Report) labels(names []string) []string {
-	return apply(names, func(name string) string {
+	return lists.Map(names, func(name string) string {
 		for _, posterior := range r.Posteriors {
 			if i := slices.IndexFunc(posterior.Parameters, func(p Parameter) bool { return p.Name == name }); i >= 0 {
 				return posterior.Parameters[i].label()
@@ -197,7 +197,7 @@ func (r *Report) labels(names []string) []string {
 }
 
 func (r *Report) fitSection() *section {
-	s := &section{ID: "fit", Title: "Best fit", Blocks: apply(r.Fit, r.tableBlock)}
+	s := &section{ID: "fit", Title: "Best fit", Blocks: lists.Map(r.Fit, r.tableBlock)}
 	if len(r.FitFindings) > 0 {
 		s.add(&block{Findings: r.FitFindings})
 	}
@@ -246,6 +246,6 @@ func (r *Report) sensitivitySection() *section {
 		s.figure("information-groups", "Information lost when one group of data is left out."+only(maxHeatColumns, len(v.Groups), "groups, evenly spaced"),
 			func() chart.Figure { return groupInformationFigure(v, labels) })
 	}
-	s.Blocks = append(s.Blocks, apply(v.Tables, r.tableBlock)...)
+	s.Blocks = append(s.Blocks, lists.Map(v.Tables, r.tableBlock)...)
 	return s
 }

@@ -38,7 +38,7 @@ func heatFigure(values *mat.Dense, names, parameters []string, quantity string, 
 		key.Add(chart.Stripe(top*math.Pow(float64(shade)/shades, 2), top, fill))
 	}
 
-	columns := apply(lists.Pick(names, shown), label.Literal)
+	columns := lists.Map(lists.Pick(names, shown), label.Literal)
 	rows := slices.Clone(parameters)
 	slices.Reverse(rows)
 	panel := &chart.Panel{X: chart.Categories(columns), Y: chart.Categories(rows), Marks: cells, Boxed: true}

@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/emucal/emucal/internal/lists"
 )
 
 var syntheticLabels = []string{
@@ -85,7 +87,7 @@ func synthetic(d, m, runs int) *Report {
 	posterior := syntheticPosterior(d, 8000, 1)
 	x := counting(1, 30)
 	line := func(slope float64) []float64 {
-		return apply(x, func(t float64) float64 { return 0.1 + slope*math.Abs(t-10) })
+		return lists.Map(x, func(t float64) float64 { return 0.1 + slope*math.Abs(t-10) })
 	}
 	return &Report{
 		Title: "Synthetic results", Verdict: "warn",
@@ -107,16 +109,16 @@ func synthetic(d, m, runs int) *Report {
 func withAnalyses(r *Report) *Report {
 	src := rand.New(rand.NewPCG(3, 3))
 	parameters, data := r.Posteriors[0].Parameters, r.Systems[0].Data
-	names := apply(parameters, func(p Parameter) string { return p.Name })
+	names := lists.Map(parameters, func(p Parameter) string { return p.Name })
 	small := func() float64 { return math.Pow(src.Float64(), 6) }
-	groups := apply(data.groups(), func(g group) string { return g.name })
+	groups := lists.Map(data.groups(), func(g group) string { return g.name })
 	r.Closure = []Closure{{Scores: Table{Caption: "100 calibrations"}, Parameters: names, Ranks: randomMatrix(100, len(names), src.Float64)}}
 	r.Sensitivity = &Sensitivity{
 		Parameters: names, Observables: data.Observables, Groups: groups, Information: generate(len(names), func(int) float64 { return 2 * src.Float64() }),
 		First: randomMatrix(len(data.Values), len(names), small), Total: randomMatrix(len(data.Values), len(names), small), GroupInformation: randomMatrix(len(groups), len(names), small),
 	}
 	for w := range 4 {
-		r.Waves = append(r.Waves, Wave{Runs: 40 + 20*w, EmulatorShare: 0.6 / float64(1+w*w), Shift: 1 / float64(1+w*w), Parameters: apply(parameters, func(p Parameter) Quantity {
+		r.Waves = append(r.Waves, Wave{Runs: 40 + 20*w, EmulatorShare: 0.6 / float64(1+w*w), Shift: 1 / float64(1+w*w), Parameters: lists.Map(parameters, func(p Parameter) Quantity {
 			p.Q05, p.Q95 = p.Q05-p.SD/float64(1+w), p.Q95+p.SD/float64(1+w)
 			return p.Quantity
 		})})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/label"
 )
@@ -23,17 +24,17 @@ func (r *Report) tableBlock(t Table) *block {
 		}
 		return label.Literal(text)
 	}
-	rows := apply(t.Rows, func(row []string) []string { return append(r.labels(row[:1]), apply(row[1:], cell)...) })
-	return &block{Table: &table{t.Caption, apply(t.Header, label.Literal), rows}}
+	rows := lists.Map(t.Rows, func(row []string) []string { return append(r.labels(row[:1]), lists.Map(row[1:], cell)...) })
+	return &block{Table: &table{t.Caption, lists.Map(t.Header, label.Literal), rows}}
 }
 
 // resultsTable lists parameters and derived quantities, or sets several posteriors side by side.
 func (r *Report) resultsTable(variables []*variable) *table {
 	if len(r.Posteriors) > 1 {
 		t := &table{Caption: "Medians and central 90% intervals", Header: []string{"Parameter"}}
-		t.Header = append(t.Header, apply(r.Posteriors, func(p Posterior) string { return label.Literal(p.Name) })...)
+		t.Header = append(t.Header, lists.Map(r.Posteriors, func(p Posterior) string { return label.Literal(p.Name) })...)
 		for _, v := range variables {
-			t.Rows = append(t.Rows, append([]string{v.label()}, apply(v.layers, func(l *layer) string {
+			t.Rows = append(t.Rows, append([]string{v.label()}, lists.Map(v.layers, func(l *layer) string {
 				if l == nil {
 					return ""
 				}
@@ -58,14 +59,14 @@ func (r *Report) resultsTable(variables []*variable) *table {
 	}
 	if !slices.ContainsFunc(t.Rows, func(row []string) bool { return row[0] != row[1] }) {
 		t.Header = slices.Delete(t.Header, 1, 2)
-		t.Rows = apply(t.Rows, func(row []string) []string { return slices.Delete(row, 1, 2) })
+		t.Rows = lists.Map(t.Rows, func(row []string) []string { return slices.Delete(row, 1, 2) })
 	}
 	return t
 }
 
 func (d *Data) pullsTable(rows []int) *table {
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(math.Abs(d.Pulls[b]), math.Abs(d.Pulls[a])) })
-	return &table{Caption: "The largest pulls", Header: []string{"Observable", "Data", "Prediction", "Pull"}, Rows: apply(rows, func(i int) []string {
+	return &table{Caption: "The largest pulls", Header: []string{"Observable", "Data", "Prediction", "Pull"}, Rows: lists.Map(rows, func(i int) []string {
 		value, sigma := d.Values[i], d.Sigma[i]
 		datum := Quantity{Mean: value, SD: sigma, Median: value, Q05: value - sigma, Q95: value + sigma}
 		r := datum.rounding()
@@ -79,13 +80,13 @@ func (r *Report) latex(variables []*variable) []byte {
 	header, rows := []string{"Parameter"}, [][]string(nil)
 	if len(r.Posteriors) == 1 {
 		header = append(header, `Median, 90\% interval`, `Mean $\pm$ s.d.`)
-		for _, q := range append(apply(variables, func(v *variable) Quantity { return v.Quantity }), r.Derived...) {
+		for _, q := range append(lists.Map(variables, func(v *variable) Quantity { return v.Quantity }), r.Derived...) {
 			rows = append(rows, []string{q.label(), q.estimate(), q.moments()})
 		}
 	} else {
-		header = append(header, apply(r.Posteriors, func(p Posterior) string { return label.LaTeX(label.Literal(p.Name)) })...)
+		header = append(header, lists.Map(r.Posteriors, func(p Posterior) string { return label.LaTeX(label.Literal(p.Name)) })...)
 		for _, v := range variables {
-			rows = append(rows, append([]string{v.label()}, apply(v.layers, func(l *layer) string {
+			rows = append(rows, append([]string{v.label()}, lists.Map(v.layers, func(l *layer) string {
 				if l == nil {
 					return ""
 				}
@@ -100,7 +101,7 @@ func (r *Report) latex(variables []*variable) []byte {
 		`\hline`, strings.Join(header, " & ") + ` \\`, `\hline`,
 	}
 	for _, row := range rows {
-		lines = append(lines, strings.Join(apply(row, label.LaTeX), " & ")+` \\`)
+		lines = append(lines, strings.Join(lists.Map(row, label.LaTeX), " & ")+` \\`)
 	}
 	return []byte(strings.Join(append(lines, `\hline`, `\end{tabular}}`, ""), "\n"))
 }

@@ -41,7 +41,7 @@ func normalHistogram(name string, values []float64) *chart.Panel {
 	x, y := histogram(values, -reach, reach, bins)
 	normal := idealLine
 	normal.X = floats.Span(make([]float64, 61), -reach, reach)
-	normal.Y = apply(normal.X, distuv.UnitNormal.Prob)
+	normal.Y = lists.Map(normal.X, distuv.UnitNormal.Prob)
 	return &chart.Panel{
 		X: chart.Axis{Label: name, Low: -reach, High: reach}, Y: chart.Axis{Label: "density", High: 1.08 * max(0.4, floats.Max(y))},
 		Marks: []chart.Mark{chart.Between(x, make([]float64, len(x)), y, posteriorFill), normal},
@@ -57,7 +57,7 @@ func (e *Emulator) pooled() (truth, predicted, residuals []float64) {
 	columns := spaced(m, maxObservables)
 	rows := spaced(runs, maxEntries/len(columns))
 	for _, j := range columns {
-		mean, sd := stat.MeanStdDev(sortedFinite(apply(rows, func(i int) float64 { return e.Truth.At(i, j) })), nil)
+		mean, sd := stat.MeanStdDev(sortedFinite(lists.Map(rows, func(i int) float64 { return e.Truth.At(i, j) })), nil)
 		for _, i := range rows {
 			truth, predicted = append(truth, (e.Truth.At(i, j)-mean)/sd), append(predicted, (e.Mean.At(i, j)-mean)/sd)
 			residuals = append(residuals, (e.Truth.At(i, j)-e.Mean.At(i, j))/e.SD.At(i, j))
@@ -83,7 +83,7 @@ func validationFigure(e *Emulator) chart.Figure {
 		},
 		func() *chart.Panel { return quantilePanel(residuals) },
 		func() *chart.Panel {
-			sizes := sortedFinite(apply(residuals, math.Abs))
+			sizes := sortedFinite(lists.Map(residuals, math.Abs))
 			panel := coveragePanel("Coverage")
 			return panel.Add(coverageCurve(sizes, func(level float64) float64 { return distuv.UnitNormal.Quantile((1 + level) / 2) }))
 		},
@@ -115,7 +115,7 @@ func coveragePanel(title string) *chart.Panel {
 // distances that lie within that interval's half-width.
 func coverageCurve(distances []float64, halfWidth func(level float64) float64) chart.Line {
 	levels := floats.Span(make([]float64, 51), 0, 1)
-	return chart.Line{X: levels, Color: chart.Blue, Width: 1.4, Y: apply(levels, func(level float64) float64 {
+	return chart.Line{X: levels, Color: chart.Blue, Width: 1.4, Y: lists.Map(levels, func(level float64) float64 {
 		return float64(sort.SearchFloat64s(distances, halfWidth(level)+1e-12)) / float64(len(distances))
 	})}
 }
@@ -176,7 +176,7 @@ func observablesFigure(e *Emulator, columns []int) chart.Figure {
 			return math.Abs(e.Truth.At(row, columns[i]) - e.Mean.At(row, columns[i]))
 		})
 		column := func(m *mat.Dense) []float64 {
-			return apply(rows, func(row int) float64 { return m.At(row, columns[i]) })
+			return lists.Map(rows, func(row int) float64 { return m.At(row, columns[i]) })
 		}
 		truth, mean, sd := column(e.Truth), column(e.Mean), column(e.SD)
 		low := floats.AddScaledTo(make([]float64, len(rows)), mean, -z, sd)

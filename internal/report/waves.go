@@ -1,11 +1,12 @@
 package report
 
 import (
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 )
 
 func wavesAxis(waves []Wave) ([]float64, chart.Axis) {
-	runs := apply(waves, func(w Wave) float64 { return float64(w.Runs) })
+	runs := lists.Map(waves, func(w Wave) float64 { return float64(w.Runs) })
 	return runs, chart.Axis{Label: "simulator runs", Whole: true}.Covering(runs)
 }
 
@@ -18,8 +19,8 @@ func wavesFigure(waves []Wave) chart.Figure {
 		return panel.Add(chart.Line{X: x, Y: y, Color: chart.Blue, Width: 1.3}, chart.Dots{X: x, Y: y, Color: chart.Blue, Radius: 2.4})
 	}
 	panels := []*chart.Panel{
-		progress("The emulator's part of the variance", "share", runs, apply(waves, func(w Wave) float64 { return w.EmulatorShare })),
-		progress("Movement of the posterior", "standard deviations", runs[1:], apply(waves[1:], func(w Wave) float64 { return w.Shift })),
+		progress("The emulator's part of the variance", "share", runs, lists.Map(waves, func(w Wave) float64 { return w.EmulatorShare })),
+		progress("Movement of the posterior", "standard deviations", runs[1:], lists.Map(waves[1:], func(w Wave) float64 { return w.Shift })),
 	}
 	return chart.Grid{Columns: 2, Width: 240, Height: 140, Left: 50, Bottom: 38, Top: 24}.Figure(len(panels), func(i int) chart.Drawer { return panels[i] })
 }
