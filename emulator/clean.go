@@ -49,11 +49,7 @@ func clean(runs Runs, o Options, transformable []bool) (*Reduction, *cleaned, er
 
 	var p *pilot
 	if !o.textbook() || o.Transform == "auto" || o.Wild == "drop" {
-		in, err := compileInputs(runs.Space, o)
-		if err != nil {
-			return nil, nil, err
-		}
-		x, err := inputsOfRuns(in, runs, used)
+		_, x, err := inputsOfRuns(runs, used, o)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -159,12 +155,17 @@ func (r *Reduction) declaredErrors(runErrors *mat.Dense) *mat.Dense {
 	return runErrors
 }
 
-func inputsOfRuns(in *inputs, runs Runs, used []int) (*mat.Dense, error) {
+// inputsOfRuns compiles the inputs, and returns them with their values at the used runs.
+func inputsOfRuns(runs Runs, used []int, o Options) (*inputs, *mat.Dense, error) {
+	in, err := compileInputs(runs.Space, o)
+	if err != nil {
+		return nil, nil, err
+	}
 	x := in.of(runs.Space.ToUnit(rowsOf(runs.X, used)))
 	for row, run := range used {
 		if slices.ContainsFunc(x.RawRowView(row), notFinite) {
-			return nil, fault.Setting("emulator.inputs", "an input is not finite at run %d, counted from 0", run).WithFix("An input must be finite at every run.")
+			return nil, nil, fault.Setting("emulator.inputs", "an input is not finite at run %d, counted from 0", run).WithFix("An input must be finite at every run.")
 		}
 	}
-	return x, nil
+	return in, x, nil
 }

@@ -38,11 +38,7 @@ func Train(ctx context.Context, runs Runs, r *Reduction, o Options, progress fun
 }
 
 func train(ctx context.Context, runs Runs, r *Reduction, o Options, inflation float64, progress func(done, total int)) (*Model, error) {
-	in, err := compileInputs(runs.Space, o)
-	if err != nil {
-		return nil, err
-	}
-	x, err := inputsOfRuns(in, runs, r.about.Used)
+	in, x, err := inputsOfRuns(runs, r.about.Used, o)
 	if err != nil {
 		return nil, err
 	}
