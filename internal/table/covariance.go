@@ -25,7 +25,12 @@ type block struct {
 // ReadCovariance returns the covariance of the observables, in their order, from
 // a table or from blocks in several files. Pairs that no block gives are
 // uncorrelated. The matrix is symmetric, but not known to be positive definite.
-func ReadCovariance(paths, observables []string) (*mat.SymDense, error) {
+func (m *Measurements) ReadCovariance(paths []string) (*mat.SymDense, []ColumnUse, error) {
+	c, err := readCovariance(paths, m.Observables)
+	return c, m.Columns, err
+}
+
+func readCovariance(paths, observables []string) (*mat.SymDense, error) {
 	if len(paths) == 0 || len(observables) == 0 || len(observables) > MaxCovariance {
 		return nil, fault.Setting("data.covariance", "a covariance needs a file, and 1 to %d observables, not %d", MaxCovariance, len(observables))
 	}

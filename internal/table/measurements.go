@@ -21,6 +21,10 @@ type Measurements struct {
 	Systematics []Source
 	Files       []string
 	Lines       []int
+	// Relative tells, for each of Systematics, whether it was written in percent.
+	Relative []bool
+	// Columns lists the files' columns and error labels.
+	Columns []ColumnUse
 }
 
 // Source is one cause of systematic error. An error is 0 for an observable that
@@ -117,6 +121,7 @@ func collect(data []datum) (*Measurements, error) {
 				}
 				sourceOf[fold(s.source)] = k
 				m.Systematics = append(m.Systematics, Source{s.source, make([]float64, len(data))})
+				m.Relative = append(m.Relative, false)
 			}
 			m.Systematics[k].Errors[i] = s.size
 		}
@@ -163,7 +168,7 @@ func (m *Measurements) Subset(rows []int) *Measurements {
 	subset := &Measurements{
 		Observables: lists.Pick(m.Observables, rows), Groups: lists.Pick(m.Groups, rows),
 		Values: lists.Pick(m.Values, rows), X: lists.Pick(m.X, rows), Stat: lists.Pick(m.Stat, rows),
-		Files: lists.Pick(m.Files, rows), Lines: lists.Pick(m.Lines, rows),
+		Files: lists.Pick(m.Files, rows), Lines: lists.Pick(m.Lines, rows), Relative: m.Relative, Columns: m.Columns,
 	}
 	for _, s := range m.Systematics {
 		subset.Systematics = append(subset.Systematics, Source{s.Name, lists.Pick(s.Errors, rows)})
@@ -180,3 +185,6 @@ func (m *Measurements) GroupNames() []string {
 		return again
 	})
 }
+
+// ColumnUse says how a column of a file, or the label of a HEPData error, was understood.
+type ColumnUse struct{ File, Column, Use string }

@@ -1,0 +1,8 @@
+package table
+
+import "gonum.org/v1/gonum/mat"
+
+// ReadCovariance is [Measurements.ReadCovariance] for observables without errors.
+func ReadCovariance(paths, observables []string) (*mat.SymDense, error) {
+	return readCovariance(paths, observables)
+}
