@@ -79,3 +79,27 @@ func TestMulMatchesGonum(t *testing.T) {
 		}
 	}
 }
+
+func TestFactorLowerMatchesGonum(t *testing.T) {
+	src := rand.New(rand.NewPCG(3, 3))
+	for _, n := range []int{1, 2, 64, 65, 150} {
+		var a mat.SymDense
+		a.SymOuterK(1, randomDense(src, n, n+20))
+		var want mat.Cholesky
+		l, b := mat.DenseCopyOf(&a), randomDense(src, 3, n)
+		var solution mat.Dense
+		if !want.Factorize(&a) || want.SolveTo(&solution, b.T()) != nil || FactorLower(l) >= 0 {
+			t.Fatalf("n = %d: not factorised", n)
+		}
+		SolveRows(l, b)
+		for i := range 3 {
+			SolveUpper(l, b.RawRowView(i))
+		}
+		if !mat.EqualApprox(b, solution.T(), 1e-10) || !(math.Abs(LogDet(l)-want.LogDet()) < 1e-10) {
+			t.Errorf("n = %d: the solution or ln det differs", n)
+		}
+	}
+	if row := FactorLower(mat.NewDense(3, 3, []float64{1, 1, 0, 1, 1, 0, 0, 0, 1})); row != 1 {
+		t.Errorf("the repeated row 1 was reported as %d", row)
+	}
+}

@@ -15,6 +15,14 @@ func Dot(a, b []float64) (sum float64) {
 	return sum
 }
 
+// AddScaled adds weight × a to dst, over the length of a. It is inlined like [Dot].
+func AddScaled(dst []float64, weight float64, a []float64) {
+	dst = dst[:len(a)]
+	for i, x := range a {
+		dst[i] += weight * x
+	}
+}
+
 // ColumnMeans returns the mean of each column.
 func ColumnMeans(m *mat.Dense) []float64 {
 	rows, columns := m.Dims()

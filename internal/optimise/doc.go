@@ -1,0 +1,8 @@
+// Package optimise finds local optima. Each method uses what its caller can afford:
+//
+//   - [Newton] needs the exact Hessian of a concave function, and allocates nothing.
+//   - [TrustRegion] needs an estimate of the Hessian, and keeps within bounds.
+//   - [BFGS] needs only gradients, and evaluates its line search as one batch.
+//
+// Gonum's optimisers take no bounds and no batches, and start goroutines on every call.
+package optimise
