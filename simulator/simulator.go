@@ -87,6 +87,10 @@ type Setup struct {
 	Parameters []string
 	// Needed lists the observables that will be compared with data, if known.
 	Needed []string
+	// Ignore lists files and folders that belong to the analysis: the workflow file,
+	// its data and tables, and the results. Such a file is part of the simulator
+	// only if the simulator gives its full name, and such a folder never is.
+	Ignore []string
 	// Emucal is the path of the emucal program, which serves the bundled
 	// simulators as plugins and is the worker of cluster jobs. If it is empty the
 	// bundled simulators run in this process.

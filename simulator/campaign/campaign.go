@@ -40,6 +40,11 @@ type Campaign struct {
 	RetryFailed bool
 	// Rerun goes on even if that leaves costly finished runs unused.
 	Rerun bool
+	// KeepRuns declares that the edits since the last runs change no result. Later
+	// edits are noticed as before.
+	KeepRuns bool
+	// Finished is what the caller knows Dir to have held.
+	Finished []Finished
 
 	// Log and Progress may be nil. Progress is told how many runs have ended.
 	Log      *zap.Logger

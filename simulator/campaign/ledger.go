@@ -105,7 +105,7 @@ func (l *ledger) lookUp(keys []string) []*record {
 
 // Verify names each checksummed file in a campaign's folder, with what is wrong
 // with it or nil. [Campaign.Run] mends them from the copy that every entry has.
-func Verify(dir string) iter.Seq2[string, error] {
+func Verify(dir string, finished ...Finished) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		entries, _ := os.ReadDir(dir) // there is nothing to check in a folder that is not there
 		for _, entry := range entries {

@@ -34,12 +34,14 @@ type Status struct {
 	// Reasons counts the failed runs by cause, and Logs is the file with their logs.
 	Reasons map[string]int `json:"reasons,omitempty"`
 	Logs    string         `json:"logs,omitempty"`
+	// Lost is how many of the waiting runs had ended, and are gone from the journal.
+	Lost int `json:"lost,omitempty"`
 	// Note says what could not be found out.
 	Note string `json:"note,omitempty"`
 }
 
 // ReadStatus describes the campaigns in a folder, without disturbing any.
-func ReadStatus(ctx context.Context, dir string) ([]Status, error) {
+func ReadStatus(ctx context.Context, dir string, finished ...Finished) ([]Status, error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
