@@ -44,10 +44,10 @@ func logTransforms(observables []string, y *mat.Dense) ([]Transform, error) {
 // chooseTransforms returns, for each observable, the transform under which the
 // pilot predicts it best. The measure is Box and Cox's: the size of the
 // leave-one-out residuals over the geometric mean of the transform's slope.
-func chooseTransforms(p *pilot, y, errors *mat.Dense, allowed []bool) []Transform {
+func chooseTransforms(p *sharedGP, y, errors *mat.Dense) []Transform {
 	n, m := y.Dims()
 	eligible := perColumn(y, func(j int, column []float64) bool {
-		if allowed != nil && !allowed[j] || floats.Min(column) <= 0 || floats.Min(column) == floats.Max(column) {
+		if floats.Min(column) <= 0 || floats.Min(column) == floats.Max(column) {
 			return false
 		}
 		if errors == nil {

@@ -23,36 +23,20 @@ const (
 	finestScale = 0.02
 )
 
-// decomposeStandardised is the textbook's principal component analysis.
-func (r *Reduction) decomposeStandardised(values, errors *mat.Dense, o Options) error {
-	d, err := pca.Decompose(values, nil)
-	if err == nil {
-		r.adopt(d, errors, o)
-	}
-	return err
-}
-
-// decomposeWeighted measures each observable in units of the pilot's error on
-// it, run noise included, so that the components rank signal over noise.
-func (r *Reduction) decomposeWeighted(table *cleaned, o Options) error {
-	values, errors := table.values, table.errors
+// decomposeWeighted measures each observable in units of the shared process's
+// error on it, run noise included, so that the components rank signal over noise.
+func (r *Reduction) decomposeWeighted(shared *sharedGP, values *mat.Dense, o Options) (*pca.Decomposition, error) {
 	n, m := values.Dims()
 	centre, spread := pca.Moments(values)
-	residuals := table.pilot.residuals(values)
+	residuals := shared.residuals(values)
 	if m > 1 && m <= fewObservables && (o.Components == 0 || o.Components >= m) && o.Variance == 0 &&
 		floats.Min(spread) > 0 && uncorrelated(residuals) {
-		r.adopt(separately(values, centre, spread), errors, o)
 		r.about.Info.choose("no PCA: each observable has its own process")
-		return nil
+		return separately(values, centre, spread), nil
 	}
-	scale := perColumn(residuals, func(j int, column []float64) float64 {
+	return pca.Decompose(values, perColumn(residuals, func(j int, column []float64) float64 {
 		return min(spread[j], max(finestScale*spread[j], floats.Norm(column, 2)/math.Sqrt(float64(n))))
-	})
-	d, err := pca.Decompose(values, scale)
-	if err == nil {
-		r.adopt(d, errors, o)
-	}
-	return err
+	}))
 }
 
 func uncorrelated(residuals *mat.Dense) bool {
@@ -86,7 +70,10 @@ func (r *Reduction) adopt(d *pca.Decomposition, errors *mat.Dense, o Options) {
 	count := min(rank, maxCandidates)
 	switch {
 	case o.Variance > 0:
-		count = min(d.Count(o.Variance), MaxComponents)
+		wanted := d.Count(o.Variance)
+		if count = min(wanted, MaxComponents, affordable(n, maxFactorBytes)); count < wanted {
+			r.about.Info.note("the variance asked for needs %d components, and the limit is %d", wanted, count)
+		}
 	case o.Components > rank:
 		count = rank
 		r.about.Info.note("the runs span only %d of the %d components asked for", rank, o.Components)

@@ -2,10 +2,12 @@ package emulator
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -18,6 +20,7 @@ import (
 
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/gp"
+	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/fault"
 )
 
@@ -400,9 +403,11 @@ func TestBadInputIsRefused(t *testing.T) {
 		"too few":                    reduce(runs.subset([]int{0, 1}), Options{}),
 		"same value in all runs":     reduce(simulate(1, 10, 1, 0, func([]float64) []float64 { return []float64{1} }), Options{}),
 		"none of the 10 runs":        reduce(simulate(1, 10, 1, math.NaN(), slices.Clone), Options{}),
-		"runs are more than":         CheckSize(MaxRuns+1, 1, 1),
-		"parameters are more than":   CheckSize(10, MaxParameters+1, 1),
-		"observables are past the l": CheckSize(MaxRuns, 1, MaxObservables),
+		"Ask for at most 89":         Options{Components: 100}.CheckSize(6000, 2, 100),
+		"do not hold 10 runs of 1 p": reduce(Runs{Space: runs.Space[:1], Observables: runs.Observables, X: runs.X, Y: runs.Y}, Options{}),
+		"runs are more than":         Options{}.CheckSize(MaxRuns+1, 1, 1),
+		"parameters are more than":   Options{}.CheckSize(10, MaxParameters+1, 1),
+		"observables are past the l": Options{}.CheckSize(MaxRuns, 1, MaxObservables),
 	} {
 		if !fault.IsInput(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -431,4 +436,48 @@ func TestValuesWithLargeErrorsDoNotSpoilTheirRuns(t *testing.T) {
 	m := fit(t, runs, o)
 	noted(t, m, "80 values with unusually large errors")
 	within(t, "NRMSE over that without spikes", m.HeldOut(test).NRMSE/clean, 0, 1.5)
+}
+
+func TestOneRouteChoosesTransforms(t *testing.T) {
+	runs := simulate(11, 60, 2, 0, func(x []float64) []float64 {
+		return []float64{math.Exp(6*x[0] - 4*x[1]), x[0] - x[1], math.Exp(5 * x[0] * x[1])}
+	})
+	runs.Y.Set(7, 1, 50)
+	allowed := []bool{true, true, false}
+	s := expect.Must(Screen(t.Context(), runs, Options{}))
+	if !slices.Equal(s.Transforms, []Transform{Log, Identity, Log}) || !slices.Equal(s.Outliers, []int{7}) {
+		t.Fatalf("screened %+v", s)
+	}
+	if !reflect.DeepEqual(s.Veto([]bool{true, false, true}), s) {
+		t.Error("a veto of no chosen transform changed the screening, and so would retrain")
+	}
+	var stored Screening
+	if err := json.Unmarshal(expect.Must(json.Marshal(s)), &stored); err != nil {
+		t.Fatal(err)
+	}
+	stepwise := expect.Must(Train(t.Context(), runs, expect.Must(stored.Veto(allowed).Reduce(t.Context(), runs, Options{})), Options{}, nil))
+	atOnce := expect.Must(Fit(t.Context(), runs, Options{}, allowed, nil))
+	if !reflect.DeepEqual(stepwise.Record(), atOnce.Record()) || !slices.Equal(atOnce.Basis().Transforms, []Transform{Log, Identity, Identity}) {
+		t.Errorf("the routes differ, or chose %v", atOnce.Basis().Transforms)
+	}
+	asked := expect.Must(Screen(t.Context(), simulate(1, 20, 2, 0, spectrum), Options{Transform: "log"}))
+	if !reflect.DeepEqual(asked.Veto(make([]bool, 8)), asked) {
+		t.Error("the data vetoed a transform that was asked for")
+	}
+}
+
+func TestEveryStepCanBeCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	runs := simulate(1, 30, 2, 0, spectrum)
+	for name, o := range bothModels {
+		_, screening := Screen(ctx, runs, o)
+		_, reducing := expect.Must(Screen(t.Context(), runs, o)).Reduce(ctx, runs, o)
+		_, training := Train(ctx, runs, expect.Must(Reduce(runs, o, nil)), o, nil)
+		for _, err := range []error{screening, reducing, training} {
+			if !errors.Is(err, context.Canceled) {
+				t.Errorf("%s: %v, %v, %v", name, screening, reducing, training)
+			}
+		}
+	}
 }

@@ -41,7 +41,7 @@ func foldedInflation(ctx context.Context, runs Runs, r *Reduction, o Options) fl
 			}
 		}
 		training := runs.subset(kept)
-		if reduction, err := Reduce(training, o, transformable); err == nil {
+		if reduction, err := reduce(ctx, training, o, transformable); err == nil {
 			if model, err := train(ctx, training, reduction, o, 1, nil); err == nil {
 				scores[fold] = model.HeldOut(runs.subset(held))
 			}

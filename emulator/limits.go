@@ -1,6 +1,10 @@
 package emulator
 
-import "github.com/emucal/emucal/internal/fault"
+import (
+	"cmp"
+
+	"github.com/emucal/emucal/internal/fault"
+)
 
 // The limits of an emulator. Each component holds a factor of 4·runs² bytes,
 // and each table 8·runs·observables.
@@ -17,7 +21,9 @@ const (
 )
 
 // CheckSize refuses a problem that is past the limits. A count that is not yet known may be zero.
-func CheckSize(runs, parameters, observables int) error {
+func (o Options) CheckSize(runs, parameters, observables int) error {
+	// The runs span no more components than this, however many are asked for.
+	components := min(o.filled().Components, runs-1, cmp.Or(observables, MaxComponents))
 	switch {
 	case runs > 0 && runs < MinRuns:
 		return fault.Setting("emulator", "%d usable runs are too few to learn from", runs).WithFix("About ten runs per parameter make a good start.")
@@ -30,6 +36,9 @@ func CheckSize(runs, parameters, observables int) error {
 	case observables > MaxObservables || runs*observables > MaxCells:
 		return fault.Setting("data", "%d runs of %d observables are past the limit of %d observables or %d values", runs, observables, MaxObservables, MaxCells).
 			WithFix("Merge bins, or select fewer observables.")
+	case components > 0 && components > affordable(runs, maxFactorBytes):
+		return fault.Setting("emulator.components", "%d components of %d runs need more than %d GiB", components, runs, maxFactorBytes>>30).
+			WithFix("Ask for at most %d.", affordable(runs, maxFactorBytes))
 	}
 	return nil
 }

@@ -82,3 +82,16 @@ func (m *Model) Components(dst Moments, unit *mat.Dense) {
 func (m *Model) Sketch(dst Moments, unit *mat.Dense) {
 	m.inputs.through(m.processes.Sketch, len(m.processes), dst, unit)
 }
+
+// ComponentCovariance returns the covariance of component c between the points,
+// given in unit coordinates, that further runs could remove. runNoise is the
+// variance of one such run: unexplained scatter plus the median declared noise.
+func (m *Model) ComponentCovariance(c int, unit *mat.Dense) (covariance *mat.Dense, runNoise float64) {
+	t := m.components[c]
+	covariance, runNoise = t.process.Covariance(m.inputs.of(unit)), t.Noise
+	if declared := m.reduction.scoreNoise; declared != nil {
+		runNoise += quantile(0.5, mat.Col(nil, t.Index, declared))
+	}
+	covariance.Scale(t.Inflation, covariance)
+	return covariance, runNoise * t.Inflation
+}

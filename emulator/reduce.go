@@ -1,11 +1,17 @@
 package emulator
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"fmt"
+	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/pca"
 )
 
@@ -41,40 +47,84 @@ const (
 	residualRow // the variance that vectors and rest leave out, less declared noise
 	scaleRow    // the unit in which the observable entered the decomposition
 	noiseRow    // the mean declared noise variance
-	lowRow      // these two are in the observable's own units, over the runs that are not wild
+	lowRow      // these two are in the observable's own units, without the outliers
 	highRow
 	spreadRow // in its own units, over all usable runs
 	columnRows
 )
 
-// Reduce leaves out failed, copied and wild runs, transforms the observables and finds
-// their components. Where transformable is not nil, `transform: auto` touches
-// only the observables that it marks; see [Transformable].
+// Reduce is [Screen], [Screening.Veto] and [Screening.Reduce] in one call, which cannot be cancelled.
 func Reduce(runs Runs, o Options, transformable []bool) (*Reduction, error) {
-	r, table, err := clean(runs, o, transformable)
+	return reduce(context.Background(), runs, o, transformable)
+}
+
+func reduce(ctx context.Context, runs Runs, o Options, transformable []bool) (*Reduction, error) {
+	if transformable != nil && len(transformable) != len(runs.Observables) {
+		return nil, fmt.Errorf("emulator: transformable has %d entries for %d observables", len(transformable), len(runs.Observables))
+	}
+	s, err := Screen(ctx, runs, o)
 	if err != nil {
 		return nil, err
 	}
-	if o = o.filled(); o.textbook() {
-		err = r.decomposeStandardised(table.values, table.errors, o)
+	return s.Veto(transformable).Reduce(ctx, runs, o)
+}
+
+// Reduce finds the components of the transformed runs, without the outliers.
+// The runs and the options must be those that were screened.
+func (s Screening) Reduce(ctx context.Context, runs Runs, o Options) (*Reduction, error) {
+	t, err := newTrainingSet(runs, o)
+	if err != nil {
+		return nil, err
+	}
+	if o = o.filled(); len(s.Transforms) != len(runs.Observables) || !o.textbook() && len(s.Shared.Lengths) != t.x.RawMatrix().Cols {
+		return nil, errors.New("emulator: the screening is of other runs or options")
+	}
+	r := &Reduction{arrays: arrays{columns: mat.NewDense(columnRows, len(runs.Observables), nil)}}
+	r.measureSpread(t, runs.Observables)
+	t.drop(s.Outliers)
+	// A datum that only an outlier comes near must count as outside the runs.
+	r.columns.SetRow(lowRow, perColumn(t.y, func(_ int, column []float64) float64 { return floats.Min(column) }))
+	r.columns.SetRow(highRow, perColumn(t.y, func(_ int, column []float64) float64 { return floats.Max(column) }))
+	t.info.Runs = len(t.runs)
+	t.info.choose("transform: %s", tally(lists.Map(s.Transforms, Transform.String)))
+	r.about = reductionHeader{Observables: runs.Observables, Transforms: s.Transforms, Used: t.runs, Info: t.info}
+
+	values, valueErrors := transformed(s.Transforms, t.y, t.errors)
+	var d *pca.Decomposition
+	if o.textbook() {
+		d, err = pca.Decompose(values, nil)
 	} else {
-		err = r.decomposeWeighted(table, o)
+		var shared *sharedGP
+		if shared, err = newSharedGP(ctx, t.x, s.Shared); err != nil {
+			return nil, err
+		}
+		if count := shrinkNoisyValues(shared, values, valueErrors); count > 0 {
+			r.about.Info.choose("%d values with unusually large errors were down-weighted", count)
+		}
+		d, err = r.decomposeWeighted(shared, values, o)
 	}
 	if errors.Is(err, pca.ErrNoVariation) {
 		return nil, fault.Setting("runs", "every observable has the same value in all runs").WithFix("Check that the simulator reads its parameters.")
-	}
-	r.about.Info.Runs = len(r.about.Used)
-	return r, err
-}
-
-// PreferredTransforms returns the transforms that [Reduce] takes when all
-// observables are transformable. Where one is [Identity], the data have no say.
-func PreferredTransforms(runs Runs, o Options) ([]Transform, error) {
-	r, _, err := clean(runs, o, nil)
-	if err != nil {
+	} else if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	return r.about.Transforms, nil
+	r.adopt(d, valueErrors, o)
+	return r, nil
+}
+
+// measureSpread records each observable's sd, and names the constant ones.
+func (r *Reduction) measureSpread(t *trainingSet, observables []string) {
+	n := float64(len(t.runs))
+	_, sds := pca.Moments(t.y)
+	var constant []string
+	for j, sd := range sds {
+		if r.columns.Set(spreadRow, j, sd*math.Sqrt((n-1)/n)); sd == 0 {
+			constant = append(constant, observables[j])
+		}
+	}
+	if constant != nil {
+		t.info.note("the same in every run, and predicted as that constant: %s", fault.List(constant))
+	}
 }
 
 // Info returns what is known of the emulator before training.

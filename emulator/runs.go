@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/internal/fault"
 )
 
 // Runs are a simulator's results. A run with any output that is not finite has failed.
@@ -20,6 +21,22 @@ type Runs struct {
 }
 
 func notFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
+
+// check refuses tables whose shapes do not match the names or one another.
+func (r Runs) check() error {
+	if r.X == nil || r.Y == nil {
+		return fault.Setting("runs", "there are no runs")
+	}
+	n, d := r.X.Dims()
+	fits := func(m *mat.Dense) bool {
+		return m == nil || m.RawMatrix().Rows == n && m.RawMatrix().Cols == len(r.Observables)
+	}
+	if d != len(r.Space) || !fits(r.Y) || !fits(r.Errors) {
+		return fault.Setting("runs", "the tables do not hold %d runs of %d parameters and %d observables", n, len(r.Space), len(r.Observables)).
+			WithFix("Give X a column for each range of Space, and Y and Errors one for each of Observables.")
+	}
+	return nil
+}
 
 // split returns the indices of the runs that are usable and of those that failed.
 func (r Runs) split() (usable, failed []int) {

@@ -9,7 +9,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/parallel"
 )
 
@@ -25,6 +24,15 @@ const (
 	// chosenFactorBytes bounds the memory of components that nobody asked for by number.
 	chosenFactorBytes = 2000 << 20
 )
+
+// Fit makes an emulator of the runs in one call: [Reduce], then [Train].
+func Fit(ctx context.Context, runs Runs, o Options, transformable []bool, progress func(done, total int)) (*Model, error) {
+	r, err := reduce(ctx, runs, o, transformable)
+	if err != nil {
+		return nil, err
+	}
+	return Train(ctx, runs, r, o, progress)
+}
 
 // Train fits a Gaussian process to the components of a reduction of the runs, on
 // all cores. progress, if not nil, is told of each finished fit.
@@ -46,9 +54,6 @@ func train(ctx context.Context, runs Runs, r *Reduction, o Options, inflation fl
 	counted, round := o.Components > 0 || o.Variance > 0, candidates
 	if !counted {
 		round, candidates = roundSize, min(candidates, affordable(n, chosenFactorBytes))
-	} else if most := affordable(n, maxFactorBytes); candidates > most {
-		return nil, fault.Setting("emulator.components", "%d components of %d runs need more than %d GiB", candidates, n, maxFactorBytes>>30).
-			WithFix("Ask for at most %d.", most)
 	}
 
 	info := r.about.Info

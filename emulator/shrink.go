@@ -10,11 +10,14 @@ const spikeErrors = 1.5
 // farther than that from the prediction knows better than the pilot.
 const maxShift = 2
 
-// tameSpikes pulls each value whose declared error is out of line towards the
+// shrinkNoisyValues pulls each value whose declared error is out of line towards the
 // pilot's prediction, by the ratio of the variances, and caps its error. A
 // component mixes all observables, so one such value would otherwise spoil its
 // whole run. It works in place and returns the number of values changed.
-func tameSpikes(p *pilot, y, errors *mat.Dense) int {
+func shrinkNoisyValues(p *sharedGP, y, errors *mat.Dense) int {
+	if errors == nil {
+		return 0
+	}
 	type spike struct {
 		i, j                 int
 		value, weight, reach float64

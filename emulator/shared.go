@@ -13,67 +13,64 @@ import (
 	"github.com/emucal/emucal/pca"
 )
 
-// pilot is a rough emulator in which all observables share one set of
+// sharedGP is a rough emulator in which all observables share one set of
 // hyperparameters. Its leave-one-out residuals of any table are one matrix
 // product, so it can afford to judge every transform, run and value.
-type pilot struct {
+type sharedGP struct {
 	x     *mat.Dense
 	hyper gp.Hyperparameters
 	// Large designs are dealt into blocks, each of which predicts its own runs.
-	blocks []pilotBlock
+	blocks []sharedBlock
 }
 
-type pilotBlock struct {
+type sharedBlock struct {
 	runs      []int
 	precision *mat.Dense
 }
 
 const (
-	pilotBlockRuns = 640
+	sharedBlockRuns = 640
 	// The hyperparameters are fitted to a blend of the leading components of at
-	// most pilotObservables evenly spaced observables.
-	pilotComponents  = 4
-	pilotObservables = 128
-	// pilotClip bounds the values, in robust sds, so that wild runs do not steer the fit.
-	pilotClip = 4
+	// most sharedObservables evenly spaced observables.
+	sharedComponents  = 4
+	sharedObservables = 128
+	// sharedClip bounds the values, in robust sds, so that wild runs do not steer the fit.
+	sharedClip = 4
 )
 
-func fitPilot(x, y *mat.Dense) (*pilot, error) {
+// fitShared returns hyperparameters that suit all the columns of y roughly.
+func fitShared(ctx context.Context, x, y *mat.Dense) (gp.Hyperparameters, error) {
 	n, m := y.Dims()
-	clipped := mat.NewDense(n, min(m, pilotObservables), nil)
-	for to := range min(m, pilotObservables) {
-		column := mat.Col(nil, to*m/min(m, pilotObservables), y)
+	clipped := mat.NewDense(n, min(m, sharedObservables), nil)
+	for to := range min(m, sharedObservables) {
+		column := mat.Col(nil, to*m/min(m, sharedObservables), y)
 		centre, spread := robustMoments(column)
 		for i, v := range column {
-			clipped.Set(i, to, max(centre-pilotClip*spread, min(centre+pilotClip*spread, v)))
+			clipped.Set(i, to, max(centre-sharedClip*spread, min(centre+sharedClip*spread, v)))
 		}
 	}
 	blend := make([]float64, n)
 	if d, err := pca.Decompose(clipped, nil); err == nil { // else the fit keeps its prior
-		for c, sd := range d.SD[:min(len(d.SD), pilotComponents)] {
+		for c, sd := range d.SD[:min(len(d.SD), sharedComponents)] {
 			floats.AddScaled(blend, math.Sqrt(sd), mat.Col(nil, c, d.Scores))
 		}
 	}
-	fit, err := gp.Fit(context.Background(), gp.Data{X: x, Y: blend}, roughFit(x.Dims()))
-	if err != nil {
-		return nil, err
-	}
-	p := &pilot{hyper: fit.Hyperparameters}
+	fit, err := gp.Fit(ctx, gp.Data{X: x, Y: blend}, roughFit(x.Dims()))
 	// Other observables have other means, which a trend at least as large as the amplitude absorbs.
-	p.hyper.Trend = max(p.hyper.Trend, p.hyper.Amplitude)
-	p.hyper.Noise = max(p.hyper.Noise, 1e-8*p.hyper.Trend)
-	return p, p.condition(x)
+	fit.Trend = max(fit.Trend, fit.Amplitude)
+	fit.Noise = max(fit.Noise, 1e-8*fit.Trend)
+	return fit.Hyperparameters, err
 }
 
-// condition makes the rows of x the pilot's runs.
-func (p *pilot) condition(x *mat.Dense) error {
+// newSharedGP conditions the process on runs at the rows of x.
+func newSharedGP(ctx context.Context, x *mat.Dense, h gp.Hyperparameters) (*sharedGP, error) {
 	n, _ := x.Dims()
-	p.x, p.blocks = x, make([]pilotBlock, (n+pilotBlockRuns-1)/pilotBlockRuns)
+	p := &sharedGP{x: x, hyper: h, blocks: make([]sharedBlock, (n+sharedBlockRuns-1)/sharedBlockRuns)}
 	for i := range n {
 		b := &p.blocks[i%len(p.blocks)]
 		b.runs = append(b.runs, i)
 	}
-	return parallel.Try(context.Background(), len(p.blocks), func(i int) error {
+	return p, parallel.Try(ctx, len(p.blocks), func(i int) error {
 		b := &p.blocks[i]
 		g, err := gp.New(roughKernel, gp.Data{X: rowsOf(x, b.runs), Y: make([]float64, len(b.runs))}, p.hyper)
 		if err == nil {
@@ -85,7 +82,7 @@ func (p *pilot) condition(x *mat.Dense) error {
 
 // nearest returns the places in the block of the count runs that are closest to
 // the one at place i, in units of the pilot's lengths.
-func (p *pilot) nearest(b pilotBlock, i, count int) []int {
+func (p *sharedGP) nearest(b sharedBlock, i, count int) []int {
 	distances, places := make([]float64, len(b.runs)), make([]int, len(b.runs))
 	for other, run := range b.runs {
 		for a, length := range p.hyper.Lengths {
@@ -99,14 +96,14 @@ func (p *pilot) nearest(b pilotBlock, i, count int) []int {
 }
 
 // weights returns K⁻¹Y for the block's runs, with each column of y centred.
-func (b pilotBlock) weights(y *mat.Dense) *mat.Dense {
+func (b sharedBlock) weights(y *mat.Dense) *mat.Dense {
 	own := rowsOf(y, b.runs)
 	centreColumns(own)
 	return linalg.Mul(b.precision, own)
 }
 
 // residuals returns each value of y less its prediction from the other runs.
-func (p *pilot) residuals(y *mat.Dense) *mat.Dense {
+func (p *sharedGP) residuals(y *mat.Dense) *mat.Dense {
 	n, m := y.Dims()
 	residuals := mat.NewDense(n, m, nil)
 	for _, b := range p.blocks {

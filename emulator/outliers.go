@@ -34,8 +34,8 @@ const (
 	flankShare   = 0.01
 )
 
-// wildRuns returns the rows of y that are wild, in order.
-func wildRuns(p *pilot, y, errors *mat.Dense) (wild []int) {
+// findOutliers returns the rows of y that are wild, in order.
+func findOutliers(p *sharedGP, y, errors *mat.Dense) (wild []int) {
 	if y.RawMatrix().Rows < minRunsForWild {
 		return nil
 	}
@@ -119,7 +119,7 @@ func usualResiduals(residuals *mat.Dense, suspects []int) []residualSize {
 // suspects removes the run with the largest residual, again and again, since a
 // wild run spoils the residuals of its neighbours. It returns their places in
 // the block, and each run's residuals once the worse suspects are gone.
-func (b pilotBlock) suspects(y *mat.Dense, spreads []float64) (found []int, residuals *mat.Dense) {
+func (b sharedBlock) suspects(y *mat.Dense, spreads []float64) (found []int, residuals *mat.Dense) {
 	precision, weights := mat.DenseCopyOf(b.precision), b.weights(y)
 	left := make([]int, len(b.runs))
 	for i := range left {

@@ -1,0 +1,75 @@
+package emulator
+
+import (
+	"context"
+	"slices"
+
+	"github.com/emucal/emucal/gp"
+	"github.com/emucal/emucal/internal/lists"
+)
+
+// Screening is what the runs alone say about how to emulate them. It is plain
+// data, which JSON keeps to the bit, and equal screenings of the same runs give
+// equal emulators. So it can key a cache.
+type Screening struct {
+	// Transforms has one entry per observable. Chosen says that they come from
+	// `transform: auto`, so that the data may veto them.
+	Transforms []Transform `json:"transforms"`
+	Chosen     bool        `json:"chosen"`
+	// Outliers are the runs to leave out, counted from 0.
+	Outliers []int `json:"outliers"`
+	// Shared has the hyperparameters of the rough process that judged both, if one was needed.
+	Shared gp.Hyperparameters `json:"shared"`
+}
+
+// Screen chooses the transforms that the runs prefer, and finds the outliers under them.
+func Screen(ctx context.Context, runs Runs, o Options) (Screening, error) {
+	t, err := newTrainingSet(runs, o)
+	if err != nil {
+		return Screening{}, err
+	}
+	o = o.filled()
+	s := Screening{Transforms: slices.Repeat([]Transform{Identity}, len(runs.Observables)), Chosen: o.ChoosesTransforms()}
+	if o.Transform == "log" {
+		if s.Transforms, err = logTransforms(runs.Observables, t.y); err != nil {
+			return Screening{}, err
+		}
+	}
+	if o.textbook() && !s.Chosen && o.Wild == "keep" {
+		return s, ctx.Err()
+	}
+	if s.Shared, err = fitShared(ctx, t.x, t.y); err != nil {
+		return Screening{}, err
+	}
+	shared, err := newSharedGP(ctx, t.x, s.Shared)
+	if err != nil {
+		return Screening{}, err
+	}
+	if s.Chosen {
+		s.Transforms = chooseTransforms(shared, t.y, t.errors)
+	}
+	if o.Wild == "drop" && ctx.Err() == nil {
+		values, errors := transformed(s.Transforms, t.y, t.errors)
+		s.Outliers = lists.Map(findOutliers(shared, values, errors), func(row int) int { return t.runs[row] })
+	}
+	if s.Chosen && len(s.Outliers) > 0 { // they had a say in the first choice
+		t.drop(s.Outliers)
+		if shared, err = newSharedGP(ctx, t.x, s.Shared); err != nil {
+			return Screening{}, err
+		}
+		s.Transforms = chooseTransforms(shared, t.y, t.errors)
+	}
+	return s, ctx.Err()
+}
+
+// Veto returns the screening without the chosen transforms of the observables
+// that are not [Transformable]. A nil list allows all of them.
+func (s Screening) Veto(transformable []bool) Screening {
+	s.Transforms = slices.Clone(s.Transforms)
+	for j, allowed := range transformable {
+		if s.Chosen && !allowed {
+			s.Transforms[j] = Identity
+		}
+	}
+	return s
+}

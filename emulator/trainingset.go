@@ -1,0 +1,87 @@
+package emulator
+
+import (
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
+)
+
+// trainingSet is the runs that an emulator can learn from: those that did not
+// fail and are no copies.
+type trainingSet struct {
+	runs []int // the run that each row stands for
+	// x has the inputs, y the outputs in their own units, and errors theirs or is nil.
+	x, y, errors *mat.Dense
+	info         Info
+}
+
+func newTrainingSet(runs Runs, o Options) (*trainingSet, error) {
+	if err := o.Check(runs.Space); err != nil {
+		return nil, err
+	}
+	if err := runs.check(); err != nil {
+		return nil, err
+	}
+	t := new(trainingSet)
+	if t.runs, t.info.FailedRuns = runs.split(); t.runs == nil {
+		return nil, fault.Setting("runs", "none of the %d runs has a finite value for every observable", len(t.info.FailedRuns)).
+			WithFix("Leave the observables that are always missing out of the data.")
+	}
+	if distinct := runs.withoutCopies(t.runs); len(distinct) < len(t.runs) && !o.textbook() {
+		t.info.note("%d runs are exact copies of others, and are left out", len(t.runs)-len(distinct))
+		t.runs = distinct
+	}
+	err := o.CheckSize(len(t.runs), len(runs.Space), len(runs.Observables))
+	if err != nil {
+		return nil, err
+	}
+	t.y = rowsOf(runs.Y, t.runs)
+	if o.filled().Noise == "per-run" && runs.Errors != nil {
+		t.errors = rowsOf(runs.Errors, t.runs)
+		switch unusable := repairErrors(t.errors); {
+		case unusable == len(t.runs)*len(runs.Observables):
+			t.info.note("all %d run errors are zero, negative or missing, so any scatter counts as emulator error", unusable)
+			t.errors = nil
+		case unusable > 0:
+			t.info.note("%d run errors are zero, negative or missing, and were replaced by their observable's median error", unusable)
+		}
+	}
+	_, t.x, err = inputsOfRuns(runs, t.runs, o)
+	return t, err
+}
+
+// drop removes the outliers, and lists them.
+func (t *trainingSet) drop(outliers []int) {
+	if len(outliers) == 0 {
+		return
+	}
+	var kept []int
+	for row, run := range t.runs {
+		if !slices.Contains(outliers, run) {
+			kept = append(kept, row)
+		}
+	}
+	t.runs, t.x, t.y, t.errors = lists.Pick(t.runs, kept), rowsOf(t.x, kept), rowsOf(t.y, kept), rowsOf(t.errors, kept)
+	t.info.WildRuns = outliers
+	t.info.note("left out as outliers, since no other run shows a sign of them: run %s, counted from 0; "+
+		"if they show a true feature, set `emulator.wild: keep` and add runs there", fault.List(lists.Map(outliers, strconv.Itoa)))
+}
+
+// inputsOfRuns compiles the inputs, and returns them with their values at the used runs.
+func inputsOfRuns(runs Runs, used []int, o Options) (*inputs, *mat.Dense, error) {
+	in, err := compileInputs(runs.Space, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	x := in.of(runs.Space.ToUnit(rowsOf(runs.X, used)))
+	for row, run := range used {
+		if slices.ContainsFunc(x.RawRowView(row), notFinite) {
+			return nil, nil, fault.Setting("emulator.inputs", "an input is not finite at run %d, counted from 0", run).WithFix("An input must be finite at every run.")
+		}
+	}
+	return in, x, nil
+}
