@@ -179,7 +179,7 @@ func TestDeclaredNoiseDoesNotReturnThroughDroppedComponents(t *testing.T) {
 		// A plane fitted to the runs has a variance of 3/runs, averaged over the design.
 		test := simulate(7, 50, 2, 0, plane)
 		p := m.Predict(test.X)
-		for c, component := range m.components {
+		for c, component := range m.Info().Processes {
 			_, variance := m.componentsAt(at(0.5, 0.5))
 			within(t, "a component's variance at the centre, in noise/runs", variance.At(0, c)*runs/m.reduction.scoreNoise.At(0, component.Index), 0.8, 1.5)
 		}
@@ -341,8 +341,8 @@ func ridge(x []float64) []float64 {
 func TestLearnedFeaturesBeatTheTextbook(t *testing.T) {
 	runs, test := simulate(14, 160, 6, 0.01, ridge), simulate(15, 200, 6, 0.01, ridge)
 	m := fit(t, runs, Options{})
-	if m.inputs.Warps[0] < 1 || m.inputs.Directions == nil {
-		t.Errorf("learned %v", m.inputs.features)
+	if learned := m.family.(*pcaGP).inputs.features; learned.Warps == nil || learned.Warps[0] < 1 || learned.Directions == nil {
+		t.Errorf("learned %v", learned)
 	}
 	v := m.HeldOut(test)
 	within(t, "NRMSE over the textbook's", v.NRMSE/fit(t, runs, Options{Preset: "textbook"}).HeldOut(test).NRMSE, 0, 0.5)

@@ -10,7 +10,9 @@ import (
 
 // Info says what an emulator was made from, and what was chosen on the way.
 type Info struct {
-	Components int `json:"components"`
+	// Family names the kind of emulator.
+	Family     string `json:"family"`
+	Components int    `json:"components"`
 	// Explained is each candidate component's share of the weighted variance.
 	Explained []float64   `json:"explained"`
 	Processes []Component `json:"processes"`

@@ -27,7 +27,7 @@ func (m *Model) Predict(points *mat.Dense) Prediction {
 }
 
 func (m *Model) componentsAt(points *mat.Dense) (mean, variance *mat.Dense) {
-	unit, k := m.Space().ToUnit(points), len(m.components)
+	unit, k := m.Space().ToUnit(points), m.info.Components
 	n, d := unit.Dims()
 	mean, variance = mat.NewDense(n, k, nil), mat.NewDense(n, k, nil)
 	parallel.Chunks(n, pointsPerTask, func(from, to int) {
@@ -39,7 +39,7 @@ func (m *Model) componentsAt(points *mat.Dense) (mean, variance *mat.Dense) {
 
 // observe turns the components' means and variances into those of the observables.
 func (m *Model) observe(mean, variance *mat.Dense) Prediction {
-	b := &m.basis
+	b := m.Basis()
 	n, width := mean.RawMatrix().Rows, len(b.Centre)
 	p := Prediction{
 		Mean: linalg.Mul(mean, b.Vectors), SD: linalg.Mul(variance, squared(b.Vectors)),
@@ -64,13 +64,13 @@ func (m *Model) observe(mean, variance *mat.Dense) Prediction {
 func (m *Model) Covariance(point []float64) *mat.SymDense {
 	mean, variance := m.componentsAt(mat.NewDense(1, len(point), point))
 	var factor mat.Dense
-	factor.Apply(func(c, _ int, v float64) float64 { return v * math.Sqrt(variance.At(0, c)) }, m.basis.Vectors)
+	factor.Apply(func(c, _ int, v float64) float64 { return v * math.Sqrt(variance.At(0, c)) }, m.Basis().Vectors)
 	covariance := linalg.Mul(factor.T(), &factor)
-	if dropped := m.basis.Dropped; dropped != nil {
+	if dropped := m.Basis().Dropped; dropped != nil {
 		covariance.Add(covariance, linalg.Mul(dropped.T(), dropped))
 	}
 	stretch := m.observe(mean, variance).SD.RawRowView(0)
-	for j, residual := range m.basis.Residual {
+	for j, residual := range m.Basis().Residual {
 		if covariance.RawRowView(j)[j] += residual; stretch[j] > 0 {
 			stretch[j] /= math.Sqrt(covariance.At(j, j))
 		}

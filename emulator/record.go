@@ -1,7 +1,7 @@
 package emulator
 
 import (
-	"context"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,8 +10,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/design"
-	"github.com/emucal/emucal/gp"
-	"github.com/emucal/emucal/internal/parallel"
 )
 
 // Record is a [Reduction] or a [Model] as plain data, for storage. Restoring it
@@ -30,10 +28,10 @@ type Array struct {
 
 type modelHeader struct {
 	reductionHeader
-	Space    design.Space `json:"space"`
-	Options  Options      `json:"options"`
-	Features features     `json:"features"`
-	Trained  Info         `json:"trained"`
+	Space    design.Space    `json:"space"`
+	Options  Options         `json:"options"`
+	Features json.RawMessage `json:"features"` // in a form of the family's own
+	Trained  Info            `json:"trained"`
 }
 
 type namedArray struct {
@@ -49,23 +47,25 @@ func (a *arrays) named() []namedArray {
 	}
 }
 
-func (m *Model) named() []namedArray {
-	return append(m.reduction.named(), namedArray{"inputs", &m.x, false})
-}
-
 // Record returns the reduction as plain data. It shares the reduction's memory.
 func (r *Reduction) Record() Record { return record(r.about, r.named()) }
 
 // Record returns the model as plain data. It shares the model's memory.
 func (m *Model) Record() Record {
-	return record(modelHeader{m.reduction.about, m.Space(), m.options, m.inputs.features, m.info}, m.named())
+	features, arrays := m.family.record()
+	return record(modelHeader{m.reduction.about, m.Space(), m.options, marshal(features), m.info}, append(m.reduction.named(), arrays...))
 }
 
-func record(header any, arrays []namedArray) (r Record) {
-	var err error
-	if r.Header, err = json.Marshal(header); err != nil {
+func marshal(value any) []byte {
+	text, err := json.Marshal(value)
+	if err != nil {
 		panic(err) // every number in a header is finite
 	}
+	return text
+}
+
+func record(header any, arrays []namedArray) Record {
+	r := Record{Header: marshal(header)}
 	for _, a := range arrays {
 		if *a.matrix != nil {
 			raw := (*a.matrix).RawMatrix()
@@ -75,7 +75,7 @@ func record(header any, arrays []namedArray) (r Record) {
 	return r
 }
 
-func (r Record) restore(header any, arrays []namedArray) error {
+func (r Record) restore(arrays []namedArray) error {
 	for _, want := range arrays {
 		i := slices.IndexFunc(r.Arrays, func(a Array) bool { return a.Name == want.name })
 		if i < 0 && want.optional {
@@ -86,45 +86,33 @@ func (r Record) restore(header any, arrays []namedArray) error {
 		}
 		*want.matrix = mat.NewDense(r.Arrays[i].Rows, r.Arrays[i].Cols, r.Arrays[i].Values)
 	}
-	return json.Unmarshal(r.Header, header)
+	return nil
 }
 
 // RestoreReduction is the inverse of [Reduction.Record].
 func RestoreReduction(record Record) (*Reduction, error) {
 	r := new(Reduction)
-	return r, record.restore(&r.about, r.named())
+	return r, cmp.Or(record.restore(r.named()), json.Unmarshal(record.Header, &r.about))
 }
 
-// Restore is the inverse of [Model.Record]. It factorises each component again.
+// Restore is the inverse of [Model.Record].
 func Restore(record Record) (*Model, error) {
 	var header modelHeader
-	stored := Model{reduction: new(Reduction)}
-	if err := record.restore(&header, stored.named()); err != nil {
+	r, err := RestoreReduction(record)
+	if err = cmp.Or(err, json.Unmarshal(record.Header, &header)); err != nil {
 		return nil, err
 	}
-	r := stored.reduction
-	r.about = header.reductionHeader
-	in, err := compileInputs(header.Space, header.Options)
-	if err != nil {
-		return nil, err
-	}
-	in.features = header.Features
-	components := make([]*trained, len(header.Trained.Processes))
-	if len(components) == 0 {
+	if header.Trained.Components == 0 {
 		return nil, errors.New("emulator: the record is not of a trained model")
 	}
-	err = parallel.Try(context.Background(), len(components), func(c int) (err error) {
-		t := &trained{Component: header.Trained.Processes[c]}
-		components[c] = t
-		kernel := gp.KernelNamed(t.Kernel)
-		if kernel == nil {
-			return fmt.Errorf("emulator: the record has the unknown kernel %q", t.Kernel)
-		}
-		t.process, err = gp.New(kernel, r.data(stored.x, t.Index), t.Hyperparameters)
-		return err
-	})
+	header.Trained.Family = cmp.Or(header.Trained.Family, pcaGPName) // the first release stored no name
+	restore, known := families[header.Trained.Family]
+	if !known {
+		return nil, fmt.Errorf("emulator: the record is of the family %q, which needs a newer emucal", header.Trained.Family)
+	}
+	f, err := restore(r, header, record)
 	if err != nil {
 		return nil, err
 	}
-	return newModel(r, in, stored.x, header.Options, header.Trained, components), nil
+	return newModel(f, r, header.Options, header.Trained), nil
 }

@@ -42,7 +42,13 @@ func Train(ctx context.Context, runs Runs, r *Reduction, o Options, progress fun
 	if !o.textbook() {
 		inflation = foldedInflation(ctx, runs, r, o)
 	}
-	return train(ctx, runs, r, o, inflation, progress)
+	m, err := train(ctx, runs, r, o, inflation, progress)
+	if err != nil {
+		return nil, err
+	}
+	own := runs.subset(r.about.Used) // a copy, since the caller may reuse its tables
+	m.validation = sync.OnceValue(func() Validation { return m.leaveOneOut(own) })
+	return m, nil
 }
 
 func train(ctx context.Context, runs Runs, r *Reduction, o Options, inflation float64, progress func(done, total int)) (*Model, error) {
@@ -57,6 +63,7 @@ func train(ctx context.Context, runs Runs, r *Reduction, o Options, inflation fl
 	}
 
 	info := r.about.Info
+	info.Family = pcaGPName
 	if !o.textbook() {
 		in.features = learnFeatures(ctx, r, x)
 		x = in.features.of(x)
@@ -109,7 +116,7 @@ func train(ctx context.Context, runs Runs, r *Reduction, o Options, inflation fl
 		t.Inflation *= inflation
 	}
 	info.describe(kept, o)
-	return newModel(r, in, x, o, info, kept), nil
+	return newModel(newPCAGP(r, in, x, kept, info.DroppedInflation), r, o, info), nil
 }
 
 func (t *trained) predictable() bool {

@@ -6,8 +6,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
-
-	"github.com/emucal/emucal/internal/parallel"
 )
 
 // Validation compares predictions with runs that did not inform them. The
@@ -43,41 +41,59 @@ type ObservableScore struct {
 	ResidualSD   float64 `json:"residual_sd"`
 }
 
+// Validate scores the model on the held-out runs, which may be nil. If none of
+// them is usable, it leaves out each of the training runs in turn.
+func (m *Model) Validate(training Runs, heldOut *Runs) (Validation, error) {
+	if heldOut != nil {
+		if v := m.HeldOut(*heldOut); len(v.Runs) > 0 {
+			return v, nil
+		}
+	}
+	return m.LeaveOneOut(training), nil
+}
+
+// Validation returns the scores that the model carries, by which a calibration
+// judges it. [Train] gives it those of [Model.LeaveOneOut]. After [Restore] it
+// has none, and Method is empty.
+func (m *Model) Validation() Validation { return m.validation() }
+
+// WithValidation returns the same emulator, carrying other scores.
+func (m *Model) WithValidation(v Validation) *Model {
+	other := *m
+	other.validation = func() Validation { return v }
+	return &other
+}
+
 // HeldOut scores the model on runs that it has not seen. If none of them is usable, Runs is empty.
 func (m *Model) HeldOut(test Runs) Validation {
 	usable, _ := test.split()
 	if len(usable) == 0 {
 		return Validation{Method: "held-out"}
 	}
-	return m.score("held-out", test, usable, m.Predict(rowsOf(test.X, usable)))
+	test = test.subset(usable)
+	return m.score("held-out", test, usable, m.Predict(test.X))
 }
 
-// LeaveOneOut scores the model on its own runs, each predicted in closed form
-// from the others. The basis and the hyperparameters stay those of all the runs.
+// LeaveOneOut scores the model on its own runs, each predicted from the others.
+// The basis and the hyperparameters stay those of all the runs.
 func (m *Model) LeaveOneOut(runs Runs) Validation {
-	used, k := m.reduction.about.Used, len(m.components)
-	means, variances := mat.NewDense(len(used), k, nil), mat.NewDense(len(used), k, nil)
-	parallel.Each(k, func(c int) {
-		t := m.components[c]
-		mean, variance := t.mean, t.variance
-		if mean == nil {
-			mean, variance = t.process.LeaveOneOut()
-		}
-		means.SetCol(c, mean)
-		variances.SetCol(c, floats.ScaleTo(make([]float64, len(used)), t.Inflation, variance))
-	})
-	return m.score("leave-one-out", runs, used, m.observe(means, variances))
+	return m.leaveOneOut(runs.subset(m.reduction.about.Used))
 }
 
+func (m *Model) leaveOneOut(used Runs) Validation {
+	return m.score("leave-one-out", used, m.reduction.about.Used, m.observe(m.family.crossValidated()))
+}
+
+// score compares the runs, whose indices are rows, with their predictions.
 func (m *Model) score(method string, runs Runs, rows []int, p Prediction) Validation {
-	v := Validation{Method: method, Runs: rows, Truth: rowsOf(runs.Y, rows), Mean: p.Mean, SD: p.SD}
+	v := Validation{Method: method, Runs: rows, Truth: runs.Y, Mean: p.Mean, SD: p.SD}
 	if m.reduction.scoreNoise != nil {
-		m.addRunNoise(v, rowsOf(runs.Errors, rows))
+		m.addRunNoise(v, runs.Errors)
 	}
 	spreads, n := m.reduction.columns.RawRowView(spreadRow), float64(len(rows))
 	medianPulls := make([]float64, len(spreads))
 	v.Observables = perColumn(v.Truth, func(j int, errors []float64) ObservableScore {
-		s := ObservableScore{Name: m.basis.Observables[j], Coverage90: 1}
+		s := ObservableScore{Name: m.Basis().Observables[j], Coverage90: 1}
 		if spreads[j] == 0 {
 			return s
 		}
@@ -120,6 +136,6 @@ func (m *Model) addRunNoise(v Validation, errors *mat.Dense) {
 		if errors != nil && errors.At(i, j) > 0 && !notFinite(errors.At(i, j)) {
 			return math.Hypot(sd, errors.At(i, j))
 		}
-		return math.Hypot(sd, math.Sqrt(noise[j])/m.basis.Transforms[j].Slope(v.Mean.At(i, j)))
+		return math.Hypot(sd, math.Sqrt(noise[j])/m.Basis().Transforms[j].Slope(v.Mean.At(i, j)))
 	}, v.SD)
 }

@@ -1,0 +1,21 @@
+package emulator
+
+import "gonum.org/v1/gonum/mat"
+
+// family is one kind of emulator, trained. It predicts k independent Gaussian
+// components. [Model] turns those into observables, scores them and stores them,
+// in the same way for every family. Points are rows of unit coordinates.
+type family interface {
+	Emulator
+	// crossValidated returns the components at each training run, as predicted without that run.
+	crossValidated() (mean, variance *mat.Dense)
+	// covariance is [Model.ComponentCovariance].
+	covariance(c int, unit *mat.Dense) (covariance *mat.Dense, runNoise float64)
+	// record returns what must be stored beside the reduction and the [Info].
+	record() (features any, arrays []namedArray)
+}
+
+// families restores a stored family, by the name in [Info].
+var families = map[string]func(*Reduction, modelHeader, Record) (family, error){
+	pcaGPName: restorePCAGP,
+}

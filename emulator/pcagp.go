@@ -1,0 +1,127 @@
+package emulator
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/gp"
+	"github.com/emucal/emucal/internal/parallel"
+)
+
+const pcaGPName = "pca-gp"
+
+// pcaGP is the family with one Gaussian process for each principal component.
+type pcaGP struct {
+	inputs     *inputs
+	x          *mat.Dense // the inputs of the runs
+	scoreNoise *mat.Dense // the reduction's
+	components []*trained
+	processes  gp.Set
+	basis      Basis
+}
+
+func newPCAGP(r *Reduction, in *inputs, x *mat.Dense, components []*trained, droppedInflation float64) *pcaGP {
+	f := &pcaGP{inputs: in, x: x, scoreNoise: r.scoreNoise, components: components}
+	var kept []int
+	for _, t := range components {
+		kept, f.processes = append(kept, t.Index), append(f.processes, t.process)
+	}
+	f.basis = Basis{
+		Observables: r.about.Observables, Transforms: r.about.Transforms,
+		Centre: r.columns.RawRowView(centreRow), Vectors: rowsOf(r.vectors, kept),
+		Low: r.columns.RawRowView(lowRow), High: r.columns.RawRowView(highRow),
+	}
+	f.basis.Dropped, f.basis.Residual = r.dropped(kept)
+	floats.Scale(droppedInflation, f.basis.Residual)
+	if f.basis.Dropped != nil {
+		f.basis.Dropped.Scale(math.Sqrt(droppedInflation), f.basis.Dropped)
+	}
+	return f
+}
+
+func (f *pcaGP) Space() design.Space { return f.inputs.space }
+
+func (f *pcaGP) Basis() *Basis { return &f.basis }
+
+func (f *pcaGP) Components(dst Moments, unit *mat.Dense) {
+	f.inputs.through(f.processes.Predict, len(f.processes), dst, unit)
+	n, d := unit.Dims()
+	for i := range n {
+		for c, t := range f.components {
+			if dst.Variance != nil {
+				dst.Variance.RawRowView(i)[c] *= t.Inflation
+			}
+			if dst.VarianceGrad != nil {
+				floats.Scale(t.Inflation, dst.VarianceGrad.RawRowView(i)[c*d:][:d])
+			}
+		}
+	}
+}
+
+func (f *pcaGP) Sketch(dst Moments, unit *mat.Dense) {
+	f.inputs.through(f.processes.Sketch, len(f.processes), dst, unit)
+}
+
+// crossValidated is in closed form, with the hyperparameters of all the runs.
+func (f *pcaGP) crossValidated() (means, variances *mat.Dense) {
+	n, k := f.x.RawMatrix().Rows, len(f.components)
+	means, variances = mat.NewDense(n, k, nil), mat.NewDense(n, k, nil)
+	parallel.Each(k, func(c int) {
+		t := f.components[c]
+		mean, variance := t.mean, t.variance
+		if mean == nil {
+			mean, variance = t.process.LeaveOneOut()
+		}
+		means.SetCol(c, mean)
+		variances.SetCol(c, floats.ScaleTo(make([]float64, n), t.Inflation, variance))
+	})
+	return means, variances
+}
+
+func (f *pcaGP) covariance(c int, unit *mat.Dense) (covariance *mat.Dense, runNoise float64) {
+	t := f.components[c]
+	covariance, runNoise = t.process.Covariance(f.inputs.of(unit)), t.Noise
+	if f.scoreNoise != nil {
+		runNoise += quantile(0.5, mat.Col(nil, t.Index, f.scoreNoise))
+	}
+	covariance.Scale(t.Inflation, covariance)
+	return covariance, runNoise * t.Inflation
+}
+
+func (f *pcaGP) record() (any, []namedArray) {
+	return f.inputs.features, []namedArray{{"inputs", &f.x, false}}
+}
+
+// restorePCAGP factorises each component again.
+func restorePCAGP(r *Reduction, header modelHeader, record Record) (family, error) {
+	in, err := compileInputs(header.Space, header.Options)
+	if err != nil {
+		return nil, err
+	}
+	var x *mat.Dense
+	if err := cmp.Or(record.restore([]namedArray{{"inputs", &x, false}}), json.Unmarshal(header.Features, &in.features)); err != nil {
+		return nil, err
+	}
+	components := make([]*trained, len(header.Trained.Processes))
+	err = parallel.Try(context.Background(), len(components), func(c int) (err error) {
+		t := &trained{Component: header.Trained.Processes[c]}
+		components[c] = t
+		kernel := gp.KernelNamed(t.Kernel)
+		if kernel == nil {
+			return fmt.Errorf("emulator: the record has the unknown kernel %q", t.Kernel)
+		}
+		t.process, err = gp.New(kernel, r.data(x, t.Index), t.Hyperparameters)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return newPCAGP(r, in, x, components, header.Trained.DroppedInflation), nil
+}
