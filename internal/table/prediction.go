@@ -135,3 +135,11 @@ func readCovarianceBlocks(tables []*jetscapeTable) ([]block, error) {
 	}
 	return blocks, nil
 }
+
+// Pair says what a JETSCAPE Prediction table predicts, where its headers do not.
+type Pair struct {
+	Prediction string    `yaml:"prediction" json:"prediction" jsonschema:"description=The file name of the Prediction table. Its table of errors follows it."`
+	Data       string    `yaml:"data,omitempty" json:"data,omitempty" jsonschema:"description=The file name of its Data table."`
+	X          []float64 `yaml:"x,omitempty" json:"x,omitempty" jsonschema:"description=Its rows are the bins whose x is within these two ends.,maxItems=2"`
+	Runs       int       `yaml:"runs,omitempty" json:"runs,omitempty" jsonschema:"description=The design holds only its first so many runs."`
+}

@@ -14,6 +14,7 @@ import (
 type RunFiles struct {
 	Design          string
 	Outputs, Errors []string
+	Pairs           []Pair
 }
 
 // Runs are a simulator's inputs and outputs, one row per run. The outputs of a
