@@ -12,6 +12,7 @@ import (
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/formula"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -48,7 +49,7 @@ func compileInputs(space design.Space, o Options) (*inputs, error) {
 			for j, r := range space {
 				point[j] = r.FromUnit(src.Float64())
 			}
-			if values[p] = f.Eval(point); notFinite(values[p]) {
+			if values[p] = f.Eval(point); numeric.NotFinite(values[p]) {
 				return nil, fault.Setting(key, "%q is not finite at %v = %.4g", text, names, point).WithFix("An input must be finite over the parameters' ranges.")
 			}
 		}
@@ -164,7 +165,7 @@ func (in *inputs) through(predict func(Moments, *mat.Dense), k int, dst Moments,
 	in.fill(reshaped(&s.x, n, width), slopes, unit)
 	predict(inner, &s.x)
 	for i := range n {
-		if dst.Mean != nil && slices.ContainsFunc(s.x.RawRowView(i), notFinite) {
+		if dst.Mean != nil && slices.ContainsFunc(s.x.RawRowView(i), numeric.NotFinite) {
 			floats.AddConst(math.NaN(), dst.Mean.RawRowView(i))
 		}
 		for _, pair := range [][2]*mat.Dense{{dst.MeanGrad, inner.MeanGrad}, {dst.VarianceGrad, inner.VarianceGrad}} {

@@ -2,13 +2,13 @@ package emulator
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // Runs are a simulator's results. A run with any output that is not finite has failed.
@@ -19,8 +19,6 @@ type Runs struct {
 	Y           *mat.Dense // n × m
 	Errors      *mat.Dense // n × m statistical errors, or nil
 }
-
-func notFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
 
 // check refuses tables whose shapes do not match the names or one another.
 func (r Runs) check() error {
@@ -42,7 +40,7 @@ func (r Runs) check() error {
 func (r Runs) split() (usable, failed []int) {
 	unit := r.Space.ToUnit(r.X)
 	for i := range unit.RawMatrix().Rows {
-		if slices.ContainsFunc(r.Y.RawRowView(i), notFinite) || slices.ContainsFunc(unit.RawRowView(i), notFinite) {
+		if slices.ContainsFunc(r.Y.RawRowView(i), numeric.NotFinite) || slices.ContainsFunc(unit.RawRowView(i), numeric.NotFinite) {
 			failed = append(failed, i)
 		} else {
 			usable = append(usable, i)
@@ -81,7 +79,7 @@ func (r Runs) subset(rows []int) Runs {
 // error. Where there are none it stores zero, which leaves all scatter to the
 // fitted noise. It returns how many errors were unusable.
 func repairErrors(errors *mat.Dense) (unusable int) {
-	bad := func(e float64) bool { return !(e > 0) || notFinite(e) }
+	bad := func(e float64) bool { return !(e > 0) || numeric.NotFinite(e) }
 	n, m := errors.Dims()
 	column := make([]float64, n)
 	for j := range m {

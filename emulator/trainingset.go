@@ -8,6 +8,7 @@ import (
 
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // trainingSet is the runs that an emulator can learn from: those that did not
@@ -79,7 +80,7 @@ func inputsOfRuns(runs Runs, used []int, o Options) (*inputs, *mat.Dense, error)
 	}
 	x := in.of(runs.Space.ToUnit(rowsOf(runs.X, used)))
 	for row, run := range used {
-		if slices.ContainsFunc(x.RawRowView(row), notFinite) {
+		if slices.ContainsFunc(x.RawRowView(row), numeric.NotFinite) {
 			return nil, nil, fault.Setting("emulator.inputs", "an input is not finite at run %d, counted from 0", run).WithFix("An input must be finite at every run.")
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // Validation compares predictions with runs that did not inform them. The
@@ -133,7 +135,7 @@ func (m *Model) score(method string, runs Runs, rows []int, p Prediction) Valida
 func (m *Model) addRunNoise(v Validation, errors *mat.Dense) {
 	noise := m.reduction.columns.RawRowView(noiseRow)
 	v.SD.Apply(func(i, j int, sd float64) float64 {
-		if errors != nil && errors.At(i, j) > 0 && !notFinite(errors.At(i, j)) {
+		if errors != nil && errors.At(i, j) > 0 && numeric.Finite(errors.At(i, j)) {
 			return math.Hypot(sd, errors.At(i, j))
 		}
 		return math.Hypot(sd, math.Sqrt(noise[j])/m.Basis().Transforms[j].Slope(v.Mean.At(i, j)))

@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/emucal/emucal/internal/numeric"
+	"github.com/emucal/emucal/internal/optimise"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -43,9 +45,9 @@ type LogNormal struct{ Median, LogSD float64 }
 type Fitted struct {
 	Hyperparameters
 	// Objective is the log marginal likelihood plus the log prior, up to the prior's constant.
-	Objective  float64 `json:"objective"`
-	Iterations int     `json:"iterations"`
-	Stop       Stop    `json:"stop"`
+	Objective  float64       `json:"objective"`
+	Iterations int           `json:"iterations"`
+	Stop       optimise.Stop `json:"stop"`
 }
 
 // The marginal likelihood costs O(n³), while a few thousand runs pin the
@@ -77,17 +79,18 @@ func Fit(ctx context.Context, data Data, o Options) (Fitted, error) {
 			Amplitude: amplitude * variance, Lengths: slices.Repeat([]float64{length}, d), Noise: noise * variance, Trend: trend * variance,
 		}
 	}
-	s := search{
-		low:       corner(amplitude.Low, lengths.Low, noise.Low, trend.Low).logarithms(),
-		high:      corner(amplitude.High, lengths.High, noise.High, trend.High).logarithms(),
-		tolerance: cmp.Or(o.Tolerance, 1e-5), iterations: cmp.Or(o.Iterations, 200),
+	s := optimise.TrustRegion{
+		Value: e.value, Derivatives: e.derivatives,
+		Low:       corner(amplitude.Low, lengths.Low, noise.Low, trend.Low).logarithms(),
+		High:      corner(amplitude.High, lengths.High, noise.High, trend.High).logarithms(),
+		Tolerance: cmp.Or(o.Tolerance, 1e-5), Iterations: cmp.Or(o.Iterations, 200),
 	}
 	x := cmp.Or(o.Start, new(corner(1, 1, 0.01, 1))).logarithms()
 	for i := range x {
-		x[i] = max(s.low[i], min(s.high[i], x[i]))
+		x[i] = numeric.Clamp(x[i], s.Low[i], s.High[i])
 	}
 
-	value, iterations, stop := s.minimise(ctx, e, x)
+	value, iterations, stop := s.Minimise(ctx, x)
 	if math.IsInf(value, 1) {
 		return Fitted{}, ErrSingular
 	}

@@ -13,6 +13,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/emucal/emucal/internal/optimise"
 )
 
 func uniform(src *rand.Rand, n, d int) *mat.Dense {
@@ -179,7 +181,7 @@ func TestFitFindsScatterAndIdleInput(t *testing.T) {
 				continue
 			}
 			fit, err := Fit(t.Context(), sample(4, n, 3, 0.1), Options{Kernel: k})
-			if err != nil || fit.Stop != Converged {
+			if err != nil || fit.Stop != optimise.Converged {
 				t.Fatal(k.Name(), fit, err)
 			}
 			near(t, k.Name()+" scatter", math.Sqrt(fit.Noise), 0.1, 0.015)
