@@ -7,11 +7,13 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 )
 
 // Validation compares predictions with runs that did not inform them. The
-// overall scores are averages over the observables that vary.
+// overall scores are averages over the observables that vary. A score that is
+// not defined is NaN, such as the NRMSE of a constant, or any score without runs.
 type Validation struct {
 	// Method is "held-out" or "leave-one-out".
 	Method string `json:"method"`
@@ -41,6 +43,7 @@ type ObservableScore struct {
 	// The mean and sd of (Truth − Mean)/SD, ideally 0 and 1.
 	ResidualMean float64 `json:"residual_mean"`
 	ResidualSD   float64 `json:"residual_sd"`
+	MedianPull   float64 `json:"median_pull"`
 }
 
 // Validate scores the model on the held-out runs, which may be nil. If none of
@@ -70,7 +73,9 @@ func (m *Model) WithValidation(v Validation) *Model {
 func (m *Model) HeldOut(test Runs) Validation {
 	usable, _ := test.split()
 	if len(usable) == 0 {
-		return Validation{Method: "held-out"}
+		v := Validation{Method: "held-out"}
+		v.average(nil)
+		return v
 	}
 	test = test.subset(usable)
 	return m.score("held-out", test, usable, m.Predict(test.X))
@@ -92,42 +97,55 @@ func (m *Model) score(method string, runs Runs, rows []int, p Prediction) Valida
 	if m.reduction.scoreNoise != nil {
 		m.addRunNoise(v, runs.Errors)
 	}
-	spreads, n := m.reduction.columns.RawRowView(spreadRow), float64(len(rows))
-	medianPulls := make([]float64, len(spreads))
-	v.Observables = perColumn(v.Truth, func(j int, errors []float64) ObservableScore {
-		s := ObservableScore{Name: m.Basis().Observables[j], Coverage90: 1}
-		if spreads[j] == 0 {
-			return s
-		}
-		pulls, covered := make([]float64, len(rows)), 0
-		for i := range errors {
-			errors[i] -= v.Mean.At(i, j)
-			if sd := v.SD.At(i, j); sd > 0 {
-				pulls[i] = errors[i] / sd
-			}
-			if errors[i] = math.Abs(errors[i]); math.Abs(pulls[i]) < z90 {
-				covered++
-			}
-		}
-		s.NRMSE, s.Coverage90 = floats.Norm(errors, 2)/math.Sqrt(n)/spreads[j], float64(covered)/n
-		s.NMedAE = (quantile(0.5, errors) + errors[len(errors)/2]) / 2 / spreads[j]
-		s.ResidualMean, s.ResidualSD = stat.PopMeanStdDev(pulls, nil)
-		for i, pull := range pulls {
-			pulls[i] = math.Abs(pull)
-		}
-		medianPulls[j] = quantile(0.5, pulls)
-		return s
+	spreads := m.reduction.columns.RawRowView(spreadRow)
+	v.Observables = perColumn(v.Truth, func(j int, truth []float64) ObservableScore {
+		return scoreObservable(m.Basis().Observables[j], truth, mat.Col(nil, j, v.Mean), mat.Col(nil, j, v.SD), spreads[j])
 	})
-	varying := float64(floats.Count(func(spread float64) bool { return spread > 0 }, spreads))
+	var varying []ObservableScore
 	for j, s := range v.Observables {
 		if spreads[j] > 0 {
-			v.NRMSE += s.NRMSE / varying
-			v.NMedAE += s.NMedAE / varying
-			v.Coverage90 += s.Coverage90 / varying
-			v.MedianPull += medianPulls[j] / varying
+			varying = append(varying, s)
 		}
 	}
+	v.average(varying)
 	return v
+}
+
+// average sets the overall scores, to NaN if there are no observables.
+func (v *Validation) average(scores []ObservableScore) {
+	mean := func(score func(ObservableScore) float64) float64 { return stat.Mean(lists.Map(scores, score), nil) }
+	v.NRMSE = mean(func(s ObservableScore) float64 { return s.NRMSE })
+	v.NMedAE = mean(func(s ObservableScore) float64 { return s.NMedAE })
+	v.Coverage90 = mean(func(s ObservableScore) float64 { return s.Coverage90 })
+	v.MedianPull = mean(func(s ObservableScore) float64 { return s.MedianPull })
+}
+
+// scoreObservable compares one observable's values with their predictions.
+func scoreObservable(name string, truth, mean, sd []float64, spread float64) ObservableScore {
+	const rounding = 1e-12
+	n := float64(len(truth))
+	errors, pulls := make([]float64, len(truth)), make([]float64, len(truth))
+	for i, y := range truth {
+		// A constant has an sd of zero. Its pull is zero where it is right, and infinite elsewhere.
+		if errors[i] = y - mean[i]; sd[i] != 0 || math.Abs(errors[i]) > rounding*math.Abs(y) {
+			pulls[i] = errors[i] / sd[i]
+		}
+	}
+	if spread == 0 {
+		spread = math.NaN()
+	}
+	medianSize := func(values []float64) float64 {
+		if floats.HasNaN(values) {
+			return math.NaN()
+		}
+		return numeric.Median(lists.Map(values, math.Abs))
+	}
+	s := ObservableScore{
+		Name: name, NRMSE: floats.Norm(errors, 2) / math.Sqrt(n) / spread, NMedAE: medianSize(errors) / spread, MedianPull: medianSize(pulls),
+		Coverage90: float64(floats.Count(func(pull float64) bool { return math.Abs(pull) < z90 }, pulls)) / n,
+	}
+	s.ResidualMean, s.ResidualSD = stat.PopMeanStdDev(pulls, nil)
+	return s
 }
 
 // addRunNoise widens the predictions by the test runs' errors, or by the
