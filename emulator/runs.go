@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -72,6 +73,35 @@ func (r Runs) withoutCopies(rows []int) []int {
 func (r Runs) subset(rows []int) Runs {
 	r.X, r.Y, r.Errors = rowsOf(r.X, rows), rowsOf(r.Y, rows), rowsOf(r.Errors, rows)
 	return r
+}
+
+// columns returns the runs with exactly these parameters and observables, found
+// by name. It lists the missing ones, whose columns are NaN.
+func (r Runs) columns(space design.Space, observables []string) (joined Runs, missing []string) {
+	x, parameters := columnsNamed(r.X, r.Space.Names(), space.Names())
+	y, outputs := columnsNamed(r.Y, r.Observables, observables)
+	errors, _ := columnsNamed(r.Errors, r.Observables, observables)
+	return Runs{space, observables, x, y, errors}, append(parameters, outputs...)
+}
+
+func columnsNamed(m *mat.Dense, names, wanted []string) (picked *mat.Dense, missing []string) {
+	if m == nil || slices.Equal(names, wanted) {
+		return m, nil
+	}
+	places, n := make(map[string]int, len(names)), m.RawMatrix().Rows
+	for j, name := range names {
+		places[name] = j
+	}
+	picked = mat.NewDense(n, len(wanted), nil)
+	for to, name := range wanted {
+		if from, found := places[name]; found {
+			picked.SetCol(to, mat.Col(nil, from, m))
+		} else {
+			picked.SetCol(to, slices.Repeat([]float64{math.NaN()}, n))
+			missing = append(missing, name)
+		}
+	}
+	return picked, missing
 }
 
 // repairErrors replaces each error that is zero, negative or missing by the

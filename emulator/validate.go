@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 )
@@ -28,6 +29,8 @@ type Validation struct {
 	MedianPull  float64           `json:"median_pull"`
 	Observables []ObservableScore `json:"observables"`
 
+	// Missing names the model's parameters and observables that the runs lack. No run is usable then.
+	Missing []string `json:"missing,omitempty"`
 	// Runs are the indices of the runs that the rows below stand for. SD includes
 	// each run's own error if the model was trained with such errors.
 	Runs            []int      `json:"runs"`
@@ -50,7 +53,13 @@ type ObservableScore struct {
 // them is usable, it leaves out each of the training runs in turn.
 func (m *Model) Validate(training Runs, heldOut *Runs) (Validation, error) {
 	if heldOut != nil {
-		if v := m.HeldOut(*heldOut); len(v.Runs) > 0 {
+		if err := heldOut.check(); err != nil {
+			return Validation{}, err
+		}
+		if v := m.HeldOut(*heldOut); v.Missing != nil {
+			return v, fault.Setting("validation", "the validation runs lack %s", fault.List(v.Missing)).
+				WithFix("Give them every parameter and observable of the training runs, under the same names.")
+		} else if len(v.Runs) > 0 {
 			return v, nil
 		}
 	}
@@ -69,11 +78,13 @@ func (m *Model) WithValidation(v Validation) *Model {
 	return &other
 }
 
-// HeldOut scores the model on runs that it has not seen. If none of them is usable, Runs is empty.
+// HeldOut scores the model on runs that it has not seen. Their columns are found
+// by name, and further ones are ignored. If no run is usable, Runs is empty.
 func (m *Model) HeldOut(test Runs) Validation {
+	test, missing := test.columns(m.Space(), m.Basis().Observables)
 	usable, _ := test.split()
 	if len(usable) == 0 {
-		v := Validation{Method: "held-out"}
+		v := Validation{Method: "held-out", Missing: missing}
 		v.average(nil)
 		return v
 	}
@@ -84,6 +95,7 @@ func (m *Model) HeldOut(test Runs) Validation {
 // LeaveOneOut scores the model on its own runs, each predicted from the others.
 // The basis and the hyperparameters stay those of all the runs.
 func (m *Model) LeaveOneOut(runs Runs) Validation {
+	runs, _ = runs.columns(m.Space(), m.Basis().Observables)
 	return m.leaveOneOut(runs.subset(m.reduction.about.Used))
 }
 

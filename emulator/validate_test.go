@@ -2,9 +2,16 @@ package emulator
 
 import (
 	"math"
+	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/expect"
+	"github.com/emucal/emucal/internal/fault"
 )
 
 func TestModelGivesItsOwnScores(t *testing.T) {
@@ -43,4 +50,34 @@ func TestUndefinedScoresAreNaN(t *testing.T) {
 		}
 	}
 	within(t, "coverage with a prediction of NaN", s.Coverage90, 0.66, 0.67)
+}
+
+func TestHeldOutRunsJoinByName(t *testing.T) {
+	runs, test := declare(simulate(1, 30, 2, 0.01, spectrum), 0.01), declare(simulate(2, 20, 2, 0.01, spectrum), 0.01)
+	test.Errors.Apply(func(_, j int, e float64) float64 { return e * float64(1+j) }, test.Errors)
+	m := fit(t, runs, Options{})
+
+	// The columns in reverse, then an observable that always fails, in ranges of their own.
+	other := Runs{
+		Space: design.Space{{Name: "b", High: 2}, {Name: "a", Low: 0.5, High: 3}}, Observables: slices.Insert(slices.Clone(test.Observables), 0, "extra"),
+		X: mat.NewDense(20, 2, nil), Y: mat.NewDense(20, 9, nil), Errors: mat.NewDense(20, 9, nil),
+	}
+	slices.Reverse(other.Observables)
+	for i := range 20 {
+		for to, from := range map[*mat.Dense]*mat.Dense{other.X: test.X, other.Y: test.Y, other.Errors: test.Errors} {
+			slices.Reverse(to.RawRowView(i)[:copy(to.RawRowView(i), from.RawRowView(i))])
+		}
+		other.Y.Set(i, 8, math.NaN())
+	}
+	if got, want := m.HeldOut(other), m.HeldOut(test); !reflect.DeepEqual(got, want) {
+		t.Errorf("NRMSE %g with the columns shuffled, and %g without", got.NRMSE, want.NRMSE)
+	}
+
+	other.Space[0].Name, other.Observables[0] = "B", "Y7"
+	if v := m.HeldOut(other); len(v.Runs) > 0 || !slices.Equal(v.Missing, []string{"b", "y7"}) {
+		t.Errorf("scored %d runs that lack %v", len(v.Runs), v.Missing)
+	}
+	if _, err := m.Validate(runs, &other); !fault.IsInput(err) || !strings.Contains(err.Error(), "lack b, y7") {
+		t.Errorf("got %v", err)
+	}
 }
