@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/simulator"
-	"github.com/emucal/emucal/simulator/internal/journal"
 	"github.com/emucal/emucal/simulator/internal/slurm"
 )
 
@@ -36,6 +33,8 @@ type cluster struct {
 	losses    map[string]int
 	missing   map[string]time.Time // since when a task's journal has been awaited
 	reachable bool
+	said      map[string]bool // the warnings that were given
+	admission
 }
 
 func (s *session) runOnSlurm(ctx context.Context) error {
@@ -44,7 +43,7 @@ func (s *session) runOnSlurm(ctx context.Context) error {
 	}
 	c := &cluster{
 		session: s, settings: *s.Executor.Slurm, reachable: true,
-		wanted: s.plan.wanted(), losses: map[string]int{}, missing: map[string]time.Time{},
+		wanted: s.plan.wanted(), losses: map[string]int{}, missing: map[string]time.Time{}, said: map[string]bool{},
 	}
 	if err := c.preflight(ctx); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
@@ -87,6 +86,7 @@ func readLimits(ctx context.Context) (slurm.Limits, error) {
 
 // advance accounts for the tasks that have ended, and submits what is left.
 func (c *cluster) advance(ctx context.Context) (done bool, err error) {
+	asked := time.Now()
 	queue, err := query(ctx, c.arrays)
 	if err != nil {
 		// A controller that does not answer says nothing about the jobs.
@@ -97,6 +97,10 @@ func (c *cluster) advance(ctx context.Context) (done bool, err error) {
 		return false, nil
 	}
 	c.reachable = true
+	for _, obstacle := range queue.Obstacles() {
+		c.warnOnce(obstacle)
+	}
+	c.resolveDoubt(queue, asked)
 	if err := c.identity.Verify(); err != nil {
 		return true, err
 	}
@@ -104,6 +108,9 @@ func (c *cluster) advance(ctx context.Context) (done bool, err error) {
 		return true, cmp.Or(c.cancelAll(ctx, false), ErrCancelled)
 	}
 	for _, a := range c.arrays {
+		if a == c.inDoubt {
+			continue
+		}
 		if err := c.settle(a, queue); err != nil {
 			return true, err
 		}
@@ -116,6 +123,13 @@ func (c *cluster) advance(ctx context.Context) (done bool, err error) {
 	}
 	flying, _ := c.inFlight()
 	return len(flying) == 0 && (c.left == 0 || c.stopped()), err
+}
+
+func (c *cluster) warnOnce(text string) {
+	if !c.said[text] {
+		c.said[text] = true
+		c.Log.Warn(text)
+	}
 }
 
 func (c *cluster) cancelAll(ctx context.Context, onlyPending bool) (err error) {
@@ -142,73 +156,4 @@ func (c *cluster) inFlight() (keys map[string]bool, tasks int) {
 		}
 	}
 	return keys, tasks
-}
-
-// submit queues the runs that have neither ended nor a task, as far as there is room.
-func (c *cluster) submit(ctx context.Context) error {
-	flying, queuedTasks := c.inFlight()
-	var waiting []queued
-	for i, job := range c.pending {
-		if !c.ended[i] && !flying[job.Key] {
-			waiting = append(waiting, queued{run: job, Losses: c.losses[job.Key]})
-		}
-	}
-	tasks := slices.Collect(slices.Chunk(waiting, max(1, c.settings.RunsPerTask)))
-	for len(tasks) > 0 {
-		// At MaxJobCount sbatch blocks, for every user of the cluster.
-		allowed := cmp.Or(c.settings.MaxQueued, max(1, c.limits.Jobs/2))
-		size := min(len(tasks), c.limits.ArrayTasks, allowed-queuedTasks)
-		if size < min(len(tasks), c.limits.ArrayTasks, max(1, allowed/10)) {
-			return nil // not worth an array yet
-		}
-		switch err := c.submitArray(ctx, tasks[:size]); {
-		case err == nil:
-			tasks, queuedTasks = tasks[size:], queuedTasks+size
-		case errors.Is(err, slurm.ErrQueueFull) && queuedTasks+size > 1:
-			c.settings.MaxQueued = max(1, queuedTasks+size/2)
-			c.Log.Warn(fmt.Sprintf("the site refuses %d queued tasks, so at most %d are kept queued", queuedTasks+size, c.settings.MaxQueued))
-		case len(c.arrays) == 0 && c.left == len(c.pending):
-			return fault.Setting("executor.slurm", "%v", err)
-		default:
-			return err
-		}
-	}
-	return nil
-}
-
-// submitArray writes an array's folder before it calls sbatch, so that whenever
-// emucal dies, the next one knows which name to look for in the queue.
-func (c *cluster) submitArray(ctx context.Context, tasks [][]queued) error {
-	a := &array{Campaign: c.Name, Config: c.Config, Setup: c.Setup, Identity: c.identity, Tasks: tasks}
-	if err := a.create(c.Dir, c.settings.Setup); err != nil {
-		return err
-	}
-	refusal := slurm.Submit(ctx, slurm.Array{
-		Name: a.Name, Tasks: len(tasks), Script: a.path(scriptFile), Dir: c.Setup.Dir, LogDir: a.dir, Flags: sbatchFlags(c.settings),
-	})
-	if refusal != nil {
-		// A busy controller may take the job and still not answer in time.
-		if queue, err := query(ctx, []*array{a}); err != nil {
-			return refusal
-		} else if queue[a.Name] == nil {
-			return errors.Join(refusal, os.RemoveAll(a.dir))
-		}
-	}
-	c.Log.Info(fmt.Sprintf("submitted the job %s, an array of %d", a.Name, len(tasks)))
-	a.progress.Submitted = true
-	c.arrays = append(c.arrays, a)
-	return journal.Save(a.path(progressFile), a.progress)
-}
-
-func sbatchFlags(s simulator.Slurm) []string {
-	var flags []string
-	for _, option := range [][2]string{{"partition", s.Partition}, {"account", s.Account}, {"time", s.Time}, {"mem", s.Memory}} {
-		if option[1] != "" {
-			flags = append(flags, "--"+option[0]+"="+option[1])
-		}
-	}
-	if s.CPUs > 0 {
-		flags = append(flags, "--cpus-per-task="+strconv.Itoa(s.CPUs))
-	}
-	return append(flags, s.Flags...)
 }

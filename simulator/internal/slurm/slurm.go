@@ -14,80 +14,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/emucal/emucal/simulator/internal/process"
 )
-
-// State is a task's state as squeue names it, or Unknown.
-type State string
-
-// The states that are told apart.
-const (
-	Unknown     State = "" // never submitted, or ended and forgotten
-	Pending     State = "PENDING"
-	Running     State = "RUNNING"
-	Completed   State = "COMPLETED"
-	Failed      State = "FAILED"
-	Cancelled   State = "CANCELLED"
-	Timeout     State = "TIMEOUT"
-	OutOfMemory State = "OUT_OF_MEMORY"
-	Deadline    State = "DEADLINE"
-	NodeFail    State = "NODE_FAIL"
-	BootFail    State = "BOOT_FAIL"
-	Preempted   State = "PREEMPTED"
-)
-
-// Live reports whether a task may still produce something. A state that is not
-// known here counts as live.
-func (s State) Live() bool {
-	return !slices.Contains([]State{Unknown, Completed, Failed, Cancelled, Timeout, OutOfMemory, Deadline, NodeFail, BootFail, Preempted}, s)
-}
-
-// Queue holds the states of the tasks of job arrays, by name and index.
-type Queue map[string]map[int]State
-
-// unlisted is the index of a line that stands for several tasks.
-const unlisted = -1
-
-// State returns one task's state.
-func (q Queue) State(name string, task int) State {
-	if state, ok := q[name][task]; ok {
-		return state
-	}
-	return q[name][unlisted]
-}
-
-// Query asks for the state of this user's jobs with the given names.
-func Query(ctx context.Context, names []string) (Queue, error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
-	text, err := call(ctx, "squeue", "--noheader", "--all", "--array", "--states=all", user(),
-		"--name="+strings.Join(names, ","), "--format=%j|%K|%T")
-	return parseQueue(text), err
-}
-
-func parseQueue(text string) Queue {
-	queue := Queue{}
-	for line := range strings.Lines(text) {
-		fields := strings.Split(strings.TrimSpace(line), "|")
-		if len(fields) != 3 {
-			continue
-		}
-		name := fields[0]
-		task, err := strconv.Atoi(fields[1])
-		if err != nil {
-			task = unlisted
-		}
-		if queue[name] == nil {
-			queue[name] = map[int]State{}
-		}
-		if !queue[name][task].Live() {
-			queue[name][task] = State(fields[2])
-		}
-	}
-	return queue
-}
 
 // Limits are a cluster's bounds on jobs.
 type Limits struct {
@@ -95,13 +25,20 @@ type Limits struct {
 	ArrayTasks int
 	// Jobs is the most tasks that the cluster holds, for all its users.
 	Jobs int
+	// Message is how long the controller may take over a request.
+	Message time.Duration
 }
 
-// ReadLimits asks the cluster for its limits.
+// ReadLimits asks the cluster for its limits. It refuses an environment that
+// would send jobs to another cluster, where squeue would not look for them.
 func ReadLimits(ctx context.Context) (Limits, error) {
-	text, err := call(ctx, "scontrol", "show", "config")
+	text, err := callAgain(ctx, "scontrol", "show", "config")
 	if err != nil {
 		return Limits{}, err
+	}
+	if other := os.Getenv("SBATCH_CLUSTERS"); other != "" && other != setting(text, "ClusterName") {
+		return Limits{}, fmt.Errorf("SBATCH_CLUSTERS asks for the cluster %q, where emucal could not follow its jobs; "+
+			"unset it, or run emucal on that cluster's login node", other)
 	}
 	limits := parseLimits(text)
 	if limits.ArrayTasks == 0 {
@@ -110,15 +47,27 @@ func ReadLimits(ctx context.Context) (Limits, error) {
 	return limits, nil
 }
 
+// setting returns a value from what `scontrol show config` prints, or "".
+func setting(config, name string) string {
+	if match := regexp.MustCompile(`(?i)\b` + name + ` *= *([^\s,]+)`).FindStringSubmatch(config); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
 func parseLimits(config string) Limits {
-	setting := func(name string, otherwise int) int {
-		if match := regexp.MustCompile(`(?i)\b` + name + `\s*=\s*(\d{1,9})`).FindStringSubmatch(config); match != nil {
-			otherwise, _ = strconv.Atoi(match[1])
+	number := func(name string, otherwise int) int {
+		if n, err := strconv.Atoi(setting(config, name)); err == nil {
+			return n
 		}
 		return otherwise
 	}
-	size := setting("MaxArraySize", 1001) // Slurm's defaults
-	return Limits{ArrayTasks: min(size, setting("max_array_tasks", size)), Jobs: setting("MaxJobCount", 10_000)}
+	size := number("MaxArraySize", 1001) // Slurm's defaults
+	return Limits{
+		ArrayTasks: min(size, number("max_array_tasks", size)),
+		Jobs:       number("MaxJobCount", 10_000),
+		Message:    time.Duration(number("MessageTimeout", 10)) * time.Second,
+	}
 }
 
 // Array is a job array to submit.
@@ -131,8 +80,28 @@ type Array struct {
 	Flags  []string
 }
 
-// ErrQueueFull says that the site lets this user queue no more tasks for now.
-var ErrQueueFull = errors.New("the limit on queued jobs is reached")
+var (
+	// ErrQueueFull says that the site lets this user queue no more tasks for now.
+	ErrQueueFull = errors.New("the limit on queued jobs is reached")
+	// ErrBusy says that the controller could not be reached, did not answer in time
+	// or asked to be tried later. It may carry out the request all the same.
+	ErrBusy = errors.New("the controller is busy or out of reach")
+)
+
+// The texts are those of Slurm's slurm_errno.c, and its names for reasons.
+var (
+	busy = regexp.MustCompile(`(?i)timed out|unable to contact|zero bytes|(connection|send|receive|shutdown) failure|` +
+		`connection (refused|reset)|missing socket|unexpected message|insane message|protocol authentication|` +
+		`standby mode|try again|temporarily`)
+	submitLimit = regexp.MustCompile(`(Max|Grp)Submit`)
+	namedLimit  = regexp.MustCompile(`\b(Assoc|QOS|Max)[A-Z]\w+`)
+)
+
+// isSubmitLimit reports whether sbatch refused for the number of queued jobs. Its
+// general text for a breach of policy counts, unless another limit is named.
+func isSubmitLimit(message string) bool {
+	return submitLimit.MatchString(message) || strings.Contains(message, "job submit limit") && !namedLimit.MatchString(message)
+}
 
 // Submit queues an array. After an error it may be queued all the same.
 func Submit(ctx context.Context, a Array) error {
@@ -143,7 +112,7 @@ func Submit(ctx context.Context, a Array) error {
 	_, err := call(ctx, "sbatch", append(slices.Clone(a.Flags),
 		"--parsable", "--no-requeue", "--open-mode=append", "--job-name="+a.Name, fmt.Sprintf("--array=0-%d", a.Tasks-1),
 		"--chdir="+a.Dir, "--output="+strings.ReplaceAll(a.LogDir, "%", "%%")+"/%a.log", a.Script)...)
-	if err != nil && strings.Contains(err.Error(), "MaxSubmit") {
+	if err != nil && isSubmitLimit(err.Error()) {
 		return fmt.Errorf("%w: %w", ErrQueueFull, err)
 	}
 	return err
@@ -155,7 +124,7 @@ func Cancel(ctx context.Context, name string, onlyPending bool) error {
 	if onlyPending {
 		arguments = append(arguments, "--state=PENDING")
 	}
-	_, err := call(ctx, "scancel", arguments...)
+	_, err := callAgain(ctx, "scancel", arguments...)
 	return err
 }
 
@@ -166,6 +135,17 @@ func user() string { return "--user=" + strconv.Itoa(os.Getuid()) }
 
 // meddling matches the variables that would hide jobs, or make a command wait.
 var meddling = regexp.MustCompile(`^(SQUEUE_|SCANCEL_|SBATCH_(WAIT|ERROR|CLUSTERS)=)`)
+
+// callAgain is call for a command that is safe to repeat while the controller is busy.
+func callAgain(ctx context.Context, name string, arguments ...string) (text string, err error) {
+	const attempts = 3 // each waits for the controller by itself
+	for range attempts {
+		if text, err = call(ctx, name, arguments...); !errors.Is(err, ErrBusy) {
+			break
+		}
+	}
+	return text, err
+}
 
 // call runs a command in a group of its own: an sbatch that outlived emucal could
 // submit a job after the next emucal had found that there was none.
@@ -181,6 +161,9 @@ func call(ctx context.Context, name string, arguments ...string) (string, error)
 	cmd.Env = slices.DeleteFunc(os.Environ(), meddling.MatchString)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := group.Run(ctx, cmd); err != nil {
+		if busy.Match(stderr.Bytes()) {
+			err = ErrBusy
+		}
 		return "", fmt.Errorf("%s: %w%s", name, err, process.Printed(stderr.String()))
 	}
 	return stdout.String(), nil
