@@ -1,16 +1,28 @@
 package calibrate
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/calibrate/sampler"
-	"github.com/emucal/emucal/internal/fault"
-	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/numeric"
 )
+
+// Finding is one thing that a user should know before trusting a result.
+type Finding = check.Finding
+
+// Level says how much a finding weighs.
+type Level = check.Level
+
+// The levels, from the lightest to the gravest. A note leaves the verdict at Pass.
+const Pass, Note, Warn, Fail = check.Pass, check.Note, check.Warn, check.Fail
+
+// Verdict returns Fail if any finding fails, or else Warn if any warns, or else Pass.
+func Verdict(findings []Finding) Level { return check.Verdict(findings) }
 
 // Assessment is what the checks of a posterior found.
 type Assessment struct {
@@ -26,87 +38,79 @@ const fewestPredictions, mostPredictions, predictedNumbers = 256, 1024, 2_000_00
 // Assess checks a result of [Posterior.Calibrate]: the sampler's convergence,
 // each term's fit to its data, and the edges of the prior.
 func (p *Posterior) Assess(r *sampler.Result, seed uint64) (*Assessment, error) {
-	a := &Assessment{Findings: p.convergence(r)}
+	return p.assessDraws(r, seed)
+}
+
+// assessDraws makes the checks that need the draws.
+func (p *Posterior) assessDraws(r *sampler.Result, seed uint64) (*Assessment, error) {
+	a := &Assessment{Findings: check.Sampling(r, names(p.free))}
 	prior, posterior := p.Working(p.Sample(mostPredictions, seed)), p.Working(r.Draws)
 	for _, b := range p.terms {
 		n := min(max(predictedNumbers/len(b.columns), fewestPredictions), mostPredictions)
-		fit, c, err := b.fit(thinned(prior, n), thinned(posterior, n), r.Method == "abc", seed)
+		fit, findings, err := b.fit(numeric.Thin(prior, n), numeric.Thin(posterior, n), r.Method == "abc", seed)
 		if err != nil {
 			return nil, fmt.Errorf("predictive checks: %w", err)
 		}
-		findings := slices.Concat(b.outside(fit, c), b.curvature(fit, c.draws), fit.misfit(), fit.emulatorShare(), fit.failing())
-		a.Findings = append(a.Findings, inSystem(fit.System, findings)...)
-		fit.Observables = lists.Pick(fit.Observables, b.data.place)
-		a.Fits = append(a.Fits, fit)
+		a.Fits, a.Findings = append(a.Fits, fit), append(a.Findings, findings...)
 	}
-	a.Findings = append(a.Findings, p.edges(prior, posterior)...)
+	a.Findings = append(a.Findings, check.Edges(p.edges(prior, posterior))...)
 	return a, nil
 }
 
-func inSystem(system string, findings []Finding) []Finding {
-	for i := range findings {
-		if system != "" {
-			findings[i].Message = system + ": " + findings[i].Message
-		}
-	}
-	return findings
-}
-
-func (p *Posterior) convergence(r *sampler.Result) []Finding {
-	var findings []Finding
-	if !r.Converged {
-		byRhat := slices.MaxFunc(indices(len(p.free)), func(a, b int) int { return cmp.Compare(r.Diagnostics[a].Rhat, r.Diagnostics[b].Rhat) })
-		byESS := slices.MinFunc(indices(len(p.free)), func(a, b int) int { return cmp.Compare(r.Diagnostics[a].ESS, r.Diagnostics[b].ESS) })
-		findings = append(findings, Finding{Fail, "convergence",
-			fmt.Sprintf("The sampler did not converge (%s): R-hat is %.3f for %s, and the ESS is %.0f for %s.",
-				r.Stop, r.Diagnostics[byRhat].Rhat, p.free[byRhat].Name, r.Diagnostics[byESS].ESS, p.free[byESS].Name),
-			"Do not quote these intervals. Raise sampler.budget, or try sampler.method auto or nested if the chains sit in different modes."})
-	}
-	for _, warning := range r.Warnings {
-		findings = append(findings, Finding{Warn, "sampler", "The sampler warns: " + warning,
-			"Cross-check with another sampler.method."})
-	}
-	return findings
-}
-
-const (
-	// A posterior is crowded at an edge when half of it lies within crowded of
-	// the range and of the prior's probability.
-	crowded = 0.1
-	// It is cut off there when its 10% quantile is less than cutOff times as far
-	// from the edge as its median. The ratio is 0.15 for an exponential, 0.19 for
-	// a normal that peaks at the edge, and 0.29 for one that peaks 1 sd inside.
-	cutOff = 0.22
-)
-
-// edges finds parameters that the data push against an end of their range.
-func (p *Posterior) edges(prior, posterior *mat.Dense) []Finding {
-	sizes := map[string]bool{}
+// edges describes the ends of the ranges, given working points. It leaves out those
+// that are answers like any other: no discrepancy, or a very smooth or rough one.
+func (p *Posterior) edges(prior, posterior *mat.Dense) (edges []check.Edge) {
+	isAmplitude := map[string]bool{}
 	for _, b := range p.terms {
 		for which, size := range b.data.discrepancy.sizes {
-			sizes[size.Name] = which != gpLength
+			isAmplitude[size.Name] = which != gpLength
 		}
 	}
-	var pressed []string
 	for j, parameter := range p.free {
-		amplitude, isSize := sizes[parameter.Name]
-		before, after := mat.Col(nil, j, prior), mat.Col(nil, j, posterior)
-		slices.Sort(before)
-		slices.Sort(after)
-		median := quantile(after, 0.5)
-		below, _ := slices.BinarySearch(before, median)
-		share := float64(below) / float64(len(before))
-		// No discrepancy, or a very smooth or rough one, is an answer like any other.
-		switch {
-		case !isSize && max(median, share) < crowded && quantile(after, 0.1) < cutOff*median:
-			pressed = append(pressed, fmt.Sprintf("%s (lower edge, %g)", parameter.Name, parameter.Range[0]))
-		case (!isSize || amplitude) && min(median, share) > 1-crowded && 1-quantile(after, 0.9) < cutOff*(1-median):
-			pressed = append(pressed, fmt.Sprintf("%s (upper edge, %g)", parameter.Name, parameter.Range[1]))
+		draws := mat.Col(nil, j, posterior)
+		median := numeric.Median(draws)
+		share := float64(floats.Count(func(u float64) bool { return u < median }, mat.Col(nil, j, prior))) / float64(rows(prior))
+		amplitude, isSize := isAmplitude[parameter.Name]
+		if !isSize {
+			edges = append(edges, check.Edge{
+				Parameter: parameter.Name, Side: "lower", Value: parameter.Range[0], Tenth: numeric.Quantile(draws, 0.1), Median: median, Prior: share,
+			})
+		}
+		if !isSize || amplitude {
+			edges = append(edges, check.Edge{
+				Parameter: parameter.Name, Side: "upper", Value: parameter.Range[1], Tenth: 1 - numeric.Quantile(draws, 0.9), Median: 1 - median, Prior: 1 - share,
+			})
 		}
 	}
-	if pressed == nil {
-		return nil
+	return edges
+}
+
+// EmulatorSummary says what an emulator is made of and how well it predicts runs that it has not seen.
+type EmulatorSummary struct {
+	emulator.Info
+	// Validation is "held-out" or, without validation runs, "leave-one-out".
+	Validation string  `json:"validation"`
+	Tested     int     `json:"tested_runs"`
+	NRMSE      float64 `json:"nrmse"`
+	NMedAE     float64 `json:"nmedae"`
+	Coverage90 float64 `json:"coverage90"`
+	MedianPull float64 `json:"median_pull"`
+}
+
+// NewEmulatorSummary keeps the overall scores of a validation.
+func NewEmulatorSummary(info emulator.Info, v emulator.Validation) EmulatorSummary {
+	return EmulatorSummary{info, v.Method, len(v.Runs), v.NRMSE, v.NMedAE, v.Coverage90, v.MedianPull}
+}
+
+// Findings judges the emulator of the named system. The fit says how much its
+// error matters, and is nil before calibration.
+func (s EmulatorSummary) Findings(system string, fit *Fit) []Finding {
+	e := check.Emulator{
+		System: system, Runs: s.Runs + len(s.FailedRuns) + len(s.WildRuns), Failed: len(s.FailedRuns), Notes: s.Notes,
+		Tested: s.Tested, NRMSE: s.NRMSE, NMedAE: s.NMedAE, Coverage90: s.Coverage90, MedianPull: s.MedianPull,
 	}
-	return []Finding{{Warn, "prior-edge", "The posterior is pressed against the end of the range of " + fault.List(pressed) + ".",
-		"Widen the range and add runs there. If the edge is physical, quote a one-sided limit."}}
+	if fit != nil {
+		e.Share = fit.EmulatorShare
+	}
+	return e.Findings()
 }

@@ -84,7 +84,7 @@ func TestFindingsOfAFit(t *testing.T) {
 			func(p *problem) { p.basis.Low[7], p.basis.High[7] = p.measured.Values[7]+2, 20 }, Warn, "outside-runs", "y7",
 		},
 		"one outlier":           {func(p *problem) { p.measured.Values[3] += 2 }, Warn, "pulls", "y3 (+"},
-		"a wild value":          {func(p *problem) { p.measured.Values[3] -= 6 }, Fail, "pulls", "y3 (-"},
+		"a gross outlier":       {func(p *problem) { p.measured.Values[3] -= 6 }, Fail, "pulls", "y3 (-"},
 		"one bad group":         {func(p *problem) { floats.AddConst(0.7, p.measured.Values[10:20]) }, Warn, "group-misfit", "g1"},
 		"errors a bit small":    {func(p *problem) { p.measured.Sigma = repeat(0.18, 40) }, Warn, "misfit", "χ²"},
 		"errors far too small":  {func(p *problem) { p.measured.Sigma = repeat(0.05, 40) }, Fail, "misfit", "χ²"},
@@ -115,9 +115,9 @@ func TestTransformsNeedPreciseData(t *testing.T) {
 			t.Errorf("3 ± %g in the logarithm has the findings %v", sigma, findings)
 		}
 	}
-	leeway := expect.Must(NewData(fourBins(), decoded[ErrorModel]("{systematics: {taa: none}, normalisation: [{name: n, groups: B, sd: 0.2}]}"))).Leeway()
-	expect.Near(t, "leeway", leeway[0], math.Sqrt(5), 1e-12)
-	expect.Near(t, "leeway with a normalisation", leeway[2], math.Sqrt(6), 0.01)
+	sigma := expect.Must(NewData(fourBins(), decoded[ErrorModel]("{systematics: {taa: none}, normalisation: [{name: n, groups: B, sd: 0.2}]}"))).sigmaWithNormalisations()
+	expect.Near(t, "sigma", sigma[0], math.Sqrt(5), 1e-12)
+	expect.Near(t, "sigma with a normalisation", sigma[2], math.Sqrt(6), 0.01)
 }
 
 func TestPriorEdges(t *testing.T) {
@@ -156,26 +156,4 @@ func TestFindingsOfTheSamplerAndTheModel(t *testing.T) {
 	expectFinding(t, findings, Fail, "convergence", "R-hat is 1.300 for a")
 	expectFinding(t, findings, Warn, "sampler", "divergences")
 	expectFinding(t, findings, Warn, "failed-evaluations", "pbpb: The model fails in")
-}
-
-func TestEmulatorScores(t *testing.T) {
-	for _, c := range []struct {
-		scores EmulatorScores
-		want   Level
-	}{
-		{EmulatorScores{Runs: 500, Failed: 7, Tested: 95, NRMSE: 0.36, Coverage90: 0.85, Share: 0.7}, Pass},
-		{EmulatorScores{Runs: 100, Failed: 15}, Warn},
-		{EmulatorScores{Runs: 100, Failed: 40}, Fail},
-		{EmulatorScores{Tested: 50, NRMSE: 0.9, NMedAE: 0.6, Coverage90: 0.9}, Warn},
-		{EmulatorScores{Tested: 50, NRMSE: 1.3, NMedAE: 0.1, Coverage90: 0.9}, Pass},
-		{EmulatorScores{Tested: 5, Coverage90: 0.6, Share: 0.5}, Pass},                // too few runs to tell
-		{EmulatorScores{Tested: 100, Coverage90: 0.5, Share: 0.0001}, Pass},           // too small to matter
-		{EmulatorScores{Tested: 20, NRMSE: 0.3, MedianPull: 3000, Share: 4e-7}, Fail}, // sure of itself, and 2 data errors off
-		{EmulatorScores{Tested: 100, Coverage90: 0.7, Share: 0.5}, Warn},
-		{EmulatorScores{Tested: 100, Coverage90: 0.3, Share: 0.5}, Fail},
-	} {
-		if findings := c.scores.Findings(); Verdict(findings) != c.want {
-			t.Errorf("%+v should %s: %v", c.scores, c.want, findings)
-		}
-	}
 }

@@ -39,7 +39,7 @@ type bend struct {
 // bentRows returns the rows of the data whose curvature the likelihood follows.
 func (t *Term) bentRows() []int {
 	transforms := lists.Pick(t.emulator.Basis().Transforms, t.columns)
-	rows := slices.DeleteFunc(indices(len(transforms)), func(i int) bool { return transforms[i] == emulator.Identity })
+	rows := slices.DeleteFunc(lists.Indices(len(transforms)), func(i int) bool { return transforms[i] == emulator.Identity })
 	if len(rows) > maxBent {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (b *bent) logDensity(p *point, weight float64) float64 {
 			p.dFactors[class] += pull * delta
 			pull *= p.factors[class]
 		}
-		addScaled(p.dMean, pull*byTangent, one.vector)
+		linalg.AddScaled(p.dMean, pull*byTangent, one.vector)
 		for c := range p.dVariance {
 			p.dVariance[c] += pull * byVariance * one.vector[c] * one.vector[c]
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -202,7 +203,7 @@ func (b *binding) load(w *workspace, u []float64, row int, n need) {
 func (b *binding) add(dst []float64, grad, x *mat.Dense, density density, n need) error {
 	return b.each(x, n, func(w *workspace, i, inBatch int) {
 		value := density.logDensity(&w.point, 1)
-		if !finite(value) {
+		if !numeric.Finite(value) {
 			dst[i] = math.Inf(-1)
 			return
 		}
@@ -247,21 +248,6 @@ func (b *binding) meanVariance(x *mat.Dense) []float64 {
 	if b.emulator == nil || b.certain {
 		return nil
 	}
-	_, variances := b.variancesAt(thinned(x, varianceProbes))
+	_, variances := b.variancesAt(numeric.Thin(x, varianceProbes))
 	return linalg.ColumnMeans(variances)
-}
-
-// thinned returns at most n of the rows. Steps of the golden ratio spread them
-// evenly without falling into step with the walkers that the rows cycle through.
-func thinned(x *mat.Dense, n int) *mat.Dense {
-	total, width := x.Dims()
-	if total <= n {
-		return x
-	}
-	some := mat.NewDense(n, width, nil)
-	for i := range n {
-		_, fraction := math.Modf(float64(i) * math.Phi)
-		some.SetRow(i, x.RawRowView(int(fraction*float64(total))))
-	}
-	return some
 }

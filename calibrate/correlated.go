@@ -10,6 +10,8 @@ import (
 
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // Correlated is a multivariate normal prior on the values of some parameters.
@@ -31,7 +33,7 @@ type correlatedNormal struct {
 func newCorrelatedNormal(c Correlated, free []Parameter) (*correlatedNormal, error) {
 	n := len(c.Parameters)
 	ragged := slices.ContainsFunc(c.Covariance, func(row []float64) bool { return len(row) != n })
-	if n == 0 || len(c.Mean) != n || len(c.Covariance) != n || ragged || !finite(floats.Sum(c.Mean)) {
+	if n == 0 || len(c.Mean) != n || len(c.Covariance) != n || ragged || !numeric.Finite(floats.Sum(c.Mean)) {
 		return nil, fault.Setting("correlated", "%d parameters need %[1]d means and a %[1]d × %[1]d covariance", n)
 	}
 	normal := &correlatedNormal{mean: slices.Clone(c.Mean), lower: mat.NewDense(n, n, slices.Concat(c.Covariance...))}
@@ -51,8 +53,8 @@ func newCorrelatedNormal(c Correlated, free []Parameter) (*correlatedNormal, err
 	if err := checkCovariance(normal.lower, c.Parameters); err != nil {
 		return nil, fault.Setting("correlated.covariance", "%v", err)
 	}
-	cholesky(normal.lower)
-	normal.logNorm = -(logDet(normal.lower) + float64(n)*log2Pi) / 2
+	linalg.FactorLower(normal.lower)
+	normal.logNorm = -(linalg.LogDet(normal.lower) + float64(n)*log2Pi) / 2
 	return normal, nil
 }
 
@@ -67,7 +69,7 @@ func (c *correlatedNormal) fromUnit(x []float64) {
 		for b, l := range c.lower.RawRowView(a)[:a+1] {
 			value += l * x[c.columns[b]]
 		}
-		if x[j] = c.axes[a].ToUnit(value); !finite(x[j]) {
+		if x[j] = c.axes[a].ToUnit(value); !numeric.Finite(x[j]) {
 			x[j] = -1 // a negative value on a log scale: outside, as any other
 		}
 	}
@@ -84,10 +86,10 @@ func (c *correlatedNormal) logDensity(grad, x, scratch []float64) float64 {
 		pull[a], dx[a] = value-c.mean[a], stretch(axis, value)
 		sum += math.Log(dx[a])
 	}
-	solveLower(c.lower, pull)
+	linalg.SolveLower(c.lower, pull)
 	sum -= floats.Dot(pull, pull) / 2
 	if grad != nil {
-		solveUpper(c.lower, pull)
+		linalg.SolveUpper(c.lower, pull)
 		for a, axis := range c.axes {
 			grad[c.columns[a]] = -pull[a] * dx[a]
 			if axis.Log {

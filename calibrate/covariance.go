@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 )
 
@@ -59,10 +60,10 @@ func (c covariance) subset(keep []int) covariance {
 		}
 	}
 	for _, p := range c.patches {
-		if members := among(p.rows, keep); len(members) == len(p.rows) {
+		if members := lists.Among(p.rows, keep); len(members) == len(p.rows) {
 			sub.patches = append(sub.patches, patch{members, p.matrix})
 		} else if members != nil {
-			within := among(lists.Pick(keep, members), p.rows)
+			within := lists.Among(lists.Pick(keep, members), p.rows)
 			part := mat.NewDense(len(within), len(within), nil)
 			for a, i := range within {
 				part.SetRow(a, lists.Pick(p.matrix.RawRowView(i), within))
@@ -111,7 +112,7 @@ const largestBlock = 5000
 // blocks merges overlapping patches and the diagonal under them into new,
 // disjoint patches.
 func (c covariance) blocks() ([]patch, error) {
-	root := indices(len(c.diagonal))
+	root := lists.Indices(len(c.diagonal))
 	find := func(i int) int {
 		for ; root[i] != i; i = root[i] {
 			root[i] = root[root[i]]
@@ -187,14 +188,14 @@ func checkCovariance(a *mat.Dense, names []string) error {
 		}
 	}
 	l := mat.DenseCopyOf(a)
-	bad := cholesky(l)
+	bad := linalg.FactorLower(l)
 	if bad < 0 {
 		return nil
 	}
 	// The rows at fault are those that weigh most in the regression of the bad
 	// row on the ones before it.
 	weights := l.RawRowView(bad)[:bad]
-	solveUpper(l, weights)
+	linalg.SolveUpper(l, weights)
 	for j := range weights {
 		weights[j] = math.Abs(weights[j]) * math.Sqrt(a.At(j, j))
 	}
@@ -207,24 +208,4 @@ func checkCovariance(a *mat.Dense, names []string) error {
 	}
 	return fmt.Errorf("the covariance is not positive definite: the row of %s cannot hold together with %s",
 		names[bad], fault.List(partners))
-}
-
-// among returns where the rows stand in keep, which is in increasing order,
-// leaving out those that are not in it.
-func among(members, keep []int) (places []int) {
-	for _, i := range members {
-		if at, kept := slices.BinarySearch(keep, i); kept {
-			places = append(places, at)
-		}
-	}
-	return places
-}
-
-// indices returns 0, 1, …, n−1.
-func indices(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }

@@ -6,9 +6,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/glob"
 	"github.com/emucal/emucal/internal/lists"
-	"github.com/emucal/emucal/internal/table"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // Data are measurements under an error model. They are never modified.
@@ -84,21 +86,36 @@ func (d *Data) sigma() []float64 {
 	return sigma
 }
 
-// Leeway is [Data.Sigma] widened by the priors of the normalisations: how far a
-// prediction may stray from each measurement and still fit it. An emulator
-// should transform only observables whose leeway is small beside their value.
-func (d *Data) Leeway() []float64 {
-	leeway := d.sigma()
+// Transformable says of each observable whether its measurement is precise enough
+// for an emulator to transform it, as [emulator.Fit] asks. Nil data return nil.
+func (d *Data) Transformable(observables []string) []bool {
+	if d == nil {
+		return nil
+	}
+	sigma, place := d.sigmaWithNormalisations(), lists.Places(d.observables)
+	return lists.Map(observables, func(name string) bool {
+		i, measured := place[name]
+		return measured && emulator.Transformable(d.values[i], sigma[i])
+	})
+}
+
+// sigmaWithNormalisations returns how far a prediction may lie from each measurement and still fit it.
+func (d *Data) sigmaWithNormalisations() []float64 {
+	sigma := d.sigma()
 	for i, class := range d.scaling.class {
 		if class < 0 {
 			continue
 		}
 		for _, n := range d.scaling.classes[class] {
-			leeway[i] = math.Hypot(leeway[i], d.values[i]*relativeSpread(d.scaling.parameters[n]))
+			sigma[i] = math.Hypot(sigma[i], d.values[i]*relativeSpread(d.scaling.parameters[n]))
 		}
 	}
-	return lists.Pick(leeway, d.place)
+	return sigma
 }
+
+// EmulatedObservables returns the measured observables in the order in which an
+// emulator is trained on them. They are sorted, so that no table's order changes it.
+func (d *Data) EmulatedObservables() []string { return slices.Sorted(slices.Values(d.observables)) }
 
 // Nuisances returns the parameters that the error model adds to the posterior.
 func (d *Data) Nuisances() []Parameter {
@@ -137,7 +154,7 @@ func (d *Data) spanFractions() []float64 {
 	u := slices.Clone(d.x)
 	_, groups := partition(d.groups)
 	for _, members := range groups {
-		x := slices.DeleteFunc(lists.Pick(d.x, members), func(x float64) bool { return !finite(x) })
+		x := numeric.KeepFinite(lists.Pick(d.x, members))
 		span := 1.0 // a single bin has no span, and needs none within its group
 		if len(x) > 0 {
 			span = cmp.Or(slices.Max(x)-slices.Min(x), span)
@@ -155,7 +172,7 @@ func (d *Data) needX(key string, members []int) error {
 		return fault.Setting(key, "%v", errBlockSize(len(members)))
 	}
 	for _, i := range members {
-		if len(members) > 1 && !finite(d.u[i]) {
+		if len(members) > 1 && !numeric.Finite(d.u[i]) {
 			return fault.Setting(key, "a correlation length needs an x for every bin, and %s has none", d.observables[i]).
 				WithFix("Add the column x to the data.")
 		}
@@ -170,7 +187,7 @@ func (d *Data) matching(key string, patterns Patterns) ([]bool, error) {
 	for _, pattern := range patterns {
 		found := false
 		for i, group := range d.groups {
-			if table.Match(pattern, group) {
+			if glob.Match(pattern, group) {
 				marked[i], found = true, true
 			}
 		}
@@ -216,7 +233,7 @@ func (d *Data) useCovariance(m Measurements, model ErrorModel) error {
 			WithFix("Check those rows, and that the matrix was written with all its digits.")
 	}
 	n := len(d.values)
-	whole := newPatch(indices(n), func(i, j int) float64 { return (m.Covariance.At(i, j) + m.Covariance.At(j, i)) / 2 })
+	whole := newPatch(lists.Indices(n), func(i, j int) float64 { return (m.Covariance.At(i, j) + m.Covariance.At(j, i)) / 2 })
 	d.errors = covariance{diagonal: make([]float64, n), patches: []patch{whole}}
 	return nil
 }
@@ -228,7 +245,7 @@ func (d *Data) useErrors(m Measurements, model ErrorModel) error {
 	}
 	d.errors.diagonal = make([]float64, len(d.values))
 	for i, sigma := range m.Sigma {
-		if !finite(sigma) || sigma < 0 {
+		if !numeric.Finite(sigma) || sigma < 0 {
 			return m.at(i, "the error of %s is %g", d.observables[i], sigma)
 		}
 		d.errors.diagonal[i] = sigma * sigma

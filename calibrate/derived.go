@@ -2,15 +2,16 @@ package calibrate
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/formula"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 )
 
@@ -121,8 +122,8 @@ func (p *Posterior) Derive(derived map[string]Derived, r *sampler.Result, seed u
 		}
 		var defined float64
 		if d.Over == nil {
-			q := Quantity{Draws: p.evaluate(f, r.Draws, 0), Prior: bandOf(finiteOnly(p.evaluate(f, prior, 0)))}
-			good := finiteOnly(slices.Clone(q.Draws))
+			q := Quantity{Draws: p.evaluate(f, r.Draws, 0), Prior: bandOf(numeric.KeepFinite(p.evaluate(f, prior, 0)))}
+			good := numeric.KeepFinite(slices.Clone(q.Draws))
 			if defined = float64(len(good)) / float64(len(q.Draws)); defined > 0 {
 				q.Summary = Describe(good)
 			}
@@ -133,14 +134,10 @@ func (p *Posterior) Derive(derived map[string]Derived, r *sampler.Result, seed u
 			all.Quantities = append(all.Quantities, q)
 		} else {
 			curve := Curve{Name: name, Label: d.Label, Variable: d.Over.Name}
-			defined = p.trace(&curve, f, d.Over, prior, thinned(r.Draws, bandDraws))
+			defined = p.trace(&curve, f, d.Over, prior, numeric.Thin(r.Draws, bandDraws))
 			all.Curves = append(all.Curves, curve)
 		}
-		if defined < 1 {
-			all.Findings = append(all.Findings, Finding{Warn, "derived",
-				fmt.Sprintf("%s is not a finite number at %.3g%% of the posterior's draws, which its summary leaves out.", name, 100*(1-defined)),
-				"Check its formula for a division by zero, or the logarithm or root of a negative number."})
-		}
+		all.Findings = append(all.Findings, check.Derived(name, defined)...)
 	}
 	return all, nil
 }
@@ -153,8 +150,8 @@ func (p *Posterior) trace(c *Curve, f *formula.Formula, over *Over, prior, poste
 	defined := make([]float64, n)
 	parallel.Each(n, func(i int) {
 		c.X[i] = valueAt(over.parameter().Axis(), float64(i)/float64(n-1))
-		good := finiteOnly(p.evaluate(f, posterior, c.X[i]))
-		c.Prior[i], c.Posterior[i] = bandOf(finiteOnly(p.evaluate(f, prior, c.X[i]))), bandOf(good)
+		good := numeric.KeepFinite(p.evaluate(f, posterior, c.X[i]))
+		c.Prior[i], c.Posterior[i] = bandOf(numeric.KeepFinite(p.evaluate(f, prior, c.X[i]))), bandOf(good)
 		defined[i] = float64(len(good)) / float64(rows(posterior))
 	})
 	return slices.Min(defined)
@@ -173,9 +170,4 @@ func (p *Posterior) evaluate(f *formula.Formula, draws *mat.Dense, x float64) []
 		values[i] = f.Eval(arguments)
 	}
 	return values
-}
-
-// finiteOnly removes the other values, in place.
-func finiteOnly(values []float64) []float64 {
-	return slices.DeleteFunc(values, func(v float64) bool { return !finite(v) })
 }

@@ -88,7 +88,7 @@ func (c discrepancy) subset(keep []int) discrepancy {
 	all := c.groups
 	c.groups, c.reference = nil, lists.Pick(c.reference, keep)
 	for _, members := range all {
-		if kept := among(members, keep); kept != nil {
+		if kept := lists.Among(members, keep); kept != nil {
 			c.groups = append(c.groups, kept)
 		}
 	}

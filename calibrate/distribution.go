@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // Distribution is the prior of one parameter. Exactly one field is set. In a
@@ -122,13 +123,13 @@ func (m *marginal) choose(d Distribution) error {
 		m.law, m.slope = logUniform{Low: low, High: high, Log: true}, func(x float64) float64 { return -1 / x }
 	case d.Normal != nil:
 		n := distuv.Normal{Mu: d.Normal.Mean, Sigma: d.Normal.SD}
-		if !finite(n.Mu) || !positive(n.Sigma) {
+		if !numeric.Finite(n.Mu) || !positive(n.Sigma) {
 			return errors.New("a normal prior needs a mean and an sd above 0")
 		}
 		m.law, m.slope = n, n.ScoreInput
 	case d.LogNormal != nil:
 		n := distuv.LogNormal{Mu: d.LogNormal.Mu, Sigma: d.LogNormal.Sigma}
-		if !finite(n.Mu) || !positive(n.Sigma) || low < 0 {
+		if !numeric.Finite(n.Mu) || !positive(n.Sigma) || low < 0 {
 			return errors.New("a log-normal prior needs a mu, a sigma above 0 and a range without negative values")
 		}
 		m.law, m.slope = n, func(x float64) float64 { return -(1 + (math.Log(x)-n.Mu)/(n.Sigma*n.Sigma)) / x }
@@ -161,7 +162,7 @@ func (m *marginal) logDensity(u float64) (value, derivative float64) {
 	if m.axis.Log {
 		derivative += dx / x
 	}
-	if !finite(value) { // a pole at the very edge holds no probability
+	if !numeric.Finite(value) { // a pole at the very edge holds no probability
 		return math.Inf(-1), 0
 	}
 	return value, derivative
@@ -169,15 +170,13 @@ func (m *marginal) logDensity(u float64) (value, derivative float64) {
 
 // quantile returns the unit coordinate below which the share p of the prior lies.
 func (m *marginal) quantile(p float64) float64 {
-	return clamp(m.axis.ToUnit(m.law.Quantile(clamp(m.below+p*m.mass, 0, 1))), 0, 1)
+	return numeric.Clamp(m.axis.ToUnit(m.law.Quantile(numeric.Clamp(m.below+p*m.mass, 0, 1))), 0, 1)
 }
 
 // valueAt is axis.FromUnit, kept inside the range against rounding.
 func valueAt(axis design.Range, u float64) float64 {
-	return clamp(axis.FromUnit(u), axis.Low, axis.High)
+	return numeric.Clamp(axis.FromUnit(u), axis.Low, axis.High)
 }
-
-func clamp(x, low, high float64) float64 { return min(max(x, low), high) }
 
 type logUniform design.Range
 

@@ -10,6 +10,7 @@ import (
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/expect"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -125,10 +126,10 @@ func TestTrainedEmulatorAgainstDenseGaussian(t *testing.T) {
 		post := s.posterior(e, measured)
 		batch, values := logLikelihoods(post, x), post.Values(x)
 		for i := 0; i < 1000; i += 111 {
-			mean := e.Predict(view(values, i, i+1, 0, 2)).Mean.RawRowView(0)[:m]
+			mean := e.Predict(linalg.View(values, i, i+1, 0, 2)).Mean.RawRowView(0)[:m]
 			want := denseLogDensity(measured.Values, mean, e.Covariance(values.RawRowView(i)).SliceSym(0, m), mat.NewDiagDense(m, repeat(0.01, m)))
 			expect.Near(t, "log likelihood", batch[i], want, 1e-7*(1+math.Abs(want)))
-			if alone := logLikelihoods(post, view(x, i, i+1, 0, 2)); alone[0] != batch[i] {
+			if alone := logLikelihoods(post, linalg.View(x, i, i+1, 0, 2)); alone[0] != batch[i] {
 				t.Errorf("point %d gives %v alone and %v in a batch", i, alone[0], batch[i])
 			}
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -119,7 +120,7 @@ func newProblem(seed uint64, d, k, r, m int) *problem {
 	}
 	z := emulator.Moments{Mean: mat.NewDense(1, k, nil)}
 	p.Components(z, mat.NewDense(1, d, repeat(0.5, d)))
-	truth := transformed(&p.basis, indices(m)).predict(make([]float64, m), z.Mean.RawRowView(0))
+	truth := transformed(&p.basis, lists.Indices(m)).predict(make([]float64, m), z.Mean.RawRowView(0))
 	p.measured = Measurements{Observables: p.basis.Observables, Sigma: repeat(0.3, m)}
 	for i, y := range truth {
 		p.measured.Values = append(p.measured.Values, y+0.3*random.NormFloat64())

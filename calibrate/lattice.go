@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"sync"
+
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // lattice is a density whose covariance depends on up to three inferred sizes.
@@ -137,7 +139,7 @@ func (l *lattice) logDensity(p *point, weight float64) float64 {
 		stencils[a] = axis.stencil(p.sizes[a], l.order)
 	}
 	value, slopes := l.interpolate(p, &stencils, 0, 0, weight)
-	if !finite(value) {
+	if !numeric.Finite(value) {
 		return math.Inf(-1)
 	}
 	for a := range p.dSizes {

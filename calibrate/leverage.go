@@ -1,6 +1,10 @@
 package calibrate
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/numeric"
+)
 
 // Leverage says how much the errors of an emulated term's components matter at
 // the working points x. It returns the points in that emulator's unit coordinates,
@@ -19,7 +23,7 @@ func (p *Posterior) Leverage(term int, x *mat.Dense) (unit, precision *mat.Dense
 	_ = b.each(x, need{variance: true, gradient: true}, func(w *workspace, i, _ int) { // an emulator cannot fail
 		b.density.logDensity(&w.point, 1)
 		for c, slope := range w.dVariance {
-			if curvature := w.dMean[c]*w.dMean[c] - 2*slope; finite(curvature) {
+			if curvature := w.dMean[c]*w.dMean[c] - 2*slope; numeric.Finite(curvature) {
 				precision.Set(i, c, max(0, curvature))
 			}
 		}

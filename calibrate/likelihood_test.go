@@ -15,6 +15,7 @@ import (
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/expect"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -88,7 +89,7 @@ var (
 // directOf is the analytic emulator's mean as a direct model with a Jacobian.
 func directOf(e *analytic) Model {
 	k, m := e.basis.Vectors.Dims()
-	d, basis := len(e.space), transformed(&e.basis, indices(m))
+	d, basis := len(e.space), transformed(&e.basis, lists.Indices(m))
 	jacobian := func(dst, jacobian, points *mat.Dense) {
 		z := emulator.Moments{Mean: mat.NewDense(rows(points), k, nil), MeanGrad: mat.NewDense(rows(points), k*d, nil)}
 		e.Components(z, points)

@@ -11,6 +11,7 @@ import (
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -133,7 +134,7 @@ func tangent(e emulator.Emulator, columns []int, d *Data) (*linear, error) {
 	// The runs' range keeps the point of contact positive whatever the data are.
 	at := make([]float64, len(columns))
 	for i, j := range columns {
-		at[i] = clamp(d.values[i], b.Low[j], b.High[j])
+		at[i] = numeric.Clamp(d.values[i], b.Low[j], b.High[j])
 	}
 	mean, spread := survey(e)
 	errors := d.covariance(d.discrepancy.typical())
@@ -159,10 +160,10 @@ func tangent(e emulator.Emulator, columns []int, d *Data) (*linear, error) {
 		for i, noise := range errors.times(pull) {
 			j, g := columns[i], b.Transforms[columns[i]]
 			step := g.Slope(at[i]) * (d.values[i] - noise - at[i])
-			at[i] = clamp(g.Invert(g.Apply(at[i])+step), b.Low[j], b.High[j])
+			at[i] = numeric.Clamp(g.Invert(g.Apply(at[i])+step), b.Low[j], b.High[j])
 		}
 	}
-	if i := slices.IndexFunc(at, func(y float64) bool { return !finite(y) }); i >= 0 {
+	if i := slices.IndexFunc(at, numeric.NotFinite); i >= 0 {
 		return nil, fmt.Errorf("the emulator's prediction of %s is not a number", d.observables[i])
 	}
 	return linearise(b, columns, at), nil

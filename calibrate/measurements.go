@@ -10,6 +10,7 @@ import (
 
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // Measurements are measured values with their errors, which are standard
@@ -61,7 +62,7 @@ func (m Measurements) check() error {
 		if seen[name] {
 			return m.at(i, "the observable %s is named twice", name)
 		}
-		if seen[name] = true; !finite(m.Values[i]) {
+		if seen[name] = true; !numeric.Finite(m.Values[i]) {
 			return m.at(i, "the value of %s is %g", name, m.Values[i])
 		}
 	}
@@ -72,7 +73,7 @@ func (m Measurements) check() error {
 // and the place in it of each given row. Sums then round the same way however
 // the table was arranged, so the draws are the same to the last bit.
 func (m Measurements) sorted() (_ Measurements, place []int) {
-	order := indices(len(m.Observables))
+	order := lists.Indices(len(m.Observables))
 	slices.SortFunc(order, func(a, b int) int { // shorter first, so that y9 precedes y10
 		return cmp.Or(cmp.Compare(len(m.Observables[a]), len(m.Observables[b])), cmp.Compare(m.Observables[a], m.Observables[b]))
 	})

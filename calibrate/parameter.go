@@ -7,6 +7,8 @@ import (
 
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // Parameter is one entry of a workflow's `parameters:`.
@@ -58,13 +60,13 @@ func (p Parameter) check(key string) error {
 		return fault.Setting(key+".scale", "unknown scale %q", p.Scale).WithFix("Write linear or log.")
 	case p.Fixed != nil && p.Prior != nil:
 		return fault.Setting(key+".fixed", "%s is fixed and has a prior", p.Name).WithFix("Keep one of the two.")
-	case p.Fixed != nil && !finite(*p.Fixed):
+	case p.Fixed != nil && !numeric.Finite(*p.Fixed):
 		return fault.Setting(key+".fixed", "%s is fixed at %g", p.Name, *p.Fixed)
 	case p.Fixed != nil && p.Range == nil:
 		return nil
 	case len(p.Range) != 2:
 		return fault.Setting(key+".range", "%s needs a range of two numbers", p.Name).WithFix("Write range: [low, high].")
-	case !finite(axis.High-axis.Low) || axis.Low >= axis.High:
+	case !numeric.Finite(axis.High-axis.Low) || axis.Low >= axis.High:
 		return fault.Setting(key+".range", "the range of %s is %v", p.Name, p.Range).
 			WithFix("Give two finite numbers, the lower one first.")
 	case axis.Log && axis.Low <= 0:
@@ -94,11 +96,7 @@ func checkParameters(parameters []Parameter) error {
 }
 
 func names(parameters []Parameter) []string {
-	list := make([]string, len(parameters))
-	for i, p := range parameters {
-		list[i] = p.Name
-	}
-	return list
+	return lists.Map(parameters, func(p Parameter) string { return p.Name })
 }
 
 // stretch returns dθ/du at the value θ, where u is the axis's unit coordinate.
@@ -109,6 +107,4 @@ func stretch(axis design.Range, value float64) float64 {
 	return axis.High - axis.Low
 }
 
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
-
-func positive(x float64) bool { return x > 0 && finite(x) }
+func positive(x float64) bool { return x > 0 && numeric.Finite(x) }

@@ -5,11 +5,14 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/optimise"
 )
 
 // bin is the distribution of one count about its expectation λ: Poisson, or
@@ -137,13 +140,8 @@ type emulatedPoisson struct {
 	variance []float64 // replaces each point's, if set
 }
 
-const (
-	// leastCount is the scale below which an emulated expectation is bent so
-	// that it stays positive.
-	leastCount = 1e-3
-	// Newton's method ends when it expects to gain less than newtonGain.
-	newtonGain, newtonSteps, newtonHalvings = 1e-15, 100, 30
-)
+// leastCount is the scale below which an emulated expectation is smoothly kept positive.
+const leastCount = 1e-3
 
 // newEmulatedPoisson takes the tangent l at the best fit and its projection.
 func newEmulatedPoisson(d *Data, b *emulator.Basis, columns []int, l *linear, g *projection) *emulatedPoisson {
@@ -222,18 +220,23 @@ func (c *emulatedPoisson) logDensity(p *point, weight float64) float64 {
 		return math.Inf(-1)
 	}
 	c.volume.varianceGradient(p, l, dz, weight)
-	return value - logDet(l)/2
+	return value - linalg.LogDet(l)/2
 }
 
 // maximise climbs from ξ = 0, where [emulatedPoisson.at] gave the value and
 // filled the slices, and leaves them as they are at the maximum.
 func (c *emulatedPoisson) maximise(p *point, variance []float64, value float64, slopes, weights, dFactors []float64) float64 {
 	k := len(variance)
-	xi, step, trial, z, weighted := p.take(k), p.take(k), p.take(k), p.take(k), p.take(len(weights))
-	hessian := p.matrix(&p.square, k, k)
-	for range newtonSteps {
+	xi, z, weighted := p.take(k), p.take(k), p.take(len(weights))
+	objective := func(xi []float64) float64 {
+		for a := range z {
+			z[a] = p.mean[a] + sqrt0(variance[a])*xi[a]
+		}
+		return c.at(p, z, slopes, weights, dFactors) - floats.Dot(xi, xi)/2
+	}
+	derivatives := func(gradient []float64, hessian *mat.Dense) {
 		for a, v := range c.latent.vectors {
-			step[a] = sqrt0(variance[a])*floats.Dot(v, slopes) - xi[a]
+			gradient[a] = sqrt0(variance[a])*floats.Dot(v, slopes) - xi[a]
 			floats.MulTo(weighted, v, weights)
 			row := hessian.RawRowView(a)
 			for b, other := range c.latent.vectors[:a+1] {
@@ -241,33 +244,8 @@ func (c *emulatedPoisson) maximise(p *point, variance []float64, value float64, 
 			}
 			row[a]++
 		}
-		if cholesky(hessian) >= 0 {
-			break
-		}
-		solveLower(hessian, step)
-		gain := floats.Dot(step, step) / 2
-		if !(gain > newtonGain) {
-			break
-		}
-		solveUpper(hessian, step)
-		for halving := 0; ; halving++ {
-			floats.AddScaledTo(trial, xi, math.Ldexp(1, -halving), step)
-			for a := range z {
-				z[a] = p.mean[a] + sqrt0(variance[a])*trial[a]
-			}
-			reached := c.at(p, z, slopes, weights, dFactors) - floats.Dot(trial, trial)/2
-			// A gain too small to show above rounding is taken on trust.
-			if reached > value || gain < math.Sqrt(newtonGain) && reached > value-math.Sqrt(newtonGain) {
-				value = reached
-				break
-			}
-			if halving == newtonHalvings {
-				return value
-			}
-		}
-		copy(xi, trial)
 	}
-	return value
+	return optimise.Newton{Step: p.take(k), Trial: p.take(k), Hessian: p.matrix(&p.square, k, k)}.Maximise(xi, value, objective, derivatives)
 }
 
 func (c *emulatedPoisson) frozen(variance []float64) density {

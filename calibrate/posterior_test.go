@@ -13,6 +13,7 @@ import (
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -244,7 +245,7 @@ line: {formula: a * T + c, over: {name: T, range: [1, 100], points: 3, scale: lo
 	expect.Near(t, "x", line.X[1], 10, 1e-9)
 	expect.Near(t, "posterior band", line.Posterior[1].Q05, 10*s[0].Q05+3, 0.5)
 	expect.Near(t, "prior band", line.Prior[2].Median, 503, 30)
-	if len(all.Findings) != 1 || !strings.HasPrefix(all.Findings[0].Message, "root is not a finite number") || !finite(all.Quantities[0].Mean) {
+	if len(all.Findings) != 1 || !strings.HasPrefix(all.Findings[0].Message, "root is not a finite number") || !numeric.Finite(all.Quantities[0].Mean) {
 		t.Errorf("a partly undefined formula gives %v and %+v", all.Findings, all.Quantities[0].Summary)
 	}
 	for settings, want := range map[string]string{

@@ -11,8 +11,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -29,22 +31,11 @@ type Fit struct {
 	Failing float64 `json:"failing,omitempty"`
 }
 
-// ChiSquare tests the posterior's mean prediction against the data, under the
-// likelihood's whole covariance.
-type ChiSquare struct {
-	Chi2 float64 `json:"chi2"`
-	// DOF is the number of observables less the effective number of parameters
-	// that they determine, and at least 1.
-	DOF float64 `json:"dof"`
-	// P is the chance of a larger Chi2 if the model is right.
-	P float64 `json:"p"`
-}
+// ChiSquare tests the posterior's mean prediction against the data.
+type ChiSquare = check.ChiSquare
 
 // GroupFit is the test of one group by itself.
-type GroupFit struct {
-	Name string `json:"name"`
-	ChiSquare
-}
+type GroupFit = check.Group
 
 // ObservableFit compares one measurement with its predictions.
 type ObservableFit struct {
@@ -61,10 +52,10 @@ type ObservableFit struct {
 	Posterior Band `json:"posterior"`
 	// Pull is the value less the posterior's mean prediction, divided by Total.
 	Pull float64 `json:"pull"`
-	// Total is the standard deviation in the likelihood, and EmulatorShare the
-	// part of its square that is the emulator's.
-	Total         float64 `json:"total_sd"`
+	// EmulatorShare is the emulator's part of Total².
 	EmulatorShare float64 `json:"emulator_share"`
+	// Total is the standard deviation in the likelihood.
+	Total float64 `json:"total_sd"`
 }
 
 // predictions are a term's at those points of a sample where the model works.
@@ -79,7 +70,7 @@ func (b *binding) predictions(x *mat.Dense, seed uint64) (*predictions, error) {
 	p := &predictions{variance: b.meanVariance(x), sizes: make([]float64, len(b.data.discrepancy.inferred()))}
 	err := b.each(x, need{seeds: seedsFor(x, seed)}, func(w *workspace, _, _ int) {
 		floats.AddScaled(p.sizes, 1/float64(rows(x)), w.sizes)
-		if y := b.observables(w.mean, w.factors); finite(floats.Sum(y)) {
+		if y := b.observables(w.mean, w.factors); numeric.Finite(floats.Sum(y)) {
 			p.observables, p.factors = append(p.observables, y), append(p.factors, slices.Clone(w.factors))
 			if b.emulator != nil {
 				p.components = append(p.components, slices.Clone(w.mean))
@@ -115,7 +106,7 @@ func (b *binding) bands(p *predictions, seed uint64) []Band {
 		for n := range values {
 			values[n] = value(n, i)
 		}
-		bands[i] = bandOf(finiteOnly(values))
+		bands[i] = bandOf(numeric.KeepFinite(values))
 	})
 	return bands
 }
@@ -131,8 +122,6 @@ type comparison struct {
 	// total is the likelihood's covariance. The two variances are its parts.
 	total          covariance
 	data, emulator []float64
-	// draws are those that were compared.
-	draws *predictions
 }
 
 // compare averages the predictions. When they are simulations, their scatter
@@ -140,7 +129,7 @@ type comparison struct {
 func (b *binding) compare(p *predictions, simulated bool) *comparison {
 	d, m := b.data, len(b.columns)
 	y := stack(p.observables)
-	c := &comparison{draws: p, mean: linalg.ColumnMeans(y), total: d.covariance(p.sizes), emulator: make([]float64, m)}
+	c := &comparison{mean: linalg.ColumnMeans(y), total: d.covariance(p.sizes), emulator: make([]float64, m)}
 	c.residual = floats.SubTo(make([]float64, m), d.values, c.mean)
 	if d.counts {
 		for i, n := range d.values {
@@ -153,7 +142,7 @@ func (b *binding) compare(p *predictions, simulated bool) *comparison {
 			c.total.diagonal[i] += stat.PopVariance(mat.Col(nil, i, y), nil)
 		}
 	} else {
-		some := thinned(y, leverageDraws)
+		some := numeric.Thin(y, leverageDraws)
 		for n := range rows(some) {
 			c.scatter = append(c.scatter, floats.SubTo(make([]float64, m), some.RawRowView(n), c.mean))
 		}
@@ -190,8 +179,8 @@ func (c *comparison) chiSquare(members []int) (ChiSquare, error) {
 }
 
 // fit makes the predictive checks of a term, given working points from the
-// prior and the posterior. Its observables are in the data's inner order.
-func (b *binding) fit(prior, posterior *mat.Dense, simulated bool, seed uint64) (Fit, *comparison, error) {
+// prior and the posterior.
+func (b *binding) fit(prior, posterior *mat.Dense, simulated bool, seed uint64) (Fit, []Finding, error) {
 	before, err := b.predictions(prior, seed)
 	if err != nil {
 		return Fit{}, nil, err
@@ -214,7 +203,7 @@ func (b *binding) fit(prior, posterior *mat.Dense, simulated bool, seed uint64) 
 	}
 	f.Groups = make([]GroupFit, len(groups))
 	if len(groups) > 1 {
-		sets = append(sets, indices(len(d.values)))
+		sets = append(sets, lists.Indices(len(d.values)))
 	}
 	tests, errs := make([]ChiSquare, len(sets)), make([]error, len(sets))
 	parallel.Each(len(sets), func(g int) { tests[g], errs[g] = c.chiSquare(sets[g]) })
@@ -224,7 +213,7 @@ func (b *binding) fit(prior, posterior *mat.Dense, simulated bool, seed uint64) 
 	f.ChiSquare = tests[len(tests)-1]
 	sigma, priorBands, posteriorBands := d.sigma(), b.bands(before, seed), b.bands(after, seed)
 	for g, name := range groups {
-		f.Groups[g] = GroupFit{name, tests[g]}
+		f.Groups[g] = GroupFit{Name: name, ChiSquare: tests[g]}
 		for place, i := range members[g] {
 			total := c.data[i] + c.emulator[i]
 			o := ObservableFit{
@@ -232,14 +221,42 @@ func (b *binding) fit(prior, posterior *mat.Dense, simulated bool, seed uint64) 
 				Prior: priorBands[i], Posterior: posteriorBands[i],
 				Pull: c.residual[i] / math.Sqrt(total), Total: math.Sqrt(total), EmulatorShare: c.emulator[i] / total,
 			}
-			if !finite(o.X) {
+			if !numeric.Finite(o.X) {
 				o.X = float64(place)
 			}
 			f.Observables[i] = o
 		}
 	}
-	for _, o := range f.Observables {
+	measurements, tangentErrors := make([]check.Measurement, len(d.values)), b.tangentErrors(after)
+	for i, o := range f.Observables {
 		f.EmulatorShare += o.EmulatorShare / float64(len(d.values))
+		measurements[i] = check.Measurement{
+			Name: o.Name, Value: o.Value, Sigma: o.Sigma, DataSD: math.Sqrt(c.data[i]), Total: o.Total, Pull: o.Pull, EmulatorShare: o.EmulatorShare,
+			Low: math.Inf(-1), High: math.Inf(1), Normalised: d.scaling.class[i] >= 0, TangentError: tangentErrors[i],
+		}
+		if b.emulator != nil {
+			measurements[i].Low, measurements[i].High = b.emulator.Basis().Low[b.columns[i]], b.emulator.Basis().High[b.columns[i]]
+		}
 	}
-	return f, c, nil
+	f.Observables = lists.Pick(f.Observables, d.place)
+	return f, check.Fit{
+		System: f.System, ChiSquare: f.ChiSquare, Groups: f.Groups, Measurements: measurements, EmulatorShare: f.EmulatorShare, Failing: f.Failing,
+	}.Findings(), nil
+}
+
+// tangentErrors returns the root mean square error that the likelihood makes in
+// each prediction by linearising its transform.
+func (b *binding) tangentErrors(p *predictions) []float64 {
+	rms := make([]float64, len(b.columns))
+	if b.emulator == nil || b.data.counts || b.bentRows() != nil {
+		return rms
+	}
+	latent, t := b.latent(), make([]float64, len(b.columns))
+	for n, z := range p.components {
+		for i := range latent.predict(t, z) {
+			miss := b.emulator.Basis().Transforms[b.columns[i]].Invert(t[i])*b.data.scaling.of(i, p.factors[n]) - p.observables[n][i]
+			rms[i] += miss * miss / float64(len(p.components))
+		}
+	}
+	return lists.Map(rms, math.Sqrt)
 }

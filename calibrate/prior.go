@@ -134,6 +134,12 @@ func (p *Prior) with(nuisances []Parameter) (*Prior, error) {
 // Parameters returns the sampled parameters, in the order of a point's columns.
 func (p *Prior) Parameters() []Parameter { return slices.Clone(p.free) }
 
+// Names returns the names of the sampled parameters.
+func (p *Prior) Names() []string { return names(p.free) }
+
+// Declared returns how many of the sampled parameters come before the error models' nuisances.
+func (p *Prior) Declared() int { return p.declared }
+
 // Tied reports whether a constraint or a correlation makes parameters depend on each other.
 func (p *Prior) Tied() bool { return p.correlated != nil || p.constraints != nil }
 

@@ -87,17 +87,17 @@ func (g *projection) evaluate(p *point, z []float64, weight float64) (value floa
 		if l = g.factor(p, p.variance); l == nil {
 			return math.Inf(-1), nil
 		}
-		solveLower(l, e[:g.uncertain])
-		value -= logDet(l) / 2
+		linalg.SolveLower(l, e[:g.uncertain])
+		value -= linalg.LogDet(l) / 2
 	}
 	value -= linalg.Dot(e, e) / 2
 	if p.dMean != nil {
 		if l != nil {
-			solveUpper(l, e[:g.uncertain])
+			linalg.SolveUpper(l, e[:g.uncertain])
 		}
 		dz = p.take(len(z)) // Rᵀ M⁻¹ (t − R z)
 		for i, row := range g.r {
-			addScaled(dz[i:], e[i], row[i:])
+			linalg.AddScaled(dz[i:], e[i], row[i:])
 		}
 		contract(p, dz, weight)
 		if l != nil {
@@ -129,7 +129,7 @@ func (g *projection) factor(p *point, variance []float64) *mat.Dense {
 		}
 		dst[i]++
 	}
-	if cholesky(m) >= 0 {
+	if linalg.FactorLower(m) >= 0 {
 		return nil
 	}
 	return m
@@ -142,7 +142,7 @@ func (g *projection) varianceGradient(p *point, l *mat.Dense, dz []float64, weig
 		for i := range column {
 			column[i] = g.r[i][c]
 		}
-		solveLower(l, column)
+		linalg.SolveLower(l, column)
 		p.dVariance[c] += weight * (dz[c]*dz[c] - linalg.Dot(column, column)) / 2
 	}
 }
@@ -169,11 +169,11 @@ func (g *projection) frozen(variance []float64) density {
 		for _, row := range g.r {
 			vectors[c] = append(vectors[c], row[c])
 		}
-		solveLower(l, vectors[c][:g.uncertain])
+		linalg.SolveLower(l, vectors[c][:g.uncertain])
 	}
 	target := slices.Clone(g.target)
-	solveLower(l, target[:g.uncertain])
-	return project(vectors, target, 0, g.constant-logDet(l)/2)
+	linalg.SolveLower(l, target[:g.uncertain])
+	return project(vectors, target, 0, g.constant-linalg.LogDet(l)/2)
 }
 
 // squaredDistance compares the data only along the components, which are
@@ -201,10 +201,10 @@ func extend(p *point, z []float64) []float64 {
 // contract carries a gradient along the extended components back to p.
 func contract(p *point, dz []float64, weight float64) {
 	k := len(p.mean)
-	addScaled(p.dMean, weight, dz[:k])
+	linalg.AddScaled(p.dMean, weight, dz[:k])
 	for c, f := range p.factors {
 		part := dz[k+c*(k+1):]
-		addScaled(p.dMean, weight*(f-1), part[:k])
+		linalg.AddScaled(p.dMean, weight*(f-1), part[:k])
 		p.dFactors[c] += weight * (linalg.Dot(part[:k], p.mean) + part[k])
 	}
 }

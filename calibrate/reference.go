@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -44,7 +46,7 @@ func (b *binding) referenced(prior *Prior) (*Term, error) {
 				miss, allowed := y-c.prediction[i], searchTolerance*y
 				c.loss += math.Log1p(miss * miss / (variances[i] + allowed*allowed))
 			}
-			if finite(c.loss) {
+			if numeric.Finite(c.loss) {
 				best = append(best, c)
 			}
 		})
@@ -59,8 +61,8 @@ func (b *binding) referenced(prior *Prior) (*Term, error) {
 		for range searchPoints {
 			survivor := func() []float64 { return best[random.IntN(len(best))].x }
 			trial := slices.Clone(survivor())
-			addScaled(trial, searchStep, survivor())
-			addScaled(trial, -searchStep, survivor())
+			linalg.AddScaled(trial, searchStep, survivor())
+			linalg.AddScaled(trial, -searchStep, survivor())
 			for j, u := range trial {
 				trial[j] = math.Abs(math.Remainder(u, 2)) // reflected at 0 and 1
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -99,7 +100,7 @@ func (p *Posterior) simulate(term int, point, outputs []float64, seed uint64) (*
 	switch {
 	case err != nil || failure != nil:
 		return nil, errors.Join(err, failure)
-	case !finite(floats.Sum(y)), d.counts && b.emulator == nil && floats.Min(y) < 0:
+	case !numeric.Finite(floats.Sum(y)), d.counts && b.emulator == nil && floats.Min(y) < 0:
 		return nil, ErrNoPrediction
 	case !d.counts:
 		d.errors = b.errorsFor(y)
@@ -150,7 +151,7 @@ func (c covariance) addNoise(y []float64, random *rand.Rand) error {
 		deviates[i] = random.NormFloat64()
 	}
 	for _, b := range blocks {
-		if bad := cholesky(b.matrix); bad >= 0 {
+		if bad := linalg.FactorLower(b.matrix); bad >= 0 {
 			return singularError(b.rows[bad])
 		}
 		part := lists.Pick(deviates, b.rows)

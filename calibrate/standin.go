@@ -11,6 +11,7 @@ import (
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // Approximate returns the likelihood with each emulator's rough mean, and a cheap
@@ -43,7 +44,7 @@ func (b *binding) standIn(near *mat.Dense) evaluation {
 		return evaluation{b, b.density, cheap}
 	}
 	wanted := probesPerTerm * (1 + 2*len(b.inputs))
-	probes := thinned(near, max(wanted, varianceProbes))
+	probes := numeric.Thin(near, max(wanted, varianceProbes))
 	unit, variances := b.variancesAt(probes)
 	frozen, free := evaluation{b, b.density.frozen(linalg.ColumnMeans(variances)), cheap}, b.density.frozen(nil)
 	misses := make([]float64, rows(probes))
@@ -118,7 +119,7 @@ func fitVariance(e emulator.Emulator, unit, logs *mat.Dense) *smoothVariance {
 		basis.Set(n+2*j+1, 2+2*j, ridge)
 	}
 	var fitted mat.Dense
-	if fitted.Solve(basis, logs.Grow(2*d, 0)) != nil || !finite(mat.Sum(&fitted)) {
+	if fitted.Solve(basis, logs.Grow(2*d, 0)) != nil || !numeric.Finite(mat.Sum(&fitted)) {
 		return nil
 	}
 	s.coefficients = mat.DenseCopyOf(fitted.T())

@@ -2,13 +2,14 @@ package calibrate
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 )
 
@@ -68,14 +69,7 @@ func bandOf(draws []float64) Band {
 		return Band{}
 	}
 	slices.Sort(draws)
-	return Band{quantile(draws, 0.05), quantile(draws, 0.5), quantile(draws, 0.95)}
-}
-
-// quantile interpolates between order statistics, as NumPy does by default.
-func quantile(sorted []float64, p float64) float64 {
-	at, fraction := math.Modf(p * float64(len(sorted)-1))
-	below := sorted[int(at)]
-	return below + fraction*(sorted[min(int(at)+1, len(sorted)-1)]-below)
+	return Band{numeric.Quantile(draws, 0.05), numeric.Quantile(draws, 0.5), numeric.Quantile(draws, 0.95)}
 }
 
 // shortest returns the shortest interval that spans the given number of steps
@@ -110,7 +104,7 @@ func regions(sorted []float64) [][2]float64 {
 	}
 	edge := func(cell int) int { return cell * (n - 1) / cells }
 	width := func(from, to int) float64 { return (sorted[edge(to)] - sorted[edge(from)]) / float64(to-from) }
-	order := indices(cells)
+	order := lists.Indices(cells)
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(width(a, a+1), width(b, b+1)) })
 	kept := order[:keptCells]
 	slices.Sort(kept)
@@ -130,7 +124,7 @@ func regions(sorted []float64) [][2]float64 {
 			a, b := runs[i], runs[i+1]
 			return width(a.to, b.from) / max(width(a.from, a.to), width(b.from, b.to))
 		}
-		i := slices.MinFunc(indices(len(runs)-1), func(a, b int) int { return cmp.Compare(depth(a), depth(b)) })
+		i := slices.MinFunc(lists.Indices(len(runs)-1), func(a, b int) int { return cmp.Compare(depth(a), depth(b)) })
 		if depth(i) >= valleyDepth {
 			break
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 const (
@@ -44,7 +45,7 @@ func (d *Data) addSystematics(m Measurements, declared map[string]Correlation) e
 		return d.errUndeclared(undeclared)
 	}
 	for _, s := range m.Systematics {
-		if i := slices.IndexFunc(s.Errors, func(e float64) bool { return !finite(e) }); i >= 0 {
+		if i := slices.IndexFunc(s.Errors, numeric.NotFinite); i >= 0 {
 			return m.at(i, "sys_%s of %s is %g", s.Name, d.observables[i], s.Errors[i])
 		}
 		name := keys[plain(s.Name)]

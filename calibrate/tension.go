@@ -8,6 +8,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // Tension tests one group of a term against what all the other data predict for
@@ -18,7 +22,7 @@ import (
 // which are those of all the residuals less those of the others.
 func (p *Posterior) Tension(term int, group string, draws *mat.Dense) (ChiSquare, error) {
 	b := p.terms[term]
-	predicted, err := b.predictions(thinned(p.Working(draws), leverageDraws), 0)
+	predicted, err := b.predictions(numeric.Thin(p.Working(draws), leverageDraws), 0)
 	if err != nil {
 		return ChiSquare{}, err
 	}
@@ -42,7 +46,7 @@ func (p *Posterior) Tension(term int, group string, draws *mat.Dense) (ChiSquare
 		w.applyRows(white)
 		return gram(white), nil
 	}
-	all := indices(len(b.columns))
+	all := lists.Indices(len(b.columns))
 	others := slices.DeleteFunc(slices.Clone(all), func(i int) bool { return b.data.groups[i] == group })
 	g, errAll := products(all)
 	rest, errRest := products(others)
@@ -54,7 +58,7 @@ func (p *Posterior) Tension(term int, group string, draws *mat.Dense) (ChiSquare
 	g.Sub(g, rest)
 	addIdentity(g)
 	test := ChiSquare{DOF: float64(len(all) - len(others))}
-	if last := rows(g) - 1; cholesky(g) < 0 {
+	if last := rows(g) - 1; linalg.FactorLower(g) < 0 {
 		test.Chi2 = max(0, g.At(last, last)*g.At(last, last)-1)
 	}
 	test.P = distuv.ChiSquared{K: test.DOF}.Survival(test.Chi2)

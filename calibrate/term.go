@@ -11,6 +11,7 @@ import (
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // Model is a simulator that is cheap enough to call at every step. Its
@@ -80,23 +81,22 @@ func Direct(model Model, data *Data) (*Term, error) {
 }
 
 // joined matches the data with the predicted observables by name.
-func (t Term) joined(predicted []string) (*Term, error) {
-	place := make(map[string]int, len(predicted))
-	for j, name := range predicted {
-		place[name] = j
+func (t Term) joined(predicted []string) (_ *Term, err error) {
+	if t.columns, err = columnsOf(t.data.observables, predicted); err != nil {
+		return nil, err
 	}
-	var missing []string
-	for _, name := range t.data.observables {
-		j, known := place[name]
-		if t.columns = append(t.columns, j); !known {
-			missing = append(missing, name)
-		}
-	}
-	if missing != nil {
+	return t.prepared()
+}
+
+// columnsOf returns the place of each measured observable among the predicted ones.
+func columnsOf(measured, predicted []string) ([]int, error) {
+	place := lists.Places(predicted)
+	missing := slices.DeleteFunc(slices.Clone(measured), func(name string) bool { _, known := place[name]; return known })
+	if len(missing) > 0 {
 		return nil, fault.Setting("data", "the model does not predict %s", fault.List(missing)).
 			WithFix("The nearest to %s is %s.", missing[0], fault.Nearest(missing[0], predicted))
 	}
-	return t.prepared()
+	return lists.Map(measured, func(name string) int { return place[name] }), nil
 }
 
 // prepared does all the work that does not depend on the parameters.
@@ -177,7 +177,7 @@ func (t *Term) WithValues(values []float64) (*Term, error) {
 	}
 	d.values = lists.Pick(values, inverse(d.place))
 	for i, v := range d.values {
-		if !finite(v) || d.counts && !isCount(v) {
+		if !numeric.Finite(v) || d.counts && !isCount(v) {
 			return nil, fmt.Errorf("calibrate: %s cannot be %g", d.observables[i], v)
 		}
 	}
@@ -199,7 +199,7 @@ func (t *Term) WithoutEmulatorError() (*Term, error) {
 // WithoutGroup returns the term without one group's measurements, or nil if
 // there are no others. The nuisance parameters stay.
 func (t *Term) WithoutGroup(group string) (*Term, error) {
-	keep := slices.DeleteFunc(indices(len(t.columns)), func(i int) bool { return t.data.groups[i] == group })
+	keep := slices.DeleteFunc(lists.Indices(len(t.columns)), func(i int) bool { return t.data.groups[i] == group })
 	if len(keep) == 0 {
 		return nil, nil
 	}
@@ -207,7 +207,7 @@ func (t *Term) WithoutGroup(group string) (*Term, error) {
 	d.observables, d.values, d.groups = lists.Pick(d.observables, keep), lists.Pick(d.values, keep), lists.Pick(d.groups, keep)
 	d.x, d.u, d.errors = lists.Pick(d.x, keep), lists.Pick(d.u, keep), d.errors.subset(keep)
 	d.discrepancy, d.scaling.class = d.discrepancy.subset(keep), lists.Pick(d.scaling.class, keep)
-	d.place = among(d.place, keep)
+	d.place = lists.Among(d.place, keep)
 	rest.data, rest.columns = &d, lists.Pick(t.columns, keep)
 	return rest.prepared()
 }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // whitener applies a matrix W with WᵀW = Σ⁻¹, for Σ = B + FᵀF with B
@@ -34,7 +35,7 @@ func (c covariance) whitener() (*whitener, error) {
 	m, r := len(c.diagonal), len(c.lowRank)
 	if r > 0 && m <= 2*r { // one block is then cheaper, and hardly larger than the factor
 		f := stack(c.lowRank)
-		c = covariance{diagonal: c.diagonal, patches: append(slices.Clip(c.patches), patch{indices(m), linalg.Mul(f.T(), f)})}
+		c = covariance{diagonal: c.diagonal, patches: append(slices.Clip(c.patches), patch{lists.Indices(m), linalg.Mul(f.T(), f)})}
 	}
 	blocks, err := c.blocks()
 	if err != nil {
@@ -42,10 +43,10 @@ func (c covariance) whitener() (*whitener, error) {
 	}
 	w := &whitener{scale: slices.Clone(c.diagonal), blocks: blocks}
 	for _, b := range blocks {
-		if bad := cholesky(b.matrix); bad >= 0 {
+		if bad := linalg.FactorLower(b.matrix); bad >= 0 {
 			return nil, singularError(b.rows[bad])
 		}
-		w.logDet += logDet(b.matrix)
+		w.logDet += linalg.LogDet(b.matrix)
 		for _, i := range b.rows {
 			w.scale[i] = 1
 		}
@@ -64,10 +65,10 @@ func (c covariance) whitener() (*whitener, error) {
 	w.applyRows(g)
 	w.g, w.c = g, gram(g)
 	addIdentity(w.c)
-	if cholesky(w.c) >= 0 {
+	if linalg.FactorLower(w.c) >= 0 {
 		return nil, singularError(floats.MaxIdx(floats.MulTo(make([]float64, m), c.variances(), w.scale)))
 	}
-	w.logDet += logDet(w.c)
+	w.logDet += linalg.LogDet(w.c)
 	w.cPlus = mat.DenseCopyOf(w.c)
 	addIdentity(w.cPlus)
 	return w, nil
@@ -78,14 +79,14 @@ func (w *whitener) logNorm() float64 { return -(w.logDet + float64(len(w.scale))
 
 // apply overwrites x with W x.
 func (w *whitener) apply(x []float64, s *arena) {
-	w.solveBlocks(x, s, solveLower)
+	w.solveBlocks(x, s, linalg.SolveLower)
 	w.deflate(x, s, w.c, w.cPlus)
 }
 
 // applyTransposed overwrites x with Wᵀ x.
 func (w *whitener) applyTransposed(x []float64, s *arena) {
 	w.deflate(x, s, w.cPlus, w.c)
-	w.solveBlocks(x, s, solveUpper)
+	w.solveBlocks(x, s, linalg.SolveUpper)
 }
 
 // applyRows applies W to every row of x.
@@ -95,7 +96,7 @@ func (w *whitener) applyRows(x *mat.Dense) {
 	}
 	for _, b := range w.blocks {
 		part := stack(pickColumns(x, b.rows))
-		solveRows(b.matrix, part)
+		linalg.SolveRows(b.matrix, part)
 		for n := range rows(x) {
 			for a, v := range part.RawRowView(n) {
 				x.Set(n, b.rows[a], v)
@@ -106,9 +107,9 @@ func (w *whitener) applyRows(x *mat.Dense) {
 		return
 	}
 	t := linalg.Mul(x, w.g.T())
-	solveRows(w.c, t)
+	linalg.SolveRows(w.c, t)
 	for n := range rows(t) {
-		solveUpper(w.cPlus, t.RawRowView(n))
+		linalg.SolveUpper(w.cPlus, t.RawRowView(n))
 	}
 	x.Sub(x, linalg.Mul(t, w.g))
 }
@@ -139,8 +140,8 @@ func (w *whitener) deflate(x []float64, s *arena, first, second *mat.Dense) {
 	for a := range t {
 		t[a] = floats.Dot(w.g.RawRowView(a), x)
 	}
-	solveLower(first, t)
-	solveUpper(second, t)
+	linalg.SolveLower(first, t)
+	linalg.SolveUpper(second, t)
 	for a, weight := range t {
 		floats.AddScaled(x, -weight, w.g.RawRowView(a))
 	}

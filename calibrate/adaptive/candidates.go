@@ -10,6 +10,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -35,7 +36,7 @@ const (
 func candidates(ctx context.Context, a Analysis, n int, seed uint64) (x *mat.Dense, weights []float64, err error) {
 	p := a.Posterior
 	draws := p.Working(a.Draws)
-	tempered := spaced(draws, max(temperedPoints, n))
+	tempered := numeric.SpacedRows(draws, max(temperedPoints, n))
 	if err := heat(ctx, p, tempered, rng.Seed(seed, "temper")); err != nil {
 		return nil, nil, err
 	}
@@ -53,7 +54,7 @@ func candidates(ctx context.Context, a Analysis, n int, seed uint64) (x *mat.Den
 		values = append(values, set.RawMatrix().Data...)
 		weights = append(weights, slices.Repeat([]float64{weight / float64(count)}, count)...)
 	}
-	add(spaced(draws, posteriorPoints), posteriorWeight)
+	add(numeric.SpacedRows(draws, posteriorPoints), posteriorWeight)
 	add(tempered, temperedWeight)
 	add(gather(survey, plausiblePoints, func(i int) int { return order[surveyPoints-1-i] }), plausibleWeight)
 	add(gather(survey, max(priorPoints, n/2), func(i int) int { return i }), 0)
@@ -66,11 +67,6 @@ func gather(x *mat.Dense, n int, row func(i int) int) *mat.Dense {
 		some.SetRow(i, x.RawRowView(row(i)))
 	}
 	return some
-}
-
-// spaced returns n rows, in steps of the golden ratio, which no cycle of walkers can match.
-func spaced(x *mat.Dense, n int) *mat.Dense {
-	return gather(x, n, func(i int) int { return int(math.Mod(float64(i)*math.Phi, 1) * float64(x.RawMatrix().Rows)) })
 }
 
 // heat moves posterior draws towards the tempered posterior by differential

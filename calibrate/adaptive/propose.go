@@ -10,6 +10,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 )
 
@@ -50,7 +51,8 @@ func Propose(ctx context.Context, a Analysis, n int, seed uint64) (*mat.Dense, e
 	unit, precision := a.Posterior.Leverage(a.Term, x)
 	components := make([]*component, a.Model.Info().Components)
 	parallel.Each(len(components), func(c int) {
-		components[c] = newComponent(a.Model.Outlook(c, unit), weights, mat.Col(nil, c, precision))
+		covariance, runNoise := a.Model.ComponentCovariance(c, unit)
+		components[c] = newComponent(covariance, runNoise, weights, mat.Col(nil, c, precision))
 	})
 	space, info := a.Model.Space(), a.Model.Info()
 	near := newNeighbours(unit, space.ToUnit(a.Runs), slices.Concat(info.FailedRuns, info.WildRuns))
@@ -83,7 +85,7 @@ func Propose(ctx context.Context, a Analysis, n int, seed uint64) (*mat.Dense, e
 // Typical returns n of the draws, from all over the sample, in the columns of the
 // model's space. A larger n begins with the same ones.
 func (a Analysis) Typical(n int) *mat.Dense {
-	unit, _ := a.Posterior.Leverage(a.Term, a.Posterior.Working(spaced(a.Draws, n)))
+	unit, _ := a.Posterior.Leverage(a.Term, a.Posterior.Working(numeric.SpacedRows(a.Draws, n)))
 	return a.values(unit)
 }
 
@@ -97,30 +99,32 @@ func (a Analysis) values(unit *mat.Dense) *mat.Dense {
 
 // component follows one process over the candidates as runs are picked.
 type component struct {
-	emulator.Outlook
+	// covariance is the uncertainty that runs can remove, and noise the variance of one run.
+	covariance *mat.Dense
+	noise      float64
 	// weights and precision belong to the candidates as places where the emulator
 	// is needed. The precision, λ/(1 + λv), is the slope of ln(1 + λv).
 	weights, precision []float64
-	// gain is, for a run at each candidate x, Σᵣ weight·precision·Cov(r, x)²/(Cov(x, x) + Noise).
+	// gain is, for a run at each candidate x, Σᵣ weight·precision·Cov(r, x)²/(Cov(x, x) + noise).
 	gain []float64
 	// left is Σᵣ weight·precision·Cov(r, r), the most that any number of runs could gain.
 	left float64
 }
 
-func newComponent(o emulator.Outlook, weights, precision []float64) *component {
-	c := &component{Outlook: o, weights: weights, precision: precision, gain: make([]float64, len(weights))}
+func newComponent(covariance *mat.Dense, noise float64, weights, precision []float64) *component {
+	c := &component{covariance: covariance, noise: noise, weights: weights, precision: precision, gain: make([]float64, len(weights))}
 	c.subtract(make([]float64, len(weights)), 0)
 	return c
 }
 
 // runVariance is the variance of a run's result at a candidate.
-func (c *component) runVariance(x int) float64 { return max(0, c.Covariance.At(x, x)) + c.Noise }
+func (c *component) runVariance(x int) float64 { return max(0, c.covariance.At(x, x)) + c.noise }
 
 // observe conditions on a run at a candidate, whatever its result.
 func (c *component) observe(x int) {
 	// The precision times the variance is below 1, unless by rounding or by a likelihood that is not Gaussian.
 	const leastLeft = 1e-3
-	column, scale := slices.Clone(c.Covariance.RawRowView(x)), 1/c.runVariance(x)
+	column, scale := slices.Clone(c.covariance.RawRowView(x)), 1/c.runVariance(x)
 	for r, covariance := range column {
 		c.precision[r] /= max(leastLeft, 1-c.precision[r]*scale*covariance*covariance)
 	}
@@ -132,7 +136,7 @@ func (c *component) subtract(column []float64, scale float64) {
 	need := floats.MulTo(make([]float64, len(column)), c.weights, c.precision)
 	c.left = 0
 	for x := range column {
-		row, share, sum := c.Covariance.RawRowView(x)[:len(column)], scale*column[x], 0.0
+		row, share, sum := c.covariance.RawRowView(x)[:len(column)], scale*column[x], 0.0
 		for r, v := range column {
 			row[r] -= share * v
 			sum += need[r] * row[r] * row[r]

@@ -5,8 +5,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
+	"sync"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/calibrate"
@@ -30,8 +31,22 @@ type Options struct {
 	// not in the data. It is a deliberate mistake, which shows the test's power.
 	WithoutEmulatorError bool
 	Seed                 uint64
-	// Progress, if not nil, is told of each finished trial, on any goroutine.
+	// Progress and Finished, if not nil, are told of each trial as it ends. They are
+	// called one at a time, on any goroutine. An error from Finished ends the run.
 	Progress func(done, total int)
+	Finished func(Trial) error
+	// Resume holds trials that Finished received in an earlier run with the same
+	// inputs. They are not made again, and the result has the same bits.
+	Resume []Trial
+}
+
+// Trial is one finished calibration.
+type Trial struct {
+	// Index is its row among the truths.
+	Index int `json:"index"`
+	// Ranks has one for each parameter. It is nil if the model fails at the truth.
+	Ranks     []float64 `json:"ranks"`
+	Converged bool      `json:"converged"`
 }
 
 // Trials are calibrations to made-up data.
@@ -55,52 +70,74 @@ func Run(ctx context.Context, p *calibrate.Posterior, truths *mat.Dense, outcome
 	if o.Sampler.ESS, o.Sampler.Rough = trialESS, true; cmp.Or(o.Sampler.Method, "auto") == "auto" {
 		o.Sampler.Budget = trialBudget
 	}
+	all := &Trials{HeldOut: outcomes != nil, Parameters: p.Names()}
+	if truths == nil {
+		return all, nil
+	}
 	n, d := truths.Dims()
-	working, ranks, converged := p.Working(truths), make([][]float64, n), make([]bool, n)
-	var done atomic.Int64
-	err := parallel.Try(ctx, n, func(i int) error {
-		if o.Progress != nil {
-			defer func() { o.Progress(int(done.Add(1)), n) }()
+	trials, pending := make([]Trial, n), slices.Repeat([]bool{true}, n)
+	done := 0
+	for _, t := range o.Resume {
+		if t.Index >= 0 && t.Index < n && pending[t.Index] && (t.Ranks == nil || len(t.Ranks) == d) {
+			trials[t.Index], pending[t.Index] = t, false
+			done++
 		}
-		var own []calibrate.Outcome
-		if outcomes != nil {
-			own = outcomes[i : i+1]
-		}
-		trial, err := p.Simulated(truths.RawRowView(i), rng.Seed(o.Seed, "data", i), own...)
-		if errors.Is(err, calibrate.ErrNoPrediction) {
+	}
+	var hooks sync.Mutex
+	err := parallel.Try(ctx, n, func(i int) (err error) {
+		if !pending[i] {
 			return nil
 		}
-		if err == nil && o.WithoutEmulatorError {
-			trial, err = overconfident(trial)
-		}
-		if err != nil {
+		if trials[i], err = o.trial(ctx, p, truths, outcomes, i); err != nil {
 			return err
 		}
-		result, err := sampler.Run(ctx, trial, o.Sampler, rng.Seed(o.Seed, "sampler", i), sampler.Hooks{})
-		if err == nil {
-			ranks[i], converged[i] = ranksOf(working.RawRowView(i), result.Draws), result.Converged
+		hooks.Lock()
+		defer hooks.Unlock()
+		if done++; o.Progress != nil {
+			o.Progress(done, n)
 		}
-		return err
+		if o.Finished != nil {
+			return o.Finished(trials[i])
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	t := &Trials{HeldOut: outcomes != nil}
-	for _, parameter := range p.Parameters() {
-		t.Parameters = append(t.Parameters, parameter.Name)
-	}
-	var kept []float64
-	for i := range ranks {
-		if ranks[i] != nil {
-			if kept = append(kept, truths.RawRowView(i)...); !converged[i] {
-				t.Unconverged++
+	var kept, ranks []float64
+	for i, t := range trials {
+		if t.Ranks != nil {
+			if kept, ranks = append(kept, truths.RawRowView(i)...), append(ranks, t.Ranks...); !t.Converged {
+				all.Unconverged++
 			}
 		}
 	}
 	if kept != nil {
-		t.Truths, t.Ranks = mat.NewDense(len(kept)/d, d, kept), mat.NewDense(len(kept)/d, d, slices.Concat(ranks...))
+		all.Truths, all.Ranks = mat.NewDense(len(kept)/d, d, kept), mat.NewDense(len(kept)/d, d, ranks)
 	}
-	return t, nil
+	return all, nil
+}
+
+// trial calibrates to data that are simulated at truth i.
+func (o Options) trial(ctx context.Context, p *calibrate.Posterior, truths *mat.Dense, outcomes []calibrate.Outcome, i int) (Trial, error) {
+	if outcomes != nil {
+		outcomes = outcomes[i : i+1]
+	}
+	simulated, err := p.Simulated(truths.RawRowView(i), rng.Seed(o.Seed, "data", i), outcomes...)
+	if errors.Is(err, calibrate.ErrNoPrediction) {
+		return Trial{Index: i}, nil
+	}
+	if err == nil && o.WithoutEmulatorError {
+		simulated, err = overconfident(simulated)
+	}
+	if err != nil {
+		return Trial{}, err
+	}
+	result, err := sampler.Run(ctx, simulated, o.Sampler, rng.Seed(o.Seed, "sampler", i), sampler.Hooks{})
+	if err != nil {
+		return Trial{}, err
+	}
+	return Trial{i, ranksOf(p.Working(truths.RowView(i).T()).RawRowView(0), result.Draws), result.Converged}, nil
 }
 
 func overconfident(p *calibrate.Posterior) (_ *calibrate.Posterior, err error) {
@@ -117,13 +154,7 @@ func ranksOf(truth []float64, draws *mat.Dense) []float64 {
 	n, _ := draws.Dims()
 	ranks := make([]float64, len(truth))
 	for j, x := range truth {
-		below := 0.5
-		for i := range n {
-			if draws.At(i, j) < x {
-				below++
-			}
-		}
-		ranks[j] = below / float64(n+1)
+		ranks[j] = (0.5 + float64(floats.Count(func(draw float64) bool { return draw < x }, mat.Col(nil, j, draws)))) / float64(n+1)
 	}
 	return ranks
 }

@@ -73,8 +73,8 @@ func TestFalseAlarmsAreRareAndMistakesAreSeen(t *testing.T) {
 		shift, scatter float64
 		least, most    float64
 	}{
-		{"correct", 0, 1, 0, 3 * falseAlarms},
-		{"too wide", 0, 0.5, 0, 3 * falseAlarms},
+		{"correct", 0, 1, 0, 0.015},
+		{"too wide", 0, 0.5, 0, 0.015},
 		{"too narrow", 0, 1.7, 0.95, 1},
 		{"shifted", 0.8, 1, 0.95, 1},
 	} {

@@ -7,11 +7,60 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/rng"
 )
 
-// unlikely is the chance below which held-out points are not taken for uniform.
-const unlikely = 0.001
+// Problem is a set of held-out runs, with the posterior under the prior that they follow.
+type Problem struct {
+	Posterior *calibrate.Posterior
+	// Truths is nil if no usable run lies inside that prior.
+	Truths   *mat.Dense
+	Outcomes []calibrate.Outcome
+	// Uneven lists the parameters in which the runs are not spread as that prior says.
+	Uneven []string
+}
+
+// HeldOut prepares the trials of [Run] on at most the given number of held-out runs. The term
+// is that of the model, and the parameters and constraints are those of its simulator.
+func HeldOut(model *emulator.Model, term *calibrate.Term, parameters []calibrate.Parameter, constraints []string, runs emulator.Runs, most int, seed uint64) (*Problem, error) {
+	flat, uneven := DesignPrior(parameters, runs.X)
+	prior, err := calibrate.NewPrior(flat, calibrate.Joint{Constraints: constraints})
+	if err != nil {
+		return nil, err
+	}
+	p := &Problem{Uneven: uneven}
+	if p.Posterior, err = calibrate.NewPosterior(prior, term); err != nil {
+		return nil, err
+	}
+	n, _ := runs.X.Dims()
+	points, logPrior := p.Posterior.Sample(n, rng.Seed(seed, "nuisances")), make([]float64, n)
+	points.Copy(runs.X) // the nuisances keep their draws
+	p.Posterior.LogPrior(logPrior, p.Posterior.Working(points))
+
+	v, own, place := model.HeldOut(runs), model.Predict(runs.X).SD, lists.Places(model.Basis().Observables)
+	var truths []float64
+	for k, i := range v.Runs {
+		if !(logPrior[i] > math.Inf(-1)) || len(p.Outcomes) == most {
+			continue
+		}
+		var o calibrate.Outcome
+		for _, name := range term.Data().Observables() {
+			// A run's noise is what validation adds to the emulator's error: nothing if the emulator took it for scatter.
+			j := place[name]
+			noise := math.Sqrt(max(0, v.SD.At(k, j)*v.SD.At(k, j)-own.At(i, j)*own.At(i, j)))
+			o.Values, o.Errors = append(o.Values, v.Truth.At(k, j)), append(o.Errors, noise)
+		}
+		truths, p.Outcomes = append(truths, points.RawRowView(i)...), append(p.Outcomes, o)
+	}
+	if truths != nil {
+		p.Truths = mat.NewDense(len(p.Outcomes), len(truths)/len(p.Outcomes), truths)
+	}
+	return p, nil
+}
 
 // DesignPrior returns the prior that held-out points were drawn from, since
 // ranks are uniform under that prior alone. The points have a column for each
@@ -24,7 +73,7 @@ func DesignPrior(parameters []calibrate.Parameter, points *mat.Dense) (flat []ca
 		if p.Range != nil {
 			values := mat.Col(nil, column, points)
 			p.Prior, p.Fixed, p.Range = nil, nil, covered(p.Axis(), values)
-			if u := inside(p.Axis(), values); uniformity(u) < unlikely {
+			if check.Uneven(uniformity(inside(p.Axis(), values))) {
 				uneven = append(uneven, p.Name)
 			}
 			column++
@@ -53,10 +102,10 @@ func covered(axis design.Range, values []float64) []float64 {
 	}
 	n, low, high := float64(len(u)), slices.Min(u), slices.Max(u)
 	spacing := (high - low) / (n - 1)
-	if math.Pow(1-low, n) < unlikely {
+	if check.Uneven(math.Pow(1-low, n)) {
 		edges[0] = axis.FromUnit(max(0, low-spacing))
 	}
-	if math.Pow(high, n) < unlikely {
+	if check.Uneven(math.Pow(high, n)) {
 		edges[1] = axis.FromUnit(min(1, high+spacing))
 	}
 	return edges

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/calibrate/sampler"
 )
 
@@ -122,23 +123,11 @@ func factors(models []Model) []Factor {
 		f := Factor{Model: m.Name, LogEvidence: *m.Evidence, Strength: "best", Probability: math.Exp(logs[i] - floats.LogSumExp(logs))}
 		if i != best {
 			f.LogFactor = sampler.Evidence{Value: logs[i] - logs[best], Error: math.Hypot(m.Evidence.Error, models[best].Evidence.Error)}
-			f.Strength = jeffreys(-f.LogFactor.Value)
+			f.Strength = check.Jeffreys(-f.LogFactor.Value)
 		}
 		all[i] = f
 	}
 	return all
-}
-
-func jeffreys(logFactor float64) string {
-	switch {
-	case logFactor < 1:
-		return "inconclusive"
-	case logFactor <= 2.5:
-		return "weak to moderate"
-	case logFactor <= 5:
-		return "strong"
-	}
-	return "decisive"
 }
 
 func shifts(models []Model) []Shift {

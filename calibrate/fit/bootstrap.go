@@ -2,13 +2,13 @@ package fit
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -66,10 +66,7 @@ func bootstrap(ctx context.Context, p *calibrate.Posterior, best []float64, n in
 		x := fits.RawRowView(j)
 		slices.Sort(x)
 		// The k-th of n values has on average a share k/(n + 1) below it.
-		quantile := func(share float64) float64 {
-			k, fraction := math.Modf(min(max(share*float64(n+1)-1, 0), float64(n-1)))
-			return x[int(k)] + fraction*(x[min(int(k)+1, n-1)]-x[int(k)])
-		}
+		quantile := func(share float64) float64 { return numeric.OrderStatistic(x, share*float64(n+1)-1) }
 		intervals[j] = &Interval{Low: quantile((1 - level) / 2), High: quantile((1 + level) / 2)}
 	}
 	return intervals, nil

@@ -3,15 +3,14 @@ package fit
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
@@ -186,38 +185,16 @@ func covariance(parameters []calibrate.Parameter, best *sampler.Optimum) [][]flo
 	return c
 }
 
-func (r *Result) findings() []calibrate.Finding {
-	const falseAlarms = 0.01
-	findings := []calibrate.Finding{}
-	add := func(code string, names []string, format, advice string) {
-		if names != nil {
-			message := fmt.Sprintf(format, strings.Join(names, ", "))
-			findings = append(findings, calibrate.Finding{Level: calibrate.Warn, Code: code, Message: message, Advice: advice})
-		}
-	}
-	var bound, short, shrunk []string
-	trials := distuv.Binomial{N: float64(r.Coverage), P: r.Level}
+func (r *Result) findings() []check.Finding {
+	figures := check.BestFit{Singular: r.Covariance == nil, Level: r.Level, Trials: r.Coverage}
 	for _, e := range r.Parameters {
-		if e.OnBound {
-			bound = append(bound, fmt.Sprintf("%s = %g", e.Name, e.Value))
-		}
-		if b, p := e.Bootstrap, e.Profile; b != nil && !e.OnBound && b.High-b.Low < (p.High-p.Low)/2 {
-			shrunk = append(shrunk, e.Name)
-		}
+		estimate := check.Estimate{Name: e.Name, Value: e.Value, OnBound: e.OnBound}
 		for m, i := range e.Intervals() {
-			if i != nil && i.Coverage != nil && trials.CDF(math.Round(*i.Coverage*trials.N))*float64(len(Methods)*len(r.Parameters)) < falseAlarms {
-				short = append(short, fmt.Sprintf("%s of %s (%.0f%%)", Methods[m], e.Name, 100**i.Coverage))
+			if i != nil {
+				estimate.Intervals = append(estimate.Intervals, check.Interval{Method: Methods[m], Width: i.High - i.Low, Coverage: i.Coverage})
 			}
 		}
+		figures.Parameters = append(figures.Parameters, estimate)
 	}
-	add("boundary", bound, "The best fit lies on a boundary: %s.",
-		"There is no Wald interval there, and the other errors hold it fixed. Quote the profile's end as a limit, or widen the range.")
-	if r.Covariance == nil {
-		add("singular", []string{Methods[0]}, "The Hessian is singular, so there are no %s intervals.",
-			"The data leave some direction free, or the fit touches a constraint. Use the profile intervals, or fix a parameter.")
-	}
-	add("bootstrap", shrunk, "The bootstrap interval is under half as wide as the profile's for %s.",
-		"Quote the profile. Where the data are weak, every fit is drawn to the same spot, such as where the emulator is surest.")
-	add("coverage", short, "These intervals cover too rarely: %s.", "Quote a method that covers, or the posterior's interval.")
-	return findings
+	return figures.Findings()
 }

@@ -3,7 +3,6 @@ package sensitivity
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -13,7 +12,9 @@ import (
 	"gonum.org/v1/gonum/mathext"
 
 	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -150,31 +151,35 @@ func LeaveOut(ctx context.Context, p *calibrate.Posterior, prefixes []string, dr
 	})
 }
 
-// falseAlarms is about the chance that consistent data have any group named.
-const falseAlarms = 0.002
-
 // Findings names the groups that are in tension with the rest, the worst first.
-func Findings(groups []Group) []calibrate.Finding {
-	var tense, rough []string
-	for _, g := range slices.SortedStableFunc(slices.Values(groups), func(a, b Group) int { return cmp.Compare(a.Tension.P, b.Tension.P) }) {
-		if !g.Converged {
-			rough = append(rough, g.Name)
-		} else if g.Tension.P*float64(len(groups)) < falseAlarms {
-			tense = append(tense, fmt.Sprintf("%s (p = %.1g)", g.Name, g.Tension.P))
-		}
+func Findings(groups []Group) []check.Finding {
+	return check.Tension(lists.Map(groups, func(g Group) check.LeftOut {
+		return check.LeftOut{Name: g.Name, P: g.Tension.P, Converged: g.Converged}
+	}))
+}
+
+// Constraints says which data constrain which parameters at the posterior.
+type Constraints struct {
+	// Parameters, without the nuisances, give the order of every list of bits.
+	Parameters []string `json:"parameters"`
+	// Information is each parameter's gain from prior to posterior, in bits.
+	Information []float64       `json:"information_bits"`
+	Groups      []Group         `json:"groups"`
+	Findings    []check.Finding `json:"findings"`
+	// Responses are left for the caller to fill in from [Responses].
+	Responses []Response `json:"responses,omitempty"`
+}
+
+// Constrain gathers the [Information] of the declared parameters, and the results of [LeaveOut].
+func Constrain(ctx context.Context, p *calibrate.Posterior, prefixes []string, draws *mat.Dense, o sampler.Options, seed uint64) (*Constraints, error) {
+	o.ESS = 0 // the default gives information to a few hundredths of a bit
+	groups, err := LeaveOut(ctx, p, prefixes, draws, o, seed)
+	if err != nil {
+		return nil, err
 	}
-	findings := []calibrate.Finding{}
-	if tense != nil {
-		findings = append(findings, calibrate.Finding{
-			Level: calibrate.Warn, Code: "tension", Message: "The other data do not predict " + strings.Join(tense, ", ") + ".",
-			Advice: "One bad group can implicate others, so start with the first: check its errors, give it a `data.discrepancy`, or leave it out with `data.select`.",
-		})
+	n := p.Declared()
+	for g := range groups {
+		groups[g].Lost = groups[g].Lost[:n]
 	}
-	if rough != nil {
-		findings = append(findings, calibrate.Finding{
-			Level: calibrate.Note, Code: "tension", Message: "The calibration without " + strings.Join(rough, ", ") + " did not converge.",
-			Advice: "Its figures are rough. Raise `sampler.budget`, or try another method.",
-		})
-	}
-	return findings
+	return &Constraints{Parameters: p.Names()[:n], Information: Information(p.Prior, draws)[:n], Groups: groups, Findings: Findings(groups)}, nil
 }

@@ -1,6 +1,7 @@
 package sensitivity
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -13,16 +14,10 @@ import (
 	"gonum.org/v1/gonum/stat/samplemv"
 
 	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
 )
-
-// Model predicts the observables' means. Predict takes a row of the prior's
-// parameter values for each point, and is called concurrently. A NaN is a failure.
-type Model struct {
-	Observables []string
-	Predict     func(points *mat.Dense) (*mat.Dense, error)
-}
 
 // Index holds the Sobol indices of one observable and one parameter, with their
 // Monte Carlo standard errors. Those of a constant observable are zero.
@@ -44,6 +39,8 @@ const (
 	chunk = 128
 	// flat is the relative spread below which an observable varies by rounding alone.
 	flat = 1e-12
+	// By default there are leastSamples, or more where few parameters keep the cost at defaultPredictions.
+	leastSamples, defaultPredictions = 8192, 160_000
 )
 
 // Sobol returns the indices over the prior, observable by observable, from about
@@ -53,9 +50,11 @@ const (
 //	first = ⟨f(B) (f(Aⱼ) − f(A))⟩ / V,   total = ⟨(f(Aⱼ) − f(A))²⟩ / 2V.
 //
 // The indices are defined for independent parameters, so a prior that ties them
-// is replaced by the product of its marginals.
+// is replaced by the product of its marginals. Zero samples stands for a default.
 func Sobol(ctx context.Context, prior *calibrate.Prior, model Model, samples int, seed uint64) ([]Index, error) {
-	parameters, n := prior.Parameters(), max(2, (samples+replicates-1)/replicates)
+	parameters := prior.Parameters()
+	samples = cmp.Or(samples, max(leastSamples, defaultPredictions/(len(parameters)+2)))
+	n := max(2, (samples+replicates-1)/replicates)
 	centre, err := typical(model, prior.Sample(chunk, seed))
 	if err != nil {
 		return nil, err
@@ -111,10 +110,7 @@ func ratio(top, bottom []float64) (value, err float64) {
 	return value, stat.StdErr(stat.StdDev(top, nil), float64(len(top))) / stat.Mean(bottom, nil)
 }
 
-func usable(y []float64) bool {
-	sum := floats.Sum(y)
-	return !math.IsNaN(sum) && !math.IsInf(sum, 0)
-}
+func usable(y []float64) bool { return numeric.Finite(floats.Sum(y)) }
 
 // typical returns the mean prediction. Subtracting it keeps the estimators' noise low.
 func typical(model Model, points *mat.Dense) ([]float64, error) {

@@ -1,0 +1,149 @@
+package calibrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/calibrate/check"
+	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/rng"
+)
+
+// Study is a calibration to runs that are already made. Its fields are those of a workflow.
+type Study struct {
+	Parameters []Parameter
+	Joint      Joint
+	Systems    []System
+	Sampler    sampler.Options
+	Derived    map[string]Derived
+	Seed       uint64
+}
+
+// System is one simulator's runs, with the data that they are compared with.
+type System struct {
+	// Runs may hold more observables than the data, in any order.
+	Runs emulator.Runs
+	// Validation holds runs that only test the emulator. Without any, it is
+	// tested by leaving out one run at a time.
+	Validation *emulator.Runs
+	Emulator   emulator.Options
+	Data       *Data
+	// Rename maps the runs' parameters to the study's, where their names differ.
+	Rename map[string]string
+}
+
+// Result is a finished study. Its findings start with the gravest.
+type Result struct {
+	Verdict Level
+	Review
+	Posterior *Posterior
+	Draws     *sampler.Result
+	// Emulators and Scores have one entry for each system.
+	Emulators []*emulator.Model
+	Scores    []EmulatorSummary
+}
+
+// Run trains an emulator for each system, samples the posterior and checks the result.
+// It gives the same draws and verdict as a workflow with the same runs, settings and seed.
+// A failed check is not an error.
+func Run(ctx context.Context, s Study) (*Result, error) {
+	data := lists.Map(s.Systems, func(system System) *Data { return system.Data })
+	if len(data) == 0 || slices.Contains(data, nil) {
+		return nil, errors.New("calibrate: a study needs systems, each with its data")
+	}
+	prior, err := NewPrior(s.Parameters, s.Joint)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(Check(prior, s.Sampler, data...), CheckDerived(s.Derived, s.Parameters)); err != nil {
+		return nil, err
+	}
+	r := &Result{}
+	var terms []*Term
+	for _, system := range s.Systems {
+		model, err := system.train(ctx)
+		if err != nil {
+			return nil, err
+		}
+		term, err := Emulated(model, system.Data)
+		if err != nil {
+			return nil, err
+		}
+		terms, r.Emulators = append(terms, term.Renamed(system.Rename)), append(r.Emulators, model)
+		r.Scores = append(r.Scores, NewEmulatorSummary(model.Info(), model.Validation()))
+	}
+	if r.Posterior, err = NewPosterior(prior, terms...); err != nil {
+		return nil, err
+	}
+	if r.Draws, err = r.Posterior.Calibrate(ctx, s.Sampler, SamplerSeed(s.Seed), sampler.Hooks{}); err != nil {
+		return nil, err
+	}
+	review, err := r.Posterior.Review(r.Draws, s.Derived, s.Seed)
+	if err != nil {
+		return nil, err
+	}
+	r.Review = *review
+	for i, scores := range r.Scores {
+		r.Findings = append(r.Findings, scores.Findings(data[i].system, &r.Fits[i])...)
+	}
+	check.Sort(r.Findings)
+	r.Verdict = Verdict(r.Findings)
+	return r, nil
+}
+
+// train returns the validated emulator of the measured observables.
+func (s System) train(ctx context.Context) (*emulator.Model, error) {
+	runs := s.Runs
+	fits := func(m *mat.Dense) bool { return m != nil && m.RawMatrix().Cols == len(runs.Observables) }
+	if !fits(runs.Y) || runs.Errors != nil && !fits(runs.Errors) {
+		return nil, fault.Setting("runs", "Y and Errors need a column for each of the %d observables", len(runs.Observables))
+	}
+	runs.Observables = s.Data.EmulatedObservables()
+	columns, err := columnsOf(runs.Observables, s.Runs.Observables)
+	if err != nil {
+		return nil, err
+	}
+	if runs.Y = stack(pickColumns(runs.Y, columns)); runs.Errors != nil {
+		runs.Errors = stack(pickColumns(runs.Errors, columns))
+	}
+	model, err := emulator.Fit(ctx, runs, s.Emulator, s.Data.Transformable(runs.Observables), nil)
+	if err != nil {
+		return nil, err
+	}
+	v, err := model.Validate(runs, s.Validation)
+	return model.WithValidation(v), err
+}
+
+// SamplerSeed returns the seed that a study or a workflow of the given seed passes to [Posterior.Calibrate].
+func SamplerSeed(seed uint64) uint64 { return rng.Seed(seed, "calibrate") }
+
+// Review is all that is concluded from the draws.
+type Review struct {
+	Parameters []Summary
+	// Fits has one entry for each term.
+	Fits       []Fit
+	Quantities []Quantity
+	Curves     []Curve
+	Findings   []Finding
+}
+
+// Review summarises and checks a result of [Posterior.Calibrate], given the seed of the
+// study. The verdict also needs the [EmulatorSummary.Findings] of each emulator.
+func (p *Posterior) Review(r *sampler.Result, derived map[string]Derived, seed uint64) (*Review, error) {
+	a, err := p.assessDraws(r, rng.Seed(seed, "checks"))
+	if err != nil {
+		return nil, err
+	}
+	d, err := p.Derive(derived, r, rng.Seed(seed, "derived"))
+	if err != nil {
+		return nil, err
+	}
+	return &Review{p.Summarise(r), a.Fits, d.Quantities, d.Curves, append(a.Findings, d.Findings...)}, nil
+}
