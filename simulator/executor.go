@@ -41,7 +41,7 @@ type Slurm struct {
 // reservedFlags would hide a job from emucal, or hide its logs.
 var reservedFlags = []string{
 	"--array", "-a", "--job-name", "-J", "--output", "-o", "--error", "-e",
-	"--clusters", "-M", "--wait", "-W", "--wrap", "--test-only",
+	"--clusters", "--cluster", "-M", "--wait", "-W", "--wrap", "--test-only",
 }
 
 // Check reports the first mistake in the section.

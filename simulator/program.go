@@ -26,7 +26,8 @@ type program struct {
 	path        string
 	inputs      inputs
 	observables []string
-	hint        string // on what may have made the program fail
+	env         []string // added to the program's environment
+	hint        string   // on what may have made the program fail
 
 	// parametersFile is written from parameters before each run.
 	parametersFile string
@@ -175,7 +176,7 @@ func (p *program) execute(ctx context.Context, group *process.Group, files runFi
 	for _, argument := range p.arguments[1:] {
 		cmd.Args = append(cmd.Args, argument.fill(point, seed))
 	}
-	cmd.Env = append(cmd.Environ(), fmt.Sprint("EMUCAL_SEED=", seed))
+	cmd.Env = append(append(cmd.Environ(), p.env...), fmt.Sprint("EMUCAL_SEED=", seed))
 	// With files in place of pipes, nothing is copied while the program runs, and a
 	// child that it leaves behind cannot hold up the run's end.
 	stdout, err := os.Create(files.stdout)
