@@ -14,7 +14,8 @@ import (
 // labels may be empty. Rows without labels are named by their index.
 //
 // Text above and below the rows is skipped. Text between them is an error, since
-// skipping it would give later rows the wrong names.
+// skipping it would give later rows the wrong names. So is a row below them that
+// comes again with an unreadable value.
 func Column(values, errors, labels string) Func {
 	return func(text string) ([]Value, error) {
 		lines := strings.Split(text, "\n")
@@ -51,8 +52,25 @@ func Column(values, errors, labels string) Func {
 				return nil, fmt.Errorf("line %d: %w", rows[start+i].line, err)
 			}
 		}
-		return found, nil
+		end := start + len(found)
+		return found, checkBelow(rows[start:end], rows[end:], columns)
 	}
+}
+
+// checkBelow looks below a table for a later iteration of one of its rows, which
+// is known by its label or else by its first cell.
+func checkBelow(table, below []row, columns []int) error {
+	value, key := columns[0], max(0, columns[2])
+	keys := map[string]bool{}
+	for _, r := range table {
+		keys[r.cells[key]] = true
+	}
+	for _, r := range below {
+		if key != value && key < len(r.cells) && keys[r.cells[key]] && (value >= len(r.cells) || meantAsValue.MatchString(r.cells[value])) {
+			return fmt.Errorf("line %d: %.80q repeats a row, but is not like it", r.line, strings.Join(r.cells, " "))
+		}
+	}
+	return nil
 }
 
 type row struct {

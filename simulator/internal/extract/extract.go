@@ -2,11 +2,8 @@
 package extract
 
 import (
-	"fmt"
-	"maps"
 	"math"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/emucal/emucal/internal/table"
@@ -43,32 +40,12 @@ func isNumber(text string) bool {
 	return err == nil
 }
 
-// Patterns reads each observable from the last match of its regular expression,
-// in which ^ and $ stand for the ends of a line.
-func Patterns(patterns map[string]string) (Func, error) {
-	names := slices.Sorted(maps.Keys(patterns))
-	compiled := make([]*regexp.Regexp, len(names))
-	for i, name := range names {
-		var err error
-		if compiled[i], err = regexp.Compile("(?m)" + patterns[name]); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		if groups := compiled[i].NumSubexp(); groups < 1 || groups > 2 {
-			return nil, fmt.Errorf(`%s has %d groups, but needs one around the value, as in 'mass = (\S+)', and may have one around its error`, name, groups)
-		}
-	}
-	return func(text string) ([]Value, error) {
-		values := make([]Value, len(names))
-		for i, name := range names {
-			matches := compiled[i].FindAllStringSubmatch(text, -1)
-			if matches == nil {
-				return nil, fmt.Errorf("nothing matches the pattern of %s", name)
-			}
-			var err error
-			if values[i], err = parse(name, matches[len(matches)-1][1:]...); err != nil {
-				return nil, fmt.Errorf("for %s, %w", name, err)
-			}
-		}
-		return values, nil
-	}, nil
-}
+// afterName holds the characters that may follow a value's name.
+const afterName = " \t=:,;*-"
+
+// meantAsValue matches the text after a name if a value should stand there, be it
+// readable or not, and does not match where a sentence goes on.
+var meantAsValue = regexp.MustCompile(`^\s*(=|[:,;]?\s*"?([-+−.]*($|[\d*#?])|[-+]?` + noValue + `\b))`)
+
+// noValue matches the words that programs print in the place of a number.
+const noValue = `(?i:nan[qs]?|inf|infinity|n/?a|none|null|nil|undefined|(over|under)flow|failed|error$)`

@@ -58,8 +58,9 @@ func FuzzExtract(f *testing.F) {
 	for _, text := range []string{"y 1 2\nz = 3", `{"a": [1, NaN]}`, "# a b\n1,2\n"} {
 		f.Add(text)
 	}
+	patterns, _ := Patterns(map[string]string{"y": `y ?(\d)(\d)?`})
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, read := range []Func{Lines, LinesAmongText, JSON, Column("b", "3", "a"), Column("2", "", "")} {
+		for _, read := range []Func{patterns, Lines, LinesAmongText, JSON, Column("b", "3", "a"), Column("2", "", "")} {
 			if values, _ := read(text); len(values) > len(text) {
 				t.Errorf("%d values from %d bytes", len(values), len(text))
 			}
@@ -75,5 +76,66 @@ func TestLinesAsSpreadsheetsWriteThem(t *testing.T) {
 	}
 	if got, err := Lines("y;1,5\n"); err == nil {
 		t.Errorf("a decimal comma gave %v", got)
+	}
+}
+
+func TestAnUnreadableLastValueIsNeverAnEarlierOne(t *testing.T) {
+	pattern := func(expression string) Func {
+		read, err := Patterns(map[string]string{"y": expression})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return read
+	}
+	for _, c := range []struct {
+		read Func
+		form string
+	}{
+		{LinesAmongText, "y = %s\n"},
+		{LinesAmongText, "y%7s\n"},
+		{LinesAmongText, "y: %s\n"},
+		{LinesAmongText, "\"y\",%s\n"},
+		{LinesAmongText, " mean y = %s +- 0.1\n"},
+		{Lines, "y = %s +- 0.1\n"},
+		{pattern(`y = ([\d.]+)$`), "y = %s\n"},
+		{pattern(`y =\s*(\d\.\d+) mb`), "final y =%6s mb\n"},
+		{pattern(`(?i)^Y +(\d\.\d+)$`), "y %s\n"},
+		{pattern(`y = (\S+) \+- (\S+)`), "y = %s +- 0.1\n"},
+		{Column("2", "", "1"), "y %s\n"},
+		{Column("2", "", ""), "0.5 %s\n"},
+	} {
+		first := fmt.Sprintf(c.form, "1.5")
+		gives := func(text string) bool {
+			values, err := c.read(text)
+			return err == nil && len(values) == 1 && values[0].Value == 1.5
+		}
+		for _, last := range []string{"******", "NaN", "-nan(ind)", "1.#INF", "N/A", "2.5E", "-", ""} {
+			if text := first + fmt.Sprintf(c.form, last) + "# done\n"; gives(text) {
+				t.Errorf("%q gave the earlier value", text)
+			}
+		}
+		if !gives(first) {
+			t.Errorf("%q is not read", first)
+		}
+	}
+	for text, read := range map[string]Func{
+		"y 1.5\ny ****** 0.1\n":      Lines,
+		"y = 1.5 +- 0.1\ny = 2":      pattern(`y = (\S+) \+- (\S+)`),
+		"y = 1.5 +- 0.1\ny = 2 +-\n": pattern(`y = (\S+) \+- (\S+)`),
+		"y = 1.5\ny = -2.5\n":        pattern(`y = ([\d.]+)`),
+		"1.5 mb\n**** mb\n":          pattern(`([\d.]+) mb`),
+	} {
+		if values, err := read(text); err == nil {
+			t.Errorf("%q gave %v", text, values)
+		}
+	}
+	if values, _ := LinesAmongText("y = 1.5\ny = ****** +- 0.1\n"); fmt.Sprint(values) != "[{y NaN NaN}]" {
+		t.Errorf("got %v", values)
+	}
+	const chatter = "y = ****\ny = 1.5\ny has converged\ny, z: written\ny2 = ****\ny_max = ?\n"
+	for _, read := range []Func{LinesAmongText, pattern(`^y = ([\d.]+)`), pattern(`^y[ =]+([\d.]+)`)} {
+		if values, err := read(chatter); err != nil || values[0].Value != 1.5 {
+			t.Errorf("other text after the last value gave %v, %v", values, err)
+		}
 	}
 }

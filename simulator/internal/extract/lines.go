@@ -2,6 +2,7 @@ package extract
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
 )
@@ -24,9 +25,13 @@ func separatedBy(separator string) *regexp.Regexp {
 // number matches what may be a number; the parser decides.
 const number = `[-+−]?(?:[\d.]+(?:[eEdD]?[-+−]?\d+)?|(?i:nan|inf|infinity))`
 
+// endsInValue matches a name that has swallowed an unreadable value, whose error
+// would then pass for the value, as in "y = ****** +- 0.1".
+var endsInValue = regexp.MustCompile(`(\*{3}|[\s=:](\*\*|[-+]?((?i:nan)\(\w*\)|NaN[QS]?|N/A|None|\d\.#\w+))|=)\s*(\+/?-|±)?$`)
+
 func readLine(line string) (Value, bool) {
 	// The plain form is much the commonest, and needs no pattern.
-	if fields := strings.Fields(line); len(fields) > 1 && len(fields) <= 3 && !strings.ContainsAny(line, `":=,;`) {
+	if fields := strings.Fields(line); len(fields) > 1 && len(fields) <= 3 && !strings.ContainsAny(line, `":=,;*`) {
 		if v, err := parse(fields[0], fields[1:]...); err == nil {
 			return v, true
 		}
@@ -34,7 +39,7 @@ func readLine(line string) (Value, bool) {
 	for _, form := range labelled {
 		if parts := form.FindStringSubmatch(line); parts != nil {
 			v, err := parse(strings.Trim(parts[1], `"`), parts[2:]...)
-			return v, err == nil
+			return v, err == nil && !endsInValue.MatchString(v.Name)
 		}
 	}
 	return Value{}, false
@@ -65,14 +70,17 @@ func Lines(text string) ([]Value, error) {
 }
 
 // LinesAmongText is [Lines] for a program's own chatter: other lines are
-// skipped, and the last value of each name counts.
+// skipped, and the last value of each name counts. If that is unreadable, it is NaN.
 func LinesAmongText(text string) ([]Value, error) {
 	var values []Value
 	places := map[string]int{}
 	for line := range strings.Lines(text) {
-		v, ok := readLine(strings.TrimSpace(line))
+		line = strings.TrimSpace(line)
+		v, ok := readLine(line)
 		if !ok {
-			continue
+			if v, ok = readSpoilt(line, places); !ok {
+				continue
+			}
 		}
 		if i, seen := places[v.Name]; seen {
 			values[i] = v
@@ -82,4 +90,20 @@ func LinesAmongText(text string) ([]Value, error) {
 		}
 	}
 	return values, nil
+}
+
+// readSpoilt recognises a line that begins with a known name and has no readable
+// value where one should be.
+func readSpoilt(line string, known map[string]int) (Value, bool) {
+	const longestName = 200
+	for end := min(len(line), longestName); end > 0; end-- {
+		if end < len(line) && strings.IndexByte(afterName, line[end]) < 0 {
+			continue
+		}
+		name := strings.Trim(line[:end], `"`)
+		if _, ok := known[name]; ok {
+			return Value{name, math.NaN(), math.NaN()}, meantAsValue.MatchString(line[end:])
+		}
+	}
+	return Value{}, false
 }
