@@ -57,7 +57,10 @@ func (f runFiles) text(name string) (string, error) {
 
 func newProgram(key string, argv []string, config Config, setup Setup) (*program, error) {
 	p := &program{config: config}
-	var err error
+	err := config.findBraces(setup).checkSpelling()
+	if err != nil {
+		return nil, err
+	}
 	if len(argv) > 0 && strings.HasPrefix(argv[0], "./") && slices.Contains(config.inputNames(), filepath.Clean(argv[0])) {
 		p.path = argv[0] // the one in the run's folder
 	} else if p.path, err = findProgram(key, argv, setup.Dir); err != nil {
@@ -67,9 +70,6 @@ func newProgram(key string, argv []string, config Config, setup Setup) (*program
 		return nil, err
 	}
 	for i, argument := range argv {
-		if err := checkPlaceholder(fmt.Sprintf("%s[%d]", key, i), argument, setup); err != nil {
-			return nil, err
-		}
 		p.arguments = append(p.arguments, parseTemplate(argument, setup))
 		if i > 0 && p.hint == "" && filepath.IsLocal(argument) && isFile(filepath.Join(setup.Dir, argument)) &&
 			!slices.Contains(config.inputNames(), filepath.Clean(argument)) {

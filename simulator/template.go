@@ -1,14 +1,13 @@
 package simulator
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/emucal/emucal/internal/fault"
 )
 
 // template is a text in which {NAME}, {seed} and {workflow} are filled in. Any
@@ -22,15 +21,20 @@ var (
 	formatted = regexp.MustCompile(`^(.+):(\d{0,2}(?:\.\d{1,2})?)([deEfg])$`)
 )
 
+// ownNames are filled in besides the parameters.
+var ownNames = []string{"seed", "workflow"}
+
+func (s Setup) placeholderNames() []string { return slices.Concat(ownNames, s.Parameters) }
+
 func parseTemplate(text string, setup Setup) template {
 	var (
 		t       template
 		written int
 	)
-	places := placesOf(setup.Parameters)
+	names := setup.placeholderNames()
 	for _, span := range braced.FindAllStringIndex(text, -1) {
-		if fill := placeholder(text[span[0]+1:span[1]-1], places, setup.Dir); fill != nil {
-			t = append(t, literal(text[written:span[0]]), fill)
+		if name, format := placeholder(text, span, names); name != "" {
+			t = append(t, literal(text[written:span[0]]), filler(name, format, setup))
 			written = span[1]
 		}
 	}
@@ -41,31 +45,41 @@ func literal(text string) func([]float64, uint64) string {
 	return func([]float64, uint64) string { return text }
 }
 
-func placeholder(name string, places map[string]int, dir string) func([]float64, uint64) string {
-	if j, ok := places[name]; ok {
-		return func(point []float64, _ uint64) string { return formatNumber(point[j]) }
+// placeholder returns the name and format in the braces at span, or no name if
+// they are text. A shell's ${NAME} is text.
+func placeholder(text string, span []int, names []string) (name, format string) {
+	name = text[span[0]+1 : span[1]-1]
+	if strings.HasSuffix(text[:span[0]], "$") {
+		return "", ""
 	}
-	switch name {
-	case "seed":
-		return func(_ []float64, seed uint64) string { return strconv.FormatUint(seed, 10) }
-	case "workflow":
-		return literal(dir)
+	if slices.Contains(names, name) {
+		return name, ""
 	}
 	parts := formatted.FindStringSubmatch(name)
-	if parts == nil {
-		return nil
+	if parts != nil && (slices.Contains(names[len(ownNames):], parts[1]) || parts[1] == "seed" && parts[3] == "d") {
+		return parts[1], parts[2] + parts[3]
 	}
-	j, isParameter := places[parts[1]]
-	verb := "%" + parts[2] + parts[3]
+	return "", ""
+}
+
+func filler(name, format string, setup Setup) func([]float64, uint64) string {
+	if j := slices.Index(setup.Parameters, name); j >= 0 {
+		return func(point []float64, _ uint64) string { return formatValue(format, point[j]) }
+	}
+	if name == "seed" {
+		return func(_ []float64, seed uint64) string { return fmt.Sprintf("%"+cmp.Or(format, "d"), seed) }
+	}
+	return literal(setup.Dir)
+}
+
+func formatValue(format string, v float64) string {
 	switch {
-	case isParameter && parts[3] == "d":
-		return func(point []float64, _ uint64) string { return fmt.Sprintf(verb, int64(math.Round(point[j]))) }
-	case isParameter:
-		return func(point []float64, _ uint64) string { return fmt.Sprintf(verb, point[j]) }
-	case parts[1] == "seed" && parts[3] == "d":
-		return func(_ []float64, seed uint64) string { return fmt.Sprintf(verb, seed) }
+	case format == "":
+		return formatNumber(v)
+	case strings.HasSuffix(format, "d"):
+		return fmt.Sprintf("%"+format, int64(math.Round(v)))
 	}
-	return nil
+	return fmt.Sprintf("%"+format, v)
 }
 
 // formatNumber writes the fewest digits that give back the same number.
@@ -77,17 +91,4 @@ func (t template) fill(point []float64, seed uint64) string {
 		text.WriteString(part(point, seed))
 	}
 	return text.String()
-}
-
-var lonePlaceholder = regexp.MustCompile(`^(?:-[-\w]+=)?\{(\w+)\}$`)
-
-// checkPlaceholder refuses an argument that can only be a misspelt placeholder,
-// which a C program would read as 0.
-func checkPlaceholder(key, argument string, setup Setup) error {
-	known := append([]string{"seed", "workflow"}, setup.Parameters...)
-	parts := lonePlaceholder.FindStringSubmatch(argument)
-	if parts == nil || slices.Contains(known, parts[1]) {
-		return nil
-	}
-	return fault.Setting(key, "{%s} is not a parameter", parts[1]).WithFix("The nearest is {%s}.", fault.Nearest(parts[1], known))
 }
