@@ -11,6 +11,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +28,7 @@ const umbridgeAskLimit = time.Minute
 // umbridge is a client of version 1.0 of the UM-Bridge protocol.
 type umbridge struct {
 	UMBridge
-	config     Config
+	*serverQueue
 	client     *http.Client
 	inputSizes []int
 }
@@ -41,10 +42,14 @@ type umbridgeRequest struct {
 func openUMBridge(ctx context.Context, config Config, setup Setup) (Simulator, error) {
 	// A connection of its own for each run: one that the server has just closed for
 	// being idle would fail a run that never began.
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
-	u := &umbridge{UMBridge: *config.UMBridge, config: config, client: &http.Client{Transport: transport}}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, TLSHandshakeTimeout: umbridgeAskLimit}
+	limit, _ := config.timeLimit() // Open has checked it
+	u := &umbridge{UMBridge: *config.UMBridge, serverQueue: &serverQueue{limit: limit}, client: &http.Client{Transport: transport}}
 	if !strings.HasPrefix(u.URL, "http://") && !strings.HasPrefix(u.URL, "https://") {
 		return nil, fault.Setting("simulator.umbridge.url", "%q is not an address like http://localhost:4242", u.URL)
+	}
+	if err := u.checkConfig(setup); err != nil {
+		return nil, err
 	}
 	asking, cancel := context.WithTimeout(ctx, umbridgeAskLimit)
 	defer cancel()
@@ -52,6 +57,28 @@ func openUMBridge(ctx context.Context, config Config, setup Setup) (Simulator, e
 		return nil, cmp.Or(context.Cause(ctx), error(fault.Setting("simulator.umbridge", "%v", err)))
 	}
 	return u, nil
+}
+
+// checkConfig refuses what looks like a placeholder, but would reach the server
+// as it is written.
+func (u UMBridge) checkConfig(setup Setup) error {
+	for _, key := range slices.Sorted(maps.Keys(u.Config)) {
+		text := fmt.Sprint(u.Config[key])
+		if text == "map[seed:<nil>]" { // YAML's reading of {seed} without quotes
+			return fault.Setting("simulator.umbridge.config."+key, "{seed} needs quotes").WithFix(`Write "{seed}".`)
+		}
+		for _, braces := range braced.FindAllString(text, -1) {
+			parts := likePlaceholder.FindStringSubmatch(braces)
+			if parts == nil || text == "{seed}" {
+				continue
+			}
+			if _, near := nearName(parts[1], setup.placeholderNames()); near || braces == text {
+				return fault.Setting("simulator.umbridge.config."+key, "%s is not filled in here", braces).
+					WithFix(`Only "{seed}" is, as the whole value of a key of config. The parameters are the model's inputs.`)
+			}
+		}
+	}
+	return nil
 }
 
 func (u *umbridge) describe(ctx context.Context, setup Setup) error {
@@ -139,18 +166,21 @@ func (u *umbridge) request(seed uint64) *umbridgeRequest {
 func (u *umbridge) Observables() []string { return u.UMBridge.Observables }
 
 func (u *umbridge) Run(ctx context.Context, point []float64, seed uint64) (Output, error) {
-	ctx, cancel := u.config.limited(ctx)
-	defer cancel()
 	request := u.request(seed)
 	for _, size := range u.inputSizes {
 		request.Input, point = append(request.Input, point[:size]), point[size:]
 	}
 	var reply struct{ Output [][]any }
-	err := u.call(ctx, http.MethodPost, "Evaluate", request, &reply)
+	err := u.do(ctx, func(ctx context.Context, sent func()) error {
+		trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { sent() }}
+		return u.call(httptrace.WithClientTrace(ctx, trace), http.MethodPost, "Evaluate", request, &reply)
+	})
 	switch network, ok := errors.AsType[*net.OpError](err); {
 	case err == nil:
 	case ctx.Err() != nil:
 		return Output{}, context.Cause(ctx)
+	case errors.Is(err, errStuck):
+		return Output{}, err
 	case ok && network.Op == "dial":
 		return Output{}, fmt.Errorf("the UM-Bridge server is gone; start it and run again: %w", err)
 	default:
@@ -199,5 +229,3 @@ func (u *umbridge) call(ctx context.Context, method, endpoint string, request *u
 	}
 	return nil
 }
-
-func (*umbridge) Close() error { return nil }

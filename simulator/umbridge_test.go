@@ -8,13 +8,19 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"sync"
 	"testing"
+	"time"
 )
+
+// queues is the value of a at which a run takes b milliseconds of the server's one worker.
+const queues = -5
 
 // umbridgeServer answers on loopback as the reference server in Python does.
 func umbridgeServer(t *testing.T) *httptest.Server {
 	t.Helper()
 	mux := http.NewServeMux()
+	var worker sync.Mutex
 	for route, answer := range map[string]string{
 		"GET /Info":         `{"protocolVersion": 1.0, "models": ["forward"]}`,
 		"POST /ModelInfo":   `{"support": {"Evaluate": true, "Gradient": false}}`,
@@ -35,6 +41,11 @@ func umbridgeServer(t *testing.T) *httptest.Server {
 			<-r.Context().Done()
 		case crashes:
 			http.Error(w, "Server got itself in trouble", http.StatusInternalServerError)
+		case queues:
+			worker.Lock()
+			defer worker.Unlock()
+			time.Sleep(time.Duration(b) * time.Millisecond)
+			fmt.Fprint(w, `{"output": [[1], [2]]}`)
 		case panics:
 			fmt.Fprintf(w, `{"output": [[-inf], [%.0f]]}`, request.Config["seed"])
 		default:
@@ -78,4 +89,26 @@ func TestUMBridgeOutputNames(t *testing.T) {
 			t.Errorf("%v gave %v, want %v", c[0], got, c[1])
 		}
 	}
+}
+
+func TestUMBridgeWaitingIsNotRunning(t *testing.T) {
+	config := Config{UMBridge: &UMBridge{URL: umbridgeServer(t).URL, Observables: []string{"y", "z"}}, Timeout: "1s"}
+	s := open(t, config, Setup{Parameters: []string{"a", "b"}})
+	var runs sync.WaitGroup
+	for range 20 {
+		runs.Go(func() {
+			if _, err := s.Run(t.Context(), []float64{queues, 80}, 1); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	runs.Wait()
+}
+
+func TestUMBridgeConfigHasNoOtherPlaceholder(t *testing.T) {
+	url, setup := umbridgeServer(t).URL, Setup{Parameters: []string{"rate", "b"}, Needed: []string{"y", "z"}}
+	for _, value := range []any{"{Seed}", "{rate}", "{other}", "run_{seed}", []any{"{seed}"}, map[string]any{"seed": nil}} {
+		wantRefusal(t, Config{UMBridge: &UMBridge{URL: url, Config: map[string]any{"key": value}}}, setup, "umbridge.config.key")
+	}
+	open(t, Config{UMBridge: &UMBridge{URL: url, Config: map[string]any{"a": `{"seed": 1}`, "b": "v_{flow}", "c": 2}}}, setup)
 }
