@@ -174,6 +174,23 @@ func TestDakotaFiles(t *testing.T) {
 	}
 }
 
+func TestADakotaDriverHasDakotasEnvironment(t *testing.T) {
+	setup := workflowDir(t, map[string]string{
+		"driver":       "#!/bin/sh\n" + `echo $(beside "$DAKOTA_PARAMETERS_FILE") $(copied) >"$DAKOTA_RESULTS_FILE"`,
+		"beside":       "#!/bin/sh\n" + `awk '$2 == "b" {print $1}' "$1"`,
+		"copied":       "#!/bin/sh\necho 0",
+		"tools/copied": "#!/bin/sh\necho 7",
+		"tools/inner":  "#!/bin/sh\ndriver",
+	})
+	for _, name := range []string{"driver", "inner"} {
+		d := &Dakota{Driver: []string{name}, Responses: []string{"y", "z"}}
+		s := open(t, Config{Dakota: d, Copy: []string{"tools/copied", "tools/inner"}}, setup)
+		if output, err := s.Run(t.Context(), []float64{1, 2}, 1); err != nil || fmt.Sprint(output.Values) != "[2 7]" {
+			t.Errorf("%s gave %v, %v", name, output, err)
+		}
+	}
+}
+
 func TestScriptThatCannotStartIsExplained(t *testing.T) {
 	for script, want := range map[string]string{"#!/bin/sh\r\ntrue\r\n": "Unix line ends", "#!\n": "start it with a #! line"} {
 		s := open(t, Config{Command: []string{"./model"}}, workflowDir(t, map[string]string{"model": script}))

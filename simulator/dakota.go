@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,12 +34,16 @@ func openDakota(_ context.Context, config Config, setup Setup) (Simulator, error
 	if len(d.Driver) == 0 {
 		return nil, fault.Setting("simulator.dakota.driver", "names no program")
 	}
-	argv := slices.Concat(d.Driver, []string{dakotaParameters, dakotaResults})
+	argv := slices.Concat(config.driver(setup.Dir), []string{dakotaParameters, dakotaResults})
 	p, err := newProgram("simulator.dakota.driver", argv, config, setup)
 	if err != nil {
 		return nil, err
 	}
 	p.observables, p.ignoreStatus = d.Responses, true // as Dakota does
+	p.env = []string{
+		"DAKOTA_PARAMETERS_FILE=" + dakotaParameters, "DAKOTA_RESULTS_FILE=" + dakotaResults,
+		"PATH=.:" + setup.Dir + ":" + os.Getenv("PATH"),
+	}
 	p.parametersFile, p.results = dakotaParameters, []string{dakotaResults}
 	p.parameters = func(point []float64, seed uint64) ([]byte, error) {
 		return d.parameters(setup.Parameters, point, seed), nil
@@ -50,6 +56,22 @@ func openDakota(_ context.Context, config Config, setup Setup) (Simulator, error
 		return d.results(text)
 	}
 	return p, nil
+}
+
+// driver returns a Dakota driver's command. As under Dakota, a name without a
+// slash is looked for in the run's folder and in dir before it is on PATH.
+func (c Config) driver(dir string) []string {
+	argv := slices.Clone(c.Dakota.Driver)
+	if len(argv) == 0 || strings.Contains(argv[0], "/") {
+		return argv
+	}
+	_, notOnPath := exec.LookPath(argv[0])
+	_, notBeside := exec.LookPath(filepath.Join(dir, argv[0]))
+	// A file that is not executable gets its own message, unless PATH has a program.
+	if slices.Contains(c.inputNames(), argv[0]) || notBeside == nil || notOnPath != nil && isFile(filepath.Join(dir, argv[0])) {
+		argv[0] = "./" + argv[0]
+	}
+	return argv
 }
 
 // parameters writes a request for the values alone. The evaluation's number is
