@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -17,89 +16,83 @@ import (
 	"strings"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/simulator/internal/listing"
 )
 
-// Identity tells simulators apart by what decides their results: their settings,
-// and the contents of the files that these name, wherever the files lie.
-type Identity struct {
-	// Name is [Config.Version] if that is set, and otherwise Contents.
-	Name string
-	// Contents is a digest of the settings and the files.
-	Contents string
-	// Files are those that [Identity.Verify] watches.
-	Files []File
-}
+// ErrChanged is the error of a campaign whose simulator was edited while it went on.
+var ErrChanged = errors.New("changed while the campaign was going on; the finished runs are kept")
 
-// File is the state of one of a simulator's files.
-type File struct {
-	Path, Digest   string
-	Size, Modified int64
-}
-
-// Identify reads a simulator's files and returns its identity. Time limits,
-// retries and replicates are no part of it.
-func Identify(config Config, setup Setup) (Identity, error) {
-	dir, err := filepath.Abs(setup.Dir)
-	if err != nil {
-		return Identity{}, err
+// Describe returns a digest of the settings that decide a simulator's results, and
+// where to look for its files. Time limits, retries, replicates and the version are
+// no part of the digest. Setup.Dir must be absolute.
+func (c Config) Describe(setup Setup) (settings string, sources listing.Sources, err error) {
+	h := hasher{dir: setup.Dir}
+	_, err = c.digest(setup, &h)
+	sources = listing.Sources{
+		Dir: setup.Dir, Declared: h.declared, Arguments: slices.Concat(c.Command, c.Plugin),
+		Outputs: []string{"parameters.json", defaultOutputs, dakotaParameters, dakotaResults},
 	}
-	h := hasher{dir: dir}
+	if c.Dakota != nil {
+		sources.Arguments = slices.Concat(c.Dakota.Driver, c.Dakota.Components)
+	}
+	sources.Search = len(sources.Arguments) > 0
+	for _, source := range c.Outputs {
+		sources.Outputs = append(sources.Outputs, source.File)
+	}
+	for _, path := range setup.Ignore {
+		sources.Ignore = append(sources.Ignore, resolve(setup.Dir, path))
+	}
+	// The order of these lists means nothing, and depends only adds files.
+	c.Copy, c.Depends = slices.Sorted(slices.Values(c.Copy)), nil
+	settings, _ = c.digest(setup, &hasher{dir: setup.Dir, asTyped: true})
+	return settings, sources, err
+}
+
+// Digest is like the digest of [Config.Describe], with each file in the settings
+// standing for its contents, as hash gives them or leaves them out. It is the name of a simulator in
+// format 1 of the journal, so it must not change.
+func (c Config) Digest(setup Setup, hash func(path string, size int64) string) (string, error) {
+	return c.digest(setup, &hasher{dir: setup.Dir, hash: hash})
+}
+
+func (c Config) digest(setup Setup, h *hasher) (string, error) {
 	settings := Config{
-		Builtin: config.Builtin, Formula: config.Formula, Stdin: config.Stdin, Outputs: config.Outputs,
-		Command: h.arguments(config.Command, false), Plugin: h.arguments(config.Plugin, true),
+		Builtin: c.Builtin, Formula: c.Formula, Stdin: c.Stdin, Outputs: c.Outputs,
+		Command: h.arguments(c.Command, false), Plugin: h.arguments(c.Plugin, true),
 	}
 	var extras []string // what else decides the results
 	switch {
-	case config.Builtin != "":
-		model, err := Builtin(config.Builtin)
+	case c.Builtin != "":
+		model, err := Builtin(c.Builtin)
 		extras, h.err = []string{model.Version}, err
-	case config.Dakota != nil:
-		settings.Dakota = new(*config.Dakota)
-		settings.Dakota.Driver, extras = h.arguments(config.Dakota.Driver, false), slices.Clone(setup.Parameters)
-	case config.UMBridge != nil:
-		settings.UMBridge = new(*config.UMBridge)
-		settings.UMBridge.Observables, extras = config.UMBridge.outputNames(setup.Needed), slices.Clone(setup.Parameters)
+	case c.Dakota != nil:
+		settings.Dakota = new(*c.Dakota)
+		settings.Dakota.Driver, extras = h.arguments(c.Dakota.Driver, false), slices.Clone(setup.Parameters)
+	case c.UMBridge != nil:
+		settings.UMBridge = new(*c.UMBridge)
+		settings.UMBridge.Observables, extras = c.UMBridge.outputNames(setup.Needed), slices.Clone(setup.Parameters)
 	}
-	for _, name := range slices.Sorted(maps.Keys(config.Templates)) {
-		extras = append(extras, name, h.tree("simulator.templates."+name, config.Templates[name]))
+	for _, name := range slices.Sorted(maps.Keys(c.Templates)) {
+		extras = append(extras, name, h.tree("simulator.templates."+name, c.Templates[name]))
 	}
-	for _, path := range config.Copy {
+	for _, path := range c.Copy {
 		settings.Copy = append(settings.Copy, filepath.Base(path), h.tree("simulator.copy", path))
 	}
-	for _, path := range config.Depends {
+	for _, path := range c.Depends {
 		settings.Depends = append(settings.Depends, h.tree("simulator.depends", path))
 	}
 	text, err := json.Marshal([]any{settings, extras})
 	sum := sha256.Sum256(text)
-	id := Identity{Contents: fmt.Sprintf("sim-%x", sum[:8])}
-	if id.Name = cmp.Or(config.Version, id.Contents); config.Version == "" {
-		id.Files = h.files
-	}
-	return id, cmp.Or(h.err, err)
-}
-
-// ErrChanged is the error of [Identity.Verify].
-var ErrChanged = errors.New("changed while the campaign was going on; the finished runs are kept")
-
-// Verify fails if a file has been edited since [Identify], so that no run of the
-// new simulator is kept as one of the old.
-func (id Identity) Verify() error {
-	for _, f := range id.Files {
-		if info, err := os.Stat(f.Path); err == nil && info.Size() == f.Size && info.ModTime().UnixNano() == f.Modified {
-			continue
-		}
-		if now, err := readFile(f.Path); err != nil || now.Digest != f.Digest {
-			return fmt.Errorf("%s %w\n  Undo the edit, or run again. If the simulator itself writes that file, name it *.log or set simulator.version", f.Path, ErrChanged)
-		}
-	}
-	return nil
+	return fmt.Sprintf("sim-%x", sum[:8]), cmp.Or(h.err, err)
 }
 
 // hasher replaces the names of files by their contents' digests.
 type hasher struct {
-	dir   string
-	files []File
-	err   error
+	dir      string
+	hash     func(path string, size int64) string // if nil, the files are only collected
+	asTyped  bool                                 // leaves the names as they are
+	declared []string
+	err      error
 }
 
 // These find a file named within an argument, as in --input={workflow}/a.cfg or in
@@ -113,13 +106,17 @@ var (
 // arguments digests a command line. A plugin starts in the workflow's folder, so
 // any of its arguments may be a file there.
 func (h *hasher) arguments(argv []string, relative bool) []string {
+	if h.asTyped {
+		return argv
+	}
 	argv = slices.Clone(argv)
 	for i, argument := range argv {
 		if i == 0 && !strings.Contains(argument, "/") {
 			// It may be found only on the cluster, whose PATH is not this one.
 			if path, err := exec.LookPath(argument); err == nil {
-				argv[0], _ = (&hasher{}).named(path, true) // not watched: a node may have another
+				argv[0] = h.tree("simulator", path)
 			}
+			h.declared = []string{listing.OnPath + argument} // in place of the path, which differs between machines
 			continue
 		}
 		flag, value, _ := strings.Cut(argument, "=")
@@ -161,33 +158,24 @@ func (h *hasher) named(text string, relative bool) (string, bool) {
 
 // tree digests a file, or a folder with all that is in it.
 func (h *hasher) tree(key, name string) string {
-	sum := sha256.New()
-	err := walk(resolve(h.dir, name), func(path, relative string, info fs.FileInfo) error {
-		if info.IsDir() {
+	if h.asTyped {
+		return name
+	}
+	root, sum := resolve(h.dir, name), sha256.New()
+	h.declared = append(h.declared, filepath.Clean(root))
+	_, err := os.Stat(root)
+	if h.hash != nil {
+		err = walk(root, func(path, relative string, info fs.FileInfo) error {
+			if info.IsDir() {
+				return nil
+			} else if digest := h.hash(path, info.Size()); digest != "" {
+				fmt.Fprintf(sum, "%q %s\n", relative, digest)
+			}
 			return nil
-		}
-		f, err := readFile(path)
-		h.files = append(h.files, f)
-		fmt.Fprintf(sum, "%q %s\n", relative, f.Digest)
-		return err
-	})
+		})
+	}
 	if err != nil && h.err == nil {
 		h.err = fault.Setting(key, "%v", err)
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
-}
-
-func readFile(path string) (File, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return File{}, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return File{}, err
-	}
-	sum := sha256.New()
-	_, err = io.Copy(sum, file)
-	return File{Path: path, Digest: fmt.Sprintf("%x", sum.Sum(nil)), Size: info.Size(), Modified: info.ModTime().UnixNano()}, err
 }

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -30,12 +31,12 @@ const (
 
 // array is a job array, and all that its workers need to know.
 type array struct {
-	Name     string             `json:"name"` // of the Slurm job
-	Campaign string             `json:"campaign"`
-	Config   simulator.Config   `json:"config"`
-	Setup    simulator.Setup    `json:"setup"`
-	Identity simulator.Identity `json:"identity"`
-	Tasks    [][]queued         `json:"tasks"`
+	Name     string           `json:"name"` // of the Slurm job
+	Campaign string           `json:"campaign"`
+	Config   simulator.Config `json:"config"`
+	Setup    simulator.Setup  `json:"setup"`
+	Identity identity         `json:"identity"`
+	Tasks    [][]queued       `json:"tasks"`
 
 	dir       string
 	progress  progress
@@ -75,7 +76,7 @@ func (a *array) create(dir string, setupLines []string) error {
 func readArray(dir string) (*array, error) {
 	a, err := journal.Load[array](filepath.Join(dir, arrayFile))
 	if a != nil {
-		a.dir = dir
+		a.dir, a.Identity.dir = dir, a.Setup.Dir
 	}
 	return a, err
 }
@@ -107,6 +108,12 @@ func readArrays(dir string) ([]*array, error) {
 	return arrays, nil
 }
 
+// hasArrays reports whether a cluster may still be making runs for a folder.
+func hasArrays(dir string) bool {
+	entries, _ := os.ReadDir(filepath.Join(dir, arraysFolder))
+	return len(entries) > 0
+}
+
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
@@ -127,16 +134,25 @@ func (a *array) unsettled() []int {
 	return tasks
 }
 
+// results returns a task's record of each run that has ended, confirmed or not.
+func (a *array) results(task int) (map[string]*record, error) {
+	l, err := readLedger(a.journal(task))
+	for _, r := range l.unconfirmed {
+		l.records[r.Key] = cmp.Or(l.records[r.Key], r)
+	}
+	return l.records, err
+}
+
 // eachRecord visits what the arrays' workers have finished so far.
 func eachRecord(arrays []*array, visit func(*record) error) error {
 	for _, a := range arrays {
 		for _, task := range a.unsettled() {
-			results, err := readLedger(a.journal(task))
+			results, err := a.results(task)
 			if err != nil {
 				return err
 			}
-			for _, key := range slices.Sorted(maps.Keys(results.records)) {
-				if err := visit(results.records[key]); err != nil {
+			for _, key := range slices.Sorted(maps.Keys(results)) {
+				if err := visit(results[key]); err != nil {
 					return err
 				}
 			}
@@ -195,9 +211,6 @@ func Work(ctx context.Context, dir string, task int) (err error) {
 	if a == nil || task < 0 || task >= len(a.Tasks) {
 		return fmt.Errorf("%s holds no task %d; the results folder must be on a file system that the nodes share", dir, task)
 	}
-	if err := a.Identity.Verify(); err != nil {
-		return err
-	}
 	runner, err := openRunner(ctx, a.Config, a.Setup, a.Identity)
 	if err != nil {
 		return err
@@ -212,16 +225,18 @@ func Work(ctx context.Context, dir string, task int) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, results.close()) }()
+	defer func() { err = errors.Join(err, runner.flush(results.add)) }()
 	for _, job := range a.Tasks[task] {
 		if results.records[job.Key] != nil {
 			continue
 		}
-		result, err := runner.complete(ctx, job.run)
-		if err != nil {
+		if err := runner.make(ctx, job.run, results.add); err != nil {
 			return err
 		}
-		if err := results.add(result); err != nil {
-			return err
+		if len(results.unconfirmed) > 0 {
+			if err := a.Identity.Verify(); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -58,8 +57,8 @@ func (c Campaign) Run(ctx context.Context, points *mat.Dense, seeds []uint64) (r
 		if err := s.approve(); err != nil {
 			return err
 		}
-		if s.orphans != nil {
-			s.Log.Warn(s.orphans.String())
+		if s.unused != nil {
+			s.Log.Warn(s.unused.what)
 		}
 		if err := s.execute(ctx); err != nil {
 			return err
@@ -97,29 +96,25 @@ func (c Campaign) Check(ctx context.Context) error {
 	return opened.Close()
 }
 
-func (c Campaign) withSession(ctx context.Context, points *mat.Dense, seeds []uint64, use func(*session) error) (err error) {
+// complete checks the settings and fills in the defaults.
+func (c *Campaign) complete() (err error) {
 	c.Log = cmp.Or(c.Log, zap.NewNop())
 	c.Jobs = cmp.Or(c.Jobs, runtime.GOMAXPROCS(0))
 	if c.Progress == nil {
 		c.Progress = func(int, int) {}
 	}
-	if err := cmp.Or(c.Config.Check(), c.Executor.Check()); err != nil {
-		return err
+	if c.Dir, err = filepath.Abs(c.Dir); err == nil {
+		c.Setup.Dir, err = filepath.Abs(c.Setup.Dir)
 	}
-	if n := len(seeds) * c.replicates(); n > MaxRuns {
-		return fault.Setting("design", "the campaign has %d runs; the limit is %d", n, MaxRuns)
-	}
-	if c.Dir, err = filepath.Abs(c.Dir); err != nil {
-		return err
-	}
-	if c.Setup.Dir, err = filepath.Abs(c.Setup.Dir); err != nil {
-		return err
-	}
+	return cmp.Or(err, c.Config.Check(), c.Executor.Check())
+}
+
+// locked makes the folder, and calls use as its only writer.
+func (c Campaign) locked(ctx context.Context, use func() error) error {
 	if err := os.MkdirAll(c.Dir, 0o777); err != nil {
 		return err
 	}
-	// The first lock gives the journal one writer. The second tells `status` which
-	// campaign that is.
+	// The second lock tells `status` which campaign holds the first.
 	for _, path := range []string{filepath.Join(c.Dir, ".lock"), file(c.Dir, c.Name, ".lock")} {
 		lock := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666)) // as NFS needs
 		defer lock.Close()
@@ -127,25 +122,37 @@ func (c Campaign) withSession(ctx context.Context, points *mat.Dense, seeds []ui
 			return err
 		}
 	}
-	c.mend()
+	return use()
+}
 
-	s := &session{Campaign: c}
-	if s.ledger, err = readLedger(filepath.Join(c.Dir, journalName)); err != nil {
+func (c Campaign) withSession(ctx context.Context, points *mat.Dense, seeds []uint64, use func(*session) error) error {
+	if err := c.complete(); err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, s.ledger.close()) }()
-	if err := s.prepare(points, seeds); err != nil {
-		return err
+	if n := len(seeds) * c.replicates(); n > MaxRuns {
+		return fault.Setting("design", "the campaign has %d runs; the limit is %d", n, MaxRuns)
 	}
-	return use(s)
+	return c.locked(ctx, func() (err error) {
+		c.mend()
+		s := &session{Campaign: c}
+		if s.ledger, err = readLedger(filepath.Join(c.Dir, journalName)); err != nil {
+			return err
+		}
+		defer func() { err = cmp.Or(err, s.ledger.close()) }()
+		if err := s.prepare(points, seeds); err != nil {
+			return err
+		}
+		return use(s)
+	})
 }
 
 // mend restores the second copy of whatever has been damaged or torn.
 func (c Campaign) mend() {
-	for name, damage := range Verify(c.Dir) {
-		if damage != nil {
+	for _, name := range append(planFiles(c.Dir), journalName, historyName) {
+		path := filepath.Join(c.Dir, name)
+		if damage := journal.Verify(path, func([]byte) {}); damage != nil && exists(path) {
 			c.Log.Warn(fmt.Sprintf("mending from the intact copies: %v", damage))
-			if err := journal.Mend(filepath.Join(c.Dir, name)); err != nil {
+			if err := journal.Mend(path); err != nil {
 				c.Log.Warn(fmt.Sprintf("that must wait, and loses nothing: %v", err))
 			}
 		}
@@ -153,70 +160,3 @@ func (c Campaign) mend() {
 }
 
 func (c Campaign) replicates() int { return max(1, c.Config.Replicates) }
-
-// prepare takes in what cluster jobs have finished, and works out what is left.
-func (s *session) prepare(points *mat.Dense, seeds []uint64) error {
-	previous, err := journal.Load[plan](file(s.Dir, s.Name, ".plan"))
-	if err != nil {
-		return err
-	}
-	if s.identity, err = simulator.Identify(s.Config, s.Setup); err != nil {
-		return err
-	}
-	if s.arrays, err = readArrays(s.Dir); err != nil {
-		return err
-	}
-	s.arrays = slices.DeleteFunc(s.arrays, func(a *array) bool { return a.Campaign != s.Name })
-	if err := eachRecord(s.arrays, s.ledger.add); err != nil {
-		return err
-	}
-	s.identity.Name = keptUnder(s.identity, s.Config.Version, previous)
-	s.plan = plan{Name: s.Name, Simulator: s.identity.Name, Version: s.Config.Version, Needed: s.Setup.Needed}
-	if s.Executor.Slurm == nil {
-		s.plan.Jobs = s.Jobs
-	}
-	s.plan.Stopped = previous != nil && previous.Stopped
-	runs := planRuns(s.identity.Name, s.Setup.Parameters, points, seeds, s.replicates())
-	for _, r := range runs {
-		s.plan.Keys = append(s.plan.Keys, r.Key)
-	}
-	if err := s.choosePending(runs); err != nil {
-		return err
-	}
-	s.orphans = s.findOrphans(previous)
-	return nil
-}
-
-// execute makes the pending runs, and leaves the plan and the failures' logs up
-// to date however that ends.
-func (s *session) execute(ctx context.Context) error {
-	s.Progress(len(s.plan.Keys)-len(s.pending), len(s.plan.Keys))
-	err := s.runPending(ctx)
-	if err != nil && !s.begun {
-		return err
-	}
-	if err == nil && s.stop == nil {
-		s.stop = s.checkAnyGood()
-	}
-	if err == nil || s.stop != nil {
-		s.plan.Stopped = s.stop != nil
-	}
-	saved := cmp.Or(s.begin(), s.writeFailures())
-	return cmp.Or(err, s.stop, saved)
-}
-
-func (s *session) runPending(ctx context.Context) error {
-	if s.Executor.Slurm != nil {
-		return s.runOnSlurm(ctx)
-	}
-	return s.runLocally(ctx)
-}
-
-// begin records the plan, from which point it counts as the user's wish.
-func (s *session) begin() error {
-	if s.trial {
-		return nil
-	}
-	s.begun = true
-	return journal.Save(file(s.Dir, s.Name, ".plan"), s.plan)
-}

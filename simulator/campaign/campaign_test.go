@@ -153,71 +153,46 @@ func (f *fixture) makeCostly() {
 	f.must(l.close())
 }
 
-func TestEditsThatOrphanRuns(t *testing.T) {
-	start := func() *fixture {
-		f := newFixture(t, "")
-		f.run(3)
-		f.makeCostly()
-		return f
-	}
-	t.Run("are refused until the version is pinned", func(t *testing.T) {
-		f := start()
-		before, err := simulator.Identify(f.Config, f.Setup)
-		f.must(err)
-		f.setModel("# a comment")
-		for range 2 {
-			_, err = f.try(t.Context(), 3)
-			if wantText(t, err, "3 finished runs (3h0m0s", "simulator.version", before.Name, "--rerun"); !fault.IsInput(err) {
-				t.Errorf("%v is no mistake in the input", err)
-			}
-		}
-		f.Config.Version = before.Name
-		f.run(3)
-		f.wantCalls(3)
-	})
-	t.Run("delete nothing when the user goes on", func(t *testing.T) {
-		f := start()
-		f.setModel("# a comment")
-		f.Rerun = true
-		f.run(3)
-		f.setModel("")
-		f.run(3)
-		f.wantCalls(6)
-	})
-	t.Run("include a new design", func(t *testing.T) {
-		f := start()
-		points, seeds := line(3)
-		seeds[0]++
-		_, err := f.Run(t.Context(), points, seeds)
-		wantText(t, err, "1 finished runs", "[200, 100]")
-		f.wantCalls(3)
-	})
-	t.Run("do not include pinning a version, but changing it", func(t *testing.T) {
-		f := start()
-		f.Config.Version = "1"
-		f.run(3)
-		f.setModel("# a comment")
-		f.run(3)
-		f.wantCalls(3)
-		f.Config.Version = "2"
-		f.run(3)
-		f.wantCalls(6)
-	})
-	t.Run("are only announced if the runs were cheap", func(t *testing.T) {
-		f := newFixture(t, "")
-		f.run(3)
-		f.setModel("# a comment")
-		f.run(3)
-		wantText(t, f.logs.All(), "3 finished runs", "simulator.version")
-	})
+func TestANewDesignIsRefusedIfTheRunsWereCostly(t *testing.T) {
+	f := newFixture(t, "")
+	f.run(3)
+	f.makeCostly()
+	points, seeds := line(3)
+	seeds[0]++
+	_, err := f.Run(t.Context(), points, seeds)
+	wantText(t, err, "1 finished runs", "[200, 100]")
+	f.wantCalls(3)
 }
 
-func TestAnEditDuringACampaignStopsIt(t *testing.T) {
-	f := newFixture(t, `[ $x != 1 ] || echo '# edited' >>"$here/model.sh"`)
-	f.Jobs = 1
-	_, err := f.try(t.Context(), 5)
-	wantText(t, err, "model.sh changed")
-	f.wantCalls(2)
+func TestFailuresDependOnlyOnThePresentData(t *testing.T) {
+	// z is missing at the first six points, and w at two.
+	const model = `{ echo y $((2 * x)); [ $x -lt 6 ] || echo z 1; [ $x -lt 2 ] || echo w 1; } >outputs.txt; exit`
+	outcome := func(f *fixture, needed string) string {
+		f.Setup.Needed, f.Jobs = strings.Fields(needed), 1
+		results, err := f.try(t.Context(), 9)
+		text := fmt.Sprint("stops: ", err != nil)
+		if err != nil {
+			results, err = f.try(t.Context(), 9)
+		}
+		f.must(err)
+		return fmt.Sprint(text, results.Observables, results.Values.RawMatrix().Data, results.Failures, f.status().Failed)
+	}
+	f := newFixture(t, model)
+	for _, needed := range []string{"y w", "y", "y z", "y", "w y"} {
+		if got, want := outcome(f, needed), outcome(newFixture(t, model), needed); got != want {
+			t.Errorf("for %s got %s, but a fresh folder gives %s", needed, got, want)
+		}
+	}
+	f.wantCalls(9)
+
+	f = newFixture(t, model)
+	f.Setup.Needed, f.Jobs = []string{"y", "z"}, 1
+	if _, err := f.try(t.Context(), 9); err == nil {
+		t.Fatal("it did not stop")
+	}
+	f.Setup.Needed = []string{"y"}
+	f.run(9)
+	f.wantCalls(9)
 }
 
 func TestStatusOfACampaignInProgressAndInterrupted(t *testing.T) {

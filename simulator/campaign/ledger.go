@@ -1,10 +1,9 @@
 package campaign
 
 import (
+	"cmp"
 	"fmt"
-	"iter"
-	"os"
-	"path/filepath"
+	"slices"
 
 	"github.com/emucal/emucal/simulator/internal/journal"
 )
@@ -15,14 +14,17 @@ const journalName = "runs.journal"
 type entry struct {
 	Layout *layout `json:"layout,omitempty"`
 	Run    *record `json:"run,omitempty"`
+	// Unconfirmed is a run during which the simulator's files changed.
+	Unconfirmed *record `json:"unconfirmed,omitempty"`
 }
 
 // ledger is a journal of runs, with the record in force for each key.
 type ledger struct {
-	path    string
-	records map[string]*record
-	layouts map[string]*layout
-	writer  *journal.Writer // nil until it is needed
+	path        string
+	records     map[string]*record
+	unconfirmed []*record
+	layouts     map[string]*layout
+	writer      *journal.Writer // nil until it is needed
 }
 
 func readLedger(path string) (*ledger, error) {
@@ -31,7 +33,7 @@ func readLedger(path string) (*ledger, error) {
 		if e.Layout != nil {
 			l.layouts[e.Layout.ID] = e.Layout
 		}
-		if r := e.Run; r != nil {
+		if r := cmp.Or(e.Run, e.Unconfirmed); r != nil {
 			if r.layout = l.layouts[r.Layout]; r.layout != nil {
 				l.remember(r)
 			}
@@ -41,20 +43,23 @@ func readLedger(path string) (*ledger, error) {
 
 // remember takes note of a record without storing it.
 func (l *ledger) remember(r *record) {
-	if r.supersedes(l.records[r.Key]) {
+	if r.Changes != nil {
+		l.unconfirmed = append(l.unconfirmed, r)
+	} else if r.supersedes(l.records[r.Key]) {
 		l.records[r.Key] = r
 	}
 }
 
 // add stores a record, unless it or a better one is there already.
 func (l *ledger) add(r *record) error {
-	if !r.supersedes(l.records[r.Key]) {
+	same := func(u *record) bool { return u.Ended == r.Ended && u.Key == r.Key }
+	if !r.supersedes(l.records[r.Key]) || r.Changes != nil && slices.ContainsFunc(l.unconfirmed, same) {
 		return nil
 	}
 	if err := l.write(r); err != nil {
 		return fmt.Errorf("cannot save a run; those saved so far are safe, so make room and run again: %w", err)
 	}
-	l.records[r.Key] = r
+	l.remember(r)
 	return nil
 }
 
@@ -77,6 +82,9 @@ func (l *ledger) write(r *record) error {
 		l.layouts[r.Layout] = r.layout
 	}
 	r.layout = l.layouts[r.Layout]
+	if r.Changes != nil {
+		return l.writer.Append(entry{Unconfirmed: r})
+	}
 	return l.writer.Append(entry{Run: r})
 }
 
@@ -101,18 +109,4 @@ func (l *ledger) lookUp(keys []string) []*record {
 		records[i] = l.records[key]
 	}
 	return records
-}
-
-// Verify names each checksummed file in a campaign's folder, with what is wrong
-// with it or nil. [Campaign.Run] mends them from the copy that every entry has.
-func Verify(dir string, finished ...Finished) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		entries, _ := os.ReadDir(dir) // there is nothing to check in a folder that is not there
-		for _, entry := range entries {
-			name := entry.Name()
-			if (name == journalName || filepath.Ext(name) == ".plan") && !yield(name, journal.Verify(filepath.Join(dir, name))) {
-				return
-			}
-		}
-	}
 }

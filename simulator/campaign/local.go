@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ func (s *session) runLocally(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, runner.Close()) }()
+	defer func() { err = errors.Join(cmp.Or(err, runner.flush(s.finish)), runner.Close()) }()
 	if err := s.begin(); err != nil {
 		return err
 	}
@@ -38,11 +39,7 @@ func (s *session) runLocally(ctx context.Context) (err error) {
 				if starting.Err() != nil {
 					return context.Cause(starting)
 				}
-				result, err := runner.complete(ctx, s.pending[i])
-				if err != nil {
-					return err
-				}
-				if err := s.finish(result); err != nil {
+				if err := runner.make(ctx, s.pending[i], s.finish); err != nil {
 					return err
 				}
 			}

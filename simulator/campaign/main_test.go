@@ -43,8 +43,10 @@ func TestMain(m *testing.M) {
 		task, _ := strconv.Atoi(os.Args[3])
 		err = Work(ctx, os.Args[2], task)
 	case "plugin":
-		plugins.Serve(plugins.Model{Run: func(context.Context, map[string]float64, uint64) (plugins.Result, error) {
-			return plugins.Result{}, exec.CommandContext(ctx, "sh", "model.sh", ".", "0").Run()
+		slope, _ := os.ReadFile("slope.dat") // once, as a module is imported
+		plugins.Serve(plugins.Model{Observables: []string{"y"}, Run: func(_ context.Context, p map[string]float64, _ uint64) (plugins.Result, error) {
+			factor, _ := strconv.ParseFloat(string(slope), 64)
+			return plugins.Result{Values: []float64{factor * p["x"]}}, exec.CommandContext(ctx, "sh", "model.sh", ".", fmt.Sprint(p["x"])).Run()
 		}})
 	default:
 		stop()
@@ -105,7 +107,9 @@ func (f *fixture) must(err error) {
 }
 
 func (f *fixture) write(name, text string) {
-	f.must(os.WriteFile(filepath.Join(f.Setup.Dir, name), []byte(text), 0o666))
+	path := filepath.Join(f.Setup.Dir, name)
+	f.must(os.MkdirAll(filepath.Dir(path), 0o777))
+	f.must(os.WriteFile(path, []byte(text), 0o777))
 }
 
 func (f *fixture) read(name string) string {
@@ -156,7 +160,9 @@ func (f *fixture) status() Status {
 	return append(statuses, Status{})[0]
 }
 
-func (f *fixture) inodes() (n int) {
+// inodes counts what is below the campaign's folder.
+func (f *fixture) inodes() int {
+	n := -1
 	f.must(filepath.WalkDir(f.Dir, func(_ string, _ fs.DirEntry, err error) error { n++; return err }))
 	return n
 }

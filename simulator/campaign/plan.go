@@ -26,6 +26,12 @@ type plan struct {
 	Stopped bool `json:"stopped"`
 	// RetriesBefore, if not 0, says that failures older than this are being retried.
 	RetriesBefore int64 `json:"retries_before"`
+	// Listed says that the history has the simulator's files. A plan of format 1 has
+	// neither that nor what follows.
+	Listed bool `json:"listed"`
+	// Stored is how many of the runs the journal held, and Seconds what they took.
+	Stored  int     `json:"stored"`
+	Seconds float64 `json:"seconds"`
 }
 
 func (p *plan) wanted() map[string]bool {
@@ -62,14 +68,4 @@ func planRuns(identity string, parameters []string, points *mat.Dense, seeds []u
 		}
 	}
 	return runs
-}
-
-// keptUnder returns the identity under which the runs are kept. Pinning a
-// version keeps the runs made before it, if nothing else has changed.
-func keptUnder(identity simulator.Identity, version string, previous *plan) string {
-	if previous != nil && version != "" &&
-		(previous.Version == version || previous.Version == "" && previous.Simulator == identity.Contents) {
-		return previous.Simulator
-	}
-	return identity.Name
 }

@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/simulator/internal/listing"
 )
 
 // run is one call of the simulator.
@@ -28,9 +29,13 @@ type record struct {
 	Log     string  `json:"log,omitempty"`
 	Seconds float64 `json:"seconds"`
 	Ended   int64   `json:"ended"` // nanoseconds since 1970
+	// Changes are the simulator's files that did not stand still.
+	Changes []listing.Change `json:"changes,omitempty"`
 
 	layout *layout
 }
+
+func (r *record) began() int64 { return r.Ended - int64(r.Seconds*1e9) }
 
 // layout holds the names that many records share.
 type layout struct {
@@ -38,13 +43,15 @@ type layout struct {
 	Simulator   string   `json:"simulator"`
 	Parameters  []string `json:"parameters"`
 	Observables []string `json:"observables"`
+	// Listed is false for runs of format 1, whose simulator's files were not listed.
+	Listed bool `json:"listed,omitempty"`
 
 	known map[nameList][]int
 }
 
-func newLayout(simulator string, parameters, observables []string) *layout {
-	id := digest(fmt.Appendf(nil, "%q %q %q", simulator, parameters, observables))
-	return &layout{ID: id, Simulator: simulator, Parameters: parameters, Observables: observables}
+func newLayout(simulator identity, parameters, observables []string) *layout {
+	id := digest(fmt.Appendf(nil, "%q %q %q", simulator.Name, parameters, observables))
+	return &layout{ID: id, Simulator: simulator.Name, Parameters: parameters, Observables: observables, Listed: simulator.Listed != 0}
 }
 
 func digest(text []byte) string {

@@ -4,29 +4,74 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/emucal/emucal/simulator"
+	"github.com/emucal/emucal/simulator/internal/listing"
 	"github.com/emucal/emucal/simulator/internal/process"
 )
 
 // goodLogBytes is how much is kept of what a good run printed last.
 const goodLogBytes = 400
 
+// secondsPerFile is how much simulator time pays for a look at one file, which takes
+// a twentieth of that. Runs that are too short to pay for all the files share a look.
+const secondsPerFile = 40e-6
+
 // runner turns runs into records, on this machine or in a cluster's task.
 type runner struct {
 	simulator.Simulator
 	config   simulator.Config
 	setup    simulator.Setup
-	identity simulator.Identity
+	identity identity
+
+	mu      sync.Mutex
+	watcher *listing.Watcher
+	held    []*record // until the next look
+	seconds float64   // that they took
 }
 
-func openRunner(ctx context.Context, config simulator.Config, setup simulator.Setup, identity simulator.Identity) (*runner, error) {
-	opened, err := simulator.Open(ctx, config, setup)
-	if err != nil {
-		return nil, err
+func openRunner(ctx context.Context, config simulator.Config, setup simulator.Setup, id identity) (*runner, error) {
+	r := &runner{config: config, setup: setup, identity: id, watcher: id.watch(setup.Dir)} // before anything is loaded
+	err := id.Verify()
+	if err == nil {
+		r.Simulator, err = simulator.Open(ctx, config, setup)
 	}
-	return &runner{Simulator: opened, config: config, setup: setup, identity: identity}, nil
+	return r, err
+}
+
+// make makes a run, and hands it to store once the simulator's files have been looked at.
+func (r *runner) make(ctx context.Context, job run, store func(*record) error) error {
+	result, err := r.complete(ctx, job)
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	r.held, r.seconds = append(r.held, result), r.seconds+result.Seconds
+	due := r.seconds >= secondsPerFile*float64(len(r.identity.Files))
+	r.mu.Unlock()
+	if due {
+		return r.flush(store)
+	}
+	return nil
+}
+
+// flush looks at the files, and stores the runs that have waited for that.
+func (r *runner) flush(store func(*record) error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	held := r.held
+	if r.held, r.seconds = nil, 0; len(held) > 0 {
+		r.watcher.Look()
+	}
+	for _, result := range held {
+		result.Changes = r.watcher.Changes(time.Unix(0, result.began()))
+		if err := store(result); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // complete makes a run, as often as the retries allow. It returns an error, and
@@ -48,9 +93,6 @@ func (r *runner) complete(ctx context.Context, job run) (*record, error) {
 }
 
 func (r *runner) attempt(ctx context.Context, job run) (*record, error) {
-	if err := r.identity.Verify(); err != nil {
-		return nil, err
-	}
 	start := time.Now()
 	output, err := r.Run(ctx, job.Point, job.Seed)
 	result := &record{run: job, Log: output.Log, Seconds: time.Since(start).Seconds(), Ended: time.Now().UnixNano()}
@@ -65,7 +107,7 @@ func (r *runner) attempt(ctx context.Context, job run) (*record, error) {
 	default:
 		return nil, err
 	}
-	result.layout = newLayout(r.identity.Name, r.setup.Parameters, output.Names)
+	result.layout = newLayout(r.identity, r.setup.Parameters, output.Names)
 	return result, nil
 }
 

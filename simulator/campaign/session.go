@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/emucal/emucal/internal/fault"
-	"github.com/emucal/emucal/simulator"
+	"github.com/emucal/emucal/simulator/internal/listing"
 	"github.com/emucal/emucal/simulator/internal/process"
 )
 
@@ -24,9 +24,11 @@ const (
 // session is one attempt at finishing a campaign.
 type session struct {
 	Campaign
-	identity simulator.Identity
+	survey   *survey
+	identity identity
 	plan     plan
-	orphans  *orphans
+	unused   *unusedRuns
+	newData  bool // the needed observables are not those of the previous plan
 	begun    bool
 	trial    bool // it makes one run, and leaves no plan and no failure behind
 	arrays   []*array
@@ -42,6 +44,11 @@ type session struct {
 	left    int
 	anyGood bool
 	stop    error // why no more runs should start
+
+	evidence  evidence
+	held      map[string]*record // the pending runs that have ended unconfirmed
+	disturbed bool               // by a change that is not the simulator's own
+	lastBegan int64
 }
 
 // choosePending lists the runs to make. Failures are final unless the user asks,
@@ -49,11 +56,15 @@ type session struct {
 // mended. They go last, so that a few bad points cannot stop it again.
 func (s *session) choosePending(runs []run) error {
 	records := s.ledger.lookUp(s.plan.Keys)
-	retry := s.RetryFailed || s.plan.Stopped
-	if retry {
+	if s.RetryFailed || s.plan.Stopped {
 		s.plan.RetriesBefore = time.Now().UnixNano()
-	} else if err := checkOffered(records, s.Setup.Needed); err != nil {
-		return err
+	}
+	// A run with values is not made again for the sake of other data.
+	retryValues := s.RetryFailed || s.plan.Stopped && !s.newData
+	if !retryValues {
+		if err := checkOffered(records, s.Setup.Needed); err != nil {
+			return err
+		}
 	}
 	_, required := chooseColumns(records, s.Setup.Needed)
 	var again []run
@@ -68,7 +79,7 @@ func (s *session) choosePending(runs []run) error {
 			s.pending = append(s.pending, runs[i])
 		case r.defect(required) == "":
 			s.anyGood = true
-		case retry:
+		case retryValues, s.plan.Stopped && r.Failure != "":
 			again = append(again, runs[i])
 		}
 	}
@@ -79,6 +90,7 @@ func (s *session) choosePending(runs []run) error {
 
 func (s *session) await(pending []run) {
 	s.pending, s.left, s.place = pending, len(pending), make(map[string]int, len(pending))
+	s.held, s.disturbed = map[string]*record{}, false
 	s.ended, s.failed = make([]bool, s.left), make([]bool, s.left)
 	for i, r := range pending {
 		s.place[r.Key] = i
@@ -115,24 +127,58 @@ func checkOffered(records []*record, needed []string) error {
 func (s *session) finish(r *record) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.trial && r.defect(s.Setup.Needed) != "" && r.Key == s.pending[0].Key {
+	s.lastBegan = max(s.lastBegan, r.began())
+	ours := r.layout.Simulator == s.identity.Name
+	if r.Changes == nil || ours && s.allExcused(r) {
+		s.evidence.quiet = s.evidence.quiet || ours && r.Failure == ""
+		return s.accept(r)
+	}
+	if err := s.ledger.add(r); err != nil || !ours {
+		return err
+	}
+	if _, first := s.markEnded(r); first {
+		s.held[r.Key] = r
+	}
+	// On a cluster each task loads the files anew, so only an edit spoils the others.
+	if s.weigh(r, false) {
+		s.disturbed = s.disturbed || s.Executor.Slurm == nil || slices.ContainsFunc(r.Changes, func(c listing.Change) bool { return c.Edited && !s.excused(c) })
+	} else if s.allExcused(r) {
+		return s.confirm(false)
+	}
+	return nil
+}
+
+// accept stores a run as one of this simulator.
+func (s *session) accept(run *record) error {
+	r := new(*run)
+	r.Changes = nil
+	if s.trial && r.defect(s.Setup.Needed) != "" && r.Key == s.plan.Keys[0] {
 		s.ledger.records[r.Key] = r
 	} else if err := s.ledger.add(r); err != nil {
 		return err
 	}
-	i, awaited := s.place[r.Key]
-	if !awaited || s.ended[i] {
+	i, first := s.markEnded(r)
+	if !first && s.held[r.Key] == nil {
 		return nil
 	}
-	s.ended[i] = true
-	s.left--
+	delete(s.held, r.Key)
 	if s.failed[i] = r.defect(s.Setup.Needed) != ""; !s.failed[i] {
 		s.anyGood = true
 	} else if s.stop == nil {
 		s.stop = s.checkStreak(i, r)
 	}
-	s.Progress(len(s.plan.Keys)-s.left, len(s.plan.Keys))
 	return nil
+}
+
+// markEnded returns a run's place among the pending, and whether it was still awaited.
+func (s *session) markEnded(r *record) (i int, first bool) {
+	i, awaited := s.place[r.Key]
+	if first = awaited && !s.ended[i]; first {
+		s.ended[i] = true
+		s.left--
+		s.Progress(len(s.plan.Keys)-s.left, len(s.plan.Keys))
+	}
+	return i, first
 }
 
 // checkStreak decides whether the failure of pending run i ends the campaign.
@@ -158,6 +204,26 @@ func (s *session) checkStreak(i int, r *record) error {
 	return nil
 }
 
+// checkStored stops a campaign whose data have changed where it would have stopped had
+// it made its runs for these data.
+func (s *session) checkStored() error {
+	if !s.newData {
+		return nil
+	}
+	streak := 0
+	for i, r := range s.ledger.lookUp(s.plan.Keys) {
+		j, pending := s.place[s.plan.Keys[i]]
+		if streak++; r == nil || pending && !s.ended[j] || r.defect(s.Setup.Needed) == "" {
+			streak = 0
+		} else if streak == firstFailures && i+1 == streak {
+			return s.giveUp(fmt.Sprintf("the first %d runs all failed", streak), r)
+		} else if streak == failureStreak && i+1 < len(s.plan.Keys) {
+			return s.giveUp(fmt.Sprintf("%d runs in a row failed", streak), r)
+		}
+	}
+	return nil
+}
+
 // checkAnyGood fails a campaign that came to its end without one good run.
 func (s *session) checkAnyGood() error {
 	if s.anyGood || len(s.plan.Keys) == 0 {
@@ -166,13 +232,20 @@ func (s *session) checkAnyGood() error {
 	return s.giveUp("every run failed", s.ledger.records[s.plan.Keys[0]])
 }
 
+// retriesAfterStop is false if it is only other data that make the stored runs fail.
+func (s *session) retriesAfterStop() bool { return !s.newData || len(s.pending) > 0 }
+
 func (s *session) giveUp(why string, example *record) error {
 	text := fmt.Sprintf("%s. At %s: %s%s", why, example.describe(), example.defect(s.Setup.Needed), process.Printed(example.Log))
-	return fmt.Errorf("%s\n  The logs are in %s. Running again retries the failed runs", text, file(s.Dir, s.Name, ".failures"))
+	next := "goes on without the failed runs"
+	if s.retriesAfterStop() {
+		next = "retries the failed runs"
+	}
+	return fmt.Errorf("%s\n  The logs are in %s. Running again %s", text, file(s.Dir, s.Name, ".failures"), next)
 }
 
 func (s *session) stopped() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.stop != nil
+	return s.stop != nil || s.disturbed
 }

@@ -62,17 +62,17 @@ func (c *cluster) settle(a *array, queue slurm.Queue) error {
 
 // settleTask reports false if the task's results may yet come into view.
 func (c *cluster) settleTask(a *array, task int, state slurm.State) (bool, error) {
-	results, err := readLedger(a.journal(task))
+	results, err := a.results(task)
 	if err != nil {
 		return false, err
 	}
-	unfinished := slices.DeleteFunc(slices.Clone(a.Tasks[task]), func(job queued) bool { return results.records[job.Key] != nil })
+	unfinished := slices.DeleteFunc(slices.Clone(a.Tasks[task]), func(job queued) bool { return results[job.Key] != nil })
 	if len(unfinished) > 0 && state == slurm.Completed && c.mayStillAppear(a.journal(task)) {
 		return false, nil
 	}
 	for _, job := range a.Tasks[task] {
 		// One that was taken in when the session began may be pending as a retry.
-		if r, known := results.records[job.Key], c.ledger.records[job.Key]; r != nil && (known == nil || known.Ended != r.Ended) {
+		if r, known := results[job.Key], c.ledger.records[job.Key]; r != nil && (known == nil || known.Ended != r.Ended) {
 			if err := c.finish(r); err != nil {
 				return false, err
 			}
@@ -125,6 +125,6 @@ func (c *cluster) blame(a *array, job queued, state slurm.State, log string) err
 	}
 	return c.finish(&record{
 		run: job.run, Failure: reason, Log: log, Ended: time.Now().UnixNano(),
-		layout: newLayout(a.Identity.Name, a.Setup.Parameters, nil),
+		layout: newLayout(a.Identity, a.Setup.Parameters, nil),
 	})
 }

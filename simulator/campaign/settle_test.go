@@ -52,7 +52,7 @@ func TestAccountingForATaskOfThreeRuns(t *testing.T) {
 				f.must(err)
 				f.must(worker.open())
 				for _, r := range runs[:c.finished] {
-					f.must(worker.add(&record{run: r, Values: floats{1}, layout: newLayout("id", nil, f.Setup.Needed)}))
+					f.must(worker.add(&record{run: r, Values: floats{1}, layout: newLayout(identity{Name: "id"}, nil, f.Setup.Needed)}))
 				}
 				f.must(worker.close())
 			}
@@ -60,6 +60,7 @@ func TestAccountingForATaskOfThreeRuns(t *testing.T) {
 			ledger, err := readLedger(filepath.Join(f.Dir, journalName))
 			f.must(err)
 			cl := &cluster{session: &session{Campaign: f.Campaign, ledger: ledger}, losses: map[string]int{}, missing: map[string]time.Time{}}
+			cl.identity.Name, a.Identity.Name = "id", "id"
 			cl.await(runs)
 			f.must(cl.settle(a, slurm.Queue{a.Name: {0: c.state}}))
 			f.must(ledger.close())

@@ -2,14 +2,11 @@ package campaign
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/gofrs/flock"
 
-	"github.com/emucal/emucal/simulator/internal/journal"
 	"github.com/emucal/emucal/simulator/internal/slurm"
 )
 
@@ -36,16 +33,14 @@ type Status struct {
 	Logs    string         `json:"logs,omitempty"`
 	// Lost is how many of the waiting runs had ended, and are gone from the journal.
 	Lost int `json:"lost,omitempty"`
-	// Note says what could not be found out.
+	// Note says what is damaged or could not be found out, or what keeps queued runs from starting.
 	Note string `json:"note,omitempty"`
 }
 
 // ReadStatus describes the campaigns in a folder, without disturbing any.
 func ReadStatus(ctx context.Context, dir string, finished ...Finished) ([]Status, error) {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
+	plans, err := readPlans(dir, finished)
+	if err != nil {
 		return nil, err
 	}
 	arrays, err := readArrays(dir)
@@ -67,18 +62,11 @@ func ReadStatus(ctx context.Context, dir string, finished ...Finished) ([]Status
 	}
 	active := activeRuns(arrays, queue, fresh)
 	var statuses []Status
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != ".plan" {
-			continue
-		}
-		p, err := journal.Load[plan](filepath.Join(dir, entry.Name()))
-		if err != nil {
-			return nil, err
-		} else if p == nil {
-			continue
-		}
+	for _, p := range plans {
 		status := p.status(dir, ledger, active)
-		if unreachable != nil {
+		if status.Lost = ledger.lost(p); status.Lost > 0 {
+			status.Note = ledger.path + " " + lacks(status.Lost)
+		} else if unreachable != nil {
 			status.Note = "the queue is unknown: " + unreachable.Error()
 		}
 		statuses = append(statuses, status)

@@ -1,7 +1,9 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -30,8 +32,8 @@ type Trial struct {
 func (c Campaign) Try(ctx context.Context, points *mat.Dense, seeds []uint64) (trial Trial, err error) {
 	err = c.withSession(ctx, points, seeds, func(s *session) error {
 		trial.Total, trial.Left = len(s.plan.Keys), len(s.pending)
-		if s.orphans != nil {
-			trial.Notice = s.orphans.String()
+		if u := s.unused; u != nil {
+			trial.Notice = fmt.Sprintf("%s. To keep using them: %s", u.what, u.keep)
 		}
 		good := func(r *record) bool { return r != nil && r.defect(s.Setup.Needed) == "" }
 		shown := s.plan.Keys[max(0, slices.IndexFunc(s.ledger.lookUp(s.plan.Keys), good))]
@@ -39,7 +41,7 @@ func (c Campaign) Try(ctx context.Context, points *mat.Dense, seeds []uint64) (t
 			shown = s.pending[0].Key
 			s.trial, s.plan.Keys = true, []string{shown}
 			s.await(s.pending[:1])
-			if err := s.runPending(ctx); err != nil {
+			if err := cmp.Or(s.runPending(ctx), s.end()); err != nil {
 				return err
 			}
 			if good(s.ledger.records[shown]) {

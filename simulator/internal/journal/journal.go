@@ -43,7 +43,21 @@ func twice(body []byte) []byte {
 func checksum(body []byte) []byte { return fmt.Appendf(nil, "%08x", crc32.ChecksumIEEE(body)) }
 
 // Read calls each with every intact entry of a file. A missing file has none.
-func Read[T any](path string, each func(T)) error {
+func Read[T any](path string, each func(T)) error { return ReadText(path, decoder(each)) }
+
+func decoder[T any](each func(T)) func([]byte) error {
+	return func(text []byte) error {
+		var value T
+		err := json.Unmarshal(text, &value)
+		if err == nil {
+			each(value)
+		}
+		return err
+	}
+}
+
+// ReadText is [Read] without the decoding. The text is valid only during the call.
+func ReadText(path string, each func(text []byte) error) error {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -51,26 +65,20 @@ func Read[T any](path string, each func(T)) error {
 		return err
 	}
 	defer file.Close()
-	if err := scan(file, each); err != nil {
+	if _, err := scan(file, each); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }
 
-func scan[T any](r io.Reader, each func(T)) error {
-	_, err := intact(r, func(body []byte) error {
+func scan(r io.Reader, each func(text []byte) error) (damaged int, err error) {
+	return intact(r, func(body []byte) error {
 		format, text, _ := bytes.Cut(body, []byte(" "))
 		if string(format) != version {
 			return fmt.Errorf("written in format %s, but this emucal reads only format %s", format, version)
 		}
-		var value T
-		err := json.Unmarshal(text, &value)
-		if err == nil {
-			each(value)
-		}
-		return err
+		return each(text)
 	})
-	return err
 }
 
 // intact visits what each entry's checksum covers, and counts the damaged lines.
@@ -94,14 +102,15 @@ func intact(r io.Reader, visit func(body []byte) error) (damaged int, err error)
 	return damaged, lines.Err()
 }
 
-// Verify fails if any line of a file is damaged, even though its copy is not.
-func Verify(path string) error {
+// Verify fails if any line of a file is damaged, even though its copy is not. It
+// shows each the text of every intact entry.
+func Verify(path string, each func(text []byte)) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	damaged, err := intact(file, func([]byte) error { return nil })
+	damaged, err := scan(file, func(text []byte) error { each(text); return nil })
 	if damaged > 0 {
 		return fmt.Errorf("%s has %d damaged lines", path, damaged)
 	}

@@ -30,7 +30,7 @@ func write(t *testing.T, path string, values ...string) []byte {
 
 func entries(t *testing.T, raw []byte) (values []string) {
 	t.Helper()
-	if err := scan(bytes.NewReader(raw), func(v string) { values = append(values, v) }); err != nil {
+	if _, err := scan(bytes.NewReader(raw), decoder(func(v string) { values = append(values, v) })); err != nil {
 		t.Fatal(err)
 	}
 	return values
@@ -63,7 +63,7 @@ func TestATornWriteLosesOnlyItself(t *testing.T) {
 
 func TestUnknownFormatIsRefused(t *testing.T) {
 	body := []byte(`2 "later"`)
-	err := scan(strings.NewReader(fmt.Sprintf("%s %s\n", checksum(body), body)), func(string) {})
+	_, err := scan(strings.NewReader(fmt.Sprintf("%s %s\n", checksum(body), body)), decoder(func(string) {}))
 	if err == nil || !strings.Contains(err.Error(), "format 2") {
 		t.Errorf("got %v", err)
 	}
