@@ -63,7 +63,7 @@ func (c Campaign) Run(ctx context.Context, points *mat.Dense, seeds []uint64) (r
 		if err := s.execute(ctx); err != nil {
 			return err
 		}
-		results = assemble(s.ledger.lookUp(s.plan.Keys), c.replicates(), c.Setup.Needed)
+		results = s.assemble()
 		if failures := results.Failures; len(failures) > 0 {
 			s.Log.Warn(fmt.Sprintf("%d of %d runs failed; at point %d, %s. The logs are in %s, and --retry-failed tries these runs again",
 				len(failures), len(s.plan.Keys), failures[0].Point, failures[0].Reason, file(s.Dir, s.Name, ".failures")))

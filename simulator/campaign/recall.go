@@ -12,7 +12,7 @@ import (
 func (c Campaign) Recall(ctx context.Context, points *mat.Dense, seeds []uint64) (results *Results, identity string, err error) {
 	err = c.withSession(ctx, points, seeds, func(s *session) error {
 		if identity = s.identity.Name; len(s.pending) == 0 {
-			results = assemble(s.ledger.lookUp(s.plan.Keys), c.replicates(), c.Setup.Needed)
+			results = s.assemble()
 		}
 		return nil
 	})

@@ -17,6 +17,8 @@ import (
 
 // Results holds a campaign's outputs, with a row for each point.
 type Results struct {
+	// Simulator is the identity under which the runs were made.
+	Simulator   string
 	Observables []string
 	// Values is the mean of the good replicates. A point without one has NaN.
 	Values *mat.Dense
@@ -66,10 +68,11 @@ func chooseColumns(records []*record, needed []string) (columns, required []stri
 	return columns, columns
 }
 
-// assemble averages each point's replicates, which are consecutive in records.
-func assemble(records []*record, replicates int, needed []string) *Results {
-	columns, required := chooseColumns(records, needed)
-	results := &Results{Observables: columns}
+// assemble averages each point's replicates, which are consecutive in the plan.
+func (s *session) assemble() *Results {
+	records, replicates := s.ledger.lookUp(s.plan.Keys), s.replicates()
+	columns, required := chooseColumns(records, s.Setup.Needed)
+	results := &Results{Simulator: s.identity.Name, Observables: columns}
 	if len(columns) == 0 {
 		return results
 	}

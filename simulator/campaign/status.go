@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -68,8 +69,12 @@ func ReadStatus(ctx context.Context, dir string, finished ...Finished) ([]Status
 			status.Note = ledger.path + " " + lacks(status.Lost)
 		} else if unreachable != nil {
 			status.Note = "the queue is unknown: " + unreachable.Error()
+		} else if status.Queued > 0 {
+			status.Note = strings.Join(queue.Obstacles(), " ")
 		}
-		statuses = append(statuses, status)
+		if status.Total+status.Lost > 0 {
+			statuses = append(statuses, status)
+		}
 	}
 	return statuses, nil
 }
