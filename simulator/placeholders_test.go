@@ -10,7 +10,7 @@ import (
 
 func wantVerdict(t *testing.T, input string, err error, words string) {
 	t.Helper()
-	if (err == nil) != (words == "") || err != nil && !(fault.IsInput(err) && strings.Contains(err.Error(), words)) {
+	if (err == nil) != (words == "") || err != nil && (!fault.IsInput(err) || !strings.Contains(err.Error(), words)) {
 		t.Errorf("%s gave %v, want %q", input, err, words)
 	}
 }
