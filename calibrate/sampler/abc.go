@@ -1,10 +1,12 @@
 package sampler
 
 import (
-	"fmt"
 	"math"
+	"slices"
 
+	"github.com/emucal/emucal/calibrate/sampler/internal/mixture"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // abc is sequential approximate Bayesian computation (Beaumont et al. 2009). It
@@ -15,23 +17,17 @@ import (
 // Here a point's Like is minus its distance, so the tolerance is a level's floor.
 type abc struct {
 	Tolerance float64
-	Proposal  *mixture
-	// Generation holds the draws within the tolerance, out of Casts.
-	Generation  haul
-	Casts       int
-	Generations int
-	Settled     bool
-	Fishery     fishery
+	Proposal  *mixture.Mixture
+	// Generation holds the draws within the tolerance, out of Proposed.
+	Generation            weightedSample
+	Proposed, Generations int
+	Final                 bool // whether the tolerance is fixed
+	Sampler               importanceSampler
 }
 
-const (
-	generationSize = 1024
-	// leastAcceptance is the rate of simulations within the tolerance at which
-	// it is no longer lowered, unless the user has named one.
-	leastAcceptance = 0.01
-)
+const generationSize = 1024
 
-func (s *abc) level() level { return level{Floor: math.Nextafter(-s.Tolerance, impossible)} }
+func (s *abc) level() level { return level{Floor: math.Nextafter(-s.Tolerance, logZero)} }
 
 func (s *abc) advance(r *run) (*Result, error) {
 	var ok bool
@@ -42,66 +38,46 @@ func (s *abc) advance(r *run) (*Result, error) {
 	switch {
 	case s.Proposal == nil:
 		if populations, _, ok := r.populate(generationSize / minPopulations); ok {
-			for _, points := range populations {
-				s.Generation = pool([]haul{s.Generation, {points, make([]float64, len(points))}})
-			}
-			s.Tolerance = math.Inf(1)
-			s.tighten(r, 1)
+			s.Generation, s.Tolerance = equallyWeighted(slices.Concat(populations...)), math.Inf(1)
+			s.nextGeneration(r, 1)
 		}
-	case !s.Settled:
-		s.Generation = pool([]haul{s.Generation, r.trawl(s.level(), s.Proposal, castSize)})
-		s.Casts += castSize * r.Populations
+		return nil, nil
+	case !s.Final:
+		s.Generation = pool(s.Generation, r.drawWeighted(s.level(), s.Proposal, roundDraws))
+		s.Proposed += roundDraws * r.Populations
 		if n := len(s.Generation.Points); n >= generationSize {
-			s.tighten(r, float64(n)/float64(s.Casts))
+			s.nextGeneration(r, float64(n)/float64(s.Proposed))
 		}
-		// The final draws cost as much as several generations.
-		s.Settled = s.Settled || r.cost() > r.Budget/4
-	default:
-		result, err := s.Fishery.extend(r, func(w *worker, points []*point, logWeights []float64) {
-			w.cast(s.level(), s.Proposal, points, logWeights)
-		})
-		if result != nil {
-			s.annotate(r, result)
-		}
-		return result, err
+		s.Final = s.Final || r.cost() > r.Budget/4 // the final draws cost as much as several generations
+		return nil, nil
 	}
-	return nil, nil
+	result, err := s.Sampler.extend(r, s.level(), s.Proposal)
+	if result != nil {
+		clear(result.LogLikelihood)
+		if result.Tolerance, result.Evidence = s.Tolerance, nil; r.Tolerance > 0 && s.Tolerance > r.Tolerance {
+			r.outOfBudget(result, "at a tolerance of %.3g, above the %.3g asked for", s.Tolerance, r.Tolerance)
+		}
+	}
+	return result, err
 }
 
-// tighten starts the next generation, given the last one's acceptance rate.
-func (s *abc) tighten(r *run, acceptance float64) {
-	const mostGenerations = 40 // a noiseless simulator would never lower the rate
+// nextGeneration lowers the tolerance, given the last generation's acceptance rate.
+func (s *abc) nextGeneration(r *run, acceptance float64) {
+	// Unless the user names a tolerance, the last one accepts half of minAcceptance.
+	// A noiseless simulator would never get there, and stops at maxGenerations.
+	const minAcceptance, maxGenerations = 0.02, 40
 	last := s.Generation
-	median := resample(last.Points, relative(last.LogWeights), generationSize, r.workers[0].rand)
-	sortBy(median, func(p *point) float64 { return p.Like })
-	tolerance := max(-median[generationSize/2].Like, r.Tolerance)
-	if tolerance == s.Tolerance { // distances are discrete: go to the next one down, if there is one
-		for _, p := range median {
-			if -p.Like < tolerance {
-				tolerance = max(-p.Like, r.Tolerance)
-				break
-			}
-		}
+	sorted := last.resample(generationSize, r.workers[0].rand)
+	lists.SortBy(sorted, (*point).like)
+	tolerance := max(-sorted[generationSize/2].Like, r.Tolerance)
+	if next := slices.IndexFunc(sorted, func(p *point) bool { return -p.Like < tolerance }); tolerance == s.Tolerance && next >= 0 {
+		tolerance = max(-sorted[next].Like, r.Tolerance) // distances are discrete: go to the next one down
 	}
 	s.Generations++
-	s.Settled = tolerance == s.Tolerance || tolerance == r.Tolerance ||
-		r.Tolerance == 0 && (acceptance < 2*leastAcceptance || s.Generations == mostGenerations)
-	s.Tolerance, s.Generation, s.Casts = tolerance, haul{}, 0
-	var within haul
-	for i, p := range last.Points {
-		if p.Like > s.level().Floor {
-			within.add(p, last.LogWeights[i])
-		}
-	}
-	whole, parts := newCloud(within.Points, relative(within.LogWeights)).fit(false)
-	s.Proposal = parts.defended(whole)
-}
-
-func (s *abc) annotate(r *run, result *Result) {
-	clear(result.LogLikelihood)
-	result.Tolerance, result.Evidence = s.Tolerance, nil
-	if r.Tolerance > 0 && s.Tolerance > r.Tolerance {
-		result.Converged = false
-		result.Stop = r.ranOut(fmt.Sprintf("at a tolerance of %.3g, above the %.3g asked for", s.Tolerance, r.Tolerance))
-	}
+	s.Final = tolerance == s.Tolerance || tolerance == r.Tolerance ||
+		r.Tolerance == 0 && (acceptance < minAcceptance || s.Generations == maxGenerations)
+	s.Tolerance, s.Generation, s.Proposed = tolerance, weightedSample{}, 0
+	within := last.filter(func(p *point, _ float64) bool { return p.Like > s.level().Floor })
+	global, fitted := newSample(within.Points, within.weights()).Fit(false)
+	s.Proposal = fitted.Defensive(global)
 }

@@ -1,81 +1,77 @@
 package sampler
 
-// steer completes spare points from their Z, with the gradient of the tempered
-// log density. Like is the stand-in's value, or the exact one if that is nil.
-// What the target cannot differentiate is differenced, in steps set by the frame.
-func (w *worker) steer(points []*point, beta float64, standIn Gradient, frame *gaussian) {
-	like := standIn
+import (
+	"github.com/emucal/emucal/calibrate/sampler/internal/mixture"
+	"github.com/emucal/emucal/internal/numeric"
+)
+
+// evaluateGradient completes scratch points from their Z, with the gradient of the
+// tempered log density. The likelihood is approx, or the exact one if that is nil.
+// What the target cannot differentiate is differenced, in steps that precond sets.
+func (w *worker) evaluateGradient(points []*point, beta float64, approx Gradient, precond *mixture.Gaussian) {
+	like, count := approx, &w.counts.Approximate
 	if like == nil {
-		like = w.likeGradient
+		like, count = w.likeGradient, &w.counts.Gradient
 	}
 	if like == nil {
-		w.difference(points, tempered(beta), frame, w.evaluate)
+		w.difference(points, tempered(beta), precond, w.evaluate)
 		return
 	}
 	if w.priorGradient == nil {
-		w.difference(points, tempered(0), frame, w.evaluatePrior)
+		w.difference(points, tempered(0), precond, w.evaluateUnitLikelihood)
 	}
-	if !w.begin(points) {
+	if !w.startBatch(points) {
 		return
 	}
 	if w.priorGradient == nil {
 		w.target.LogPrior(w.values, &w.x)
 	} else {
 		w.priorGradient(w.values, &w.grad, &w.x)
-		for i, p := range w.inside {
+		for i, p := range w.batch {
 			for j, g := range w.grad.RawRowView(i) {
-				p.grad[j] = g*p.slope[j] + p.push[j]
+				p.grad[j] = g*p.dxdz[j] + p.jacobianGrad[j]
 			}
 		}
 	}
-	if !w.supported() {
+	if !w.storePrior() {
 		return
 	}
 	like(w.values, &w.grad, &w.x)
-	if standIn == nil {
-		w.counts.Gradient += int64(len(w.inside))
-	} else {
-		w.counts.Approximate += int64(len(w.inside))
-	}
-	for i, p := range w.inside {
-		p.Like = orImpossible(w.values[i])
+	*count += int64(len(w.batch))
+	for i, p := range w.batch {
+		p.Like = orLogZero(w.values[i])
 		for j, g := range w.grad.RawRowView(i) {
-			p.grad[j] += beta * g * p.slope[j]
+			p.grad[j] += beta * g * p.dxdz[j]
 		}
 	}
 }
 
-// evaluatePrior is evaluate with a likelihood of one.
-func (w *worker) evaluatePrior(points []*point) {
-	if w.screen(points) {
-		for _, p := range w.inside {
+func (w *worker) evaluateUnitLikelihood(points []*point) {
+	if w.evaluatePrior(points) {
+		for _, p := range w.batch {
 			p.Like = 0
 		}
 	}
 }
 
-// differenceStep is the step of a finite difference, in conditional standard
-// deviations. It is long enough for log densities near 1e9, which keep seven decimals.
-const differenceStep = 1e-3
-
 // difference evaluates the points, and finds the level's gradient by central
 // differences. A component is zero where a neighbour is rejected.
-func (w *worker) difference(points []*point, l level, frame *gaussian, evaluate func([]*point)) {
-	ahead := make([]float64, len(points))
-	centre := make([]float64, len(points))
+func (w *worker) difference(points []*point, l level, precond *mixture.Gaussian, evaluate func([]*point)) {
+	// In conditional standard deviations. It is long enough for log densities near 1e9, which keep seven decimals.
+	const step = 1e-3
+	ahead, centre := make([]float64, len(points)), make([]float64, len(points))
 	for j := range w.dim {
-		h := differenceStep * frame.row(j)[j]
+		h := step * precond.ConditionalSD(j)
 		for i, p := range points {
-			centre[i] = p.Z[j]
-			p.Z[j] += h
+			centre[i], p.Z[j] = p.Z[j], p.Z[j]+h
 		}
 		evaluate(points)
 		for i, p := range points {
-			ahead[i], p.Z[j] = l.density(p), centre[i]-h
+			ahead[i], p.Z[j] = l.logDensity(p), centre[i]-h
 		}
 		evaluate(points)
 		for i, p := range points {
-			if p.grad[j] = (ahead[i] - l.density(p)) / (2 * h); !finite(p.grad[j]) {
+			if p.grad[j] = (ahead[i] - l.logDensity(p)) / (2 * h); !numeric.Finite(p.grad[j]) {
 				p.grad[j] = 0
 			}
 			p.Z[j] = centre[i]

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // grid evaluates the posterior in every cell of a grid over the prior's
@@ -22,10 +22,10 @@ type grid struct {
 }
 
 type gridPass struct {
-	Next  int // cell
-	Hauls []haul
+	Next    int // cell
+	Samples []weightedSample
 	// Top is the largest log likelihood, Cells the cell of each point in the
-	// hauls, and LogVariance that of the sum of the cells' mean likelihoods.
+	// samples, and LogVariance that of the sum of the cells' mean likelihoods.
 	Top, LogVariance float64
 	Cells            [][]int
 }
@@ -51,8 +51,8 @@ func (g *grid) advance(r *run) (*Result, error) {
 	g.Pass = gridPass{}
 	var result *Result
 	finer := 4.0
-	if !slices.ContainsFunc(pass.Hauls, func(h haul) bool { return len(h.Points) == 0 }) {
-		result = r.equalise(pass.Hauls)
+	if !slices.ContainsFunc(pass.Samples, weightedSample.empty) {
+		result = r.resampledResult(pass.Samples)
 		result.Evidence = last.evidence(r, pass)
 		finer = r.growth()
 	}
@@ -66,7 +66,7 @@ func (g *grid) advance(r *run) (*Result, error) {
 		return nil, nil
 	}
 	if r.Progress.ESS < minESS {
-		return nil, r.hopeless("the posterior fills too few of %d cells, and a finer grid would pass the budget of %d evaluations", last.cells(), r.Budget)
+		return nil, r.unsuitable("the posterior fills too few of %d cells, and a finer grid would pass the budget of %d evaluations", last.cells(), r.Budget)
 	}
 	return result, nil
 }
@@ -75,37 +75,37 @@ func (g *grid) advance(r *run) (*Result, error) {
 func (g *grid) scan(r *run) {
 	pass := &g.Pass
 	if pass.Next == 0 {
-		*pass = gridPass{Hauls: make([]haul, r.Populations), Cells: make([][]int, r.Populations), Top: impossible, LogVariance: impossible}
+		*pass = gridPass{Samples: make([]weightedSample, r.Populations), Cells: make([][]int, r.Populations), Top: logZero, LogVariance: logZero}
 	}
-	n := min(4*castSize, g.cells()-pass.Next)
+	n := min(4*roundDraws, g.cells()-pass.Next)
 	r.each(func(_ int, w *worker) {
-		unit := mat.NewDense(n, r.dim, nil)
-		for i := range n {
-			for j, rest := 0, pass.Next+i; j < r.dim; j, rest = j+1, rest/g.Side {
-				unit.Set(i, j, g.edge(j, float64(rest%g.Side)+w.rand.Float64()))
+		w.fromUnit(w.scratch(0, n), func(i, j int) float64 {
+			cell := pass.Next + i
+			for range j {
+				cell /= g.Side
 			}
-		}
-		w.fromUnit(w.spare(0, n), unit)
-		w.evaluate(w.spare(0, n))
+			return g.edge(j, float64(cell%g.Side)+w.rand.Float64())
+		})
+		w.evaluate(w.scratch(0, n))
 	})
 	like := make([]float64, r.Populations)
 	for cell := range n {
 		for i, w := range r.workers {
-			like[i] = w.spare(0, n)[cell].Like
+			like[i] = w.scratch(0, n)[cell].Like
 		}
 		top := slices.Max(like)
 		if pass.Top = max(pass.Top, top); !(top > pass.Top-negligible) {
 			continue
 		}
 		for i, w := range r.workers {
-			if like[i] > impossible {
-				pass.Hauls[i].add(w.spare(0, n)[cell].clone(), like[i])
+			if like[i] > logZero {
+				pass.Samples[i].add(w.scratch(0, n)[cell].clone(), like[i])
 				pass.Cells[i] = append(pass.Cells[i], pass.Next+cell)
 			}
 		}
-		weights, count := relative(like), float64(len(like))
+		weights, count := numeric.Weights(like), float64(len(like))
 		floats.AddConst(-floats.Sum(weights)/count, weights)
-		pass.LogVariance = logAdd(pass.LogVariance, 2*top+math.Log(linalg.Dot(weights, weights)/(count*(count-1))))
+		pass.LogVariance = numeric.LogAdd(pass.LogVariance, 2*top+math.Log(linalg.Dot(weights, weights)/(count*(count-1))))
 	}
 	pass.Next += n
 }
@@ -120,8 +120,8 @@ func (g *grid) edge(j int, cells float64) float64 {
 func (g *grid) zoom(pass gridPass) bool {
 	const margin = 1.5 // cells
 	low, high := slices.Repeat([]float64{math.Inf(1)}, len(g.Low)), make([]float64, len(g.Low))
-	all := pool(pass.Hauls)
-	if len(all.Points) == 0 {
+	all := pool(pass.Samples...)
+	if all.empty() {
 		return false
 	}
 	for i, cell := range slices.Concat(pass.Cells...) {
@@ -145,7 +145,7 @@ func (g *grid) zoom(pass gridPass) bool {
 }
 
 func (g *grid) evidence(r *run, pass gridPass) *Evidence {
-	logSum := floats.LogSumExp(pool(pass.Hauls).LogWeights) - math.Log(float64(r.Populations))
+	logSum := floats.LogSumExp(pool(pass.Samples...).LogWeights) - math.Log(float64(r.Populations))
 	logCell := -math.Log(float64(g.cells()))
 	for j := range g.Low {
 		logCell += math.Log(g.High[j] - g.Low[j])
@@ -158,12 +158,10 @@ func (g *grid) evidence(r *run, pass gridPass) *Evidence {
 // the variance of its logarithm.
 func (w *worker) allowedShare() (share, variance float64) {
 	const rounds = 64
-	allowed, points := 0.0, w.spare(0, castSize)
+	allowed, points := 0.0, w.scratch(0, roundDraws)
 	for range rounds {
-		w.fromUnit(points, w.uniform(castSize))
-		w.screen(points)
-		allowed += float64(len(w.inside))
+		allowed += float64(w.tryPrior(points))
 	}
 	allowed = max(allowed, 1)
-	return allowed / (rounds * castSize), 1/allowed - 1.0/(rounds*castSize)
+	return allowed / (rounds * roundDraws), 1/allowed - 1.0/(rounds*roundDraws)
 }

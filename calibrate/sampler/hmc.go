@@ -6,147 +6,126 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/emucal/emucal/calibrate/sampler/internal/mixture"
 	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
-const (
-	maxLeaps = 48
-	// divergence is the energy error past which a trajectory has blown up, as in Stan.
-	divergence = 1000
-	// gradientCost is that of an exact gradient, in exact values.
-	gradientCost = 2
-)
-
-// angle is the mean length of a trajectory. A quarter turn takes a Gaussian to an
-// independent point. Short steps are the sign of another shape, whose tails take
-// longer to reach: about half a turn on the posteriors of heavy-ion collisions.
-func angle(step float64) float64 { return min(max(3.4-2*step, math.Pi/2), 3) }
-
-// A path is a Hamiltonian trajectory in a frame. The energy is split as
-// ½|y|² + ½|p|² + U(y): the first two terms turn (y, p) in a circle, which is
-// done exactly, and only the remainder U gives kicks (Shahbaba et al. 2014).
-// So a Gaussian that the frame fits is integrated without error at any step size.
-type path struct {
-	frame             *gaussian
-	y, p, force       []float64
-	step, sin, cos    float64
-	start, exactStart float64 // the energy, as steered and on the exact density
-	usual             bool    // whether the step size is the tuned one
+// A trajectory follows Hamiltonian dynamics in whitened coordinates. The energy is
+// split as ½|y|² + ½|p|² + U(y). The first two terms rotate (y, p), which is done
+// exactly, and only the remainder U gives kicks (Shahbaba et al. 2014). So a
+// Gaussian that the preconditioner fits is integrated without error at any step size.
+type trajectory struct {
+	precond        *mixture.Gaussian
+	y, p, force    []float64
+	step, sin, cos float64
+	// The energy at the start, on the density that gives the force and on the exact one.
+	startEnergy, exactStartEnergy float64
+	usualStep                     bool
 }
 
-func newPath(dim int) *path {
-	return &path{y: make([]float64, dim), p: make([]float64, dim), force: make([]float64, dim)}
+func newTrajectory(dim int) *trajectory {
+	return &trajectory{y: make([]float64, dim), p: make([]float64, dim), force: make([]float64, dim)}
 }
 
-// launch starts at a steered point, with a fresh momentum.
-func (h *path) launch(w *worker, l level, frame *gaussian, from *point, step float64) {
-	h.frame = frame
-	h.setStep(step)
-	frame.whiten(h.y, from.Z)
-	h.feel(from)
-	w.normal(h.p)
-	h.start = h.energy(l, from)
-}
-
-func (h *path) setStep(step float64) {
-	h.step = step
+// start begins at a point that has its gradient, with a fresh momentum.
+func (h *trajectory) start(w *worker, l level, precond *mixture.Gaussian, from *point, step float64) {
+	h.precond, h.step = precond, step
 	h.sin, h.cos = math.Sincos(step)
+	precond.Whiten(h.y, from.Z)
+	h.setForce(from)
+	w.normal(h.p)
+	h.startEnergy = h.energy(l, from)
 }
 
-func (h *path) energy(l level, at *point) float64 { return linalg.Dot(h.p, h.p)/2 - l.density(at) }
+func (h *trajectory) energy(l level, at *point) float64 {
+	return linalg.Dot(h.p, h.p)/2 - l.logDensity(at)
+}
 
-// feel sets the force −∇U from a steered point.
-func (h *path) feel(at *point) {
+// setForce computes −∇U from the point's gradient.
+func (h *trajectory) setForce(at *point) {
 	copy(h.force, h.y)
-	h.frame.pull(h.force, at.grad)
+	h.precond.AddGradient(h.force, at.grad)
 }
 
-// leap makes half a kick and the turn, and stores the new position in to.Z.
-func (h *path) leap(to *point) {
+// beginStep makes half a kick and the rotation, and stores the new position in to.Z.
+func (h *trajectory) beginStep(to *point) {
 	for j, y := range h.y {
 		p := h.p[j] + h.step/2*h.force[j]
 		h.y[j], h.p[j] = y*h.cos+p*h.sin, p*h.cos-y*h.sin
 	}
-	h.frame.colour(to.Z, h.y)
+	h.precond.Unwhiten(to.Z, h.y)
 }
 
-// land makes the other half kick, once the new position has been steered.
-func (h *path) land(at *point) {
-	h.feel(at)
+// endStep makes the other half kick, once the new position has its gradient.
+func (h *trajectory) endStep(at *point) {
+	h.setForce(at)
 	floats.AddScaled(h.p, h.step/2, h.force)
 }
 
 // hamiltonian is the move of the method hmc.
-func hamiltonian(w *worker, k *kernel, walkers []*point, ts *tallies) {
-	const aim = 0.93 // high, since no other move takes over where steps are too long
-	w.glide(k, glideWhole, nil, aim, walkers, &ts[glideWhole])
+func hamiltonian(w *worker, k *kernel, walkers []*point, stats *sweepStats) {
+	const targetRate = 0.93 // high, since no other move takes over where steps are too long
+	w.hmcStep(k, hmcGlobal, nil, targetRate, walkers, &stats[hmcGlobal])
 }
 
-// glide is Hamiltonian Monte Carlo for all walkers in lock step, with the step
-// size tuned towards the acceptance aim. Leaps keep volume and can be reversed
-// whatever force they follow, so with a stand-in only the end of a trajectory
-// needs the exact density, and the chain is still exact.
-func (w *worker) glide(k *kernel, kind moveKind, standIn Gradient, aim float64, walkers []*point, t *tally) {
-	frames, ends := w.frame(k, walkers, kind == glidePart), w.spare(0, len(walkers))
-	for len(w.paths) < len(walkers) {
-		w.paths = append(w.paths, newPath(w.dim))
-	}
+// hmcStep is Hamiltonian Monte Carlo for all walkers in lock step. The integrator
+// is reversible and keeps volume whatever force it follows. So with an approximate
+// likelihood the chain is still exact, and only a trajectory's end needs the exact density.
+func (w *worker) hmcStep(k *kernel, kind moveKind, approx Gradient, targetRate float64, walkers []*point, s *moveStats) {
+	const maxSteps, gradientCost = 48, 2 // an exact gradient costs two exact values
+	precond, ends, step := w.precondition(k, walkers, kind == hmcLocal), w.scratchCopies(0, walkers...), k.step(kind)
+	w.evaluateGradient(ends, k.Level.Beta, approx, k.Global)
+	running := make([]int, len(walkers))
 	for i, p := range ends {
-		copy(p.Z, walkers[i].Z)
-	}
-	w.steer(ends, k.Level.Beta, standIn, k.Whole)
-	step, running := k.Dials[kind].step(), make([]int, len(walkers))
-	for i, p := range ends {
-		h := w.paths[i]
+		if i == len(w.trajectories) {
+			w.trajectories = append(w.trajectories, newTrajectory(w.dim))
+		}
+		h := w.trajectories[i]
 		factor, usual := w.jitter()
-		h.launch(w, k.Level, frames.of(i), p, step*factor)
-		running[i], h.usual, h.exactStart = i, usual, h.energy(k.Level, walkers[i])
+		h.start(w, k.Level, precond.of(i), p, step*factor)
+		running[i], h.usualStep, h.exactStartEnergy = i, usual, h.energy(k.Level, walkers[i])
 	}
-	leaps := max(1, int(min(angle(step)/step, maxLeaps)*(0.5+w.schedule.Float64())+w.schedule.Float64()))
-	running = w.fly(k, standIn, ends, running, leaps)
+	// A quarter period takes a Gaussian to an independent point. Short steps are the sign
+	// of another shape, whose tails take longer to reach: about half a period on the
+	// posteriors of heavy-ion collisions.
+	duration := numeric.Clamp(3.4-2*step, math.Pi/2, 3)
+	steps := max(1, int(min(duration/step, maxSteps)*(0.5+w.schedule.Float64())+w.schedule.Float64()))
+	batch := slices.Clone(ends)
+	for range steps {
+		for _, i := range running {
+			w.trajectories[i].beginStep(ends[i])
+		}
+		w.evaluateGradient(batch, k.Level.Beta, approx, k.Global)
+		running = slices.DeleteFunc(running, func(i int) bool { return ends[i].Like == logZero })
+		batch = slices.DeleteFunc(batch, func(p *point) bool { return p.Like == logZero })
+		for _, i := range running {
+			w.trajectories[i].endStep(ends[i])
+		}
+	}
 
-	// A wall stops a trajectory whatever its step size, so it counts only a
-	// little against that size.
+	// A rejected point stops a trajectory whatever its step size, so it counts only a little against that size.
 	stopped := float64(len(walkers) - len(running))
-	t.add(tally{Tries: stopped, Tests: stopped, Error: -0.1 * stopped})
-	landed := make([]*point, len(running))
-	for n, i := range running {
-		h := w.paths[i]
-		// The step size is tuned to the integrator's error, and not the stand-in's.
-		logRatio := h.start - h.energy(k.Level, ends[i])
-		if landed[n] = ends[i]; h.usual {
-			t.test(chance(logRatio), aim)
+	s.add(moveStats{Tries: stopped, Observed: stopped, RateError: -0.1 * stopped})
+	for _, i := range running {
+		// The step size is tuned to the integrator's error, and not to the approximation's.
+		h := w.trajectories[i]
+		logRatio := h.startEnergy - h.energy(k.Level, ends[i])
+		if h.usualStep {
+			s.observe(acceptProbability(logRatio), targetRate)
 		}
-		if !(logRatio > -divergence) {
-			t.Divergences++
+		if !(logRatio > -maxEnergyError) {
+			s.Divergences++
 		}
 	}
-	if standIn == nil {
-		t.Cost += float64(gradientCost * (leaps + 1) * len(walkers))
+	if approx == nil {
+		s.Cost += float64(gradientCost * (steps + 1) * len(walkers))
 	} else {
-		t.Cost += (1 + float64(leaps+1)/standInsPerExact) * float64(len(walkers))
-		w.evaluate(landed)
+		s.Cost += (1 + float64(steps+1)/approximatePerExact) * float64(len(walkers))
+		w.evaluate(batch)
 	}
 	for _, i := range running {
-		h := w.paths[i]
-		w.settle(k, walkers[i], ends[i], h.exactStart-h.energy(k.Level, ends[i])+frames.logRatio(w, i, ends[i]), t)
+		h := w.trajectories[i]
+		w.acceptOrReject(k, walkers[i], ends[i], h.exactStartEnergy-h.energy(k.Level, ends[i])+precond.logRatio(w, i, ends[i]), s)
 	}
-}
-
-// fly advances the running paths, and returns those that never met a rejected point.
-func (w *worker) fly(k *kernel, standIn Gradient, ends []*point, running []int, leaps int) []int {
-	batch := make([]*point, 0, len(running))
-	for range leaps {
-		batch = batch[:0]
-		for _, i := range running {
-			w.paths[i].leap(ends[i])
-			batch = append(batch, ends[i])
-		}
-		w.steer(batch, k.Level.Beta, standIn, k.Whole)
-		running = slices.DeleteFunc(running, func(i int) bool { return ends[i].Like == impossible })
-		for _, i := range running {
-			w.paths[i].land(ends[i])
-		}
-	}
-	return running
 }

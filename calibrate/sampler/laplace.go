@@ -1,136 +1,111 @@
 package sampler
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/calibrate/sampler/internal/mixture"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
-// laplace fits a Gaussian at each mode that it can climb to, in free
-// coordinates, and corrects the fit by importance sampling. The method
-// variational refines each Gaussian first.
+// laplace fits a Gaussian at each mode that it finds, in unconstrained coordinates,
+// and corrects the fit by importance sampling. The method variational refines each Gaussian first.
 type laplace struct {
-	Modes   *mixture
-	Refined int
-	Fishery fishery
+	Modes   *mixture.Mixture
+	Steps   int
+	Sampler importanceSampler
 
-	refinements int
+	variationalSteps int
 }
 
 func (s *laplace) advance(r *run) (*Result, error) {
 	switch {
 	case s.Modes == nil:
-		s.Modes = r.modes()
-		return nil, nil
-	case s.Refined < s.refinements:
-		s.Refined++
-		for k, mode := range s.Modes.Parts {
-			s.Modes.Parts[k] = r.refine(mode, s.Refined)
+		s.Modes = r.laplaceModes()
+	case s.Steps < s.variationalSteps:
+		s.Steps++
+		for k, g := range s.Modes.Components {
+			s.Modes.Components[k] = r.variationalStep(g, s.Steps)
 		}
-		return nil, nil
+	default:
+		return s.Sampler.extend(r, posterior, s.Modes.Defensive(s.Modes.Components[0]))
 	}
-	proposal := s.Modes.defended(s.Modes.Parts[0])
-	return s.Fishery.extend(r, func(w *worker, points []*point, logWeights []float64) {
-		w.cast(posterior, proposal, points, logWeights)
-	})
+	return nil, nil
 }
 
-// modes returns the Gaussians at the distinct maxima, the heaviest first,
+// laplaceModes returns the Gaussians at the distinct maxima, the heaviest first,
 // weighted by their Laplace evidences.
-func (r *run) modes() *mixture {
+func (r *run) laplaceModes() *mixture.Mixture {
 	const (
-		sameMode  = 1  // squared distance, in standard deviations
-		lightMode = 10 // log of how much lighter than the heaviest a mode is dropped
+		sameMode     = 1   // squared distance, in standard deviations
+		minLogWeight = -10 // relative to the heaviest mode
 	)
-	tops, frame := r.starts(nil)
-	fits := make(map[*point]*gaussian)
-	frames := make([]*gaussian, len(tops))
+	starts, prior := r.optimiserStarts(nil)
+	if len(starts) == 0 {
+		return nil
+	}
+	modes := make([]mode, len(starts))
 	r.each(func(i int, w *worker) {
-		c := w.ascent(fullClimb)
-		for n := i; n < len(tops); n += r.Populations {
-			frames[n] = c.run(tops[n], frame)
+		for n := i; n < len(starts); n += r.Populations {
+			modes[n] = w.findMode(starts[n], prior, maxOptimiserSteps, nil)
 		}
 	})
-	for n, top := range tops {
-		fits[top] = frames[n]
-	}
-	sortBy(tops, func(p *point) float64 { return -posterior.density(p) })
-	var distinct []*point
-	y := make([]float64, r.dim)
-	for _, top := range tops {
-		if !slices.ContainsFunc(distinct, func(other *point) bool { return fits[other].whiten(y, top.Z) < sameMode }) {
-			distinct = append(distinct, top)
-			// The second pass has a frame in which the differences are well scaled.
-			fits[top] = r.workers[0].hessianFrame(r.workers[0].hessianFrame(fits[top]))
+	lists.SortBy(modes, func(m mode) float64 { return -posterior.logDensity(m.top) })
+	var distinct []mode
+	for _, m := range modes {
+		if w := r.workers[0]; !slices.ContainsFunc(distinct, func(other mode) bool { return other.fit.Whiten(w.y, m.top.Z) < sameMode }) {
+			distinct = append(distinct, w.withHessian(m))
 		}
 	}
-	weight := func(p *point) float64 { return posterior.density(p) + logMass(fits[p]) }
-	sortBy(distinct, func(p *point) float64 { return -weight(p) })
-	m := &mixture{}
-	for _, top := range distinct[:min(len(distinct), maxParts)] {
-		if weight(top) > weight(distinct[0])-lightMode {
-			m.Parts, m.LogWeights = append(m.Parts, fits[top]), append(m.LogWeights, weight(top))
+	lists.SortBy(distinct, func(m mode) float64 { return -m.logEvidence() })
+	fits := &mixture.Mixture{}
+	for _, m := range distinct[:min(len(distinct), mixture.MaxComponents)] {
+		if m.logEvidence() > distinct[0].logEvidence()+minLogWeight {
+			fits.Add(m.fit, m.logEvidence())
 		}
 	}
-	if len(distinct) > 0 {
-		floats.AddConst(-floats.LogSumExp(m.LogWeights), m.LogWeights)
-	}
-	return m
+	return fits.Normalise()
 }
 
-// hessianFrame returns the Gaussian with the posterior's curvature at the
-// frame's mean, from differences of the gradient along the frame's axes.
-func (w *worker) hessianFrame(frame *gaussian) *gaussian {
-	const step = 0.05
-	points, y := w.spare(0, 2*w.dim), make([]float64, w.dim)
-	for i, p := range points {
-		clear(y)
-		y[i/2] = step * float64(1-i%2*2)
-		frame.colour(p.Z, y)
-	}
-	w.steer(points, 1, nil, frame)
-	precision := mat.NewDense(w.dim, w.dim, nil)
-	for j := range w.dim {
-		ahead, behind, row := points[2*j], points[2*j+1], precision.RawRowView(j)
-		if ahead.Like == impossible || behind.Like == impossible {
-			row[j] = 1 // against a wall, the frame stays as it is
-			continue
+// variationalStep makes the nth natural-gradient step on the evidence lower bound of
+// a full-rank Gaussian (Khan and Rue 2023). In its whitened coordinates, with the
+// residual force f = ∇ log π + y, the precision becomes I − ρ E[f yᵀ] and the mean moves
+// by ρ E[f]. The residual vanishes for a Gaussian posterior, and with it the noise.
+func (r *run) variationalStep(g *mixture.Gaussian, n int) *mixture.Gaussian {
+	const (
+		firstRate, halving = 0.4, 10 // ρ, and the step at which it has halved
+		minPrecision       = 0.5     // so that one noisy step cannot widen the fit much
+		maxForce           = 10      // per parameter, so that one draw on a steep slope cannot dominate
+	)
+	size := max(4*lanes, wholeBatches(2*r.dim))
+	forces, whitened := mat.NewDense(r.Populations*size, r.dim, nil), mat.NewDense(r.Populations*size, r.dim, nil)
+	r.each(func(i int, w *worker) {
+		points := w.scratch(0, size)
+		for k := 0; k < size; k += 2 { // antithetic pairs
+			y := w.normal(whitened.RawRowView(i*size + k))
+			g.Unwhiten(points[k].Z, y)
+			g.Unwhiten(points[k+1].Z, floats.ScaleTo(whitened.RawRowView(i*size+k+1), -1, y))
 		}
-		frame.pull(row, floats.SubTo(y, behind.grad, ahead.grad))
-		floats.Scale(1/(2*step), row)
-	}
-	return frame.reshaped(precision, make([]float64, w.dim), 0.01)
-}
-
-// reshaped returns the Gaussian that has the given precision in g's frame, and
-// whose mean is a Newton step along the slope from g's. The precision is made
-// symmetric, and its eigenvalues raised to at least the floor.
-func (g *gaussian) reshaped(precision *mat.Dense, slope []float64, floor float64) *gaussian {
-	dim := len(g.Mean)
-	symmetric := mat.NewSymDense(dim, nil)
-	for i := range dim {
-		for j := range i + 1 {
-			symmetric.SetSym(i, j, (precision.At(i, j)+precision.At(j, i))/2)
+		w.evaluateGradient(points, 1, nil, g)
+		for k, p := range points {
+			if force := forces.RawRowView(i*size + k); p.Like > logZero {
+				copy(force, whitened.RawRowView(i*size+k))
+				g.AddGradient(force, p.grad)
+			}
 		}
+	})
+	forces.Apply(func(_, _ int, f float64) float64 { return numeric.Clamp(f, -maxForce, maxForce) }, forces)
+	weight := firstRate / (1 + float64(n)/halving) / float64(r.Populations*size)
+	var precision mat.Dense
+	precision.Mul(forces.T(), whitened)
+	precision.Scale(-weight, &precision)
+	gradient := make([]float64, r.dim)
+	for j := range gradient {
+		precision.Set(j, j, precision.At(j, j)+1)
+		gradient[j] = weight * mat.Sum(forces.ColView(j))
 	}
-	var eigen mat.EigenSym
-	if !finite(mat.Sum(symmetric)+floats.Sum(slope)) || !eigen.Factorize(symmetric, true) {
-		return g
-	}
-	var axes, root mat.Dense
-	eigen.VectorsTo(&axes)
-	values := eigen.Values(nil)
-	axes.Apply(func(_, j int, v float64) float64 { return v / math.Sqrt(max(values[j], floor)) }, &axes)
-	root.Mul(g.lower(), &axes)
-	var covariance mat.SymDense
-	covariance.SymOuterK(1, &root)
-	var half, shift mat.VecDense
-	half.MulVec(axes.T(), mat.NewVecDense(dim, slope))
-	shift.MulVec(&root, &half)
-	if next := newGaussian(floats.AddTo(make([]float64, dim), g.Mean, shift.RawVector().Data), &covariance); next != nil {
-		return next
-	}
-	return g
+	return g.NewtonUpdate(&precision, gradient, minPrecision)
 }

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/fault"
 )
 
@@ -113,13 +114,13 @@ func TestUnboundedPriorsWithoutGradients(t *testing.T) {
 
 func TestABiasedSamplerIsToldApart(t *testing.T) {
 	// A random walk that accepts as if the density were raised to the power 0.8.
-	biased := func(w *worker, k *kernel, walkers []*point, ts *tallies) {
+	biased := func(w *worker, k *kernel, walkers []*point, stats *sweepStats) {
 		warm := *k
 		warm.Level.Beta *= 0.8
-		metropolis(w, &warm, walkers, ts)
+		metropolis(w, &warm, walkers, stats)
 	}
 	s := correlated(2)
-	r, err := newRun(newProblem(s.flat), Options{}, 1).drive(t.Context(), chains(func(r *run) recipe { return localRecipe(r, biased) }), Hooks{})
+	r, err := expect.Must(newRun(s.flat, Options{}, 1)).loop(t.Context(), chains(func(r *run) chainConfig { return localConfig(r, biased) }), Hooks{})
 	if err != nil || !r.Converged {
 		t.Fatalf("the biased sampler should converge, to the wrong answer: %v", err)
 	}
@@ -137,8 +138,8 @@ func TestAutoOnHardShapes(t *testing.T) {
 	var cases []hard
 	for name, s := range map[string]shape{
 		"unequal modes": twoModes(3, 0.1), "a mode that annealing loses": twoModes(10, 0.2), "a peak on a plateau": spike(),
-		"32 modes":  lattice(),
-		"thin arms": banana(2, 0.05), "funnel": funnel(3), "needle": needle(4), "a tiny basin": twoModes(2, 0.01),
+		"32 modes":   lattice(),
+		"thin tails": banana(2, 0.05), "funnel": funnel(3), "needle": needle(4), "a tiny basin": twoModes(2, 0.01),
 	} {
 		cases = append(cases, hard{name, s, smooth{s.flat}})
 	}
@@ -146,8 +147,8 @@ func TestAutoOnHardShapes(t *testing.T) {
 		cases = append(cases, hard{s.name + " without gradients", s, s.flat})
 	}
 	wide, wrong, lost := correlated(50), correlated(3), twoModes(10, 0.2)
-	cases = append(cases, hard{"a lost mode of an emulator", lost, sketched{smooth{lost.flat}, 0.3, 2}})
-	cases = append(cases, hard{"50 parameters", wide, smooth{wide.flat}}, hard{"a poor stand-in", wrong, sketched{smooth{wrong.flat}, 1, 1}})
+	cases = append(cases, hard{"a lost mode of an emulator", lost, approximated{smooth{lost.flat}, 0.3, 2}})
+	cases = append(cases, hard{"50 parameters", wide, smooth{wide.flat}}, hard{"a poor approximation", wrong, approximated{smooth{wrong.flat}, 1, 1}})
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -175,20 +176,20 @@ func TestLocalMethodsFailRhatOnTwoModes(t *testing.T) {
 	}
 }
 
-func TestAutoLeavesAMisleadingStandIn(t *testing.T) {
+func TestAutoDropsAPoorApproximation(t *testing.T) {
 	s := correlated(3)
-	good := mustRun(t, sketched{smooth{s.flat}, 0.3, 2}, Options{}, 1)
-	if good.Evaluations.Gradient > 1000 { // the hunt for modes takes a few
-		t.Errorf("a good stand-in took %d exact gradients", good.Evaluations.Gradient)
+	good := mustRun(t, approximated{smooth{s.flat}, 0.3, 2}, Options{}, 1)
+	if good.Evaluations.Gradient > 1000 { // the search for modes takes a few
+		t.Errorf("a good approximation took %d exact gradients", good.Evaluations.Gradient)
 	}
-	bad := mustRun(t, sketched{smooth{s.flat}, 6, 2}, Options{}, 1)
+	bad := mustRun(t, approximated{smooth{s.flat}, 6, 2}, Options{}, 1)
 	if err := s.compare(bad); err != nil || bad.Evaluations.Gradient < 5000 || bad.Acceptance < 0.6 {
-		t.Errorf("a bad stand-in gave acceptance %.2f after %d exact gradients: %v", bad.Acceptance, bad.Evaluations.Gradient, err)
+		t.Errorf("a bad approximation gave acceptance %.2f after %d exact gradients: %v", bad.Acceptance, bad.Evaluations.Gradient, err)
 	}
 }
 
 // The bounds are counts, so they hold on any machine.
-func TestAutoIsFrugalOnAnEmulator(t *testing.T) {
+func TestAutoNeedsFewEvaluationsOnAnEmulator(t *testing.T) {
 	short := mustRun(t, emulated(), Options{}, 1).Evaluations.cost()
 	long := mustRun(t, emulated(), Options{ESS: 10000}, 1).Evaluations.cost()
 	if perSample := float64(long-short) / 9000; short > 25_000 || perSample > 10 {
@@ -207,7 +208,7 @@ func TestDivergencesAreReported(t *testing.T) {
 	}
 }
 
-func TestLaplaceOwnsUpToAPoorFit(t *testing.T) {
+func TestLaplaceReportsAPoorFit(t *testing.T) {
 	r := mustRun(t, smooth{funnel(10).flat}, Options{Method: "laplace", Budget: 100_000}, 1)
 	if r.Converged || *r.ParetoK < maxParetoK || !strings.Contains(r.Stop, "Pareto") {
 		t.Errorf("converged %v with k̂ = %.2f: %s", r.Converged, *r.ParetoK, r.Stop)
@@ -253,7 +254,7 @@ func TestALikelihoodThatIsZeroOnMostOfThePrior(t *testing.T) {
 	}
 }
 
-func TestHopelessUsesAreRefused(t *testing.T) {
+func TestUnsuitableMethodsAreRefused(t *testing.T) {
 	for _, c := range []struct {
 		method string
 		target Target
@@ -263,7 +264,7 @@ func TestHopelessUsesAreRefused(t *testing.T) {
 		{"abc", boundary().flat, true}, {"rejection", needle(2).flat, false}, {"grid", banana(2, 1e-5).flat, false},
 	} {
 		_, err := Run(t.Context(), c.target, Options{Method: c.method, Budget: 500_000}, 1, Hooks{})
-		if fault.IsInput(err) != c.early || errors.Is(err, ErrHopeless) == c.early {
+		if fault.IsInput(err) != c.early || errors.Is(err, errUnsuitable) == c.early {
 			t.Errorf("%s: got %v, want a refusal (early: %v)", c.method, err, c.early)
 		}
 	}

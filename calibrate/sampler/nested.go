@@ -7,6 +7,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/emucal/emucal/calibrate/sampler/internal/mixture"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // nested is nested sampling (Skilling 2006). Each population is a run of its
@@ -28,7 +32,6 @@ type nested struct {
 }
 
 func (s *nested) advance(r *run) (*Result, error) {
-	const remainder = -5 // log of the live points' share of the evidence at the end
 	if s.Live == nil {
 		s.begin(r)
 		return nil, nil
@@ -36,23 +39,23 @@ func (s *nested) advance(r *run) (*Result, error) {
 	// Half of the live points die at once, so that their successors form a
 	// batch. Ties die together, which is right on a plateau (Fowlie et al. 2021).
 	all := slices.Concat(s.Live...)
-	sortBy(all, func(p *point) float64 { return p.Like })
+	lists.SortBy(all, (*point).like)
 	floor, top := all[len(all)/2].Like, all[len(all)-1].Like
 	if floor == top { // the upper half is one plateau: close in on it, if anything is left outside
 		floor = all[max(slices.IndexFunc(all, func(p *point) bool { return p.Like == top })-1, 0)].Like
 	}
-	finished := floor == top || s.LogVolume+top < s.LogFound+remainder
-	if finished || r.spent() {
+	finished := floor == top || s.LogVolume+top < s.LogFound+logRemainingEvidence
+	if finished || r.budgetSpent() {
 		return s.end(r, finished), nil
 	}
 
 	dying := slices.IndexFunc(all, func(p *point) bool { return p.Like > floor })
 	for i, p := range all[:dying] {
 		live := float64(len(all) - i)
-		s.LogFound, s.LogVolume = logAdd(s.LogFound, s.LogVolume+p.Like-math.Log(live)), s.LogVolume-1/live
+		s.LogFound, s.LogVolume = numeric.LogAdd(s.LogFound, s.LogVolume+p.Like-math.Log(live)), s.LogVolume-1/live
 	}
 	s.Kernel.Level = level{Floor: floor}
-	// Too few survivors would give too narrow a frame, which slices cannot grow out of.
+	// Too few survivors would give too narrow a fit, which slice moves cannot leave.
 	s.Kernel.refit(all[min(dying, len(all)-2*r.dim-8):], nil)
 	r.each(func(i int, w *worker) { s.replace(i, w, all[dying:]) })
 	return nil, nil
@@ -63,25 +66,25 @@ func (s *nested) begin(r *run) {
 		s.Size = wholeBatches(max(256, 12*r.dim))
 		s.Dead, s.Births = make([][]*point, r.Populations), make([][]float64, r.Populations)
 	}
-	live, logShares, ok := r.scout(s.Size)
+	live, logShares, ok := r.explorePrior(s.Size)
 	if !ok {
 		return
 	}
-	s.Live, s.LogShares, s.LogVolume, s.LogFound = live, append(s.LogShares, logShares...), 0, impossible
+	s.Live, s.LogShares, s.LogVolume, s.LogFound = live, append(s.LogShares, logShares...), 0, logZero
 	s.Sizes += s.Size
 	for i := range s.Births {
-		s.Births[i] = append(s.Births[i], slices.Repeat([]float64{impossible}, len(live[i]))...)
+		s.Births[i] = append(s.Births[i], slices.Repeat([]float64{logZero}, len(live[i]))...)
 	}
 }
 
-// replace buries a population's points at or below the floor, and draws as many
-// from the prior above it. Copies of survivors jump within the ellipsoids that
-// are fitted to the live points, and slice as far as the jumps fall short.
+// replace discards a population's points at or below the floor, and draws as many
+// from the prior above it. Copies of survivors get independence proposals from the
+// mixture fitted to the live points, and then slice moves if too few were accepted.
 func (s *nested) replace(i int, w *worker, anySurvivors []*point) {
 	const (
-		mostJumps          = 12
+		maxProposals       = 12
 		slicesPerParameter = 4
-		stale              = 0.02 // share of copies that may be expected never to have jumped
+		maxUnmoved         = 0.02 // share of copies that may be expected to accept no proposal
 	)
 	k, survivors := &s.Kernel, []*point{}
 	for _, p := range s.Live[i] {
@@ -102,17 +105,16 @@ func (s *nested) replace(i int, w *worker, anySurvivors []*point) {
 	for n := range born {
 		born[n] = parents[w.rand.IntN(len(parents))].clone()
 	}
-	left := 1.0
-	for n := 0; n < mostJumps && left > stale; n++ {
-		var t tally
-		w.jump(k, born, &t)
-		left *= 1 - t.Accepted/t.Tries
+	unmoved := 1.0
+	for n := 0; n < maxProposals && unmoved > maxUnmoved; n++ {
+		var t moveStats
+		w.independenceStep(k, born, &t)
+		unmoved *= 1 - t.Accepted/t.Tries
 	}
-	if left > stale {
-		w.slices(k.Level, born, int(math.Ceil(slicesPerParameter*float64(w.dim)*math.Sqrt(left))), func(_, _ int, y []float64) *gaussian {
-			w.normal(y)
-			floats.Scale(1/floats.Norm(y, 2), y)
-			return k.Parts.Parts[pick(k.Parts.LogWeights, w.rand)]
+	if unmoved > maxUnmoved {
+		w.slices(k.Level, born, int(math.Ceil(slicesPerParameter*float64(w.dim)*math.Sqrt(unmoved))), func(_ int, y []float64) *mixture.Gaussian {
+			floats.Scale(1/floats.Norm(w.normal(y), 2), y)
+			return k.Mixture.Components[mixture.Pick(k.Mixture.LogWeights, w.rand)]
 		})
 	}
 	s.Live[i] = append(survivors, born...)
@@ -121,25 +123,24 @@ func (s *nested) replace(i int, w *worker, anySurvivors []*point) {
 
 // end closes a pass, and returns the result unless another is needed.
 func (s *nested) end(r *run, finished bool) *Result {
-	runs, hauls, logEvidence := make([]shells, r.Populations), make([]haul, r.Populations), make([]float64, r.Populations)
+	runs, samples, logEvidence := make([]shells, r.Populations), make([]weightedSample, r.Populations), make([]float64, r.Populations)
 	variance, count := 0.0, float64(r.Populations)
 	for i := range runs {
 		s.Dead[i] = append(s.Dead[i], s.Live[i]...)
-		runs[i] = weigh(s.Dead[i], s.Births[i])
-		hauls[i], logEvidence[i] = runs[i].haul, floats.LogSumExp(runs[i].LogWeights)
+		runs[i] = newShells(s.Dead[i], s.Births[i])
+		samples[i], logEvidence[i] = runs[i].weightedSample, floats.LogSumExp(runs[i].LogWeights)
 		own, _ := runs[i].variance(func(*point) float64 { return 1 })
 		variance += own / count
 	}
 	s.Live = nil
-	result := r.equalise(hauls)
+	result := r.resampledResult(samples)
 	for j := range result.Diagnostics {
-		discount(&result.Diagnostics[j], runs, j, mat.Col(nil, j, result.Draws))
+		addVolumeError(&result.Diagnostics[j], runs, j, mat.Col(nil, j, result.Draws))
 	}
 	variance = max(variance, stat.Variance(logEvidence, nil))/count + stat.Variance(s.LogShares, nil)/float64(len(s.LogShares))
-	result.Evidence = &Evidence{stat.Mean(logEvidence, nil) + logMeanExp(s.LogShares), math.Sqrt(variance)}
-	if r.verdict(result); !finished {
-		result.Converged = false
-		result.Stop = r.ranOut("before the live points reached the posterior's peak")
+	result.Evidence = &Evidence{stat.Mean(logEvidence, nil) + numeric.LogMeanExp(s.LogShares), math.Sqrt(variance)}
+	if r.checkConvergence(result); !finished {
+		r.outOfBudget(result, "before the live points reached the posterior's peak")
 	}
 	// A further pass is only as large as the budget can finish.
 	growth := min(r.growth()-1, 0.8*float64(r.Budget-r.cost())/float64(r.cost()))
@@ -153,14 +154,14 @@ func (s *nested) end(r *run, finished bool) *Result {
 // shells are a run's dead points in order, each weighted by its likelihood times
 // its shell of prior mass, with the number of points alive when it died.
 type shells struct {
-	haul
+	weightedSample
 	alive []float64
 }
 
-// weigh sorts a run's points and births. With n points alive, a death shrinks
+// newShells sorts a run's points and births. With n points alive, a death shrinks
 // the prior mass X by n/(n + 1).
-func weigh(dead []*point, births []float64) (s shells) {
-	sortBy(dead, func(p *point) float64 { return p.Like })
+func newShells(dead []*point, births []float64) (s shells) {
+	lists.SortBy(dead, (*point).like)
 	slices.Sort(births)
 	born, logVolume := 0, 0.0
 	for i, p := range dead {
@@ -170,7 +171,7 @@ func weigh(dead []*point, births []float64) (s shells) {
 		s.alive = append(s.alive, float64(born-i))
 		logShrink := -math.Log1p(1 / s.alive[i])
 		if i == len(dead)-1 {
-			logShrink = impossible // the last point takes all that is left
+			logShrink = logZero // the last point takes all that is left
 		}
 		s.add(p, p.Like+logVolume+math.Log(-math.Expm1(logShrink)))
 		logVolume += logShrink
@@ -194,9 +195,9 @@ func (s shells) variance(f func(*point) float64) (total, sampling float64) {
 	return total, sampling
 }
 
-// discount adds to parameter j's Monte Carlo error what the unknown prior
+// addVolumeError adds to parameter j's Monte Carlo error what the unknown prior
 // masses cause, which the draws do not show.
-func discount(d *Diagnostics, runs []shells, j int, draws []float64) {
+func addVolumeError(d *Diagnostics, runs []shells, j int, draws []float64) {
 	mean, variance := stat.MeanVariance(draws, nil)
 	extra := 0.0
 	for _, run := range runs {

@@ -12,21 +12,8 @@ import (
 const (
 	// MaxDimension is the largest number of parameters. The moves keep dense
 	// matrices over them.
-	MaxDimension = 500
-	// MaxESS is the largest effective sample size that may be asked for.
-	MaxESS = 1_000_000
-	// MaxRhat is the R-hat that every parameter must fall below.
-	MaxRhat = 1.01
-
-	defaultESS = 1000
-	// minESS is where R-hat and the ESS themselves stop being reliable.
-	minESS = 100
-	// Fewer than four populations cannot show that they disagree.
-	minPopulations = 4
-	maxPopulations = 256
-	// The default budget allows every effective sample this many evaluations,
-	// a thousand times what the default method needs on an ordinary posterior.
-	budgetPerSample = 10_000
+	MaxDimension           = 500
+	maxESS, maxPopulations = 1_000_000, 256
 )
 
 // Options is the `sampler:` section of a workflow. The zero value is the default.
@@ -42,12 +29,15 @@ type Options struct {
 	// Tolerance is the distance within which abc accepts simulated data. When it
 	// is zero, abc lowers it for as long as simulations are still accepted.
 	Tolerance float64 `json:"tolerance,omitempty" yaml:"tolerance,omitempty" jsonschema:"description=For abc: the distance within which simulated data are accepted; chosen by default."`
-	// Rough shortens a Markov chain method's warm-up, relaxes its R-hat and leaves
+	// Quick shortens a Markov chain method's warm-up, relaxes its R-hat and leaves
 	// out the evidence. It is for studies that repeat a calibration many times.
+	Quick bool `json:"-" yaml:"-"`
+	// Rough is the former name of Quick.
 	Rough bool `json:"-" yaml:"-"`
 }
 
 func (o Options) withDefaults() Options {
+	o.Quick = o.Quick || o.Rough
 	o.Method = cmp.Or(o.Method, "auto")
 	o.ESS = cmp.Or(o.ESS, defaultESS)
 	o.Populations = cmp.Or(o.Populations, minPopulations)
@@ -55,7 +45,7 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// Check reports a wrong setting, or a method that is hopeless for this many
+// Check reports a wrong setting, or a method that cannot handle this many
 // sampled parameters, as a [fault.Input]. It evaluates nothing.
 func (o Options) Check(dimension int) error {
 	o = o.withDefaults()
@@ -64,8 +54,8 @@ func (o Options) Check(dimension int) error {
 	case i < 0:
 		return fault.Setting("sampler.method", "unknown method %q", o.Method).
 			WithFix("Did you mean %s? The methods are %s.", fault.Nearest(o.Method, Methods()), strings.Join(Methods(), ", "))
-	case o.ESS < minESS || o.ESS > MaxESS:
-		return fault.Setting("sampler.ess", "%d is not between %d and %d", o.ESS, minESS, MaxESS).
+	case o.ESS < minESS || o.ESS > maxESS:
+		return fault.Setting("sampler.ess", "%d is not between %d and %d", o.ESS, minESS, maxESS).
 			WithFix("1000 gives means to 3%% of the posterior's sd.")
 	case o.Populations < minPopulations || o.Populations > maxPopulations:
 		return fault.Setting("sampler.populations", "%d is not between %d and %d", o.Populations, minPopulations, maxPopulations).
@@ -79,7 +69,7 @@ func (o Options) Check(dimension int) error {
 	case dimension < 1 || dimension > MaxDimension:
 		return fault.Setting("parameters", "%d parameters are free, and sampling needs 1 to %d", dimension, MaxDimension)
 	case methods[i].limit > 0 && dimension > methods[i].limit:
-		return fault.Setting("sampler.method", "%s is hopeless with %d parameters: %s", o.Method, dimension, methods[i].why).
+		return fault.Setting("sampler.method", "%s cannot handle %d parameters: %s", o.Method, dimension, methods[i].why).
 			WithFix("It takes at most %d. Use method: auto.", methods[i].limit)
 	}
 	return nil

@@ -1,6 +1,10 @@
 package sampler
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/calibrate/sampler/internal/diagnostics"
+)
 
 // Result is what every method returns.
 type Result struct {
@@ -26,7 +30,7 @@ type Result struct {
 	Thin   int `json:"thin"`
 	// Acceptance is the share of proposals accepted after burn-in.
 	Acceptance float64 `json:"acceptance,omitempty"`
-	// Divergences counts the trajectories of hmc and nuts that blew up after burn-in.
+	// Divergences counts the trajectories of hmc and nuts that diverged after burn-in.
 	Divergences int `json:"divergences"`
 	// ParetoK is the tail index of the importance weights, for methods that have
 	// them. Above 0.7 the weighted draws cannot be trusted.
@@ -43,14 +47,9 @@ type Result struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Diagnostics says how well one quantity was sampled. Every field is finite.
-type Diagnostics struct {
-	ESS     float64 `json:"ess"`      // bulk effective sample size
-	TailESS float64 `json:"tail_ess"` // the lesser of the 5% and 95% quantiles'
-	Rhat    float64 `json:"rhat"`     // rank-normalised and split, across populations
-	Tau     float64 `json:"tau"`      // integrated autocorrelation time, in draws of one walker
-	MCSE    float64 `json:"mcse"`     // Monte Carlo standard error of the mean
-}
+// Diagnostics says how well one quantity was sampled, in the fields ESS, TailESS,
+// Rhat, Tau and MCSE. Every field is finite.
+type Diagnostics = diagnostics.Summary
 
 // Evidence is the natural logarithm of ∫ prior × likelihood, with its standard error.
 type Evidence struct {
@@ -62,7 +61,7 @@ type Evidence struct {
 type Evaluations struct {
 	Exact       int64 `json:"exact"`       // the value alone, or one simulation
 	Gradient    int64 `json:"gradient"`    // the value and its exact gradient
-	Approximate int64 `json:"approximate"` // the stand-in and its gradient
+	Approximate int64 `json:"approximate"` // the approximate likelihood and its gradient
 }
 
 // Progress is a snapshot of a run.
@@ -90,8 +89,8 @@ type Hooks struct {
 }
 
 // cost is what counts against the budget.
-func (e Evaluations) cost() int64 { return e.Exact + e.Gradient + e.Approximate/standInsPerExact }
+func (e Evaluations) cost() int64 { return e.Exact + e.Gradient + e.Approximate/approximatePerExact }
 
-// standInsPerExact is how many evaluations of a stand-in are taken to cost as
+// approximatePerExact is how many approximate evaluations are taken to cost as
 // much as an exact one. A measured time would make results depend on the machine.
-const standInsPerExact = 10
+const approximatePerExact = 10

@@ -4,35 +4,33 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"slices"
 	"time"
 
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
 )
 
-const checkpointInterval = 30 * time.Second
-
 // An algorithm is the state of a method. Its exported fields are all that a
 // checkpoint keeps, and are zero before the first round.
 type algorithm interface {
 	// advance does one short round of work. It returns a result when the run is
-	// over, which it must be soon after r.spent().
+	// over, which it must be soon after the budget is spent.
 	advance(r *run) (*Result, error)
 }
 
 // run is what all methods share: the settings, one worker per population, and
-// the count of rounds from which every random stream is derived.
+// the count of rounds, from which every random stream is derived.
 type run struct {
 	Options
 	*problem
-	ledger
+	runState
 	seed    uint64
 	workers []*worker
 }
 
-// ledger is the part of a run that changes.
-type ledger struct {
+// runState is the part of a run that changes.
+type runState struct {
 	Round    int
 	Progress Progress
 }
@@ -41,25 +39,28 @@ type ledger struct {
 // size and an R-hat below [MaxRhat], or until the budget is spent. The result
 // depends only on the target, the options and the seed.
 func Run(ctx context.Context, t Target, o Options, seed uint64, hooks Hooks) (*Result, error) {
-	p := newProblem(t)
-	if err := o.Check(p.dim); err != nil {
+	r, err := newRun(t, o, seed)
+	if err != nil {
 		return nil, err
 	}
-	p.emulated = p.offersStandIn()
-	r := newRun(p, o, seed)
-	return r.drive(ctx, lookup(r.Method).start, hooks)
+	r.approximable = r.hasApproximation()
+	return r.loop(ctx, methods[slices.Index(Methods(), r.Method)].start, hooks)
 }
 
-func newRun(p *problem, o Options, seed uint64) *run {
-	r := &run{Options: o.withDefaults(), problem: p, seed: seed}
+func newRun(t Target, o Options, seed uint64) (*run, error) {
+	r := &run{Options: o.withDefaults(), problem: newProblem(t), seed: seed}
+	if err := o.Check(r.dim); err != nil {
+		return nil, err
+	}
 	r.Progress = Progress{Phase: "warm-up", TargetESS: r.ESS}
 	for range r.Populations {
-		r.workers = append(r.workers, &worker{problem: p})
+		r.workers = append(r.workers, &worker{problem: r.problem, y: make([]float64, r.dim)})
 	}
-	return r
+	return r, nil
 }
 
-func (r *run) drive(ctx context.Context, start func() algorithm, hooks Hooks) (*Result, error) {
+func (r *run) loop(ctx context.Context, start func() algorithm, hooks Hooks) (*Result, error) {
+	const checkpointInterval = 30 * time.Second
 	state := r.restore(hooks.Resume, start)
 	for saved := time.Now(); ; {
 		cancelled := ctx.Err()
@@ -72,8 +73,10 @@ func (r *run) drive(ctx context.Context, start func() algorithm, hooks Hooks) (*
 		if cancelled != nil {
 			return nil, cancelled
 		}
-		result, err := r.round(state)
-		if err != nil {
+		r.beginRound()
+		result, err := state.advance(r)
+		r.countEvaluations()
+		if err = r.failure(err); err != nil {
 			return nil, err
 		}
 		if hooks.Progress != nil {
@@ -86,15 +89,7 @@ func (r *run) drive(ctx context.Context, start func() algorithm, hooks Hooks) (*
 	}
 }
 
-func (r *run) round(state algorithm) (*Result, error) {
-	r.reseed()
-	result, err := state.advance(r)
-	r.count()
-	return result, r.failure(err)
-}
-
-// reseed begins a round.
-func (r *run) reseed() {
+func (r *run) beginRound() {
 	r.Round++
 	for i, w := range r.workers {
 		w.rand, w.schedule = rng.New(r.seed, "population", r.Round, i), rng.New(r.seed, "schedule", r.Round)
@@ -114,82 +109,16 @@ func (r *run) failure(err error) error {
 // each runs the task for every population, in parallel.
 func (r *run) each(task func(i int, w *worker)) {
 	parallel.Each(len(r.workers), func(i int) { task(i, r.workers[i]) })
-	r.count()
+	r.countEvaluations()
 }
 
-// count collects the workers' counts of evaluations.
-func (r *run) count() {
+func (r *run) countEvaluations() {
 	total := &r.Progress.Evaluations
 	for _, w := range r.workers {
-		total.Exact += w.counts.Exact
-		total.Gradient += w.counts.Gradient
-		total.Approximate += w.counts.Approximate
+		*total = Evaluations{total.Exact + w.counts.Exact, total.Gradient + w.counts.Gradient, total.Approximate + w.counts.Approximate}
 		w.counts = Evaluations{}
 	}
 }
 
-func (r *run) cost() int64 { return r.Progress.Evaluations.cost() }
-func (r *run) spent() bool { return r.cost() >= r.Budget }
-
-// judge diagnoses every parameter, and says whether the result will do.
-func (r *run) judge(result *Result) *Result {
-	rows, _ := result.Draws.Dims()
-	layout := result.layout(rows)
-	result.Diagnostics = make([]Diagnostics, r.dim)
-	parallel.Each(r.dim, func(j int) {
-		column := make([]float64, rows)
-		for i := range column {
-			column[i] = result.Draws.At(i, j)
-		}
-		result.Diagnostics[j] = layout.diagnose(column)
-	})
-	return r.verdict(result)
-}
-
-// verdict says whether a diagnosed result will do.
-func (r *run) verdict(result *Result) *Result {
-	ess, rhat := math.Inf(1), 0.0
-	for _, d := range result.Diagnostics {
-		ess, rhat = min(ess, d.ESS), max(rhat, d.Rhat)
-	}
-	r.Progress.Phase, r.Progress.ESS, r.Progress.Rhat = "sampling", ess, rhat
-	result.Converged = ess >= float64(r.ESS) && rhat < r.maxRhat()
-	if result.Converged {
-		result.Stop = fmt.Sprintf("every parameter reached ESS %d with R-hat below %g", r.ESS, r.maxRhat())
-	} else {
-		result.Stop = r.ranOut(fmt.Sprintf("at ESS %.0f of %d and R-hat %.3f", ess, r.ESS, rhat))
-	}
-	return result
-}
-
-func (r *run) ranOut(when string) string {
-	return fmt.Sprintf("the budget of %d evaluations ran out %s", r.Budget, when)
-}
-
-// growth predicts by what factor the draws must grow before the next check can
-// pass. Checks cost a sort per parameter, so they are few.
-func (r *run) growth() float64 {
-	const margin, least, most = 1.03, 1.1, 6
-	// A prediction from far off is stopped short of, and made again.
-	const farOff, shortOf = 2, 0.8
-	factor := margin * float64(r.ESS) / max(r.Progress.ESS, 1)
-	if factor > farOff {
-		factor *= shortOf
-	}
-	return min(max(factor, least), most)
-}
-
-// unfinished is the result of a run whose budget ended before it had any draws:
-// the points where its populations stood.
-func (r *run) unfinished(populations [][]*point) *Result {
-	if r.failure(nil) != nil {
-		return nil
-	}
-	chains := make([]trace, len(populations))
-	for i, points := range populations {
-		chains[i].add(points)
-	}
-	result := r.judge(collect(chains, len(populations[0])))
-	result.Stop = r.ranOut("during warm-up, so the draws are not from the posterior")
-	return result
-}
+func (r *run) cost() int64       { return r.Progress.Evaluations.cost() }
+func (r *run) budgetSpent() bool { return r.cost() >= r.Budget }

@@ -13,17 +13,18 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/fault"
 )
 
 // versatile offers everything that a method may ask for.
-type versatile struct{ sketched }
+type versatile struct{ approximated }
 
 func (versatile) Distance(dst []float64, x *mat.Dense, seeds []uint64) error {
 	return noisy{}.Distance(dst, x, seeds)
 }
 
-func everything() versatile { return versatile{sketched{smooth{boundary().flat}, 0.3, 5}} }
+func everything() versatile { return versatile{approximated{smooth{boundary().flat}, 0.3, 5}} }
 
 // interrupted runs a few rounds at a time, each from the last checkpoint.
 func interrupted(t *testing.T, target Target, o Options, rounds int) (result *Result, checkpoint []byte) {
@@ -66,14 +67,14 @@ func TestResumedOnOneCoreEqualsUnbroken(t *testing.T) {
 	}
 }
 
-func TestResumingKeepsWarpedCoordinates(t *testing.T) {
+func TestResumingKeepsGaussianisedCoordinates(t *testing.T) {
 	s := skewed(9)
-	target, state := sketched{smooth{s.flat}, 0.3, 2}, &markov{recipe: autoRecipe}
-	p := newProblem(target)
-	p.emulated = true
-	unbroken, err := newRun(p, Options{}, 1).drive(t.Context(), func() algorithm { return state }, Hooks{})
-	if err != nil || state.Warps == nil {
-		t.Fatalf("warps %v, error %v", state.Warps, err)
+	target, state := approximated{smooth{s.flat}, 0.3, 2}, &mcmc{config: autoConfig}
+	r := expect.Must(newRun(target, Options{}, 1))
+	r.approximable = true
+	unbroken, err := r.loop(t.Context(), func() algorithm { return state }, Hooks{})
+	if err != nil || state.Marginals == nil {
+		t.Fatalf("marginals %v, error %v", state.Marginals, err)
 	}
 	if err := s.compare(unbroken); err != nil {
 		t.Error(err)
@@ -110,9 +111,9 @@ func TestAFailedSaveIsReported(t *testing.T) {
 func TestASpentBudgetReturnsWhatThereIs(t *testing.T) {
 	for _, method := range Methods() {
 		for _, budget := range []int64{1, 8000, 60_000} {
-			r, err := Run(t.Context(), everything(), Options{Method: method, ESS: MaxESS, Budget: budget}, 1, Hooks{})
+			r, err := Run(t.Context(), everything(), Options{Method: method, ESS: maxESS, Budget: budget}, 1, Hooks{})
 			if err != nil {
-				if !errors.Is(err, ErrHopeless) || budget > 1 {
+				if !errors.Is(err, errUnsuitable) || budget > 1 {
 					t.Errorf("%s with %d: %v", method, budget, err)
 				}
 				continue
@@ -126,7 +127,7 @@ func TestASpentBudgetReturnsWhatThereIs(t *testing.T) {
 
 func TestThinningBoundsMemory(t *testing.T) {
 	r := mustRun(t, correlated(12).flat, Options{Method: "metropolis", ESS: 3000}, 1)
-	if r.Thin < 2 || len(r.LogPrior) > drawsPerSample*3000+spareDraws || !r.Converged {
+	if r.Thin < 2 || len(r.LogPrior) > (Options{ESS: 3000}).maxDraws() || !r.Converged {
 		t.Errorf("%d draws thinned by %d: %s", len(r.LogPrior), r.Thin, r.Stop)
 	}
 }
@@ -184,14 +185,14 @@ func TestBadOptionsNameTheirKey(t *testing.T) {
 	}{
 		{Options{Method: "nut"}, 1, "Did you mean nuts?"},
 		{Options{ESS: -1}, 1, "sampler.ess"},
-		{Options{ESS: MaxESS + 1}, 1, "sampler.ess"},
+		{Options{ESS: maxESS + 1}, 1, "sampler.ess"},
 		{Options{Populations: 2}, 1, "sampler.populations"},
 		{Options{Budget: -1}, 1, "sampler.budget"},
 		{Options{Method: "abc", Tolerance: math.NaN()}, 1, "sampler.tolerance"},
 		{Options{Tolerance: 1}, 1, "only the method abc"},
 		{Options{}, 0, "0 parameters"},
 		{Options{}, MaxDimension + 1, "parameters"},
-		{Options{Method: "grid"}, 17, "hopeless with 17 parameters"},
+		{Options{Method: "grid"}, 17, "cannot handle 17 parameters"},
 	} {
 		if err := c.Check(c.dimension); !fault.IsInput(err) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v, want %q", c.Options, err, c.want)

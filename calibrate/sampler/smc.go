@@ -2,11 +2,13 @@ package sampler
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // annealer carries populations of particles from the prior to the posterior by
@@ -15,114 +17,110 @@ import (
 type annealer struct {
 	Particles [][]*point
 	Kernel    kernel
-	// LogEvidence has each population's estimate, and Variance what that of their
-	// mean would be if the moves mixed perfectly.
+	// LogEvidence has each population's estimate. Variance is that of their mean
+	// if the moves mixed perfectly.
 	LogEvidence []float64
 	Variance    float64
-	// Travel and Sweeps are the moves' progress at this β, and Steps counts all sweeps.
-	Travel        float64
+	// JumpDistance and Sweeps are the moves' progress at this β, and Steps counts all sweeps.
+	JumpDistance  float64
 	Sweeps, Steps int
 }
 
-// An annealing says how thoroughly to anneal.
-type annealing struct {
+type annealingConfig struct {
 	particles int // per population
 	move      move
-	// travel is how far particles move at each β. They then keep about
-	// exp(−travel) of their correlation with where they were resampled.
-	travel float64
-	// standIn says whether the move can use one.
-	standIn bool
+	// jumpDistance is how far particles move at each β. They then keep about
+	// exp(−jumpDistance) of their correlation with where they were resampled.
+	jumpDistance float64
+	approximate  bool // whether the move can use an approximate likelihood
 }
-
-const (
-	// survival is the share of the effective sample size that one rise of β keeps.
-	survival = 0.5
-	// hotBeta is the β below which the last mixture is kept for jumps.
-	hotBeta = 0.6
-	// maxSweeps bounds the moves at one β when they barely travel.
-	maxSweeps = 100
-)
 
 // mixed reports whether the particles are ready for the next β.
-func (a *annealer) mixed(plan annealing) bool {
-	return a.Particles != nil && (a.Travel >= plan.travel || a.Sweeps >= maxSweeps)
+func (a *annealer) mixed(c annealingConfig) bool {
+	const maxSweeps = 100 // for particles that barely move
+	return a.Particles != nil && (a.JumpDistance >= c.jumpDistance || a.Sweeps >= maxSweeps)
 }
 
-func (a *annealer) done(plan annealing) bool { return a.Kernel.Level.Beta == 1 && a.mixed(plan) }
+func (a *annealer) done(c annealingConfig) bool { return a.Kernel.Level.Beta == 1 && a.mixed(c) }
 
-// advance makes one sweep, at a new β if it is time.
-func (a *annealer) advance(r *run, plan annealing) {
-	k := &a.Kernel
-	if a.Particles == nil {
-		if particles, logShares, ok := r.scout(plan.particles); ok {
-			a.Particles, a.LogEvidence = particles, logShares
-			k.Level, a.Travel = tempered(0), plan.travel
-			a.Variance = (1 - math.Exp(logMeanExp(a.LogEvidence))) / float64(r.Populations*len(particles[0]))
+// advance makes one sweep, at a new β if it is time, and may search for modes
+// after the last. It returns a result only if the budget ends before the annealing.
+func (a *annealer) advance(r *run, c annealingConfig, searchModes bool) *Result {
+	if a.Particles != nil {
+		if a.mixed(c) {
+			a.raiseBeta(r, c)
 		}
-		return
+		a.Kernel.restoreApproximation(r)
+		a.JumpDistance += a.tuningSweep(r, c.move, a.Particles)
+		a.Sweeps++
+	} else if particles, logShares, ok := r.explorePrior(c.particles); ok {
+		a.Particles, a.LogEvidence, a.Kernel.Level, a.JumpDistance = particles, logShares, tempered(0), c.jumpDistance
+		a.Variance = (1 - math.Exp(numeric.LogMeanExp(logShares))) / float64(r.Populations*len(particles[0]))
 	}
-	if a.mixed(plan) {
-		a.cool(r, plan.particles)
-		if plan.standIn {
-			k.approximate(r, slices.Concat(a.Particles...))
-		}
+	switch done := a.done(c); {
+	case done && searchModes:
+		a.searchModes(r)
+	case !done && r.budgetSpent():
+		return r.unfinished(a.Particles)
 	}
-	k.prepare(r)
-	ts := r.sweep(func(i int, w *worker, ts *tallies) { plan.move(w, k, a.Particles[i], ts) })
-	k.tune(ts)
-	a.Travel += ts.total().Travel / float64(r.Populations*plan.particles)
-	a.Sweeps++
+	return nil
+}
+
+// tuningSweep moves every point once, tunes the kernel, and returns the mean jump distance.
+func (a *annealer) tuningSweep(r *run, m move, populations [][]*point) float64 {
+	stats := r.sweep(func(i int, w *worker, stats *sweepStats) { m(w, &a.Kernel, populations[i], stats) })
+	a.Kernel.tune(stats)
 	a.Steps++
+	return stats.total().JumpDistance / float64(r.Populations*len(populations[0]))
 }
 
-// cool raises β as far as survival allows, refits the kernel and resamples.
-func (a *annealer) cool(r *run, particles int) {
-	all := slices.Concat(a.Particles...)
-	like := make([]float64, len(all))
-	for i, p := range all {
-		like[i] = p.Like
+// raiseBeta takes the next step in β, refits the kernel and resamples.
+func (a *annealer) raiseBeta(r *run, c annealingConfig) {
+	const temperedBeta = 0.6 // the last mixture below it stays in the proposal
+	k, all := &a.Kernel, slices.Concat(a.Particles...)
+	like, beta := lists.Map(all, (*point).like), k.Level.Beta
+	step := betaStep(like, 1-beta)
+	logWeights := floats.ScaleTo(like, step, like)
+	weights := numeric.Weights(logWeights)
+	a.Variance += 1/numeric.KishESS(weights) - 1/float64(len(all))
+	if k.Level.Beta += step; step == 1-beta {
+		k.Level.Beta = 1
 	}
-	beta := a.Kernel.Level.Beta
-	rise := nextRise(like, 1-beta)
-	logWeights := floats.ScaleTo(like, rise, like)
-	weights := relative(logWeights)
-	a.Variance += 1/kish(weights) - 1/float64(len(all))
-	if a.Kernel.Level.Beta += rise; rise == 1-beta {
-		a.Kernel.Level.Beta = 1
+	if beta > 0 && beta < temperedBeta && k.Level.Beta >= temperedBeta && r.dim <= fewParameters {
+		k.Tempered = *k.Mixture
 	}
-	if beta > 0 && beta < hotBeta && a.Kernel.Level.Beta >= hotBeta && r.dim <= fewParameters {
-		a.Kernel.Hot = *a.Kernel.Parts
-	}
-	a.Kernel.refit(all, weights)
+	k.refit(all, weights)
 
 	n := len(a.Particles[0])
 	r.each(func(i int, w *worker) {
 		own := logWeights[i*n : (i+1)*n]
-		a.LogEvidence[i] += logMeanExp(own)
-		a.Particles[i] = cloneAll(resample(a.Particles[i], relative(own), particles, w.rand))
+		a.LogEvidence[i] += numeric.LogMeanExp(own)
+		a.Particles[i] = cloneAll(weightedSample{a.Particles[i], own}.resample(c.particles, w.rand))
 	})
-	a.Travel, a.Sweeps = 0, 0
+	a.JumpDistance, a.Sweeps = 0, 0
+	if c.approximate {
+		k.fitApproximation(r, slices.Concat(a.Particles...))
+	}
 }
 
-// nextRise returns the largest rise of β, up to most, that keeps the share
-// survival of the sample. It bisects the logarithm, since under a wide prior the
-// first rise may be of any order of magnitude.
-func nextRise(like []float64, most float64) float64 {
+// betaStep returns the largest step, up to most, that keeps half of the effective
+// sample size. It bisects the logarithm, since under a wide prior the first step
+// may be of any order of magnitude.
+func betaStep(like []float64, most float64) float64 {
 	top, weights := slices.Max(like), make([]float64, len(like))
-	keeps := func(rise float64) bool {
+	keepsHalf := func(step float64) bool {
 		for i, l := range like {
-			weights[i] = math.Exp(rise * (l - top))
+			weights[i] = math.Exp(step * (l - top))
 		}
-		return kish(weights) >= survival*float64(len(like))
+		return numeric.KishESS(weights) >= float64(len(like))/2
 	}
-	if keeps(most) {
+	if keepsHalf(most) {
 		return most
 	}
 	// At the lower end no two weights differ by more than a tenth.
 	low, high := math.Log(0.1/(top-slices.Min(like))), math.Log(most)
 	for low = max(low, math.Log(math.SmallestNonzeroFloat64)); high-low > 0.02; {
-		if middle := (low + high) / 2; keeps(math.Exp(middle)) {
+		if middle := (low + high) / 2; keepsHalf(math.Exp(middle)) {
 			low = middle
 		} else {
 			high = middle
@@ -131,40 +129,11 @@ func nextRise(like []float64, most float64) float64 {
 	return math.Exp(low)
 }
 
-// evidence averages the populations' estimates. The error is the larger of
-// their scatter, which is noisy, and of what the weights alone imply, widened
-// for the correlation that the moves leave.
-func (a *annealer) evidence(plan annealing) *Evidence {
-	left := math.Exp(-plan.travel)
+// evidence averages the populations' estimates. Their scatter is a noisy measure
+// of the error, so the error is at least what the weights imply, widened for the
+// correlation that the moves leave.
+func (a *annealer) evidence(c annealingConfig) *Evidence {
+	rho := math.Exp(-c.jumpDistance)
 	scatter := stat.Variance(a.LogEvidence, nil) / float64(len(a.LogEvidence))
-	return &Evidence{logMeanExp(a.LogEvidence), math.Sqrt(max(scatter, a.Variance*(1+left)/(1-left)))}
-}
-
-func logMeanExp(values []float64) float64 {
-	return floats.LogSumExp(values) - math.Log(float64(len(values)))
-}
-
-// relative returns weights from their logarithms, the largest being 1.
-func relative(logWeights []float64) []float64 {
-	top, weights := slices.Max(logWeights), make([]float64, len(logWeights))
-	for i, l := range logWeights {
-		weights[i] = math.Exp(l - top)
-	}
-	return weights
-}
-
-// resample picks n of the points systematically, in their order.
-func resample(points []*point, weights []float64, n int, src *rand.Rand) []*point {
-	spacing := floats.Sum(weights) / float64(n)
-	picked := make([]*point, n)
-	at, ahead := 0, weights[0]-spacing*src.Float64()
-	for i := range picked {
-		for ahead <= 0 && at+1 < len(points) {
-			at++
-			ahead += weights[at]
-		}
-		picked[i] = points[at]
-		ahead -= spacing
-	}
-	return picked
+	return &Evidence{numeric.LogMeanExp(a.LogEvidence), math.Sqrt(max(scatter, a.Variance*(1+rho)/(1-rho)))}
 }

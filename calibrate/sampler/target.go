@@ -34,12 +34,12 @@ type Differentiable interface {
 	Gradients() (prior, likelihood Gradient)
 }
 
-// Approximable is a [Target] with a cheap stand-in for its log likelihood.
-// Samplers use the stand-in only to propose moves, and accept them on the exact
+// Approximable is a [Target] with a cheap approximate log likelihood.
+// Samplers use that only to propose moves, and accept them on the exact
 // density, so its errors cost efficiency and never accuracy.
 type Approximable interface {
 	Target
-	// Approximate returns a deterministic stand-in that is best near the given
+	// Approximate returns a deterministic approximation that is best near the given
 	// points, or nil when there is none.
 	Approximate(near *mat.Dense) Gradient
 }

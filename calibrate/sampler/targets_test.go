@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // flat is a likelihood under a uniform prior on a box, perhaps cut by a constraint.
@@ -73,13 +74,13 @@ func (s smooth) Gradients() (prior, likelihood Gradient) {
 		}
 }
 
-// sketched adds a stand-in that is wrong by a ripple along the first parameter.
-type sketched struct {
+// approximated adds an approximation that is wrong by a ripple along the first parameter.
+type approximated struct {
 	smooth
 	ripple, waves float64
 }
 
-func (s sketched) Approximate(*mat.Dense) Gradient {
+func (s approximated) Approximate(*mat.Dense) Gradient {
 	_, exact := s.Gradients()
 	return func(dst []float64, grad, x *mat.Dense) {
 		exact(dst, grad, x)
@@ -94,7 +95,7 @@ func (s sketched) Approximate(*mat.Dense) Gradient {
 // logNormal returns log N(x; mean, sd²) and its derivative.
 func logNormal(x, mean, sd float64) (value, slope float64) {
 	u := (x - mean) / sd
-	return -u*u/2 - math.Log(sd) - logSqrt2Pi, -u / sd
+	return -u*u/2 - math.Log(sd) - numeric.LogSqrt2Pi, -u / sd
 }
 
 // A shape is a target with known answers.
@@ -149,7 +150,7 @@ func banana(bend, width float64) shape {
 func twoModes(dim int, narrow float64) shape {
 	const wide = 0.3
 	f := cube(dim, -10, 10, func(grad, x []float64) float64 {
-		a, b := math.Log(0.3)-float64(dim)*(math.Log(narrow)+logSqrt2Pi), math.Log(0.7)-float64(dim)*(math.Log(wide)+logSqrt2Pi)
+		a, b := math.Log(0.3)-float64(dim)*(math.Log(narrow)+numeric.LogSqrt2Pi), math.Log(0.7)-float64(dim)*(math.Log(wide)+numeric.LogSqrt2Pi)
 		for _, v := range x {
 			a, b = a-(v+5)*(v+5)/(2*narrow*narrow), b-(v-5)*(v-5)/(2*wide*wide)
 		}
@@ -266,7 +267,7 @@ func lowered(s shape, by float64) shape {
 
 // emulated is like a calibration: 17 parameters, of which the data pin down
 // seven slightly curved combinations and leave the rest nearly flat.
-func emulated() sketched {
+func emulated() approximated {
 	const dim = 17
 	widths := []float64{0.02, 0.03, 0.04, 0.06, 0.08, 0.12, 0.2}
 	var mix [7][dim]float64
@@ -287,7 +288,7 @@ func emulated() sketched {
 		}
 		return sum
 	})
-	return sketched{smooth{f}, 0.5, 20}
+	return approximated{smooth{f}, 0.5, 20}
 }
 
 // conjugate has unbounded and half-bounded priors, and no gradients: x ~ N(0, 1)

@@ -1,16 +1,14 @@
 package sampler
 
-import "slices"
-
 // tempering is parallel tempering. The ladder is the one that annealing finds,
 // on which neighbours overlap equally, and each rung keeps the kernel that was
 // tuned there. Even and odd pairs swap in turn (Syed et al. 2022).
 type tempering struct {
 	Annealer annealer
 	// Rungs runs from the prior to the posterior.
-	Rungs  []*rung
-	Sweeps int
-	Record record
+	Rungs    []*rung
+	Sweeps   int
+	Recorder recorder
 }
 
 type rung struct {
@@ -20,37 +18,31 @@ type rung struct {
 
 func (t *tempering) advance(r *run) (*Result, error) {
 	const warmUp = 32 // sweeps
-	plan := thoroughAnnealing(r)
-	plan.move, plan.standIn = blendWithoutGradients, false
-	a := &t.Annealer
-	if !a.done(plan) {
-		if a.advance(r, plan); a.mixed(plan) {
-			if a.done(plan) {
-				a.hunt(r)
-			}
+	a, c := &t.Annealer, fullAnnealing(r)
+	c.move, c.approximate = compositeWithoutGradients, false
+	if !a.done(c) {
+		result := a.advance(r, c, true)
+		if result == nil && a.mixed(c) {
 			t.addRung(r)
 		}
-		if r.spent() && !a.done(plan) {
-			return r.unfinished(a.Particles), nil
-		}
-		return nil, nil
+		return result, nil
 	}
-	if t.Sweeps < warmUp && !r.spent() {
+	if t.Sweeps < warmUp && !r.budgetSpent() {
 		t.Sweeps++
 		r.sweep(t.step)
 		return nil, nil
 	}
 	coldest := t.Rungs[len(t.Rungs)-1]
-	result := t.Record.extend(r, coldest.Walkers, func(i int, w *worker, ts *tallies, steps int, after func()) {
+	result := t.Recorder.extend(r, coldest.Walkers, func(i int, w *worker, stats *sweepStats, steps int, afterStep func()) {
 		for range steps {
-			t.step(i, w, ts)
-			after()
+			t.step(i, w, stats)
+			afterStep()
 		}
 	})
-	if result == nil || !result.Converged && !r.spent() {
+	if !r.final(result) {
 		return nil, nil
 	}
-	result.BurnIn, result.Evidence = a.Steps+t.Sweeps, r.bridge(coldest.Kernel.Jumps, result, a.evidence(plan))
+	result.BurnIn, result.Evidence = a.Steps+t.Sweeps, r.bridge(coldest.Kernel.Proposal, result, a.evidence(c))
 	return result, nil
 }
 
@@ -58,23 +50,20 @@ func (t *tempering) advance(r *run) (*Result, error) {
 func (t *tempering) addRung(r *run) {
 	added := &rung{t.Annealer.Kernel, make([][]*point, r.Populations)}
 	for i, particles := range t.Annealer.Particles {
-		added.Walkers[i] = cloneAll(resample(particles, slices.Repeat([]float64{1}, len(particles)), lanes, r.workers[i].rand))
+		added.Walkers[i] = cloneAll(equallyWeighted(particles).resample(lanes, r.workers[i].rand))
 	}
 	t.Rungs = append(t.Rungs, added)
 }
 
 // step draws the hottest walkers afresh from the prior, moves the others, and swaps.
-func (t *tempering) step(i int, w *worker, ts *tallies) {
-	fresh := w.spare(0, lanes)
-	w.drawPrior(fresh)
-	w.evaluate(fresh)
-	for n, p := range fresh {
-		if p.Like > impossible {
+func (t *tempering) step(i int, w *worker, stats *sweepStats) {
+	for n, p := range w.samplePrior(lanes) {
+		if p.Like > logZero {
 			t.Rungs[0].Walkers[i][n].set(p)
 		}
 	}
 	for _, rung := range t.Rungs[1:] {
-		blendWithoutGradients(w, &rung.Kernel, rung.Walkers[i], ts)
+		compositeWithoutGradients(w, &rung.Kernel, rung.Walkers[i], stats)
 	}
 	for parity := range 2 {
 		for n := parity; n+1 < len(t.Rungs); n += 2 {

@@ -2,116 +2,48 @@ package sampler
 
 import (
 	"math"
+	"reflect"
 	"slices"
+
+	"github.com/emucal/emucal/calibrate/sampler/internal/transform"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
-// recruit picks each population's walkers from its particles.
+// selectWalkers picks each population's walkers from its particles, usually at random.
 //
-// For a move that crosses between modes they are a fair sample. A local move
-// would keep whatever shares of the modes it began with, and populations would
-// seem to agree. So each of its populations starts in one spot, as far as can be
-// from the others', and R-hat shows whether they meet.
-func (m *markov) recruit(r *run, plan recipe) {
-	a := &m.Annealer
-	if a.Kernel.Found.Parts == nil { // or else the particles are no fair sample
+// A local move would keep the shares of the modes that it began with, and its
+// populations would seem to agree. So each of them starts in one place, as far as
+// possible from the others, and R-hat shows whether they meet.
+func (m *mcmc) selectWalkers(r *run, c chainConfig) {
+	a, k := &m.Annealer, &m.Annealer.Kernel
+	if k.Missed.Components == nil { // otherwise the particles are no fair sample
 		m.History = cloneAll(slices.Concat(a.Particles...))
 	}
-	var spots []*point
-	y := make([]float64, r.dim)
-	distance := func(p, q *point) float64 { return a.Kernel.Whole.solve(y, p.Z, q.Z) }
+	var starts []*point
 	for i, particles := range a.Particles {
-		r.workers[i].rand.Shuffle(len(particles), func(a, b int) { particles[a], particles[b] = particles[b], particles[a] })
-		if plan.local {
-			spot := remotest(particles, spots, &a.Kernel, r.workers[i])
-			spots = append(spots, spot)
-			sortBy(particles, func(p *point) float64 { return distance(p, spot) })
+		w := r.workers[i]
+		w.rand.Shuffle(len(particles), reflect.Swapper(particles))
+		if c.local {
+			start := w.farthestParticle(k, particles, starts)
+			starts = append(starts, start)
+			lists.SortBy(particles, func(p *point) float64 { return k.Global.SquaredDistance(w.y, p.Z, start.Z) })
 		}
-		m.Walkers = append(m.Walkers, particles[:plan.walkers:plan.walkers])
+		m.Walkers = append(m.Walkers, particles[:c.walkers:c.walkers])
 	}
 	a.Particles = nil
 }
 
-// warmUp makes one sweep that tunes the step sizes. After plan.warmUp of travel
-// it fits the kernel to all that it has seen, and tunes a little longer.
-func (m *markov) warmUp(r *run, plan recipe) {
-	const (
-		spacing    = 0.5 // of the travel between positions kept
-		lastSweeps = 6   // that tune the step sizes to the last fit
-		patience   = 50  // sweeps per unit of travel, when the walkers barely move
-	)
-	k := &m.Annealer.Kernel
-	ts := r.sweep(func(i int, w *worker, ts *tallies) { plan.move(w, k, m.Walkers[i], ts) })
-	k.tune(ts)
-	m.Annealer.Steps++
-	if m.Fitted {
-		m.Sweeps++
-		m.Warm = m.Sweeps >= lastSweeps
-		return
-	}
-	before := m.Travel
-	m.Travel += min(max(ts.total().Travel/float64(r.Populations*plan.walkers), 1/float64(patience+2*r.dim)), 1)
-	if math.Floor(m.Travel/spacing) > math.Floor(before/spacing) {
-		m.History = append(m.History, cloneAll(slices.Concat(m.Walkers...))...)
-	}
-	if m.Travel >= plan.warmUp && m.History != nil {
-		m.refit(r, plan, m.History)
-	}
-}
-
-func (m *markov) refit(r *run, plan recipe, points []*point) {
-	k := &m.Annealer.Kernel
-	// With few parameters the mixture follows any shape, and the frames of modes
-	// that were found belong to unwarped coordinates.
-	if r.dim <= fewParameters || k.Found.Parts != nil {
-		k.refit(points, nil)
-	} else {
-		m.Warps = k.straighten(r.workers[0], points)
-		r.warps = m.Warps
-		for i, walkers := range m.Walkers {
-			m.Walkers[i] = r.relocated(walkers)
-		}
-	}
-	if plan.annealing.standIn && !plan.local {
-		k.approximate(r, points)
-	}
-	m.History, m.Sweeps, m.Fitted, m.Warm = nil, 0, true, false
-}
-
-// reconsider starts again from a kernel fitted to the draws, if these mix far
-// worse than the moves' travel promised: the walkers have then found something
-// that the warm-up did not. Each start lasts four times as long as the one before.
-func (m *markov) reconsider(r *run, plan recipe, result *Result) {
-	const (
-		firstPatience = 128
-		letDown       = 12 // travel per effective sample; 2 is usual
-		fitPoints     = 8192
-	)
-	kept := m.Record
-	if kept.Steps < max(m.Patience, firstPatience) || r.cost() > r.Budget/4 ||
-		r.Progress.ESS > float64(r.ESS)/3 || kept.Total.Travel < letDown*r.Progress.ESS {
-		return
-	}
-	m.Annealer.Kernel.Wary = true
-	m.refit(r, plan, r.points(result, fitPoints))
-	m.Patience = 4 * kept.Steps
-	m.Annealer.Steps += kept.Steps
-	m.Record = record{}
-}
-
-// remotest returns a particle from the part of the mixture whose centre is
-// farthest from the spots, among the parts that hold a fair number of them.
-func remotest(particles, spots []*point, k *kernel, w *worker) *point {
-	frames := w.frame(k, particles, true)
-	members := make([]int, len(k.Parts.Parts))
+// farthestParticle returns a particle of the mixture's component whose mean is
+// farthest from the others. Components with very few particles are passed over.
+func (w *worker) farthestParticle(k *kernel, particles, others []*point) *point {
+	precond, members := w.precondition(k, particles, true), make([]int, len(k.Mixture.Components))
 	best, farthest := particles[0], 0.0
 	for i, p := range particles {
-		if members[frames.parts[i]]++; members[frames.parts[i]] != lanes/4 || len(spots) == 0 {
+		if members[precond.components[i]]++; members[precond.components[i]] != lanes/4 || len(others) == 0 {
 			continue
 		}
-		nearest := math.Inf(1)
-		for _, spot := range spots {
-			nearest = min(nearest, k.Whole.solve(w.vector(), frames.of(i).Mean, spot.Z))
-		}
+		nearest := slices.Min(lists.Map(others, func(q *point) float64 { return k.Global.SquaredDistance(w.y, precond.of(i).Mean, q.Z) }))
 		if nearest > farthest {
 			best, farthest = p, nearest
 		}
@@ -119,14 +51,98 @@ func remotest(particles, spots []*point, k *kernel, w *worker) *point {
 	return best
 }
 
-// sortBy sorts the points by a key that is computed once for each.
-func sortBy(points []*point, key func(*point) float64) {
-	order, original := make([]ranked, len(points)), slices.Clone(points)
-	for i, p := range points {
-		order[i] = ranked{key(p), i}
+// warmUp makes one sweep that tunes the step sizes. Once the walkers have covered
+// the jump distance c.warmUp, it fits the kernel to their history.
+func (m *mcmc) warmUp(r *run, c chainConfig) {
+	const spacing = 0.5 // jump distance between the positions kept
+	// Walkers that barely move must still finish.
+	minProgress := 1 / float64(50+2*r.dim)
+	distance := m.Annealer.tuningSweep(r, c.move, m.Walkers)
+	if m.Fitted {
+		m.Sweeps++
+		return
 	}
-	slices.SortStableFunc(order, byValue)
-	for i, o := range order {
-		points[i] = original[o.row]
+	before := m.JumpDistance
+	m.JumpDistance += numeric.Clamp(distance, minProgress, 1)
+	if math.Floor(m.JumpDistance/spacing) > math.Floor(before/spacing) {
+		m.History = append(m.History, cloneAll(slices.Concat(m.Walkers...))...)
 	}
+	if m.JumpDistance >= c.warmUp && m.History != nil {
+		m.refit(r, c, m.History)
+	}
+}
+
+func (m *mcmc) refit(r *run, c chainConfig, points []*point) {
+	k := &m.Annealer.Kernel
+	// With few parameters the mixture follows any shape. Missed modes were fitted
+	// in the present coordinates, which must then stay.
+	if r.dim <= fewParameters || k.Missed.Components != nil {
+		k.refit(points, nil)
+	} else {
+		m.Marginals = k.refitGaussianised(r.workers[0], points)
+		r.box.Marginals = m.Marginals
+		for i, walkers := range m.Walkers {
+			m.Walkers[i] = inCoordinates(r.box, walkers)
+		}
+	}
+	if !c.local {
+		k.fitApproximation(r, points)
+	}
+	m.History, m.Sweeps, m.Fitted = nil, 0, true
+}
+
+// restartIfSlow discards the draws and refits the kernel to them, if their ESS is
+// far below what their jump distance implies. The walkers have then found a region
+// that the warm-up missed. Each start lasts four times as long as the one before.
+func (m *mcmc) restartIfSlow(r *run, c chainConfig, result *Result) {
+	const (
+		minSteps, fitPoints = 128, 8192
+		slow                = 12 // jump distance per effective sample; 2 is usual
+	)
+	steps := m.Recorder.Steps
+	if steps < max(m.RestartAfter, minSteps) || r.cost() > r.Budget/4 ||
+		r.Progress.ESS > float64(r.ESS)/3 || m.Recorder.Total.JumpDistance < slow*r.Progress.ESS {
+		return
+	}
+	m.Annealer.Kernel.Restarted = true
+	m.refit(r, c, r.pointsOf(result, fitPoints))
+	m.RestartAfter, m.Annealer.Steps, m.Recorder = 4*steps, m.Annealer.Steps+steps, recorder{}
+}
+
+// inCoordinates returns copies of the points with the same X, and the Z of the given box.
+func inCoordinates(b transform.Box, points []*point) []*point {
+	return lists.Map(points, func(p *point) *point {
+		moved := p.clone().setX(b, p.X)
+		copy(moved.X, p.X)
+		return moved
+	})
+}
+
+// refitGaussianised refits the kernel in coordinates that make each marginal near
+// normal, and returns their maps. Such maps can also bend a straight ridge. If the
+// fit is better without them, it keeps that one and returns nil.
+func (k *kernel) refitGaussianised(w *worker, points []*point) []transform.Piecewise {
+	// In log density per point: what the single Gaussian must gain, and what the
+	// mixture may lose, as it does when it then needs fewer components.
+	const minGain, maxLoss = 0.05, 0.7
+	box := transform.Box{Low: w.box.Low, High: w.box.High}
+	points = inCoordinates(box, points)
+	for j := range w.dim {
+		box.Marginals = append(box.Marginals, transform.Gaussianise(lists.Map(points, func(p *point) float64 { return p.Z[j] })))
+	}
+	misfit := func(k *kernel, points []*point) (ofGaussian, ofMixture float64) {
+		k.refit(points, nil)
+		for _, p := range points {
+			ofGaussian += p.Jacobian / float64(len(points))
+			ofMixture += w.logWeight(tempered(0), k.Mixture, p) / float64(len(points))
+		}
+		return ofGaussian + k.Global.LogDet, ofMixture
+	}
+	other := *k
+	plainGaussian, plainMixture := misfit(k, points)
+	if ofGaussian, ofMixture := misfit(&other, inCoordinates(box, points)); ofGaussian < plainGaussian-minGain && ofMixture < plainMixture+maxLoss {
+		*k = other
+		return box.Marginals
+	}
+	return nil
 }

@@ -6,7 +6,13 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/calibrate/sampler/internal/mixture"
+	"github.com/emucal/emucal/calibrate/sampler/internal/transform"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // lanes is the batch size that vectorised targets are built for: any batch costs
@@ -15,29 +21,28 @@ const lanes = 16
 
 func wholeBatches(n int) int { return (n + lanes - 1) / lanes * lanes }
 
-// problem is a target with what it offers looked up once.
+// problem is a target with its optional features looked up once.
 type problem struct {
-	box
+	box                         transform.Box
 	target                      Target
 	dim                         int
 	priorGradient, likeGradient Gradient // nil when unknown
-	emulated                    bool     // whether the target has a stand-in
+	approximable                bool
 	// simulator replaces the log likelihood by minus the distance, for abc.
 	simulator Generative
 }
 
 func newProblem(t Target) *problem {
-	p := &problem{target: t}
-	p.low, p.high = t.Bounds()
-	p.dim = len(p.low)
+	low, high := t.Bounds()
+	p := &problem{target: t, dim: len(low), box: transform.Box{Low: low, High: high}}
 	if d, ok := t.(Differentiable); ok {
 		p.priorGradient, p.likeGradient = d.Gradients()
 	}
 	return p
 }
 
-// A worker evaluates and moves the points of one population. It holds nothing
-// that outlives a round but scratch space.
+// A worker evaluates and moves the points of one population. Between rounds it
+// keeps only scratch space.
 type worker struct {
 	*problem
 	rand *rand.Rand
@@ -46,131 +51,135 @@ type worker struct {
 	schedule *rand.Rand
 	counts   Evaluations
 	// err is the target's first error. From then on every point is rejected, and
-	// the driver ends the run after the round.
+	// the run ends after the round.
 	err error
 
+	// The batch that is being evaluated, with one row or value per point.
+	batch   []*point
 	x, grad mat.Dense
 	values  []float64
-	inside  []*point
-	spares  [2][]*point
-	paths   []*path
-	trees   []*tree
-	white   []float64
+
+	y            []float64 // scratch space for one position
+	scratchSets  [2][]*point
+	trajectories []*trajectory
+	trees        []*tree
 }
 
-// spare returns n scratch points from one of two sets.
-func (w *worker) spare(set, n int) []*point {
-	for len(w.spares[set]) < n {
+// scratch returns n reusable points from one of two sets.
+func (w *worker) scratch(set, n int) []*point {
+	for len(w.scratchSets[set]) < n {
 		p := newPoint(w.dim)
-		p.grad, p.slope, p.push = make([]float64, w.dim), make([]float64, w.dim), make([]float64, w.dim)
-		w.spares[set] = append(w.spares[set], p)
+		p.grad, p.dxdz, p.jacobianGrad = make([]float64, w.dim), make([]float64, w.dim), make([]float64, w.dim)
+		w.scratchSets[set] = append(w.scratchSets[set], p)
 	}
-	return w.spares[set][:n]
+	return w.scratchSets[set][:n]
 }
 
-// vector returns scratch space for one position.
-func (w *worker) vector() []float64 {
-	if w.white == nil {
-		w.white = make([]float64, w.dim)
+// scratchCopies returns scratch points at the given points' Z.
+func (w *worker) scratchCopies(set int, points ...*point) []*point {
+	copies := w.scratch(set, len(points))
+	for i, p := range copies {
+		copy(p.Z, points[i].Z)
 	}
-	return w.white
+	return copies
 }
 
-func (w *worker) reshape(m *mat.Dense, rows int) {
-	data := slices.Grow(m.RawMatrix().Data[:0], rows*w.dim)[:rows*w.dim]
-	m.SetRawMatrix(blas64.General{Rows: rows, Cols: w.dim, Stride: w.dim, Data: data})
-}
-
-// admit keeps the points in w.inside that pass the test, and lays them out as a
-// batch. It reports whether any are left.
-func (w *worker) admit(test func(*point) bool) bool {
-	before := len(w.inside)
-	w.inside = slices.DeleteFunc(w.inside, func(p *point) bool { return !test(p) })
-	n := len(w.inside)
-	if n < before || len(w.values) != n {
-		w.reshape(&w.x, n)
-		w.reshape(&w.grad, n)
+// dropFromBatch removes the rejected points, and reports whether any are left.
+func (w *worker) dropFromBatch(rejected func(*point) bool) bool {
+	w.batch = slices.DeleteFunc(w.batch, rejected)
+	n := len(w.batch)
+	if len(w.values) != n {
+		for _, m := range []*mat.Dense{&w.x, &w.grad} {
+			data := slices.Grow(m.RawMatrix().Data[:0], n*w.dim)[:n*w.dim]
+			m.SetRawMatrix(blas64.General{Rows: n, Cols: w.dim, Stride: w.dim, Data: data})
+		}
 		w.values = slices.Grow(w.values[:0], n)[:n]
-		for i, p := range w.inside {
+		for i, p := range w.batch {
 			copy(w.x.RawRowView(i), p.X)
 		}
 	}
 	return n > 0 && w.err == nil
 }
 
-// begin places the points, and lays out those that have a position.
-func (w *worker) begin(points []*point) bool {
+// startBatch computes the points' X from their Z, and makes a batch of those where it is finite.
+func (w *worker) startBatch(points []*point) bool {
 	for _, p := range points {
-		w.place(p)
-		p.Prior, p.Like = impossible, impossible
+		p.Jacobian, p.Prior, p.Like = w.box.Constrain(p.X, p.dxdz, p.jacobianGrad, p.Z), logZero, logZero
 	}
-	w.inside, w.values = append(w.inside[:0], points...), w.values[:0]
-	return w.admit(func(p *point) bool { return finite(p.Jacobian) })
+	w.batch, w.values = append(w.batch[:0], points...), w.values[:0]
+	return w.dropFromBatch(func(p *point) bool { return !numeric.Finite(p.Jacobian) })
 }
 
-// supported takes the prior from w.values, and lays out the points where it is positive.
-func (w *worker) supported() bool {
-	for i, p := range w.inside {
-		p.Prior = orImpossible(w.values[i])
+// storePrior takes the log prior from w.values, and keeps the points where it is finite.
+func (w *worker) storePrior() bool {
+	for i, p := range w.batch {
+		p.Prior = orLogZero(w.values[i])
 	}
-	return w.admit(func(p *point) bool { return p.Prior > impossible })
+	return w.dropFromBatch(func(p *point) bool { return p.Prior == logZero })
 }
 
-func orImpossible(logDensity float64) float64 {
-	if finite(logDensity) {
+func orLogZero(logDensity float64) float64 {
+	if numeric.Finite(logDensity) {
 		return logDensity
 	}
-	return impossible
+	return logZero
 }
 
-// screen completes points from their Z, all but the likelihood. It leaves those
-// inside the prior laid out, and reports whether there are any.
-func (w *worker) screen(points []*point) bool {
-	if !w.begin(points) {
+// evaluatePrior completes points from their Z, except for the likelihood. It
+// leaves those inside the prior in the batch, and reports whether there are any.
+func (w *worker) evaluatePrior(points []*point) bool {
+	if !w.startBatch(points) {
 		return false
 	}
 	w.target.LogPrior(w.values, &w.x)
-	return w.supported()
+	return w.storePrior()
 }
 
 // evaluate completes points from their Z, with the exact likelihood.
 func (w *worker) evaluate(points []*point) {
-	if !w.screen(points) {
+	if !w.evaluatePrior(points) {
 		return
 	}
-	w.likelihood(w.values, &w.x)
-	for i, p := range w.inside {
-		p.Like = orImpossible(w.values[i])
-	}
-}
-
-func (w *worker) likelihood(dst []float64, x *mat.Dense) {
-	w.counts.Exact += int64(len(dst))
+	w.counts.Exact += int64(len(w.batch))
 	if w.simulator == nil {
-		w.err = w.target.LogLikelihood(dst, x)
-		return
+		w.err = w.target.LogLikelihood(w.values, &w.x)
+	} else {
+		w.err = w.simulator.Distance(w.values, &w.x, lists.Map(w.batch, func(*point) uint64 { return w.rand.Uint64() }))
+		floats.Scale(-1, w.values)
 	}
-	seeds := make([]uint64, len(dst))
-	for i := range seeds {
-		seeds[i] = w.rand.Uint64()
-	}
-	w.err = w.simulator.Distance(dst, x, seeds)
-	for i := range dst {
-		dst[i] = -dst[i]
+	for i, p := range w.batch {
+		p.Like = orLogZero(w.values[i])
 	}
 }
 
-func (w *worker) normal(dst []float64) {
+// drawMixture sets the points' Z to draws from the mixture, and returns them.
+func (w *worker) drawMixture(m *mixture.Mixture, points []*point) []*point {
+	for _, p := range points {
+		m.Draw(p.Z, w.y, w.rand)
+	}
+	return points
+}
+
+// logWeight returns the log ratio of the level's density to the mixture's.
+func (w *worker) logWeight(l level, m *mixture.Mixture, p *point) float64 {
+	if density := l.logDensity(p); density > logZero {
+		return density - m.LogDensity(w.y, p.Z)
+	}
+	return logZero
+}
+
+// normal fills dst with unit normal draws, and returns it.
+func (w *worker) normal(dst []float64) []float64 {
 	for j := range dst {
 		dst[j] = w.rand.NormFloat64()
 	}
+	return dst
 }
 
 // accept is the Metropolis test. It rejects a ratio that is NaN.
 func (w *worker) accept(logRatio float64) bool { return logRatio > -w.rand.ExpFloat64() }
 
-// chance is the probability that accept passes.
-func chance(logRatio float64) float64 {
+func acceptProbability(logRatio float64) float64 {
 	if math.IsNaN(logRatio) {
 		return 0
 	}

@@ -1,6 +1,11 @@
 // Package lists holds the operations on slices that several packages share.
 package lists
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Pick returns the elements at the indices, or nil if there are no elements.
 func Pick[T any](from []T, indices []int) []T {
 	if len(from) == 0 {
@@ -20,4 +25,14 @@ func Map[S, T any](from []S, f func(S) T) []T {
 		mapped[i] = f(element)
 	}
 	return mapped
+}
+
+// SortBy sorts stably, by a key that is computed once for each element.
+func SortBy[T any](list []T, key func(T) float64) {
+	keys, order := Map(list, key), make([]int, len(list))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(keys[i], keys[j]) })
+	copy(list, Pick(list, order))
 }

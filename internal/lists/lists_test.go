@@ -13,3 +13,10 @@ func TestPick(t *testing.T) {
 		t.Errorf("an absent column gave %v", got)
 	}
 }
+
+func TestSortByIsStable(t *testing.T) {
+	words := []string{"ccc", "b", "dd", "a"}
+	if SortBy(words, func(s string) float64 { return float64(len(s)) }); !slices.Equal(words, []string{"b", "a", "dd", "ccc"}) {
+		t.Errorf("got %v", words)
+	}
+}

@@ -43,3 +43,10 @@ func TestThinningVisitsEveryWalkerEqually(t *testing.T) {
 		t.Error("thinned a matrix that was small enough")
 	}
 }
+
+func TestWeightsFarBelowTheSmallestFloat(t *testing.T) {
+	logs := []float64{-2000, -2000 + math.Log(3), math.Inf(-1)}
+	expect.Near(t, "sum", LogAdd(LogAdd(logs[0], logs[1]), logs[2]), -2000+math.Log(4), 1e-12)
+	expect.Near(t, "mean", LogMeanExp(logs), -2000+math.Log(4.0/3), 1e-12)
+	expect.Near(t, "ESS", KishESS(Weights(logs)), 1.6, 1e-12)
+}

@@ -1,4 +1,6 @@
-package sampler
+// Package diagnostics measures how far Monte Carlo draws can be trusted. With one
+// walker per chain its figures are those of Vehtari et al. (2021), as in ArviZ.
+package diagnostics
 
 import (
 	"cmp"
@@ -7,33 +9,38 @@ import (
 
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 const (
 	// worstRhat stands for an R-hat that is infinite or cannot be computed.
 	worstRhat = 100
-	// minSteps is the shortest chain whose halves have a variance.
-	minSteps = 4
+	// MinSteps is the shortest chain whose halves have a variance.
+	MinSteps = 4
 	tailMass = 0.05
 )
 
-// Diagnose judges any quantity computed from the draws, given one value per row
-// of r.Draws. With one walker per chain the figures are those of Vehtari et al.
-// (2021), as ArviZ computes them.
-func (r *Result) Diagnose(values []float64) Diagnostics {
-	return r.layout(len(values)).diagnose(values)
+// A Summary says how well one quantity was sampled.
+type Summary struct {
+	ESS     float64 `json:"ess"`      // bulk effective sample size
+	TailESS float64 `json:"tail_ess"` // the lesser of the 5% and 95% quantiles'
+	Rhat    float64 `json:"rhat"`     // rank-normalised and split, across populations
+	Tau     float64 `json:"tau"`      // integrated autocorrelation time, in draws of one walker
+	MCSE    float64 `json:"mcse"`     // Monte Carlo standard error of the mean
 }
 
-// layout is the shape of the draws once every chain is split in two.
-type layout struct {
+// A Layout is the shape of the draws once every chain is split in two.
+type Layout struct {
 	halves, steps, walkers int // steps in one half
 	// scores[k] is the normal score of rank 1 + k/2; tied values share half-integer ranks.
 	scores []float64
 }
 
-func (r *Result) layout(rows int) layout {
-	walkers := max(r.Walkers, 1)
-	l := layout{halves: 2 * r.Chains, steps: rows / (r.Chains * walkers) / 2, walkers: walkers}
+// NewLayout describes draws that are stored chain after chain. Within a chain,
+// draw t·walkers + w is step t of walker w.
+func NewLayout(draws, chains, walkers int) Layout {
+	l := Layout{halves: 2 * chains, steps: draws / (chains * walkers) / 2, walkers: walkers}
 	n := l.halves * l.steps * l.walkers
 	l.scores = make([]float64, max(2*n-1, 0))
 	for k := range n {
@@ -45,7 +52,7 @@ func (r *Result) layout(rows int) layout {
 }
 
 // split drops the middle step of chains of odd length.
-func (l layout) split(values []float64) []float64 {
+func (l Layout) split(values []float64) []float64 {
 	half := l.steps * l.walkers
 	kept := make([]float64, 0, l.halves*half)
 	for chain := range slices.Chunk(values, 2*len(values)/l.halves) {
@@ -59,11 +66,10 @@ type ranked struct {
 	row   int
 }
 
-func byValue(a, b ranked) int { return cmp.Compare(a.value, b.value) }
-
-func (l layout) diagnose(values []float64) Diagnostics {
-	if 2*l.steps < minSteps || slices.ContainsFunc(values, func(v float64) bool { return !finite(v) }) {
-		return Diagnostics{Rhat: worstRhat}
+// Diagnose summarises one value per draw.
+func (l Layout) Diagnose(values []float64) Summary {
+	if 2*l.steps < MinSteps || slices.ContainsFunc(values, numeric.NotFinite) {
+		return Summary{Rhat: worstRhat}
 	}
 	x := l.split(values)
 	n := len(x)
@@ -71,14 +77,14 @@ func (l layout) diagnose(values []float64) Diagnostics {
 	for i, v := range x {
 		order[i] = ranked{v, i}
 	}
-	slices.SortFunc(order, byValue)
+	slices.SortFunc(order, func(a, b ranked) int { return cmp.Compare(a.value, b.value) })
 	if order[0].value == order[n-1].value {
-		return Diagnostics{ESS: float64(n), TailESS: float64(n), Rhat: 1, Tau: 1}
+		return Summary{ESS: float64(n), TailESS: float64(n), Rhat: 1, Tau: 1}
 	}
 
 	series := make([]float64, n)
 	l.normalise(series, order)
-	d := Diagnostics{Rhat: l.rhat(series), ESS: l.ess(series), TailESS: math.Inf(1)}
+	d := Summary{Rhat: l.rhat(series), ESS: l.ess(series), TailESS: math.Inf(1)}
 	d.Tau = float64(n) / d.ESS
 	l.normalise(series, fold(order))
 	d.Rhat = max(d.Rhat, l.rhat(series))
@@ -98,7 +104,7 @@ func (l layout) diagnose(values []float64) Diagnostics {
 }
 
 // normalise replaces sorted values by the normal scores of their ranks.
-func (l layout) normalise(dst []float64, order []ranked) {
+func (l Layout) normalise(dst []float64, order []ranked) {
 	for first := 0; first < len(order); {
 		last := first
 		for last+1 < len(order) && order[last+1].value == order[first].value {
@@ -132,7 +138,7 @@ func fold(order []ranked) []ranked {
 // rhat compares the halves of the populations, each with its walkers pooled:
 // R̂² = (n − 1)/n + Var(means)/Mean(variances). With many walkers this is the
 // nested R-hat of Margossian et al. (2024). Walkers are never compared.
-func (l layout) rhat(x []float64) float64 {
+func (l Layout) rhat(x []float64) float64 {
 	n := l.steps * l.walkers
 	means, within := make([]float64, l.halves), 0.0
 	for h := range means {
@@ -145,5 +151,3 @@ func (l layout) rhat(x []float64) float64 {
 	}
 	return min(math.Sqrt(float64(n-1)/float64(n)+between/max(within, 0)), worstRhat)
 }
-
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

@@ -1,4 +1,4 @@
-package sampler
+package diagnostics
 
 import (
 	"math"
@@ -17,9 +17,9 @@ const directLags = 64
 // ess returns the effective sample size of the mean of split draws.
 //
 // Taking each walker as a chain gives a precise figure, but misses what a
-// population's walkers have in common. The series of population means sees that
-// too, with more noise, so it decides when it is lower beyond that noise.
-func (l layout) ess(x []float64) float64 {
+// population's walkers have in common. The series of population means includes
+// that but is noisier, so its figure is used only when it is significantly lower.
+func (l Layout) ess(x []float64) float64 {
 	if slices.Min(x) == slices.Max(x) {
 		return float64(len(x))
 	}
@@ -66,7 +66,7 @@ func geyer(x []float64, steps, walkers int) (ess, variance float64) {
 		tau += even
 	}
 	size := float64(len(x))
-	if steps <= minSteps {
+	if steps <= MinSteps {
 		tau = max(tau, 1+2*rho(1)) // too short for a single pair
 	}
 	return size / max(tau, 1/math.Log10(size)), variance

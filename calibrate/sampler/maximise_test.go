@@ -8,6 +8,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
+
+	"github.com/emucal/emucal/calibrate/sampler/internal/transform"
+	"github.com/emucal/emucal/internal/expect"
 )
 
 func mustMaximise(t *testing.T, target Target, s Search) *Optimum {
@@ -62,39 +65,23 @@ func TestMaximiseOnAwkwardShapes(t *testing.T) {
 	}
 }
 
-func TestFreeCoordinatesRoundTrip(t *testing.T) {
-	inf := math.Inf(1)
-	b := box{[]float64{-2, 1, -inf, -inf}, []float64{1e-3, inf, 5, inf}, []warp{{0.1, 0.9, 0.2, 0.5}, {}, {0, 0.2, 1, 0.2}, {3, 5, 1, 1}}}
+func TestGradientsPassThroughTransformsAndCorrections(t *testing.T) {
+	target := approximated{smooth{correlated(2).flat}, 0.5, 3}
+	w, l := expect.Must(newRun(target, Options{}, 1)).workers[0], tempered(0.7)
+	w.box.Marginals = []transform.Piecewise{{Centre: 0.1, Left: 0.9, Middle: 0.2, Right: 0.5}, {}}
+	approx := approximation{Mean: -3, SD: 2, Correction: transform.Piecewise{Centre: 0.2, Left: 0.7, Middle: 2, Right: 1.5}}.corrected(target.Approximate(nil))
 	rapid.Check(t, func(t *rapid.T) {
-		p, back := newPoint(4), newPoint(4)
-		p.slope, p.push = make([]float64, 4), make([]float64, 4)
-		copy(p.Z, rapid.SliceOfN(rapid.Float64Range(-5, 5), 4, 4).Draw(t, "z"))
-		b.place(p)
-		b.locate(back, p.X)
-		if !floats.EqualApprox(back.Z, p.Z, 1e-7) || math.Abs(math.Log(math.Abs(floats.Prod(p.slope)))-p.Jacobian) > 1e-10 {
-			t.Errorf("%+v came back as %+v", p, back)
-		}
-	})
-}
-
-func TestSteeringFollowsTheDensityThroughWarpsAndCorrections(t *testing.T) {
-	target := sketched{smooth{correlated(2).flat}, 0.5, 3}
-	p := newProblem(target)
-	p.warps = []warp{{0.1, 0.9, 0.2, 0.5}, {}}
-	standIn := correction{-3, 2, warp{0.2, 0.7, 2, 1.5}}.apply(target.Approximate(nil))
-	w, l := &worker{problem: p}, tempered(0.7)
-	rapid.Check(t, func(t *rapid.T) {
-		at, differenced := w.spare(0, 1), w.spare(1, 1)
+		at, differenced := w.scratch(0, 1), w.scratch(1, 1)
 		copy(at[0].Z, rapid.SliceOfN(rapid.Float64Range(-2, 2), 2, 2).Draw(t, "z"))
 		copy(differenced[0].Z, at[0].Z)
-		w.steer(at, l.Beta, standIn, nil)
+		w.evaluateGradient(at, l.Beta, approx, nil)
 		grad := make([]float64, 2)
 		for j := range grad {
 			const h = 1e-5
 			for _, sign := range []float64{-1, 1} {
 				differenced[0].Z[j] = at[0].Z[j] + sign*h
-				w.steer(differenced, l.Beta, standIn, nil)
-				grad[j] += sign * l.density(differenced[0]) / (2 * h)
+				w.evaluateGradient(differenced, l.Beta, approx, nil)
+				grad[j] += sign * l.logDensity(differenced[0]) / (2 * h)
 			}
 			differenced[0].Z[j] = at[0].Z[j]
 		}
@@ -102,15 +89,4 @@ func TestSteeringFollowsTheDensityThroughWarpsAndCorrections(t *testing.T) {
 			t.Errorf("gradient %v, by differences %v", at[0].grad, grad)
 		}
 	})
-}
-
-func TestDegenerateCloudsStillGiveAFrame(t *testing.T) {
-	for name, z := range map[string][][]float64{
-		"one point": {{1, 0}}, "a line": {{0, 0}, {1, 1}, {2, 2}, {3, 3}, {4, 4}, {5, 5}, {6, 6}}, "overflow": {{-1e300, 0}, {1e300, 1}},
-	} {
-		whole, parts := cloud{z, slices.Repeat([]float64{1}, len(z))}.fit(true)
-		if !finite(whole.LogDet) || len(parts.Parts) != 1 {
-			t.Errorf("%s: got %+v in %d parts", name, whole, len(parts.Parts))
-		}
-	}
 }

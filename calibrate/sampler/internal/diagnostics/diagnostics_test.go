@@ -1,4 +1,4 @@
-package sampler
+package diagnostics
 
 import (
 	"bytes"
@@ -11,16 +11,20 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/emucal/emucal/internal/expect"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/internal/testenv"
 )
+
+const populations, maxRhat = 4, 1.01
 
 // autoregressive returns four populations of unit normal walkers with lag-one
 // correlation rho. A share of each innovation's variance is common to a population.
 func autoregressive(seed uint64, steps, walkers int, rho, common float64) []float64 {
 	src := rng.New(seed, "test")
 	var values []float64
-	for range minPopulations {
+	for range populations {
 		now := make([]float64, walkers)
 		for t := range steps {
 			shared := src.NormFloat64()
@@ -36,8 +40,8 @@ func autoregressive(seed uint64, steps, walkers int, rho, common float64) []floa
 	return values
 }
 
-func diagnose(values []float64, walkers int) Diagnostics {
-	return (&Result{Chains: minPopulations, Walkers: walkers}).Diagnose(values)
+func diagnose(values []float64, walkers int) Summary {
+	return NewLayout(len(values), populations, walkers).Diagnose(values)
 }
 
 const arviz = `
@@ -61,12 +65,8 @@ func TestDiagnosticsAgreeWithArviZ(t *testing.T) {
 		autoregressive(4, 1000, 1, 0, 0), autoregressive(5, 2000, 1, 0.99, 0), autoregressive(6, 300, 1, -0.6, 0),
 		autoregressive(7, 20, 1, 0.3, 0), shifted, skewed, tied,
 	}
-	input, err := json.Marshal(cases)
-	if err != nil {
-		t.Fatal(err)
-	}
 	python := exec.CommandContext(t.Context(), testenv.Python(t, "arviz_stats"), "-c", arviz)
-	python.Stdin, python.Stderr = bytes.NewReader(input), t.Output()
+	python.Stdin, python.Stderr = bytes.NewReader(expect.Must(json.Marshal(cases))), t.Output()
 	output, err := python.Output()
 	var want [][]float64
 	if err != nil || json.Unmarshal(output, &want) != nil {
@@ -111,7 +111,7 @@ func TestRhatComparesPopulationsAndNotWalkers(t *testing.T) {
 	for i := range apart {
 		apart[i] += float64(i % walkers)
 	}
-	if d := diagnose(apart, walkers); d.Rhat > MaxRhat || d.ESS > 200 {
+	if d := diagnose(apart, walkers); d.Rhat > maxRhat || d.ESS > 200 {
 		t.Errorf("walkers stuck alike in every population: %+v, want a low R-hat and a low ESS", d)
 	}
 	floats.AddConst(0.6, values[:steps*walkers])
@@ -133,7 +133,7 @@ func TestDegenerateDrawsGiveFiniteDiagnostics(t *testing.T) {
 		"short": {stuck[:8], false}, "NaN": {slices.Repeat([]float64{math.NaN()}, 400), false},
 	} {
 		d := diagnose(c.values, 1)
-		if !finite(d.ESS+d.TailESS+d.Rhat+d.Tau+d.MCSE) || (d.Rhat < MaxRhat) != c.sound {
+		if !numeric.Finite(d.ESS+d.TailESS+d.Rhat+d.Tau+d.MCSE) || (d.Rhat < maxRhat) != c.sound {
 			t.Errorf("%s: %+v", name, d)
 		}
 	}
@@ -146,11 +146,11 @@ func TestParetoKFindsTheTailIndex(t *testing.T) {
 		for i := range logWeights {
 			logWeights[i] = k * src.ExpFloat64()
 		}
-		if got := paretoK(logWeights); math.Abs(got-k) > 0.15 {
+		if got := ParetoK(logWeights); math.Abs(got-k) > 0.15 {
 			t.Errorf("k̂ = %.2f, want %g", got, k)
 		}
 	}
-	if even, few := paretoK(make([]float64, 1000)), paretoK([]float64{0, 1}); even > 0 || few < maxParetoK {
+	if even, few := ParetoK(make([]float64, 1000)), ParetoK([]float64{0, 1}); even > 0 || few < 0.7 {
 		t.Errorf("k̂ is %g for equal weights and %g for two", even, few)
 	}
 }

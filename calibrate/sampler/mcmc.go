@@ -1,0 +1,103 @@
+package sampler
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/emucal/emucal/calibrate/sampler/internal/transform"
+)
+
+// mcmc runs every Markov chain method. It anneals from the prior and warms up a
+// few walkers of each population. Then it freezes the kernel and records their steps.
+type mcmc struct {
+	Annealer annealer
+	Walkers  [][]*point
+	// History holds positions from the warm-up, and JumpDistance is its progress.
+	// Sweeps counts from the kernel's last fit.
+	History      []*point
+	JumpDistance float64
+	Sweeps       int
+	Fitted       bool
+	Marginals    []transform.Piecewise
+	Recorder     recorder
+	// RestartAfter is the number of steps after which chains that mix poorly are tuned again.
+	RestartAfter      int
+	CostAtConvergence int64
+
+	config func(r *run) chainConfig
+}
+
+func chains(config func(r *run) chainConfig) func() algorithm {
+	return func() algorithm { return &mcmc{config: config} }
+}
+
+func (m *mcmc) advance(r *run) (*Result, error) {
+	const finalSweeps = 6 // tune the step sizes to the last fit
+	c, a := m.config(r), &m.Annealer
+	if r.Quick {
+		c = c.quick(r)
+	}
+	r.box.Marginals = m.Marginals
+	if m.Walkers == nil {
+		result := a.advance(r, c.annealing, c.searchModes)
+		if a.done(c.annealing) {
+			m.selectWalkers(r, c)
+		}
+		return result, nil
+	}
+	a.Kernel.restoreApproximation(r)
+	if m.Sweeps < finalSweeps && !r.budgetSpent() {
+		m.warmUp(r, c)
+		return nil, nil
+	}
+	if c.multiStep == nil {
+		c.multiStep = c.move.repeat
+	}
+	m.Recorder.RoundSteps = max(m.Recorder.RoundSteps, c.minRoundSteps)
+	result := m.Recorder.extend(r, m.Walkers, func(i int, w *worker, stats *sweepStats, steps int, afterStep func()) {
+		c.multiStep(w, &a.Kernel, m.Walkers[i], stats, steps, afterStep)
+	})
+	if result != nil && !r.final(result) {
+		m.restartIfSlow(r, c, result)
+		return nil, nil
+	}
+	if result == nil || c.refineSD && m.needsBetterSD(r, result) {
+		return nil, nil
+	}
+	result.BurnIn = a.Steps
+	// A divergence matters only if no other kind of move can reach that region.
+	if n := m.Recorder.Total.Divergences; c.local && n > 0 {
+		result.Divergences = n
+		result.Warnings = append(result.Warnings, fmt.Sprintf(
+			"%d of %.0f trajectories diverged, so a narrow part of the posterior may be missed; compare with method: auto", n, m.Recorder.Total.Tries))
+	}
+	switch c.evidence {
+	case fromAnnealing:
+		result.Evidence = a.evidence(c.annealing)
+	case fromBridge:
+		result.Evidence = r.bridge(a.Kernel.Proposal, result, a.evidence(c.annealing))
+	}
+	return result, nil
+}
+
+// needsBetterSD reports whether a converged run should go on, within sdBudget.
+func (m *mcmc) needsBetterSD(r *run, result *Result) bool {
+	if m.CostAtConvergence = cmp.Or(m.CostAtConvergence, r.cost()); r.cost() >= min(sdBudget*m.CostAtConvergence, r.Budget) {
+		return false
+	}
+	for j := range r.dim {
+		squares := mat.Col(nil, j, result.Draws)
+		floats.AddConst(-stat.Mean(squares, nil), squares)
+		floats.Mul(squares, squares)
+		if result.Diagnose(squares).MCSE/stat.Mean(squares, nil)/2 > 1/math.Sqrt(float64(r.ESS)) {
+			m.Recorder.NextCheck = m.Recorder.Steps * 3 / 2
+			return true
+		}
+	}
+	return false
+}
