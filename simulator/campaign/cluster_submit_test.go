@@ -75,4 +75,5 @@ func TestAJobThatCannotStartIsExplained(t *testing.T) {
 	interrupt, _ := f.background(2)
 	eventually(t, "the reason is logged", func() bool { return f.logs.FilterMessageSnippet("(PartitionTimeLimit)").Len() == 1 })
 	_ = interrupt()
+	wantText(t, f.status().Note, "cannot start", "PartitionTimeLimit")
 }
