@@ -12,7 +12,7 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/emucal/emucal/pipeline.version=v{{ .Version }}"]
+    ldflags: ["-s -w -X github.com/emucal/emucal/internal/version.version=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

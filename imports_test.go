@@ -14,7 +14,8 @@ const module = "github.com/emucal/emucal/"
 // layers is the order of docs/architecture.md. A package imports only from its
 // own layer and from later ones. It belongs to the longest entry that holds it.
 var layers = []string{
-	"cmd", "bench", "workflows", "pipeline", "pipeline/workflow", "internal/report", "calibrate", "emulator",
+	"cmd", "bench", "workflows", "pipeline/analysis", "pipeline/export", "pipeline", "pipeline/internal", "internal/report",
+	"pipeline/results", "pipeline/workflow", "calibrate", "emulator",
 	"simulator", "plugins", "calibrate/sampler", "design", "pca", "gp", "internal",
 }
 

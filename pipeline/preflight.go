@@ -8,114 +8,187 @@ import (
 	"slices"
 
 	"github.com/emucal/emucal/calibrate"
-	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
-	"github.com/emucal/emucal/internal/lists"
-	"github.com/emucal/emucal/internal/table"
+	"github.com/emucal/emucal/pipeline/internal/cache"
+	"github.com/emucal/emucal/pipeline/internal/posterior"
+	"github.com/emucal/emucal/pipeline/internal/simulation"
+	"github.com/emucal/emucal/pipeline/internal/waves"
+	"github.com/emucal/emucal/pipeline/results"
 )
 
-// preflight looks for every mistake that would stop a later step. It runs once,
-// before the first step that is out of date, so a run with nothing to do skips it.
-func (r *run) preflight(ctx context.Context) error {
-	if r.checked {
+// checkInputs looks for every mistake that would stop a later step. A run with nothing to do skips it.
+func (p *plan) checkInputs(ctx context.Context) error {
+	if p.checked {
 		return nil
 	}
-	for _, s := range r.Systems {
-		if err := cmp.Or(r.checkApart(s), r.checkFiles(s)); err != nil {
+	if err := p.checkApart(); err != nil {
+		return err
+	}
+	for _, s := range p.systems {
+		if err := p.checkFiles(s); err != nil {
 			return s.Locate(err)
 		}
 	}
-	if err := r.checkPosterior(); err != nil {
+	if err := p.checkPosterior(); err != nil {
 		return err
 	}
-	for _, s := range r.Systems { // last, since it may start programs
-		if s.Simulator != nil {
-			if err := r.checkSimulator(ctx, s); err != nil {
-				return s.Locate(err)
-			}
+	for _, s := range p.systems { // last, since it may start programs
+		if err := p.checkSimulator(ctx, s); err != nil {
+			return s.Locate(err)
 		}
 	}
-	r.checked = true
+	p.checked = true
 	return nil
 }
 
-func (r *run) reaches(stage string) bool { return order(r.options.Until) >= order(stage) }
-
-// checkFiles reads a system's data, and those of its tables that are yet to be imported.
-func (r *run) checkFiles(s *System) error {
-	if s.Data != nil {
-		if err := s.readData(); err != nil {
-			return err
-		}
-	} else if r.reaches("calibrate") {
-		return fault.Setting("data", "there are no measurements to calibrate to").
-			WithFix("Add data: {file: data.csv}, or build only the emulator with --until validate.")
-	}
-	if s.Emulator.None {
-		return nil
-	}
-	for _, set := range s.tableSets() {
-		_, reason, err := r.miss(s.importOutputs(set))
-		if err == nil && reason != "" {
-			_, err = s.readTables(set)
-		}
-		if err == nil {
-			err = s.checkDesign(set)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if err := r.checkWaves(s); err != nil {
-		return err
-	}
-	if !r.reaches("reduce") && !s.adaptive() {
-		return nil
-	}
-	if runs := s.imported[""]; runs != nil {
-		return emulator.CheckSize(runs.Outputs.RawMatrix().Rows, len(s.Space()), len(runs.Observables))
-	} else if s.Simulator == nil {
-		return nil
-	}
-	observables, err := s.observables()
-	return cmp.Or(err, emulator.CheckSize(s.Design.Points.Total(), len(s.Space()), len(observables)),
-		emulator.CheckSize(s.Design.Points.Total()+s.Design.Adaptive.Total(), len(s.Space()), len(observables)))
-}
-
-func (r *run) checkPosterior() error {
-	prior, err := calibrate.NewPrior(r.Workflow.Parameters.List, r.Workflow.Joint)
-	if err != nil {
-		return err
-	}
-	var data []*calibrate.Data
-	for _, s := range r.Systems {
-		if s.data != nil {
-			data = append(data, s.data)
-		}
-	}
-	return calibrate.Check(prior, r.Workflow.Sampler, data...)
+func (p *plan) reaches(stage string) bool {
+	return results.StageOf(p.options.Until) >= results.StageOf(stage)
 }
 
 // checkApart refuses input tables that the results could overwrite.
-func (r *run) checkApart(s *System) error {
-	results, err := os.Stat(r.folder.Dir)
+func (p *plan) checkApart() error {
+	out, err := os.Stat(p.folder.Dir)
 	if err != nil {
 		return nil // nothing lies in a folder that is yet to be made
 	}
-	names := []string{r.Workflow.Parameters.Table}
-	for _, set := range s.tableSets() {
-		names = slices.Concat(names, []string{set.Design}, set.Outputs, set.Errors)
-	}
-	if s.Data != nil {
-		names = slices.Concat(names, s.Data.Covariance, lists.Map(s.Data.File, func(f table.DataFile) string { return f.Path }))
-	}
-	paths, err := s.paths(names...)
+	paths, err := p.workflow.Inputs().Resolve(p.workflow.Dir())
 	for _, path := range paths {
 		target, _ := filepath.EvalSymlinks(path) // a missing file is reported when it is read
-		if dir, err := os.Stat(filepath.Dir(target)); err == nil && os.SameFile(dir, results) && filepath.Ext(target) == ".arrow" {
+		if dir, err := os.Stat(filepath.Dir(target)); err == nil && os.SameFile(dir, out) && filepath.Ext(target) == ".arrow" {
 			return fault.At(path, 0, "this input lies in the results folder, where it could be overwritten").
 				WithFix("Move it, or choose another folder with --out.")
 		}
 	}
 	return err
+}
+
+// checkFiles reads a system's data, and those of its tables that are yet to be imported.
+func (p *plan) checkFiles(s *system) error {
+	data, err := s.files.Data()
+	switch {
+	case err != nil:
+		return err
+	case s.Data == nil && p.reaches("calibrate"):
+		return fault.Setting("data", "there are no measurements to calibrate to").
+			WithFix("Add data: {file: data.csv}, or build only the emulator with --until validate.")
+	case s.Adaptive() && p.reaches("simulate") && slices.ContainsFunc(p.systems, func(s *system) bool { return s.Data == nil }):
+		return fault.Setting("design.adaptive", "adaptive waves are placed by the posterior, and there are no measurements").
+			WithFix("Add data: {file: data.csv}, or list the waves under `points`.")
+	}
+	var sizes []int // of the sets of runs on which an emulator is trained
+	observables := len(data.Stored.Observables)
+	if s.Designed() {
+		sizes = []int{s.Design.Points.Total() + s.Design.Adaptive.Total()}
+	}
+	if s.Adaptive() {
+		sizes = append(sizes, s.Design.Points.Total())
+	}
+	for _, set := range s.files.RunTables() {
+		if imported, err := cache.UpToDate(p.folder, p.importOutputs(s, set)); err != nil {
+			return err
+		} else if !imported {
+			runs, err := s.files.Runs(set)
+			if err != nil {
+				return err
+			} else if set.Tables == s.Runs {
+				sizes, observables = []int{runs.Outputs.Values.RawMatrix().Rows}, len(runs.Outputs.Names)
+			}
+		}
+		if err := s.files.CheckDesign(set); err != nil {
+			return err
+		}
+	}
+	for _, n := range sizes {
+		if p.reaches("reduce") || s.Adaptive() {
+			err = cmp.Or(err, s.Emulator.Options.CheckSize(n, len(s.Space()), observables))
+		}
+	}
+	return err
+}
+
+func (p *plan) checkPosterior() error {
+	prior, err := posterior.Prior(p.workflow)
+	if err != nil {
+		return err
+	}
+	var data []*calibrate.Data
+	for _, s := range p.systems {
+		if d, _ := s.files.Data(); d.Model != nil { // checkFiles has read it
+			data = append(data, d.Model)
+		}
+	}
+	return cmp.Or(calibrate.Check(prior, p.workflow.Sampler, data...))
+}
+
+// simulates reports whether a system's campaign may have runs to make.
+func (p *plan) simulates(s *system) (bool, error) {
+	if !s.Designed() {
+		return false, nil
+	}
+	var steps []cache.Step
+	for _, other := range p.systems {
+		if other == s || s.Adaptive() && other.Adaptive() {
+			steps = append(steps, p.design(other))
+		}
+	}
+	done, err := cache.UpToDate(p.folder, append(steps, p.simulation(s))...)
+	return !done, err
+}
+
+// checkSimulator finds the mistakes in a system's simulator before any run is spent.
+func (p *plan) checkSimulator(ctx context.Context, s *system) error {
+	if needed, err := p.simulates(s); err != nil || !needed && !s.Emulator.None {
+		return err
+	}
+	simulator, err := p.simulator(s, nil)
+	if err == nil {
+		err = s.Simulator.CheckPlaceholders(p.workflow.Dir(), s.Space())
+	}
+	switch {
+	case err != nil:
+		return err
+	case s.Emulator.None:
+		return simulator.CheckDirect(ctx)
+	}
+	return simulator.Campaign.Check(ctx)
+}
+
+// approveCampaigns refuses an edit that would leave any system's costly runs unused, before anything is written.
+func (p *plan) approveCampaigns(ctx context.Context) error {
+	if _, err := os.Stat(p.folder.Path(simulation.Folder)); err != nil && finishedCampaigns(p.folder) == nil || !p.reaches("simulate") {
+		return nil
+	}
+	for _, s := range p.systems {
+		needed, err := p.simulates(s)
+		if needed && err == nil {
+			var d *waves.Design
+			if d, err = p.planned(ctx, s); err == nil {
+				points, seeds := d.Planned(d.Points)
+				err = d.Campaign.Approve(ctx, points, seeds)
+			}
+		}
+		if err != nil {
+			return s.Locate(err)
+		}
+	}
+	return nil
+}
+
+// planned returns a system's campaign as the step that makes it will find it, with the adaptive waves that are already placed.
+func (p *plan) planned(ctx context.Context, s *system) (*waves.Design, error) {
+	stored, err := cache.UpToDate(p.folder, p.design(s))
+	var points simulation.Designs
+	if stored {
+		points, err = p.storedDesigns(s)
+	} else if err == nil {
+		points, err = p.draw(ctx, s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d, err := p.start(s, points, nil)
+	if err != nil {
+		return nil, err
+	}
+	return d, d.AddRecorded()
 }

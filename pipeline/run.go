@@ -3,95 +3,43 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
+	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
-	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/store"
+	"github.com/emucal/emucal/pipeline/internal/cache"
+	"github.com/emucal/emucal/pipeline/internal/publish"
+	"github.com/emucal/emucal/pipeline/results"
 	"github.com/emucal/emucal/pipeline/workflow"
 )
 
-// Options say how to run a workflow. None changes a result.
-type Options struct {
-	// Out is the results folder; by default, results/ beside the workflow file.
-	Out string
-	// Until is the last of the [Stages] to run; by default, all run.
-	Until string
-	// Jobs is the most simulator runs at once on this machine; by default, one a core.
-	Jobs int
-	// RetryFailed runs the simulator again where it failed before.
-	RetryFailed bool
-	// Rerun agrees to run the simulator anew after an edit has made finished runs unusable.
-	Rerun bool
-	// Emucal is the path of the emucal program, which serves bundled simulators
-	// and works on clusters. Without it, bundled simulators run in this process.
-	Emucal string
-	// Log gets a line for each stage that ran and, under a step's name, what
-	// happens within that step. It may be nil.
-	Log *zap.Logger
-	// Progress may be nil. It may be called from any goroutine.
-	Progress func(Progress)
-}
-
-// Progress says how far a step has come, or that it has ended.
-type Progress struct {
-	Step        string
-	Done, Total int
-	Note        string
-	Ended       bool
-}
-
-// ResultsDir returns the results folder of a workflow.
-func (o Options) ResultsDir(w *workflow.Workflow) string { return cmp.Or(o.Out, w.Path(defaultFolder)) }
-
-// run is one pass over a workflow's steps.
-type run struct {
-	*Results
-	options Options
-	log     *zap.Logger
-	checked bool // by preflight
-
-	posterior     *calibrate.Posterior
-	stopPosterior func() error
-}
-
-func newRun(w *workflow.Workflow, folder *store.Folder, o Options) *run {
-	o.Log = cmp.Or(o.Log, zap.NewNop())
-	if o.Progress == nil {
-		o.Progress = func(Progress) {}
-	}
-	r := &run{Results: newResults(w, folder, latest{}), options: o, log: o.Log}
-	r.Emucal = o.Emucal
-	return r
-}
-
 // Run brings a workflow's results up to date. Mistakes in the workflow and in
 // the files that it names are found before any simulator run is spent. A failed
-// check is no error: it shows in the verdict of [Results.Summary].
+// check is no error: it shows in the verdict of [results.Folder.Summary].
 func Run(ctx context.Context, w *workflow.Workflow, o Options) (_ *Results, err error) {
 	defer func() { err = w.Locate(err) }()
-	if o.Until = cmp.Or(o.Until, Stages[len(Stages)-1]); !slices.Contains(Stages, o.Until) {
-		return nil, fault.At("--until", 0, "there is no stage %q", o.Until).WithFix("The stages are %s.", strings.Join(Stages, ", "))
+	if o.Until = cmp.Or(o.Until, results.Stages[len(results.Stages)-1]); !slices.Contains(results.Stages, o.Until) {
+		return nil, fault.At("--until", 0, "there is no stage %q", o.Until).WithFix("The stages are %s.", strings.Join(results.Stages, ", "))
 	}
 	dir := o.ResultsDir(w)
+	if err := results.CheckOwned(dir); err != nil {
+		return nil, err
+	}
 	folder, err := store.Open(dir)
 	if folder == nil {
 		return nil, err
 	}
-	r := newRun(w, folder, o)
+	r := &run{plan: newPlan(w, folder, o)}
 	if err != nil { // a mistake in the input must not leave a new folder behind
-		if err := r.preflight(ctx); err != nil {
+		if err := r.checkInputs(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -107,51 +55,65 @@ func Run(ctx context.Context, w *workflow.Workflow, o Options) (_ *Results, err 
 	}
 	defer func() { closeLog(err) }()
 	// Another run may have ended since the manifest was first read.
-	if r.folder, err = store.Open(dir); errors.Is(err, store.ErrDamaged) {
-		r.log.Warn("the manifest is damaged, so everything but the simulator's runs is rebuilt")
+	if folder, err = store.Open(dir); errors.Is(err, store.ErrDamaged) {
+		r.options.Log.Warn("the manifest is damaged, so everything but the simulator's runs is rebuilt")
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	err = r.walk(ctx)
-	if r.stopPosterior != nil {
-		err = errors.Join(err, r.stopPosterior())
+	if err := r.takeOver(folder); err != nil {
+		return nil, err
 	}
-	return r.Results, err
+	if err = r.walk(ctx); err != nil && !r.begun && ctx.Err() == nil {
+		r.markRefused(ctx)
+	}
+	return r.results, err
 }
 
-// steps lists the graph, each step after those that it needs.
-func (r *run) steps() []step {
-	steps := []step{r.recordWorkflow()}
-	for _, s := range r.Systems {
-		if !s.Emulator.None {
-			steps = append(steps, r.runSteps(s)...)
-			if s.dataVetoTransforms() {
-				steps = append(steps, s.preferTransforms())
-			}
-			steps = append(steps, s.reduce(), s.train(), s.validate())
-		}
-		if s.Data != nil {
-			steps = append(steps, s.recordData())
-		}
-	}
-	if slices.ContainsFunc(r.Systems, (*System).adaptive) {
-		steps = append(steps, r.waves())
-	}
-	steps = append(steps, r.calibrate(), r.assess(), r.report())
-	slices.SortStableFunc(steps, func(a, b step) int { return order(a.name) - order(b.name) })
-	return steps
+// run is one pass over a plan's steps.
+type run struct {
+	*plan
+	// shown is what the folder showed of its earlier results.
+	shown *publish.Shown
+	// begun says that a step has had to run, so that the earlier results no longer stand.
+	begun bool
 }
 
-// order is the place of a step's stage, or −1 for a step outside the stages.
-func order(stepName string) int { return slices.Index(Stages, stageOf(stepName)) }
+// takeOver readies the folder's earlier results for comparison with this workflow, and makes none of their steps current.
+func (r *run) takeOver(folder *store.Folder) error {
+	earlier, err := results.Load(folder)
+	if err != nil {
+		earlier = nil // there are none, or they must be rebuilt anyway
+	} else {
+		cache.Rekey(folder, newPlan(earlier.Workflow, folder, Options{}).steps())
+		if file := earlier.Workflow.File(); otherFile(file, r.workflow.File()) {
+			r.options.Log.Warn(fmt.Sprintf("%s holds the results of %s, and these replace them; to keep both, add --out FOLDER", folder.Dir, file))
+		}
+	}
+	if err := waveRecords(folder, earlier).Mend(r.options.Log); err != nil {
+		return err
+	}
+	r.shown = publish.Note(folder, earlier)
+	folder.Manifest.Latest = store.Latest{Workflow: relative(folder.Dir, r.workflow.File()), Digests: cache.Digests}
+	r.use(folder)
+	return nil
+}
+
+// relative returns the path of a file from a folder.
+func relative(dir, file string) string {
+	dir, errDir := filepath.Abs(dir)
+	absolute, errFile := filepath.Abs(file)
+	if path, err := filepath.Rel(dir, absolute); cmp.Or(errDir, errFile, err) == nil {
+		return path
+	}
+	return file
+}
 
 func (r *run) walk(ctx context.Context) error {
 	steps := r.steps()
-	// The steps are in the order of their stages, after those that belong to none.
 	ahead := steps
-	for stage := -1; stage <= order(r.options.Until); stage++ {
+	for stage := -1; stage <= results.StageOf(r.options.Until); stage++ {
 		n := 0
-		for n < len(ahead) && order(ahead[n].name) == stage {
+		for n < len(ahead) && results.StageOf(ahead[n].Name) == stage {
 			n++
 		}
 		if err := r.doStage(ctx, ahead[:n]); err != nil {
@@ -159,58 +121,146 @@ func (r *run) walk(ctx context.Context) error {
 		}
 		ahead = ahead[n:]
 	}
-	// What lies past --until stays in use for as long as it is up to date.
-	for _, s := range ahead {
-		if _, reason, err := r.miss(s); err != nil || reason != "" {
-			break
-		}
-		r.latest.Steps = append(r.latest.Steps, stepState{Name: s.name, Cached: true})
+	if err := r.keepRest(ahead); err != nil {
+		return err
 	}
-	if !r.checked {
-		r.log.Info("everything is up to date")
+	if !r.begun {
+		r.options.Log.Info("everything is up to date")
 	}
-	r.noteLatest()
-	return errors.Join(r.folder.Save(), r.dropObsolete(steps))
+	return errors.Join(r.folder.Save(), r.rememberSimulators(), r.dropObsolete(steps))
 }
 
-// dropObsolete removes the files of steps that the workflow no longer has, such
-// as those of a removed system.
-func (r *run) dropObsolete(steps []step) error {
-	for _, name := range slices.Sorted(maps.Keys(r.folder.Manifest.Steps)) {
-		if r.staleAnalysis(name) || (order(name) >= 0 || stageOf(name) == dataStep) && !slices.ContainsFunc(steps, func(s step) bool { return s.name == name }) {
-			if err := r.folder.Drop(name); err != nil {
-				return err
+// keepRest leaves what lies past --until in use for as long as it is up to date.
+func (r *run) keepRest(steps []cache.Step) (err error) {
+	for _, s := range steps {
+		if _, reason, unread := r.miss(s); unread != nil || reason != "" {
+			if !r.begun {
+				err = r.shown.Withdraw()
+			}
+			_, errRestore := r.shown.Restore(r.results)
+			return errors.Join(err, errRestore)
+		}
+		cache.Reuse(r.folder, s)
+	}
+	return nil
+}
+
+// miss is [cache.Miss]. Before the report it looks for edits made meanwhile, and restores what was withdrawn needlessly.
+func (r *run) miss(s cache.Step) (store.Inputs, string, error) {
+	if s.Name != publish.ReportStep || !r.begun {
+		return cache.Miss(r.folder, s)
+	}
+	r.results.OutOfDate = outOfDate(r.folder, r.workflow, r.workflow.File())
+	changes, errRestore := r.shown.Restore(r.results)
+	inputs, reason, err := cache.Miss(r.folder, s)
+	if changes != nil {
+		reason = store.Changed(changes)
+	}
+	return inputs, reason, cmp.Or(errRestore, err)
+}
+
+// doStage brings the steps of one stage up to date. If any had to run, it logs a
+// line for the stage, with the reason if this was not the first time.
+func (r *run) doStage(ctx context.Context, steps []cache.Step) error {
+	var (
+		firstReason string
+		seconds     float64
+	)
+	for _, s := range steps {
+		inputs, reason, err := r.miss(s)
+		if err != nil {
+			return err
+		}
+		if reason == "" {
+			r.options.Log.Debug("up to date", zap.String("step", s.Name))
+			cache.Reuse(r.folder, s)
+			continue
+		}
+		if err := r.do(ctx, s, inputs, reason); err != nil {
+			return err
+		}
+		if slices.Contains(r.folder.Manifest.Latest.Steps, store.StepState{Name: s.Name}) { // it was not merely rechecked
+			firstReason, seconds = cmp.Or(firstReason, reason), seconds+r.folder.Manifest.Steps[s.Name].Seconds
+		}
+	}
+	if firstReason != "" && results.StageOf(steps[0].Name) >= 0 {
+		line := fmt.Sprintf("%-9s %.2fs", results.Stages[results.StageOf(steps[0].Name)], seconds)
+		if firstReason != store.NotRunYet {
+			line += ", " + firstReason
+		}
+		r.options.Log.Info(line)
+	}
+	return nil
+}
+
+// do runs a step that is out of date for that reason.
+func (r *run) do(ctx context.Context, s cache.Step, inputs store.Inputs, reason string) error {
+	if err := cmp.Or(ctx.Err(), r.begin(ctx)); err != nil {
+		return err
+	}
+	log := r.options.Log.Named(s.Name)
+	if results.StageOf(s.Name) < 0 {
+		log = zap.NewNop()
+	}
+	log.Debug("running", zap.String("because", reason))
+	progress, end := r.options.Track(s.Name)
+	defer end()
+	return cache.Do(ctx, r.folder, s, inputs, log, progress)
+}
+
+// begin comes before the first step that must run. It makes every check that could
+// refuse the run, and only then ends the earlier results' claim to be current.
+func (r *run) begin(ctx context.Context) error {
+	if r.begun {
+		return nil
+	}
+	if err := r.checkInputs(ctx); err != nil {
+		return err
+	}
+	if err := r.approveCampaigns(ctx); err != nil {
+		return err
+	}
+	r.begun = true
+	return errors.Join(r.shown.Withdraw(), r.folder.Save())
+}
+
+// markRefused has the report say so if a refused run leaves results that are out of date.
+func (r *run) markRefused(ctx context.Context) {
+	f, folder, err := open(r.folder.Dir)
+	if err == nil && f.OutOfDate != "" {
+		err = publish.MarkOutOfDate(ctx, folder, f)
+	}
+	r.options.Log.Debug("the run was refused", zap.NamedError("marking the report", err))
+}
+
+// rememberSimulators records the state of each simulator's files, also where no run was needed.
+func (r *run) rememberSimulators() error {
+	for _, s := range r.systems {
+		if s.Designed() && r.folder.Current(r.simulation(s).Name) || s.Emulator.None {
+			simulator, err := r.simulator(s, nil)
+			if err = cmp.Or(err, simulator.Campaign.Remember()); err != nil {
+				return s.Locate(err)
 			}
 		}
 	}
 	return nil
 }
 
-// noteLatest puts the steps that are known to be current into the manifest.
-func (r *run) noteLatest() {
-	r.latest.Workflow = r.Workflow.File()
-	dir, errDir := filepath.Abs(r.folder.Dir)
-	file, errFile := filepath.Abs(r.Workflow.File())
-	if relative, err := filepath.Rel(dir, file); cmp.Or(errDir, errFile, err) == nil {
-		r.latest.Workflow = relative
+// dropObsolete removes the files of steps that the workflow no longer has, and analyses of earlier results.
+func (r *run) dropObsolete(steps []cache.Step) error {
+	if r.results.Has(results.PosteriorFile.Name) {
+		cache.Checkpoint{Path: r.folder.Path(results.SamplerCheckpoint)}.Remove()
 	}
-	r.folder.Manifest.Latest, _ = json.Marshal(r.latest) // it holds only strings and booleans
-}
-
-// logToFolder also sends the log, in full and as JSON, to the results folder.
-func (r *run) logToFolder() (closeLog func(outcome error), err error) {
-	file, err := os.OpenFile(r.folder.Path(logFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o666)
-	if err != nil {
-		return nil, err
+	for _, name := range slices.Sorted(maps.Keys(r.folder.Manifest.Steps)) {
+		wanted := slices.ContainsFunc(steps, func(s cache.Step) bool { return s.Name == name })
+		if file, ok := strings.CutPrefix(name, results.AnalysisStep("")); ok {
+			wanted = r.results.Has(file) && r.folder.Check(file) == nil
+		}
+		if !wanted {
+			if err := r.folder.Drop(name); err != nil {
+				return err
+			}
+		}
 	}
-	encoding := zap.NewProductionEncoderConfig()
-	encoding.EncodeTime = zapcore.ISO8601TimeEncoder
-	core := zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(file), zap.DebugLevel)
-	// A full disk is reported once, by the step that fails, and not by every line of the log.
-	r.log = zap.New(zapcore.NewTee(r.log.Core(), core), zap.ErrorOutput(zapcore.AddSync(io.Discard)))
-	r.log.Debug("started", zap.String("version", Version()), zap.String("workflow", r.Workflow.File()))
-	return func(outcome error) {
-		zap.New(core).Info("ended", zap.Error(r.Workflow.Locate(outcome)))
-		_ = file.Close() // no result depends on the log
-	}, nil
+	return nil
 }

@@ -13,34 +13,32 @@ import (
 	"github.com/emucal/emucal/pipeline"
 )
 
-// analysis holds the flags that the commands closure, sensitivity, fit and compare share.
-type analysis struct {
-	cmd    *cobra.Command
-	asJSON bool
-	jobs   int
+// analysisFlags are those that the commands closure, sensitivity, fit and compare share.
+type analysisFlags struct {
+	cmd     *cobra.Command
+	asJSON  bool
+	options pipeline.Options
 }
 
-func (a *analysis) attach(cmd *cobra.Command) *cobra.Command {
+func (a *analysisFlags) attach(cmd *cobra.Command) *cobra.Command {
 	a.cmd, cmd.GroupID = cmd, groupResults
 	cmd.Flags().BoolVar(&a.asJSON, "json", false, "print JSON instead of tables")
-	cmd.Flags().IntVarP(&a.jobs, "jobs", "j", 0, "cores to use (default all)")
+	cmd.Flags().IntVarP(&a.options.Jobs, "jobs", "j", 0, "cores to use (default all)")
 	return cmd
 }
 
-// open reopens a results folder, with options that show warnings and progress.
-func (a *analysis) open(dir string) (*pipeline.Results, pipeline.Options, error) {
-	if err := limitCores(a.cmd, a.jobs); err != nil {
-		return nil, pipeline.Options{}, err
+// open reopens a results folder, and readies the options to analyse it.
+func (a *analysisFlags) open(dir string) (*pipeline.Results, error) {
+	if err := prepare(a.cmd, &a.options, false, false); err != nil {
+		return nil, err
 	}
-	console := newConsole(a.cmd.ErrOrStderr(), false, false)
-	results, err := openResults(dir)
-	return results, pipeline.Options{Log: console.log, Progress: console.progress}, err
+	return openResults(a.cmd, dir)
 }
 
 // print shows the result as JSON, or else the tables and then the findings.
-func (a *analysis) print(result any, tables []report.Table, findings []calibrate.Finding) error {
+func (a *analysisFlags) print(result any, tables []report.Table, findings []calibrate.Finding) error {
 	if a.asJSON {
-		return store.JSON(result)(a.cmd.OutOrStdout())
+		return store.WriteJSON(a.cmd.OutOrStdout(), result)
 	}
 	w := bufio.NewWriter(a.cmd.OutOrStdout())
 	for _, t := range tables {

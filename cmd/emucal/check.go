@@ -32,14 +32,13 @@ design's, and is kept if it is good. Under Slurm it is submitted like any other.
 		Example: "  emucal check demo",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			w, err := loadWorkflow(cmd, args[0], &options)
+			w, err := loadWorkflow(cmd, args[0], &options, false, false)
 			if err != nil {
 				return err
 			}
 			if local {
 				w.Executor = simulator.Executor{}
 			}
-			options.Log = newConsole(cmd.ErrOrStderr(), false, false).log
 			found, err := pipeline.Inspect(cmd.Context(), w, options, !noRun)
 			if err != nil {
 				return err
@@ -70,6 +69,9 @@ func printInputs(w io.Writer, found pipeline.Inspection) {
 	}
 	printWrapped(w, count(len(found.System.Parameters), "parameter")+": ", strings.Join(found.System.Names(), ", "))
 	fmt.Fprintf(w, "%s in the data\n", count(len(found.Needed), "observable"))
+	for _, line := range describeColumns(found.Columns) {
+		printWrapped(w, "  ", line)
+	}
 }
 
 func printTrial(w io.Writer, found pipeline.Inspection, executor simulator.Executor, jobs int) error {

@@ -6,13 +6,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report"
-	"github.com/emucal/emucal/pipeline"
+	"github.com/emucal/emucal/pipeline/analysis"
 )
 
 func closureCommand() *cobra.Command {
 	var (
-		a       analysis
+		a       analysisFlags
 		trials  int
 		certain bool
 	)
@@ -29,19 +30,15 @@ outcome joins the verdict and the report, and the exit status is 3 if it fails.`
 			if err := within("--trials", trials, 1, mostTrials, false); err != nil {
 				return err
 			}
-			results, options, err := a.open(args[0])
+			f, err := a.open(args[0])
 			if err != nil {
 				return err
 			}
-			result, err := results.Closure(cmd.Context(), trials, certain, options)
+			result, err := analysis.Closure(cmd.Context(), f, trials, certain, a.options)
 			if err != nil {
 				return err
 			}
-			var tables []report.Table
-			for _, suite := range result.Suites {
-				tables = append(tables, pipeline.ClosureScores(suite))
-			}
-			if err = a.print(result, tables, result.Findings); err == nil && !a.asJSON {
+			if err = a.print(result, lists.Map(result.Suites, report.ClosureTable), append(f.Staleness(), result.Findings...)); err == nil && !a.asJSON {
 				_, err = fmt.Fprintln(cmd.OutOrStdout(), "Closure:", result.Verdict)
 			}
 			if err == nil && result.Verdict == calibrate.Fail {

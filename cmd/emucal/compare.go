@@ -10,11 +10,13 @@ import (
 
 	"github.com/emucal/emucal/internal/report"
 	"github.com/emucal/emucal/pipeline"
+	"github.com/emucal/emucal/pipeline/analysis"
+	"github.com/emucal/emucal/pipeline/results"
 )
 
 func compareCommand() *cobra.Command {
 	var (
-		a      analysis
+		a      analysisFlags
 		out    string
 		corner = report.Export{DPI: 300, Figures: []string{"corner"}}
 	)
@@ -29,29 +31,34 @@ A page and a figure with the posteriors overlaid are saved.`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			all := make([]*pipeline.Results, len(args))
 			for i, dir := range args {
-				if all[i], _, err = a.open(dir); err != nil {
+				if all[i], err = a.open(dir); err != nil {
 					return err
 				}
 			}
-			c, err := pipeline.Compare(distinctNames(args), all)
+			names := distinctNames(args)
+			c, err := analysis.Compare(names, all)
 			if err != nil {
 				return err
 			}
-			files, err := c.Page.Files(cmd.Context(), corner)
+			contents, err := report.OfComparison(c, names, all)
 			if err != nil {
 				return err
 			}
-			page, err := c.Page.HTML()
+			files, err := contents.Files(cmd.Context(), corner)
+			if err != nil {
+				return err
+			}
+			page, err := contents.HTML()
 			if err != nil {
 				return err
 			}
 			if c.Refused != "" && a.asJSON {
 				fmt.Fprintln(cmd.ErrOrStderr(), "warning: Bayes factors are refused:", c.Refused)
 			}
-			if err := a.print(c, c.Page.Comparison, c.Findings); err != nil {
+			if err := a.print(c, report.ComparisonTables(c), c.Findings); err != nil {
 				return err
 			}
-			return saveFigures(cmd.ErrOrStderr(), cmp.Or(out, filepath.Join(all[0].Dir(), "comparison")), append(files, report.File{Name: "comparison.html", Content: page}))
+			return saveFigures(cmd.ErrOrStderr(), cmp.Or(out, filepath.Join(all[0].Dir(), results.ComparisonFolder)), append(files, report.File{Name: "comparison.html", Content: page}))
 		},
 	})
 	flags := cmd.Flags()

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/emucal/emucal/internal/fault"
-	"github.com/emucal/emucal/pipeline"
+	"github.com/emucal/emucal/pipeline/export"
+	"github.com/emucal/emucal/pipeline/results"
 )
 
 var exportFormats = []string{"csv", "arrow", "getdist"}
@@ -38,20 +38,20 @@ derived quantities. --table curves gives the bands of derived curves instead, an
 			if err := f.check(cmd.OutOrStdout()); err != nil {
 				return err
 			}
-			results, err := openResults(args[0])
+			folder, err := openResults(cmd, args[0])
 			if err != nil {
 				return err
 			}
-			return f.export(cmd.OutOrStdout(), results)
+			return f.export(cmd.OutOrStdout(), folder)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.format, "format", exportFormats[0], strings.Join(exportFormats, ", "))
-	flags.StringVar(&f.table, "table", pipeline.Exports[0], strings.Join(pipeline.Exports, ", "))
+	flags.StringVar(&f.table, "table", export.Tables[0], strings.Join(export.Tables, ", "))
 	flags.StringVar(&f.system, "system", "", "the system of --table predictive, in a workflow with several")
 	flags.StringVarP(&f.out, "out", "o", "", "the file to write (default standard output), or the root of GetDist's files (default DIR/getdist/chains)")
 	choose(cmd, "format", exportFormats...)
-	choose(cmd, "table", pipeline.Exports...)
+	choose(cmd, "table", export.Tables...)
 	return cmd
 }
 
@@ -59,7 +59,7 @@ func (f exportFlags) check(stdout io.Writer) error {
 	switch {
 	case !slices.Contains(exportFormats, f.format):
 		return fault.At("--format", 0, "there is no format %q", f.format).WithFix("The formats are %s.", strings.Join(exportFormats, ", "))
-	case f.format == "getdist" && f.table != pipeline.Exports[0]:
+	case f.format == "getdist" && f.table != export.Tables[0]:
 		return fault.At("--table", 0, "GetDist takes only draws")
 	case f.format == "arrow" && f.out == "" && isTerminal(stdout):
 		return fault.At("--format", 0, "Arrow is not text").WithFix("Add --out FILE.")
@@ -67,15 +67,19 @@ func (f exportFlags) check(stdout io.Writer) error {
 	return nil
 }
 
-func (f exportFlags) export(stdout io.Writer, results *pipeline.Results) error {
+func (f exportFlags) export(stdout io.Writer, folder *results.Folder) error {
 	if f.format == "getdist" {
-		paths, err := results.ExportGetDist(cmp.Or(f.out, filepath.Join(results.Dir(), "getdist", "chains")))
+		root, err := destination(folder, f.out, filepath.Join(results.GetDistFolder, "chains"))
+		if err != nil {
+			return err
+		}
+		paths, err := export.GetDist(folder, root)
 		if err == nil {
 			_, err = fmt.Fprintln(stdout, strings.Join(paths, "\n"))
 		}
 		return err
 	}
-	write, err := results.Export(f.table, f.system, f.format)
+	write, err := export.Table(folder, f.table, f.system, f.format)
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/report"
 	"github.com/emucal/emucal/internal/store"
+	"github.com/emucal/emucal/pipeline/results"
 )
 
 func figuresCommand() *cobra.Command {
@@ -29,11 +31,14 @@ results.tex. The paths of the files are printed.`,
   emucal figures demo/results --format png --figures corner --parameters rate,amplitude --out talk`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			results, err := openResults(args[0])
+			f, err := openResults(cmd, args[0])
+			if err == nil {
+				out, err = destination(f, out, results.FiguresFolder)
+			}
 			if err != nil {
 				return err
 			}
-			contents, err := results.Report()
+			contents, err := report.Of(f)
 			if err != nil {
 				return err
 			}
@@ -41,7 +46,7 @@ results.tex. The paths of the files are printed.`,
 			if err != nil {
 				return err
 			}
-			return saveFigures(cmd.OutOrStdout(), cmp.Or(out, filepath.Join(results.Dir(), "figures")), files)
+			return saveFigures(cmd.OutOrStdout(), out, files)
 		},
 	}
 	flags := cmd.Flags()
@@ -54,6 +59,14 @@ results.tex. The paths of the files are printed.`,
 	return cmd
 }
 
+// destination returns out, or else a place in the results folder, where nothing out of date may lie.
+func destination(f *results.Folder, out, inside string) (string, error) {
+	if out == "" && f.OutOfDate != "" {
+		return "", fault.At(f.Dir(), 0, "files saved here would pass for current").WithFix("Run `emucal run` first, or save them elsewhere with --out.")
+	}
+	return cmp.Or(out, filepath.Join(f.Dir(), inside)), nil
+}
+
 // saveFigures writes the files into dir, and lists them.
 func saveFigures(list io.Writer, dir string, files []report.File) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
@@ -61,7 +74,7 @@ func saveFigures(list io.Writer, dir string, files []report.File) error {
 	}
 	for _, f := range files {
 		path := filepath.Join(dir, f.Name)
-		if _, err := store.WriteFile(path, func(w io.Writer) error { _, err := w.Write(f.Content); return err }); err != nil {
+		if err := store.WriteFile(path, f.Content); err != nil {
 			return err
 		}
 		fmt.Fprintln(list, path)

@@ -7,12 +7,14 @@ import (
 
 	"github.com/emucal/emucal/calibrate/fit"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/report"
+	"github.com/emucal/emucal/pipeline/analysis"
 )
 
 func fitCommand() *cobra.Command {
 	const leastTrials = 20
 	var (
-		a        analysis
+		a        analysisFlags
 		o        fit.Options
 		usePrior bool
 	)
@@ -35,15 +37,15 @@ confidence interval. --coverage checks each kind on data simulated at the best f
 			if least := o.LeastBootstrap(); o.Bootstrap > 0 && o.Bootstrap < least {
 				return fault.At("--bootstrap", 0, "%d data sets cannot reach the level %g", o.Bootstrap, o.Level).WithFix("Use at least %d, or 0 for none.", least)
 			}
-			results, options, err := a.open(args[0])
+			f, err := a.open(args[0])
 			if err != nil {
 				return err
 			}
-			best, err := results.Fit(cmd.Context(), usePrior, o, options)
+			best, err := analysis.Fit(cmd.Context(), f, usePrior, o, a.options)
 			if err != nil {
 				return err
 			}
-			return a.print(best, best.Tables(), best.Findings)
+			return a.print(best, report.FitTables(best), append(f.Staleness(), best.Findings...))
 		},
 	})
 	flags := cmd.Flags()

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/emucal/emucal/pipeline"
+	"github.com/emucal/emucal/pipeline/results"
 )
 
 var killedWorkflow = map[string]string{
@@ -46,7 +46,7 @@ func runUntilKilled(t *testing.T, dir, out string, stage int, delay time.Duratio
 	began = map[int]time.Time{}
 	for lines := bufio.NewScanner(stderr); lines.Scan(); {
 		log.WriteString(lines.Text() + "\n")
-		i := slices.IndexFunc(pipeline.Stages, func(name string) bool { return strings.HasPrefix(lines.Text(), name) })
+		i := slices.IndexFunc(results.Stages, func(name string) bool { return strings.HasPrefix(lines.Text(), name) })
 		if i < 0 || !strings.Contains(lines.Text(), " running, because ") || !began[i].IsZero() {
 			continue
 		}
@@ -55,7 +55,7 @@ func runUntilKilled(t *testing.T, dir, out string, stage int, delay time.Duratio
 			defer timer.Stop()
 		}
 	}
-	began[len(pipeline.Stages)] = time.Now()
+	began[len(results.Stages)] = time.Now()
 	if err := cmd.Wait(); err != nil && cmd.ProcessState.Exited() {
 		t.Fatalf("%v\n%s", err, &log)
 	}
@@ -77,7 +77,7 @@ func TestAHundredKillsChangeNoByte(t *testing.T) {
 		text, _ := os.ReadFile(filepath.Join(dir, "calls"))
 		return len(text)
 	}
-	stages, unbroken := len(pipeline.Stages), t.TempDir()
+	stages, unbroken := len(results.Stages), t.TempDir()
 	began, _, _ := runUntilKilled(t, dir, unbroken, stages, 0)
 	runs := calls()
 
@@ -98,7 +98,7 @@ func TestAHundredKillsChangeNoByte(t *testing.T) {
 			if _, died, killed = runUntilKilled(t, dir, out, stage, delay); killed {
 				kills[died]++
 				total++
-				if pipeline.Stages[died] == "simulate" {
+				if results.Stages[died] == "simulate" {
 					spare += jobs
 				}
 			}
@@ -108,7 +108,7 @@ func TestAHundredKillsChangeNoByte(t *testing.T) {
 		}
 		sameArrowFiles(t, unbroken, out)
 	}
-	t.Logf("kills in %v: %v", pipeline.Stages, kills)
+	t.Logf("kills in %v: %v", results.Stages, kills)
 }
 
 func sameArrowFiles(t *testing.T, want, got string) {

@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/emucal/emucal/internal/fault"
-	"github.com/emucal/emucal/pipeline"
+	"github.com/emucal/emucal/internal/version"
 )
 
 // Exit statuses.
@@ -79,7 +79,7 @@ result and writes a report. One file, emucal.yaml, describes the analysis.`,
 		Example: `  emucal init demo
   emucal run demo
   emucal summary demo/results`,
-		Version:       pipeline.Version(),
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -113,13 +113,4 @@ result and writes a report. One file, emucal.yaml, describes the analysis.`,
 // choose offers a flag's values to shell completion.
 func choose(cmd *cobra.Command, flag string, values ...string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
-}
-
-// openResults reopens a results folder for this program.
-func openResults(dir string) (*pipeline.Results, error) {
-	results, err := pipeline.Open(dir)
-	if err == nil {
-		results.Emucal, err = os.Executable()
-	}
-	return results, err
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/emucal/emucal/pipeline/export"
 )
 
 func predictCommand() *cobra.Command {
@@ -18,22 +20,18 @@ q05 and q95. The uncertainty is the emulator's, without the runs' declared noise
 		Example: "  emucal predict demo/results points.csv > predictions.csv",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			results, err := openResults(args[0])
+			f, system, err := openSystem(cmd, args[0], name)
 			if err != nil {
 				return err
 			}
-			system, err := results.System(name)
-			if err != nil {
-				return err
-			}
-			points, outside, err := system.ReadPoints(args[1])
+			points, outside, err := export.ReadPoints(system, args[1])
 			if err != nil {
 				return err
 			}
 			if outside > 0 {
 				fmt.Fprintf(cmd.ErrOrStderr(), "warning: the emulator extrapolates at %s outside the parameters' ranges\n", count(outside, "point"))
 			}
-			return system.WritePredictions(cmd.Context(), cmd.OutOrStdout(), points)
+			return export.Predictions(cmd.Context(), cmd.OutOrStdout(), f, system, points)
 		},
 	}
 	cmd.Flags().StringVar(&name, "system", "", "the system to predict, in a workflow with several")

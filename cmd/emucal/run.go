@@ -2,15 +2,13 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/emucal/emucal/calibrate"
-	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/pipeline"
+	"github.com/emucal/emucal/pipeline/results"
 	"github.com/emucal/emucal/pipeline/workflow"
 )
 
@@ -30,57 +28,42 @@ workflow file or its folder. An interrupted run goes on where it stopped.`,
   emucal run study/wide-prior.yaml --out study/wide-prior`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			w, err := loadWorkflow(cmd, args[0], &options)
+			w, err := loadWorkflow(cmd, args[0], &options, quiet, verbose)
 			if err != nil {
 				return err
 			}
-			console := newConsole(cmd.ErrOrStderr(), quiet, verbose)
-			options.Log, options.Progress = console.log, console.progress
-			results, err := pipeline.Run(cmd.Context(), w, options)
+			f, err := pipeline.Run(cmd.Context(), w, options)
 			if err != nil {
 				return err
 			}
-			return conclude(cmd, results, quiet)
+			return conclude(cmd, f, quiet)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.Out, "out", "", "the results folder (default results/ beside the workflow file)")
-	flags.StringVar(&options.Until, "until", "", "stop after this `stage`: "+strings.Join(pipeline.Stages, ", "))
+	flags.StringVar(&options.Until, "until", "", "stop after this `stage`: "+strings.Join(results.Stages, ", "))
 	flags.IntVarP(&options.Jobs, "jobs", "j", 0, "cores to use, and simulator runs at once (default all cores)")
 	flags.BoolVar(&options.RetryFailed, "retry-failed", false, "run the simulator again where it failed")
 	flags.BoolVar(&options.Rerun, "rerun", false, "run the simulator anew after an edit has made finished runs unusable")
+	flags.BoolVar(&options.KeepRuns, "keep-runs", false, "keep the finished runs across an edit of the simulator that changes none of its results")
+	cmd.MarkFlagsMutuallyExclusive("rerun", "keep-runs")
 	flags.BoolVarP(&quiet, "quiet", "q", false, "print only warnings and errors")
 	flags.BoolVarP(&verbose, "verbose", "v", false, "print the whole log")
-	choose(cmd, "until", pipeline.Stages...)
+	choose(cmd, "until", results.Stages...)
 	return cmd
 }
 
 // loadWorkflow reads a workflow, and readies this process and the options to run it.
-func loadWorkflow(cmd *cobra.Command, path string, options *pipeline.Options) (_ *workflow.Workflow, err error) {
-	if err := limitCores(cmd, options.Jobs); err != nil {
-		return nil, err
-	}
-	if options.Emucal, err = os.Executable(); err != nil {
+func loadWorkflow(cmd *cobra.Command, path string, options *pipeline.Options, quiet, verbose bool) (*workflow.Workflow, error) {
+	if err := prepare(cmd, options, quiet, verbose); err != nil {
 		return nil, err
 	}
 	return workflow.Load(path)
 }
 
-// limitCores applies --jobs to everything that this process computes.
-func limitCores(cmd *cobra.Command, jobs int) error {
-	if !cmd.Flags().Changed("jobs") {
-		return nil
-	}
-	if jobs < 1 {
-		return fault.At("--jobs", 0, "must be at least 1")
-	}
-	runtime.GOMAXPROCS(min(jobs, runtime.GOMAXPROCS(0)))
-	return nil
-}
-
 // conclude prints the summary of a run, and turns a failing verdict into its error.
-func conclude(cmd *cobra.Command, results *pipeline.Results, quiet bool) error {
-	summary, err := results.Summary()
+func conclude(cmd *cobra.Command, f *pipeline.Results, quiet bool) error {
+	summary, err := f.Summary()
 	if err != nil {
 		return err
 	}
@@ -88,7 +71,7 @@ func conclude(cmd *cobra.Command, results *pipeline.Results, quiet bool) error {
 		for _, warning := range summary.Warnings {
 			fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
 		}
-	} else if err := printSummary(cmd.OutOrStdout(), results, summary); err != nil {
+	} else if err := printSummary(cmd.OutOrStdout(), f, summary); err != nil {
 		return err
 	}
 	if summary.Verdict == calibrate.Fail {

@@ -1,21 +1,18 @@
 package main
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-
 	"github.com/spf13/cobra"
 
-	"github.com/emucal/emucal/calibrate/sensitivity"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/report"
+	"github.com/emucal/emucal/pipeline/analysis"
+	"github.com/emucal/emucal/pipeline/results"
 )
 
 func sensitivityCommand() *cobra.Command {
 	const leastSamples, mostSamples = 256, 10_000_000
 	var (
-		a       analysis
+		a       analysisFlags
 		only    string
 		samples int
 	)
@@ -37,54 +34,31 @@ With --json, only the Sobol indices are printed unless --only says otherwise.`,
 			if err := within("--samples", samples, leastSamples, mostSamples, true); err != nil {
 				return err
 			}
-			results, options, err := a.open(args[0])
+			f, err := a.open(args[0])
 			if err != nil {
 				return err
 			}
 			if only != "posterior" {
-				indices, err := results.Sobol(cmd.Context(), samples, options)
+				sobol, err := analysis.Sobol(cmd.Context(), f, samples, a.options)
 				if err != nil {
 					return err
 				}
-				if err := a.print(indices, []report.Table{sobolTable(indices)}, nil); err != nil || a.asJSON || only == "sobol" {
+				if err := a.print(sobol.Indices, []report.Table{report.SobolTable(sobol)}, f.Staleness()); err != nil || a.asJSON || only == "sobol" {
 					return err
 				}
-				if _, err := results.Draws(); fault.IsInput(err) { // not calibrated yet
+				if !f.Has(results.PosteriorFile.Name) {
 					return nil
 				}
 			}
-			c, err := results.Constraints(cmd.Context(), options)
+			c, err := analysis.Constraints(cmd.Context(), f, a.options)
 			if err != nil {
 				return err
 			}
-			return a.print(c, c.Tables(), c.Findings)
+			return a.print(c, report.ConstraintTables(c), c.Findings)
 		},
 	})
 	cmd.Flags().StringVar(&only, "only", "", "compute one `part`: sobol or posterior")
 	cmd.Flags().IntVar(&samples, "samples", 0, "the size of the Sobol sample (default at least 8192)")
 	choose(cmd, "only", "sobol", "posterior")
 	return cmd
-}
-
-// sobolTable lists each observable's leading parameters.
-func sobolTable(indices []sensitivity.Index) report.Table {
-	const mostShown, leastTotal = 3, 0.01
-	t := report.Table{
-		Caption: "Sobol indices over the prior, for each observable's leading parameters (--json lists all)",
-		Header:  []string{"observable", "parameter", "first", "total"},
-	}
-	d := 1
-	for d < len(indices) && indices[d].Observable == indices[0].Observable {
-		d++
-	}
-	for own := range slices.Chunk(slices.Clone(indices), d) {
-		slices.SortStableFunc(own, func(a, b sensitivity.Index) int { return cmp.Compare(b.Total, a.Total) })
-		for k, i := range own[:min(d, mostShown)] {
-			if k == 0 || i.Total >= leastTotal {
-				const plusMinus = "%.3f ± %.3f"
-				t.Rows = append(t.Rows, []string{i.Observable, i.Parameter, fmt.Sprintf(plusMinus, i.First, i.FirstError), fmt.Sprintf(plusMinus, i.Total, i.TotalError)})
-			}
-		}
-	}
-	return t
 }

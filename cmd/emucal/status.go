@@ -29,6 +29,7 @@ left. It works from any shell, while ` + "`emucal run`" + ` is going on or not.`
 			if err != nil {
 				return err
 			}
+			_, _ = openResults(cmd, args[0]) // for its warnings; a campaign need have no results yet
 			if asJSON {
 				return json.NewEncoder(cmd.OutOrStdout()).Encode(append([]campaign.Status{}, statuses...))
 			}

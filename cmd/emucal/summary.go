@@ -12,7 +12,7 @@ import (
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/report"
 	"github.com/emucal/emucal/internal/store"
-	"github.com/emucal/emucal/pipeline"
+	"github.com/emucal/emucal/pipeline/results"
 )
 
 func summaryCommand() *cobra.Command {
@@ -25,25 +25,25 @@ func summaryCommand() *cobra.Command {
   emucal summary demo/results --json | jq '.parameters[].median'`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			results, err := openResults(args[0])
+			f, err := openResults(cmd, args[0])
 			if err != nil {
 				return err
 			}
-			summary, err := results.Summary()
+			summary, err := f.Summary()
 			if err != nil {
 				return err
 			}
 			if asJSON {
-				return store.JSON(summary)(cmd.OutOrStdout())
+				return store.WriteJSON(cmd.OutOrStdout(), summary)
 			}
-			return printSummary(cmd.OutOrStdout(), results, summary)
+			return printSummary(cmd.OutOrStdout(), f, summary)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON instead of a table")
 	return cmd
 }
 
-func printSummary(out io.Writer, results *pipeline.Results, s *pipeline.Summary) error {
+func printSummary(out io.Writer, folder *results.Folder, s *results.Summary) error {
 	w := bufio.NewWriter(out)
 	fmt.Fprintf(w, "Verdict: %s\n", s.Verdict)
 	for _, f := range s.Findings {
@@ -66,6 +66,7 @@ func printSummary(out io.Writer, results *pipeline.Results, s *pipeline.Summary)
 	fact := func(name, format string, args ...any) {
 		printWrapped(w, fmt.Sprintf("%-10s", name), fmt.Sprintf(format, args...))
 	}
+	fact("Workflow", "%s", s.Workflow)
 	for _, system := range s.Systems {
 		printSystem(fact, system)
 	}
@@ -77,7 +78,7 @@ func printSummary(out io.Writer, results *pipeline.Results, s *pipeline.Summary)
 		}
 	}
 	fact("Stages", "%s", strings.Join(stages, ", "))
-	if path, ok := results.ReportPath(); ok {
+	if path, ok := folder.ReportPath(); ok {
 		fmt.Fprintf(w, "%-10s%s\n", "Report", path)
 	}
 	return w.Flush()
@@ -86,14 +87,17 @@ func printSummary(out io.Writer, results *pipeline.Results, s *pipeline.Summary)
 // factPrinter prints a named line of the summary.
 type factPrinter func(name, format string, args ...any)
 
-func printSystem(fact factPrinter, s pipeline.SystemSummary) {
+func printSystem(fact factPrinter, s results.SystemSummary) {
 	if s.Name != "" {
 		fact("System", "%s", s.Name)
+	}
+	for i, line := range describeColumns(s.Columns) {
+		fact([]string{"Data", ""}[min(i, 1)], "%s", line)
 	}
 	if e := s.Emulator; e != nil {
 		made := fmt.Sprintf("%s from %d runs", count(e.Components, "component"), e.Runs)
 		if len(e.FailedRuns)+len(e.WildRuns) > 0 {
-			made += fmt.Sprintf(", without %d failed and %d wild", len(e.FailedRuns), len(e.WildRuns))
+			made += fmt.Sprintf(", without %d failed and %s", len(e.FailedRuns), count(len(e.WildRuns), "outlier"))
 		}
 		fact("Emulator", "%s", made)
 		fact("", "NRMSE %.3g, 90%% coverage %.2f (%s, %d runs)", e.NRMSE, e.Coverage90, e.Validation, e.Tested)

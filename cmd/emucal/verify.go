@@ -20,6 +20,7 @@ func verifyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			_, _ = openResults(cmd, args[0]) // for its warnings; damage is listed below
 			damaged := 0
 			for _, file := range files {
 				if file.Err == nil {

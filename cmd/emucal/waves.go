@@ -9,9 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/confirm"
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/internal/table"
 	"github.com/emucal/emucal/pipeline"
+	"github.com/emucal/emucal/pipeline/analysis"
+	"github.com/emucal/emucal/pipeline/results"
 )
 
 func proposeCommand() *cobra.Command {
@@ -28,11 +31,15 @@ your simulator there, add the rows to the tables under runs:, and run the workfl
 		Example: "  emucal propose study/results -n 50 > next.csv",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			system, err := openSystem(args[0], name)
+			f, system, err := openSystem(cmd, args[0], name)
 			if err != nil {
 				return err
 			}
-			points, err := system.Propose(cmd.Context(), n)
+			var options pipeline.Options
+			if err := prepare(cmd, &options, false, false); err != nil {
+				return err
+			}
+			points, err := analysis.Propose(cmd.Context(), f, system, n, options)
 			if err != nil {
 				return err
 			}
@@ -47,14 +54,6 @@ your simulator there, add the rows to the tables under runs:, and run the workfl
 	cmd.Flags().IntVarP(&n, "points", "n", 20, "the number of points")
 	cmd.Flags().StringVar(&name, "system", "", "the system to run, in a workflow with several")
 	return cmd
-}
-
-func openSystem(dir, name string) (*pipeline.System, error) {
-	results, err := openResults(dir)
-	if err != nil {
-		return nil, err
-	}
-	return results.System(name)
 }
 
 func confirmCommand() *cobra.Command {
@@ -73,21 +72,19 @@ emulator predicts there. The runs are kept, so asking again costs nothing.`,
 		Example: "  emucal confirm demo/results -n 8",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := limitCores(cmd, options.Jobs); err != nil {
+			if err := prepare(cmd, &options, false, false); err != nil {
 				return err
 			}
-			system, err := openSystem(args[0], name)
+			f, system, err := openSystem(cmd, args[0], name)
 			if err != nil {
 				return err
 			}
-			console := newConsole(cmd.ErrOrStderr(), false, false)
-			options.Log, options.Progress = console.log, console.progress
-			c, err := system.Confirm(cmd.Context(), n, options)
+			c, err := analysis.Confirm(cmd.Context(), f, system, n, options)
 			if err != nil {
 				return err
 			}
 			if asJSON {
-				err = store.JSON(c)(cmd.OutOrStdout())
+				err = store.WriteJSON(cmd.OutOrStdout(), c)
 			} else {
 				printConfirmation(cmd.OutOrStdout(), c)
 			}
@@ -106,18 +103,18 @@ emulator predicts there. The runs are kept, so asking again costs nothing.`,
 	return cmd
 }
 
-func printConfirmation(w io.Writer, c *pipeline.Confirmation) {
+func printConfirmation(w io.Writer, c *confirm.Result) {
 	const mostShown = 10
 	fmt.Fprintf(w, "Verdict: %s\n%s compared, %d failed; %.0f%% of the values lie in the emulator's 90%% intervals.\n\n",
 		c.Verdict, count(c.Runs, "run"), c.Failed, 100*c.Coverage90)
 	rows := [][]string{{"rms error", "in emulator sd", "in data sd"}}
-	for _, o := range append([]pipeline.ObservableDisagreement{{Name: "overall", Disagreement: c.Disagreement}}, c.Observables[:min(mostShown, len(c.Observables))]...) {
+	for _, o := range append([]confirm.Observable{{Name: "overall", Disagreement: c.Disagreement}}, c.Observables[:min(mostShown, len(c.Observables))]...) {
 		rows = append(rows, []string{o.Name, fmt.Sprintf("%.2f", o.Pull), fmt.Sprintf("%.2f", o.Error)})
 	}
 	printTable(w, rows)
 }
 
-func printWaves(w io.Writer, s pipeline.SystemSummary) {
+func printWaves(w io.Writer, s results.SystemSummary) {
 	if len(s.Waves) == 0 {
 		return
 	}

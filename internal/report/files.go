@@ -40,6 +40,11 @@ func (e Export) encode(f chart.Figure) ([]byte, error) {
 	return f.SVG(), nil
 }
 
+// FileNames matches the name of every file that the commands figures and compare save.
+var FileNames = regexp.MustCompile(`^(results\.tex|comparison\.html|(` +
+	`corner|marginals|curves|waves|waves-parameters|traces|ranks|autocorrelation|sobol-(total|first)|information|information-groups|` +
+	`closure-(coverage|ranks)(-\d+)?|(predictions|pulls|design|emulator-(validation|scores|observables))(-.+)?)\.(svg|pdf|png))$`)
+
 // File is a figure or a table, ready to be saved.
 type File struct {
 	Name    string

@@ -1,20 +1,16 @@
 package store
 
 import (
-	"bufio"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2"
+	"github.com/emucal/emucal/internal/fault"
 )
 
 // Folder is a results folder. A step writes its files and then commits them, so
@@ -22,6 +18,13 @@ import (
 type Folder struct {
 	Dir      string
 	Manifest Manifest
+
+	decoded map[string]decoded // by the artifact's name
+}
+
+// Empty returns a folder in which nothing has been made.
+func Empty(dir string) *Folder {
+	return &Folder{Dir: dir, Manifest: Manifest{Format: Format, Steps: map[string]Entry{}}, decoded: map[string]decoded{}}
 }
 
 // ErrDamaged marks a file that is missing or is not what the manifest recorded.
@@ -30,11 +33,11 @@ var ErrDamaged = errors.New("damaged")
 // Open reads the manifest in dir. If it is missing (fs.ErrNotExist) or damaged
 // (ErrDamaged), Open also returns an empty folder in which to rebuild.
 func Open(dir string) (*Folder, error) {
-	empty := &Folder{Dir: dir, Manifest: Manifest{Format: Format, Steps: map[string]Entry{}}}
-	path := empty.Path(ManifestName)
+	f := Empty(dir)
+	path := f.Path(ManifestName)
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return empty, err
+		return f, err
 	}
 	var m Manifest
 	err = json.Unmarshal(data, &m)
@@ -42,9 +45,10 @@ func Open(dir string) (*Folder, error) {
 	case m.Format != 0 && m.Format != Format:
 		return nil, fmt.Errorf("%s has format %d, and this emucal reads format %d", path, m.Format, Format)
 	case err != nil || m.SHA256 != m.checksum():
-		return empty, fmt.Errorf("%s is %w", path, ErrDamaged)
+		return f, fmt.Errorf("%s is %w", path, ErrDamaged)
 	}
-	return &Folder{Dir: dir, Manifest: m}, nil
+	f.Manifest = m
+	return f, nil
 }
 
 // Path returns the path of a file in the folder.
@@ -53,6 +57,9 @@ func (f *Folder) Path(name string) string { return filepath.Join(f.Dir, name) }
 // NotRunYet is what [Folder.Miss] says of a step that has never finished.
 const NotRunYet = "not run yet"
 
+// Changed is what [Folder.Miss] says of a step of which these inputs have changed.
+func Changed(inputs []string) string { return "changed: " + fault.List(inputs) }
+
 // Miss says why a step must run, or returns "" when its files were made from
 // these inputs and are intact.
 func (f *Folder) Miss(step string, in Inputs) string {
@@ -60,8 +67,8 @@ func (f *Folder) Miss(step string, in Inputs) string {
 	if !ok || entry.Inputs == nil {
 		return NotRunYet
 	}
-	if changed := in.changes(entry.Inputs); changed != "" {
-		return "changed: " + changed
+	if changed := in.Changes(entry.Inputs); changed != nil {
+		return Changed(changed)
 	}
 	for _, name := range slices.Sorted(maps.Keys(entry.Artifacts)) {
 		if err := f.Check(name); err != nil {
@@ -79,6 +86,19 @@ func (f *Folder) Artifact(name string) (Artifact, bool) {
 		}
 	}
 	return Artifact{}, false
+}
+
+// Current reports whether a step belongs to the workflow that was last run.
+func (f *Folder) Current(step string) bool {
+	return slices.ContainsFunc(f.Manifest.Latest.Steps, func(s StepState) bool { return s.Name == step })
+}
+
+// Has reports whether a current step made the file.
+func (f *Folder) Has(name string) bool {
+	return slices.ContainsFunc(f.Manifest.Latest.Steps, func(s StepState) bool {
+		_, made := f.Manifest.Steps[s.Name].Artifacts[name]
+		return made
+	})
 }
 
 // Artifacts lists the recorded files in order of name.
@@ -123,15 +143,6 @@ func (f *Folder) Read(name string) ([]byte, error) {
 	return data, nil
 }
 
-// ReadTable is [Folder.Read] for an Arrow file.
-func (f *Folder) ReadTable(name string) (Table, error) {
-	data, err := f.Read(name)
-	if err != nil {
-		return Table{}, err
-	}
-	return Decode(data)
-}
-
 // Commit records a finished step. Files that the step made earlier and no longer
 // makes are removed, so none goes stale.
 func (f *Folder) Commit(step string, entry Entry) error {
@@ -172,55 +183,6 @@ func (f *Folder) remove(entry Entry) error {
 // Save writes the manifest.
 func (f *Folder) Save() error {
 	f.Manifest.SHA256 = f.Manifest.checksum()
-	_, err := WriteFile(f.Path(ManifestName), JSON(f.Manifest))
+	_, err := Save(f, JSONCodec[Manifest](ManifestName), f.Manifest, 0o666)
 	return err
-}
-
-// JSON returns a function that writes v as indented JSON, for [WriteFile].
-func JSON(v any) func(io.Writer) error {
-	return func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(v)
-	}
-}
-
-// WriteFile replaces the file at path with what write produces, all at once or
-// not at all: temporary file, sync, rename, sync of the directory.
-func WriteFile(path string, write func(io.Writer) error) (Artifact, error) {
-	return WriteFileMode(path, 0o666, write)
-}
-
-// WriteFileMode is [WriteFile] with other permissions, before the umask.
-func WriteFileMode(path string, mode fs.FileMode, write func(io.Writer) error) (_ Artifact, err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("writing %s: %w", path, err)
-		}
-	}()
-	dir := filepath.Dir(path)
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(mode))
-	if err != nil {
-		return Artifact{}, err
-	}
-	defer pending.Cleanup()
-
-	hash := sha256.New()
-	counted := &positioned{Writer: io.MultiWriter(pending, hash)}
-	buffered := bufio.NewWriterSize(counted, 1<<16)
-	if err := write(buffered); err != nil {
-		return Artifact{}, err
-	}
-	if err := buffered.Flush(); err != nil {
-		return Artifact{}, err
-	}
-	if err := pending.CloseAtomicallyReplace(); err != nil {
-		return Artifact{}, err
-	}
-	if folder, err := os.Open(dir); err == nil {
-		_ = folder.Sync() // some cluster file systems cannot sync a directory
-		_ = folder.Close()
-	}
-	return Artifact{SHA256: hex.EncodeToString(hash.Sum(nil)), Bytes: counted.position, Format: Format}, nil
 }

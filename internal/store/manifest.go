@@ -9,8 +9,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-
-	"github.com/emucal/emucal/internal/fault"
 )
 
 // Format is the version of the manifest and of every artifact's layout.
@@ -23,16 +21,32 @@ const ManifestName = "manifest.json"
 type Manifest struct {
 	Format int `json:"format"`
 	// Steps holds each finished step under its name.
-	Steps map[string]Entry `json:"steps"`
-	// Latest describes the most recent run, in the caller's own terms.
-	Latest json.RawMessage `json:"latest,omitempty"`
+	Steps  map[string]Entry `json:"steps"`
+	Latest Latest           `json:"latest"`
 	// SHA256 is that of the manifest's compact JSON, with this field empty.
 	SHA256 string `json:"sha256"`
 }
 
+// Latest describes the most recent run.
+type Latest struct {
+	// Workflow is the workflow file's path from the results folder.
+	Workflow string `json:"workflow"`
+	// Steps are those whose files belong to that workflow. The files of any other
+	// step are left from an earlier one, and are not read.
+	Steps []StepState `json:"steps"`
+	// Digests is the version of the way in which their settings were hashed.
+	Digests int `json:"digests,omitempty"`
+}
+
+// StepState names a current step, and says whether the latest run found it up to date.
+type StepState struct {
+	Name   string `json:"name"`
+	Cached bool   `json:"cached"`
+}
+
 func (m Manifest) checksum() string {
 	m.SHA256 = ""
-	text, _ := json.Marshal(m) // it fails only for a Latest that Save refuses too
+	text, _ := json.Marshal(m) // it holds nothing that JSON lacks
 	return Hash(text)
 }
 
@@ -64,12 +78,16 @@ func (in Inputs) Key() string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
-// changes names the inputs that differ from the earlier ones, or returns "".
-func (in Inputs) changes(earlier Inputs) string {
+// Changes lists the inputs that differ from the earlier ones, in order of name.
+func (in Inputs) Changes(earlier Inputs) (names []string) {
 	all := maps.Clone(in)
 	maps.Copy(all, earlier)
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return in[name] == earlier[name] })
-	return fault.List(names)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if in[name] != earlier[name] {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Hash returns the SHA-256 of data, in hexadecimal.

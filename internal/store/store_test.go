@@ -92,9 +92,11 @@ func must(t *testing.T, err error) {
 	}
 }
 
+func sampleFile(name string) Codec[Table] { return Codec[Table]{Name: name, Encode: Encode, Decode: Decode} }
+
 func commit(t *testing.T, f *Folder, in Inputs, name string) {
 	t.Helper()
-	artifact, err := WriteFile(f.Path(name), func(w io.Writer) error { return Encode(w, sample()) })
+	artifact, err := Save(f, sampleFile(name), sample(), 0o666)
 	must(t, err)
 	must(t, f.Commit("train", Entry{Inputs: in, Artifacts: map[string]Artifact{name: artifact}}))
 }
@@ -122,7 +124,7 @@ func TestMissGivesItsReason(t *testing.T) {
 	data[len(data)/2] ^= 1
 	must(t, os.WriteFile(f.Path("a.arrow"), data, 0o666))
 	expect(in, "a.arrow is damaged: its checksum is not the recorded one")
-	if _, err := f.ReadTable("a.arrow"); !errors.Is(err, ErrDamaged) {
+	if _, err := Load(f, sampleFile("a.arrow")); !errors.Is(err, ErrDamaged) {
 		t.Errorf("a damaged table was read: %v", err)
 	}
 
@@ -161,9 +163,8 @@ func TestAStepWhoseFileWasTakenIsAMiss(t *testing.T) {
 func TestFailedWriteKeepsTheOldFile(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "a.json")
-	_, err := WriteFile(path, JSON(1))
-	must(t, err)
-	_, err = WriteFile(path, func(w io.Writer) error { fmt.Fprint(w, strings.Repeat("x", 1<<17)); return io.ErrShortWrite })
+	must(t, WriteFile(path, []byte("1\n")))
+	_, err := writeFile(path, 0o666, func(w io.Writer) error { fmt.Fprint(w, strings.Repeat("x", 1<<17)); return io.ErrShortWrite })
 	data, _ := os.ReadFile(path)
 	entries, _ := os.ReadDir(dir)
 	if !errors.Is(err, io.ErrShortWrite) || string(data) != "1\n" || len(entries) != 1 {

@@ -9,6 +9,7 @@ import (
 	"github.com/emucal/emucal/calibrate/adaptive"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/simulator/campaign"
 )
 
 // maxPoints bounds a design, ten times above the campaigns that clusters allow.
@@ -121,6 +122,9 @@ func (s *System) checkDesign() error {
 		return fault.Setting("design.validation", "the number of runs cannot be negative")
 	case slices.Max(slices.Concat(d.Points, d.Adaptive)) > maxPoints || d.Points.Total()+d.Adaptive.Total()+d.Validation > maxPoints:
 		return fault.Setting("design", "the design has more than %d points", maxPoints)
+	case d.Points.Total()+d.Adaptive.Total()+d.Validation > campaign.MaxRuns/max(1, s.Simulator.Replicates):
+		return fault.Setting("design", "with all its waves and replicates, the campaign has more than %d runs", campaign.MaxRuns).
+			WithFix("Lower the number of points, or `simulator.replicates`.")
 	case d.Validation > 0 && s.Validation != nil:
 		return fault.Setting("validation", "`design.validation` already gives validation runs").WithFix("Keep one of the two.")
 	}

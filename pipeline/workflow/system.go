@@ -34,6 +34,26 @@ func (s *System) Space() design.Space { return calibrate.Space(s.Parameters) }
 // Names lists the system's parameters, including those that have no range.
 func (s *System) Names() []string { return names(s.Parameters) }
 
+// Workflow returns the workflow to which the system belongs.
+func (s *System) Workflow() *Workflow { return s.workflow }
+
+// Designed reports whether the system's simulator is run at the points of a design.
+func (s *System) Designed() bool { return s.Simulator != nil && !s.Emulator.None }
+
+// Adaptive reports whether some of those points are placed by the posterior.
+func (s *System) Adaptive() bool { return s.Designed() && len(s.Design.Adaptive) > 0 }
+
+// Qualify adds the system's name to that of a step or a campaign, as in train@pbpb.
+func (s *System) Qualify(name string) string { return strings.TrimSuffix(name+"@"+s.Name, "@") }
+
+// Prefix sets the system's observables and groups apart from those of the others.
+func (s *System) Prefix() string {
+	if len(s.workflow.systems) == 1 {
+		return ""
+	}
+	return s.Name + "/"
+}
+
 func names(parameters []calibrate.Parameter) []string {
 	list := make([]string, len(parameters))
 	for i, p := range parameters {

@@ -7,6 +7,7 @@ import (
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/simulator"
 )
 
@@ -63,6 +64,11 @@ type Member struct {
 type Parameters struct {
 	Table string
 	List  []calibrate.Parameter
+}
+
+// Unlabelled returns the list without its labels, which no result depends on.
+func (p Parameters) Unlabelled() []calibrate.Parameter {
+	return lists.Map(p.List, func(p calibrate.Parameter) calibrate.Parameter { p.Label = ""; return p })
 }
 
 // UnmarshalYAML accepts a path or a list.
@@ -123,6 +129,8 @@ type Tables struct {
 	Outputs Paths `yaml:"outputs"`
 	// Errors holds the statistical error of each output, laid out in the same way.
 	Errors Paths `yaml:"errors,omitempty"`
+	// Pairs says what JETSCAPE Prediction tables predict, where their headers do not.
+	Pairs []Pair `yaml:"pairs,omitempty"`
 }
 
 // Data names the measurements and describes their errors.

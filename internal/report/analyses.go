@@ -1,0 +1,191 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/calibrate/closure"
+	"github.com/emucal/emucal/calibrate/compare"
+	"github.com/emucal/emucal/calibrate/fit"
+	"github.com/emucal/emucal/calibrate/sensitivity"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/pipeline/results"
+)
+
+// ConstraintTables returns what constrains each parameter and what each group adds, as text.
+func ConstraintTables(c *sensitivity.Constraints) []Table {
+	parameters := Table{
+		Caption: "Information gained, and the observable that responds most to one posterior sd",
+		Header:  []string{"parameter", "bits", "observable", "slope", "shift in σ"},
+	}
+	for j, name := range c.Parameters {
+		own := slices.DeleteFunc(slices.Clone(c.Responses), func(r sensitivity.Response) bool { return r.Parameter != name })
+		r := slices.MaxFunc(own, func(a, b sensitivity.Response) int { return cmp.Compare(math.Abs(a.Shift), math.Abs(b.Shift)) })
+		parameters.Rows = append(parameters.Rows, []string{name, fmt.Sprintf("%.2f", c.Information[j]), r.Observable, fmt.Sprintf("%.3g", r.Slope), fmt.Sprintf("%+.2f", r.Shift)})
+	}
+	if c.Groups == nil {
+		return []Table{parameters}
+	}
+	return []Table{parameters, groupsTable(c)}
+}
+
+func groupsTable(c *sensitivity.Constraints) Table {
+	groups := Table{
+		Caption: "Without each group: the bits lost over all parameters, and its χ² against the others' prediction",
+		Header:  []string{"group", "bits lost", "most on", "χ²", "points", "p"},
+	}
+	for _, g := range c.Groups {
+		groups.Rows = append(groups.Rows, []string{
+			g.Name, fmt.Sprintf("%.2f", floats.Sum(g.Lost)), c.Parameters[floats.MaxIdx(g.Lost)],
+			fmt.Sprintf("%.1f", g.Tension.Chi2), fmt.Sprintf("%.0f", g.Tension.DOF), fmt.Sprintf("%.2g", g.Tension.P),
+		})
+	}
+	return groups
+}
+
+// ClosureTable returns the scores of one suite of a closure test, as text.
+func ClosureTable(suite closure.Suite) Table {
+	return Table{
+		Caption: fmt.Sprintf("%d calibrations on %s", suite.Count, suite.Name),
+		Header:  []string{"parameter", "in 50%", "in 90%", "bias", "scatter", "p"},
+		Rows: lists.Map(suite.Scores, func(s closure.Score) []string {
+			figures := lists.Map([]float64{s.Coverage50, s.Coverage90, s.Bias, s.Scatter}, func(v float64) string { return fmt.Sprintf("%.2f", v) })
+			return slices.Concat([]string{s.Name}, figures, []string{fmt.Sprintf("%.2g", s.P)})
+		}),
+	}
+}
+
+// FitTables returns the fit and, if it was checked, the coverage, as text.
+func FitTables(b *results.BestFit) []Table {
+	const absent = "–"
+	estimates := Table{
+		Caption: fmt.Sprintf("The %s, at ln L = %.2f, with %.4g%% intervals", b.Estimator, b.LogLikelihood, 100*b.Level),
+		Header:  append([]string{"parameter", "best fit", "sd"}, fit.Methods[:]...),
+	}
+	coverage := Table{
+		Caption: fmt.Sprintf("Coverage in %d simulated data sets, ideally %.2f ± %.2f", b.Coverage, b.Level, math.Sqrt(b.Level*(1-b.Level)/float64(b.Coverage))),
+		Header:  append([]string{"parameter"}, fit.Methods[:]...),
+	}
+	for _, e := range b.Parameters {
+		show := Precise(e.Value, (e.Profile.High-e.Profile.Low)/3)
+		row, covered := []string{e.Name, show(e.Value), absent}, []string{e.Name, absent, absent, absent}
+		if e.OnBound {
+			row[2] = "at bound"
+		} else if e.SD != nil {
+			row[2] = show(*e.SD)
+		}
+		for m, i := range e.Intervals() {
+			if row = append(row, absent); i == nil {
+				continue
+			}
+			if row[len(row)-1] = fmt.Sprintf("[%s, %s]", show(i.Low), show(i.High)); i.Coverage != nil {
+				covered[1+m] = fmt.Sprintf("%.2f", *i.Coverage)
+			}
+		}
+		estimates.Rows, coverage.Rows = append(estimates.Rows, row), append(coverage.Rows, covered)
+	}
+	if b.Coverage == 0 {
+		return []Table{estimates}
+	}
+	return []Table{estimates, coverage}
+}
+
+// ComparisonTables returns the Bayes factors, the shifts and the averages, as text.
+func ComparisonTables(c *results.Comparison) []Table {
+	tables := []Table{{
+		Caption: "Bayes factors against the best model, on the Jeffreys scale",
+		Header:  []string{"model", "ln Z", "ln B", "evidence against", "probability"},
+		Rows: lists.Map(c.Factors, func(f compare.Factor) []string {
+			const plusMinus = "%.2f ± %.2f"
+			return []string{
+				f.Model, fmt.Sprintf(plusMinus, f.LogEvidence.Value, f.LogEvidence.Error), fmt.Sprintf(plusMinus, f.LogFactor.Value, f.LogFactor.Error),
+				f.Strength, fmt.Sprintf("%.3f", f.Probability),
+			}
+		}),
+	}, {
+		Caption: "Shifts of the posterior means",
+		Header:  []string{"quantity", "from", "to", "shift", "in σ", "sd ratio"},
+		Rows: lists.Map(c.Shifts, func(s compare.Shift) []string {
+			return []string{s.Quantity, s.From, s.To, fmt.Sprintf("%+.3g", s.Difference), fmt.Sprintf("%+.2f", s.Sigmas), fmt.Sprintf("%.2f", s.Width)}
+		}),
+	}, {
+		Caption: "Averages over the models, weighted by their evidence",
+		Header:  []string{"quantity", "median", "5%", "95%", "mean", "sd"},
+		Rows: lists.Map(c.Averages, func(a compare.Average) []string {
+			return append([]string{a.Name}, lists.Map([]float64{a.Median, a.Q05, a.Q95, a.Mean, a.SD}, Precise(a.Median, a.SD))...)
+		}),
+	}}
+	return slices.DeleteFunc(tables, func(t Table) bool { return len(t.Rows) == 0 })
+}
+
+// OfComparison gathers the page that overlays several results, which it calls by the given names.
+func OfComparison(c *results.Comparison, names []string, all []*results.Folder) (*Report, error) {
+	page := &Report{Title: "Comparison", Comparison: ComparisonTables(c), Findings: reportFindings(c.Findings)}
+	for i, f := range all {
+		summary, err := f.Summary()
+		if err != nil {
+			return nil, err
+		}
+		posterior, err := reportPosterior(f, summary)
+		if err != nil {
+			return nil, err
+		}
+		posterior.Name = names[i]
+		page.Posteriors = append(page.Posteriors, posterior)
+	}
+	return page, nil
+}
+
+func (r *Report) addAnalyses(a results.Analyses) {
+	if a.Closure != nil {
+		r.Closure = lists.Map(a.Closure.Suites, func(s closure.Suite) Closure { return Closure{ClosureTable(s), s.Parameters, s.Ranks} })
+	}
+	if a.Fit != nil {
+		r.Fit, r.FitFindings = FitTables(a.Fit), reportFindings(a.Fit.Findings)
+	}
+	var s Sensitivity
+	if sobol := a.Sobol; sobol != nil {
+		d := len(sobol.Parameters)
+		for own := range slices.Chunk(sobol.Indices, d) {
+			s.Observables = append(s.Observables, own[0].Observable)
+		}
+		s.Parameters = sobol.Parameters
+		s.First = mat.NewDense(len(s.Observables), d, lists.Map(sobol.Indices, func(i sensitivity.Index) float64 { return i.First }))
+		s.Total = mat.NewDense(len(s.Observables), d, lists.Map(sobol.Indices, func(i sensitivity.Index) float64 { return i.Total }))
+	}
+	if c := a.Constraints; c != nil {
+		if s.Parameters, s.Information = c.Parameters, c.Information; c.Groups != nil {
+			s.Tables = []Table{groupsTable(c)}
+			s.Groups = lists.Map(c.Groups, func(g sensitivity.Group) string { return g.Name })
+			s.GroupInformation = mat.NewDense(len(c.Groups), len(c.Parameters), slices.Concat(lists.Map(c.Groups, func(g sensitivity.Group) []float64 { return g.Lost })...))
+		}
+	}
+	if s.Parameters != nil {
+		r.Sensitivity = &s
+	}
+}
+
+// SobolTable lists each observable's leading parameters.
+func SobolTable(sobol *results.Sobol) Table {
+	const mostShown, leastTotal = 3, 0.01
+	t := Table{
+		Caption: "Sobol indices over the prior, for each observable's leading parameters (--json lists all)",
+		Header:  []string{"observable", "parameter", "first", "total"},
+	}
+	d := len(sobol.Parameters)
+	for own := range slices.Chunk(slices.Clone(sobol.Indices), d) {
+		slices.SortStableFunc(own, func(a, b sensitivity.Index) int { return cmp.Compare(b.Total, a.Total) })
+		for k, i := range own[:min(d, mostShown)] {
+			if k == 0 || i.Total >= leastTotal {
+				const plusMinus = "%.3f ± %.3f"
+				t.Rows = append(t.Rows, []string{i.Observable, i.Parameter, fmt.Sprintf(plusMinus, i.First, i.FirstError), fmt.Sprintf(plusMinus, i.Total, i.TotalError)})
+			}
+		}
+	}
+	return t
+}

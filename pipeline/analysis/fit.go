@@ -1,0 +1,50 @@
+package analysis
+
+import (
+	"context"
+
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/fit"
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/rng"
+	"github.com/emucal/emucal/pipeline"
+	"github.com/emucal/emucal/pipeline/results"
+	"github.com/emucal/emucal/pipeline/workflow"
+)
+
+// Fit finds the maximum of the likelihood within the ranges and constraints, or with usePrior that of the posterior.
+func Fit(ctx context.Context, f *results.Folder, usePrior bool, options fit.Options, o pipeline.Options) (*results.BestFit, error) {
+	if f.Workflow.Sampler.Method == "abc" {
+		return nil, fault.At(f.Dir(), 0, "the method abc has no likelihood to maximise").WithFix("Use an emulator and another method.")
+	}
+	best := &results.BestFit{Estimator: "maximum a posteriori"}
+	options.Seed = rng.Seed(f.Workflow.Seed, "fit")
+	err := WithPosterior(ctx, f, o, func(p *calibrate.Posterior) (err error) {
+		if !usePrior {
+			best.Estimator = "maximum likelihood"
+			if p, err = withFlatPrior(f.Workflow, p); err != nil {
+				return err
+			}
+		}
+		best.Result, err = fit.Run(ctx, p, options)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	keep(ctx, f, o, results.FitFile, best, "fit-")
+	return best, nil
+}
+
+// withFlatPrior keeps the ranges, the constraints and the nuisances' priors.
+func withFlatPrior(w *workflow.Workflow, p *calibrate.Posterior) (*calibrate.Posterior, error) {
+	parameters := w.Parameters.Unlabelled()
+	for i := range parameters {
+		parameters[i].Prior = nil
+	}
+	prior, err := calibrate.NewPrior(parameters, calibrate.Joint{Constraints: w.Constraints})
+	if err != nil {
+		return nil, err
+	}
+	return calibrate.NewPosterior(prior, p.Terms()...)
+}

@@ -1,0 +1,93 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/adaptive"
+	"github.com/emucal/emucal/calibrate/confirm"
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/rng"
+	"github.com/emucal/emucal/internal/store"
+	"github.com/emucal/emucal/pipeline"
+	"github.com/emucal/emucal/pipeline/internal/posterior"
+	"github.com/emucal/emucal/pipeline/internal/simulation"
+	"github.com/emucal/emucal/pipeline/results"
+	"github.com/emucal/emucal/pipeline/workflow"
+)
+
+// place returns the n points that choose picks from a system's finished calibration, which must be up to date.
+func place(ctx context.Context, f *results.Folder, s *workflow.System, n int, o pipeline.Options, choose func(adaptive.Analysis) (*mat.Dense, error)) (points *mat.Dense, err error) {
+	if n < 1 || n > adaptive.MaxWave {
+		return nil, fault.At("-n", 0, "must be from 1 to %d", adaptive.MaxWave)
+	}
+	model, errModel := f.Emulator(s)
+	runs, errRuns := f.Design(s)
+	draws, err := f.Draws()
+	if err = cmp.Or(requireCurrent(f), errModel, errRuns, err); err != nil {
+		return nil, err
+	}
+	err = WithPosterior(ctx, f, o, func(p *calibrate.Posterior) (err error) {
+		points, err = choose(adaptive.Analysis{Posterior: p, Draws: draws.Draws, Model: model, Runs: runs, Term: slices.Index(f.Workflow.AllSystems(), s)})
+		return err
+	})
+	return points, err
+}
+
+// Propose returns n points at which further runs would help the posterior most, in the columns of the system's Space.
+func Propose(ctx context.Context, f *results.Folder, s *workflow.System, n int, o pipeline.Options) (*mat.Dense, error) {
+	return place(ctx, f, s, n, o, func(a adaptive.Analysis) (*mat.Dense, error) {
+		return adaptive.Propose(ctx, a, n, rng.Seed(f.Workflow.Seed, "propose", a.Runs.RawMatrix().Rows))
+	})
+}
+
+// Confirm runs the simulator at n draws from the posterior, and compares it with
+// the emulator. The runs are kept like any others, and train nothing.
+func Confirm(ctx context.Context, f *results.Folder, s *workflow.System, n int, o pipeline.Options) (_ *confirm.Result, err error) {
+	if s.Simulator == nil {
+		return nil, fault.At(f.Dir(), 0, "the workflow has no simulator to run").
+			WithFix("Run yours at some rows of `emucal export`, and give those runs as `validation:`.")
+	}
+	unlock, err := store.Lock(f.Dir())
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, unlock()) }()
+	points, err := place(ctx, f, s, n, o, func(a adaptive.Analysis) (*mat.Dense, error) { return a.Typical(n), nil })
+	if err != nil {
+		return nil, err
+	}
+	made, err := runAt(ctx, f, s, points, o)
+	model, errModel := f.Emulator(s)
+	data, errData := f.Data(s)
+	if err = cmp.Or(err, errModel, errData); err != nil {
+		return nil, err
+	}
+	runs, err := made.Select(s.Space(), model.Basis().Observables)
+	if err != nil {
+		return nil, err
+	}
+	return confirm.Compare(model.HeldOut(runs), data, n)
+}
+
+// runAt makes a campaign of its own, which leaves the design's plan alone. Runs at an earlier posterior are no loss.
+func runAt(ctx context.Context, f *results.Folder, s *workflow.System, points *mat.Dense, o pipeline.Options) (results.Runs, error) {
+	simulator, err := posterior.Source{Folder: f, Campaign: o.Campaign()}.Simulator(s)
+	if err != nil {
+		return results.Runs{}, err
+	}
+	progress, end := o.Track("confirm")
+	defer end()
+	c, d := simulator.Campaign, simulation.Designs{Training: simulator.Complete(s.Space().Names(), points)}
+	c.Name, c.Rerun, c.Progress = s.Qualify("confirm"), true, func(done, total int) { progress(done, total, "") }
+	made, err := c.Run(ctx, d.Training, simulator.Seeds("confirm_run", points.RawMatrix().Rows))
+	if err != nil {
+		return results.Runs{}, s.Locate(err)
+	}
+	return simulator.Split(d, made).Training, nil
+}

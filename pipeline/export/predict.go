@@ -1,0 +1,145 @@
+package export
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"runtime"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/parallel"
+	"github.com/emucal/emucal/internal/table"
+	"github.com/emucal/emucal/pipeline/results"
+	"github.com/emucal/emucal/pipeline/workflow"
+)
+
+// ReadPoints reads a table of points at which to predict, and counts those
+// outside the parameters' ranges. Its columns have the workflow's names for the
+// parameters, or else the system's own.
+func ReadPoints(s *workflow.System, path string) (points *mat.Dense, outside int, err error) {
+	// Exported draws have the workflow's names, which may also include those of other systems.
+	space := s.Space()
+	m, err := table.ReadPoints(path, lists.Map(space.Names(), func(own string) string { return cmp.Or(s.Rename[own], own) }))
+	if err != nil && len(s.Rename) > 0 {
+		m, err = table.ReadPoints(path, space.Names())
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	for i, line := range m.Lines {
+		point := m.Values.RawRowView(i)
+		for j, r := range space {
+			if r.Log && point[j] <= 0 {
+				return nil, 0, fault.At(path, line, "%s has a log scale, so it cannot be %v", r.Name, point[j])
+			}
+		}
+		if !contains(space, point) {
+			outside++
+		}
+	}
+	return m.Values, outside, nil
+}
+
+func contains(space design.Space, point []float64) bool {
+	for j, r := range space {
+		if point[j] < r.Low || point[j] > r.High {
+			return false
+		}
+	}
+	return true
+}
+
+// chunkRows is the number of lines that one worker makes at a time: about 2 MB.
+const chunkRows = 1 << 14
+
+// Predictions writes the emulator's prediction of the simulator's mean as
+// CSV, with a line for each point and observable, in the data's order. Memory
+// does not grow with the number of points.
+func Predictions(ctx context.Context, w io.Writer, f *results.Folder, s *workflow.System, points *mat.Dense) error {
+	model, errModel := f.Emulator(s)
+	measured, err := f.Measured(s)
+	if err = cmp.Or(errModel, err); err != nil {
+		return err
+	}
+	columns, err := predictedColumns(model.Basis().Observables, measured)
+	if err != nil {
+		return err
+	}
+	if _, err := io.WriteString(w, "point,observable,mean,sd,q05,q95\n"); err != nil {
+		return err
+	}
+	const batch = 16 // the emulator's fastest multiple
+	n, d := points.Dims()
+	size := batch * max(1, chunkRows/len(columns)/batch)
+	texts := make([][]byte, 2*runtime.GOMAXPROCS(0))
+	for start := 0; start < n; start += size * len(texts) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		chunks := min(len(texts), (n-start+size-1)/size)
+		parallel.Each(chunks, func(i int) {
+			from := start + i*size
+			prediction := model.Predict(points.Slice(from, min(n, from+size), 0, d).(*mat.Dense))
+			texts[i] = appendPredictions(texts[i][:0], from, columns, prediction)
+		})
+		for _, text := range texts[:chunks] {
+			if _, err := w.Write(text); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// predictedColumn is a column of the emulator's predictions, with its name as a CSV cell.
+type predictedColumn struct {
+	index int
+	cell  []byte
+}
+
+// predictedColumns returns the columns with the given names, or all if that is nil.
+func predictedColumns(emulated, names []string) ([]predictedColumn, error) {
+	if names == nil {
+		names = emulated
+	}
+	index := make(map[string]int, len(emulated))
+	for j, name := range emulated {
+		index[name] = j
+	}
+	var cell bytes.Buffer
+	quoter := table.NewWriter(&cell)
+	columns := make([]predictedColumn, len(names))
+	for i, name := range names {
+		cell.Reset()
+		quoter.Text(name).EndRow()
+		if err := quoter.Flush(); err != nil {
+			return nil, err
+		}
+		columns[i] = predictedColumn{index[name], slices.Clone(bytes.TrimSuffix(cell.Bytes(), []byte("\n")))}
+	}
+	return columns, nil
+}
+
+func appendPredictions(text []byte, first int, columns []predictedColumn, p emulator.Prediction) []byte {
+	var number []byte
+	for i := range p.Mean.RawMatrix().Rows {
+		number = append(strconv.AppendInt(number[:0], int64(first+i), 10), ',')
+		rows := [...][]float64{p.Mean.RawRowView(i), p.SD.RawRowView(i), p.Q05.RawRowView(i), p.Q95.RawRowView(i)}
+		for _, c := range columns {
+			text = append(append(text, number...), c.cell...)
+			for _, row := range rows {
+				text = strconv.AppendFloat(append(text, ','), row[c.index], 'g', -1, 64)
+			}
+			text = append(text, '\n')
+		}
+	}
+	return text
+}

@@ -1,0 +1,91 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/store"
+	"github.com/emucal/emucal/pipeline/results"
+	"github.com/emucal/emucal/pipeline/workflow"
+	"github.com/emucal/emucal/simulator"
+	"github.com/emucal/emucal/simulator/campaign"
+)
+
+// Inspection is what [Inspect] found out about one system.
+type Inspection struct {
+	System *workflow.System
+	// Needed lists the observables of its data, if it has any.
+	Needed []string
+	// Columns say how its data files were understood.
+	Columns []results.ColumnUse
+	// Trial is nil if no run was tried. It counts the runs of every adaptive wave.
+	Trial *campaign.Trial
+}
+
+// Inspect reads every input of a workflow and reports the first mistake, as [Run]
+// does. If asked to try, it also makes one run of each simulator. That run is
+// at the design's next point, and counts towards the campaign.
+func Inspect(ctx context.Context, w *workflow.Workflow, o Options, try bool) (found []Inspection, err error) {
+	defer func() { err = w.Locate(err) }()
+	if o.Until = "report"; slices.ContainsFunc(w.AllSystems(), func(s *workflow.System) bool { return s.Data == nil }) {
+		o.Until = "validate"
+	}
+	p := newPlan(w, store.Empty(o.ResultsDir(w)), o)
+	if err := results.CheckOwned(p.folder.Dir); err != nil {
+		return nil, err
+	}
+	if err := p.checkInputs(ctx); err != nil {
+		return nil, err
+	}
+	for _, s := range p.systems {
+		data, _ := s.files.Data() // checkInputs has read it
+		inspection := Inspection{System: s.System, Needed: data.Stored.Observables, Columns: data.Columns}
+		if try && s.Designed() {
+			inspection.Trial, err = p.tryDesign(ctx, s)
+		} else if try && s.Emulator.None {
+			inspection.Trial, err = p.tryDirect(ctx, s)
+		}
+		if err != nil {
+			return nil, s.Locate(err)
+		}
+		found = append(found, inspection)
+	}
+	return found, nil
+}
+
+func (p *plan) tryDesign(ctx context.Context, s *system) (_ *campaign.Trial, err error) {
+	unlock, err := store.Lock(p.folder.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, unlock()) }()
+	d, err := p.planned(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	points, seeds := d.Planned(d.Points)
+	trial, err := d.Campaign.Try(ctx, points, seeds)
+	unplaced := d.Unplaced().Total() * max(1, s.Simulator.Replicates)
+	trial.Total, trial.Left = trial.Total+unplaced, trial.Left+unplaced
+	return &trial, err
+}
+
+// tryDirect makes a run on this machine, and does not keep it.
+func (p *plan) tryDirect(ctx context.Context, s *system) (*campaign.Trial, error) {
+	direct, err := p.simulator(s, nil)
+	if err != nil {
+		return nil, err
+	}
+	c := direct.Campaign
+	if c.Dir, err = os.MkdirTemp("", "emucal-"); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(c.Dir)
+	c.Executor = simulator.Executor{}
+	trial, err := c.Try(ctx, mat.NewDense(1, len(s.Parameters), direct.Probes().RawRowView(0)), direct.Seeds("run", 1))
+	return &trial, err
+}

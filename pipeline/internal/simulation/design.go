@@ -1,0 +1,67 @@
+package simulation
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/internal/rng"
+	"github.com/emucal/emucal/simulator"
+)
+
+// Designs hold the points of a simulator's runs, with a column for each of its
+// parameters. HeldOut is nil if there are none for validation.
+type Designs struct{ Training, HeldOut *mat.Dense }
+
+// Draw returns the designs that the workflow asks for. Each wave has its own
+// random stream and sees only the waves before it, so adding one moves no earlier point.
+func (s *Simulator) Draw(ctx context.Context) (d Designs, err error) {
+	order, err := s.Order()
+	if err != nil {
+		return d, err
+	}
+	seed, space := s.Workflow().Seed, s.Space()
+	slices.SortFunc(space, func(a, b design.Range) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })
+	unit := design.LatinHypercube(s.Design.Points[0], len(space), rng.New(seed, "design", 0))
+	for i, n := range s.Design.Points[1:] {
+		if err := ctx.Err(); err != nil {
+			return d, err
+		}
+		var grown mat.Dense
+		grown.Stack(unit, design.Extend(unit, n, rng.New(seed, "design", i+1)))
+		unit = &grown
+	}
+	d.Training = s.Complete(space.Names(), space.FromUnit(unit))
+	if n := s.Design.Validation; n > 0 {
+		d.HeldOut = s.Complete(space.Names(), space.FromUnit(design.RandomLatinHypercube(n, len(space), rng.New(seed, "validation design"))))
+	}
+	return d, nil
+}
+
+// Complete puts the named columns in the order of the simulator's parameters, and adds the constants that they lack.
+func (s *Simulator) Complete(names []string, points *mat.Dense) *mat.Dense {
+	n, _ := points.Dims()
+	full := mat.NewDense(n, len(s.Parameters), nil)
+	for j, p := range s.Parameters {
+		k := slices.Index(names, p.Name)
+		for i := range n {
+			if k < 0 {
+				full.Set(i, j, *p.Fixed)
+			} else {
+				full.Set(i, j, points.At(i, k))
+			}
+		}
+	}
+	return full
+}
+
+// Seeds returns the simulator's seed for each of the first n points of the named stream.
+func (s *Simulator) Seeds(stream string, n int) []uint64 {
+	seeds := make([]uint64, n)
+	for i := range seeds {
+		seeds[i] = 1 + rng.Seed(s.Workflow().Seed, stream, i)%simulator.MaxSeed
+	}
+	return seeds
+}

@@ -1,0 +1,105 @@
+package pipeline
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/emucal/emucal/internal/store"
+	"github.com/emucal/emucal/pipeline/internal/cache"
+	"github.com/emucal/emucal/pipeline/internal/inputs"
+	"github.com/emucal/emucal/pipeline/internal/publish"
+	"github.com/emucal/emucal/pipeline/internal/simulation"
+	"github.com/emucal/emucal/pipeline/results"
+	"github.com/emucal/emucal/pipeline/workflow"
+	"github.com/emucal/emucal/simulator/campaign"
+)
+
+// plan makes the steps of one workflow in one results folder.
+type plan struct {
+	workflow *workflow.Workflow
+	options  Options
+	systems  []*system
+	folder   *store.Folder
+	results  *results.Folder
+	// checked says that the inputs have been found sound.
+	checked bool
+}
+
+// system is one of the workflow's systems, with its inputs. Each is read at most once.
+type system struct {
+	*workflow.System
+	files *inputs.Files
+	// identity is that of its simulator.
+	identity func() (identity, error)
+	drawn    *simulation.Designs
+}
+
+// identity is the name under which a simulator's runs are kept, and those of its files that have changed since the last ones.
+type identity struct {
+	name    string
+	changed []string
+}
+
+func newPlan(w *workflow.Workflow, folder *store.Folder, o Options) *plan {
+	p := &plan{workflow: w, options: o}
+	p.use(folder)
+	for _, own := range w.AllSystems() {
+		s := &system{System: own, files: inputs.Of(own)}
+		s.identity = sync.OnceValues(func() (id identity, err error) {
+			simulator, err := p.simulator(s, nil)
+			if err == nil {
+				id.name, id.changed, err = simulator.Campaign.Identity()
+			}
+			if errors.Is(err, campaign.ErrAbsent) { // a simulator that has nothing to do need not be at hand
+				return id, nil
+			}
+			return id, s.Locate(err)
+		})
+		p.systems = append(p.systems, s)
+	}
+	return p
+}
+
+func (p *plan) use(folder *store.Folder) {
+	p.folder, p.results = folder, results.New(p.workflow, folder)
+}
+
+// simulator returns a system's simulator, which logs and shows its progress through out, unless that is nil.
+func (p *plan) simulator(s *system, out *cache.Output) (*simulation.Simulator, error) {
+	c := p.options.Campaign()
+	if out != nil {
+		c.Log, c.Progress = out.Log, func(done, total int) { out.Progress(done, total, "") }
+	}
+	c.Finished = finishedCampaigns(p.folder)
+	needed, err := s.files.Measured()
+	return simulation.New(s.System, p.folder.Dir, needed, c), err
+}
+
+// steps lists the graph, each step after those that it needs.
+func (p *plan) steps() []cache.Step {
+	steps := []cache.Step{p.recordWorkflow(), p.recordModel(), p.recordColumns()}
+	for _, s := range p.systems {
+		if s.Data != nil {
+			steps = append(steps, p.recordData(s))
+		}
+		if s.Designed() {
+			steps = append(steps, p.design(s))
+		}
+		if s.Designed() && !s.Adaptive() {
+			steps = append(steps, p.simulate(s))
+		}
+		for _, set := range s.files.RunTables() {
+			steps = append(steps, p.importDesign(s, set), p.importOutputs(s, set))
+		}
+		if !s.Emulator.None {
+			steps = append(steps, p.screen(s), p.reduce(s), p.train(s), p.validate(s))
+		}
+	}
+	if slices.ContainsFunc(p.systems, (*system).Adaptive) {
+		steps = append(steps, p.waves())
+	}
+	steps = append(steps, p.calibrate(), p.review(), publish.Report(p.results))
+	slices.SortStableFunc(steps, func(a, b cache.Step) int { return results.StageOf(a.Name) - results.StageOf(b.Name) })
+	return steps
+}
