@@ -142,7 +142,7 @@ func (p *plan) checkSimulator(ctx context.Context, s *system) error {
 	}
 	simulator, err := p.simulator(s, nil)
 	if err == nil {
-		err = s.Simulator.CheckPlaceholders(p.workflow.Dir(), s.Space())
+		err = s.Simulator.CheckPlaceholders(p.workflow.Dir(), s.Axes())
 	}
 	switch {
 	case err != nil:

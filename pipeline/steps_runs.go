@@ -8,8 +8,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/emucal/emucal/calibrate"
-	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/internal/cache"
 	"github.com/emucal/emucal/pipeline/internal/inputs"
@@ -34,7 +32,7 @@ func (p *plan) design(s *system) cache.Step {
 			k.Setting("seed", p.workflow.Seed)
 			k.Setting("design.points", s.Design.Points)
 			k.Setting("design.validation", s.Design.Validation)
-			k.Setting("the parameters' ranges", lists.Map(s.Parameters, calibrate.Parameter.Axis))
+			k.Setting("the parameters' ranges", s.Axes())
 			k.Setting("whether waves adapt", s.Adaptive())
 			k.Derived("the order of drawing", func() (string, error) {
 				order, err := simulation.New(s.System, p.folder.Dir, nil, campaign.Campaign{}).Order()

@@ -11,6 +11,7 @@ import (
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // System is one simulator with its data, and with what it takes from the rest
@@ -30,6 +31,9 @@ func (w *Workflow) AllSystems() []*System { return w.systems }
 
 // Space returns the box in which the system is designed and emulated.
 func (s *System) Space() design.Space { return calibrate.Space(s.Parameters) }
+
+// Axes lists the ranges of all the system's parameters. That of a constant has no width.
+func (s *System) Axes() design.Space { return lists.Map(s.Parameters, calibrate.Parameter.Axis) }
 
 // Names lists the system's parameters, including those that have no range.
 func (s *System) Names() []string { return names(s.Parameters) }
