@@ -1,13 +1,13 @@
 package workflow
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -15,10 +15,18 @@ import (
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/table"
+	"github.com/emucal/emucal/internal/yamltree"
 )
 
 // FileName is the workflow file that a folder is taken to mean.
 const FileName = "emucal.yaml"
+
+// The limits of a workflow file admit formulas for 10,000 observables.
+const (
+	maxBytes   = 1 << 20
+	maxEntries = 15_000
+	maxNodes   = 50_000
+)
 
 // source is where a workflow came from.
 type source struct {
@@ -50,7 +58,7 @@ func (s *source) Locate(err error) error {
 	if in, ok := errors.AsType[*fault.Input](err); ok && in.File == "" {
 		in.File = s.path
 		if in.Line == 0 && s.root != nil {
-			in.Line = s.root.lineOf(in.Key)
+			in.Line = s.root.LineOf(in.Key)
 		}
 	}
 	return err
@@ -85,12 +93,17 @@ func Parse(text []byte, path, ranges string) (*Workflow, error) {
 	return w, nil
 }
 
-func (w *Workflow) read(ranges string) (err error) {
+func (w *Workflow) read(ranges string) error {
 	if len(w.text) > maxBytes {
 		return fault.At("", 0, "the file is larger than %d MiB, so it is not a workflow", maxBytes>>20)
 	}
-	if w.root, err = parseTree(string(bytes.ReplaceAll(w.text, []byte("\r\n"), []byte("\n")))); err != nil {
+	text := strings.ReplaceAll(string(w.text), "\r\n", "\n")
+	root, err := yamltree.Parse(text, yamltree.Limits{Entries: maxEntries, Nodes: maxNodes})
+	if err != nil {
 		return err
+	}
+	if w.root = (&node{Node: root}); root.Kind == yamltree.Null {
+		return fault.At("", 0, "the file is empty").WithFix("`emucal init DIR` writes a workflow to start from.")
 	}
 	if err := decode(w.root, reflect.ValueOf(w).Elem(), ""); err != nil {
 		return err
