@@ -40,6 +40,9 @@ func FromFolder(folder, dir string) (notes []string, err error) {
 
 func notesOn(found *table.Folder) []string {
 	var notes []string
+	if len(found.Questions) > 0 {
+		notes = append(notes, "The files do not say which data, bins or runs some Prediction tables belong to. Complete runs.pairs before you run the workflow.")
+	}
 	if slices.ContainsFunc(found.Parameters, func(r table.Range) bool { return r.Line == 0 }) {
 		notes = append(notes, "The design states no ranges, so they are the extent of its points. They are also the prior: check them.")
 	}
@@ -57,6 +60,9 @@ func notesOn(found *table.Folder) []string {
 
 // correlation follows JETSCAPE's analysis of q̂ (arXiv:2102.11337).
 func correlation(source string, systems [][]string) string {
+	if strings.Contains(strings.ToLower(source), "uncor") {
+		return "none"
+	}
 	switch strings.ToLower(source) {
 	case "taa":
 		return "{correlation: full, across: none}"
@@ -75,8 +81,8 @@ func correlation(source string, systems [][]string) string {
 	return "{length: 0.2}"
 }
 
-// commonPattern fits names by the run of whole words, split at "_", that they all
-// have: the longest one.
+// commonPattern returns a pattern for the longest run of words that all the names
+// share. Words end at "_".
 func commonPattern(names []string) string {
 	words, best := strings.SplitAfter(names[0], "_"), ""
 	for from := range words {

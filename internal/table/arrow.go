@@ -1,10 +1,13 @@
 package table
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
+	"strconv"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/store"
 )
 
@@ -18,7 +21,22 @@ func (d document) arrowSheet() (*sheet, error) {
 	if len(t.Columns) == 0 {
 		return nil, fault.At(d.file, 0, "the table has no columns")
 	}
-	return &sheet{file: d.file, header: t.Names(), rows: arrowRows(t.Columns)}, nil
+	s := &sheet{file: d.file, header: t.Names(), rows: arrowRows(t.Columns)}
+	// pandas stores an evenly spaced index as a range, outside the columns.
+	var pandas struct {
+		Index []struct {
+			Name        string
+			Start, Step int
+		} `json:"index_columns"`
+	}
+	if json.Unmarshal([]byte(t.Meta["pandas"]), &pandas) == nil && len(pandas.Index) == 1 {
+		index := pandas.Index[0]
+		s.ids = lists.Map(lists.Indices(arrowRows(t.Columns).count()), func(i int) string { return strconv.Itoa(index.Start + i*index.Step) })
+		if isRunID(index.Name) {
+			s.idKind = runID
+		}
+	}
+	return s, nil
 }
 
 // arrowRows are the rows of an Arrow table. Messages count them from 1, as lines.
@@ -37,15 +55,15 @@ func (a arrowRows) each(visit func(row) error) error {
 	return nil
 }
 
-func (a arrowRows) first() []string {
+func (a arrowRows) first() []string { return a.cells(0) }
+
+func (a arrowRows) last() []string { return a.cells(a.count() - 1) }
+
+func (a arrowRows) cells(i int) []string {
 	if a.count() == 0 {
 		return nil
 	}
-	cells := make([]string, len(a))
-	for j := range cells {
-		cells[j] = a.text(0, j)
-	}
-	return cells
+	return lists.Map(lists.Indices(len(a)), func(j int) string { return a.text(i, j) })
 }
 
 func (a arrowRows) text(i, column int) string {

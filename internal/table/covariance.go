@@ -9,8 +9,8 @@ import (
 	"github.com/emucal/emucal/internal/fault"
 )
 
-// MaxCovariance is the most observables in a covariance: 1.6 GB of numbers.
-const MaxCovariance = 14_000
+// maxCovariance is the most observables in a covariance: 1.6 GB of numbers.
+const maxCovariance = 14_000
 
 // symmetryTolerance is how far two mirrored correlations may differ: enough for
 // the rounding of a matrix printed with six digits, and no more.
@@ -19,47 +19,56 @@ const symmetryTolerance = 2e-5
 // block is a rectangle of a covariance, named by observable on both sides.
 type block struct {
 	*Matrix
-	rows []string
+	rows  []string
+	title string // of a HEPData variable
 }
 
 // ReadCovariance returns the covariance of the observables, in their order, from
 // a table or from blocks in several files. Pairs that no block gives are
 // uncorrelated. The matrix is symmetric, but not known to be positive definite.
+// A correlation matrix is applied to the errors of m.
+//
+// The uses returned replace m.Columns: they also say what became of its errors.
 func (m *Measurements) ReadCovariance(paths []string) (*mat.SymDense, []ColumnUse, error) {
-	c, err := readCovariance(paths, m.Observables)
-	return c, m.Columns, err
+	covariance, origins, err := readMatrixOf(m.Observables, paths)
+	if err != nil {
+		return nil, nil, err
+	}
+	uses, err := m.interpret(covariance, origins)
+	return covariance, uses, err
 }
 
-func readCovariance(paths, observables []string) (*mat.SymDense, error) {
-	if len(paths) == 0 || len(observables) == 0 || len(observables) > MaxCovariance {
-		return nil, fault.Setting("data.covariance", "a covariance needs a file, and 1 to %d observables, not %d", MaxCovariance, len(observables))
+func readMatrixOf(observables, paths []string) (*mat.SymDense, []origin, error) {
+	if len(paths) == 0 || len(observables) == 0 || len(observables) > maxCovariance {
+		return nil, nil, fault.Setting("data.covariance", "a covariance needs a file, and 1 to %d observables, not %d", maxCovariance, len(observables))
 	}
 	blocks, err := readBlocks(paths, observables)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	n := len(observables)
 	given := unknownMatrix(n, n)
 	origins := make([]origin, n)
 	for _, b := range blocks {
 		if err := b.place(given, origins, observables); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	for i, name := range observables {
 		if variance := given.At(i, i); math.IsNaN(variance) {
-			return nil, fault.At(paths[0], 0, "the covariance has no row and column for %s", quote(name))
+			return nil, nil, fault.At(paths[0], 0, "the covariance has no row and column for %s", quote(name))
 		} else if variance <= 0 {
-			return nil, fault.At(origins[i].file, origins[i].line, "the variance of %s is %v, so the covariance is not positive definite", quote(name), variance)
+			return nil, nil, fault.At(origins[i].file, origins[i].line, "the variance of %s is %v, so the covariance is not positive definite", quote(name), variance)
 		}
 	}
-	return symmetric(given, origins, observables)
+	matrix, err := symmetric(given, origins, observables)
+	return matrix, origins, err
 }
 
-// origin is where an observable's row was found.
+// origin is where an observable's variance was found.
 type origin struct {
-	file string
-	line int
+	file, title string
+	line        int
 }
 
 func readBlocks(paths, observables []string) ([]block, error) {
@@ -133,7 +142,9 @@ func (b block) place(given *mat.Dense, origins []origin, observables []string) e
 		} else if row == absent {
 			continue
 		}
-		origins[i] = origin{b.File, b.Lines[row]}
+		if columns[i] != absent && !math.IsNaN(b.Values.At(row, columns[i])) {
+			origins[i] = origin{b.File, b.title, b.Lines[row]}
+		}
 		from, to := b.Values.RawRowView(row), given.RawRowView(i)
 		for j, column := range columns {
 			if column < 0 {

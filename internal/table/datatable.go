@@ -2,118 +2,121 @@ package table
 
 import (
 	"cmp"
-	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/emucal/emucal/internal/fault"
 )
 
-// systematicLabel takes in the spellings of sys_<name>, since a source that is
-// mistaken for an extra column would silently shrink the errors.
-var systematicLabel = regexp.MustCompile(`(?i)^sys(?:t|tematics?)?(?:[-_ ,.:]+(.*)|(\d+))?$`)
-
-// unnamedSource is the name of a source that is labelled just "sys".
-const unnamedSource = "other"
-
-// sourceName strips "sys_" from a label, and reports whether it was there.
-func sourceName(label string) (string, bool) {
-	parts := systematicLabel.FindStringSubmatch(label)
-	if parts == nil {
-		return label, false
-	}
-	return cmp.Or(parts[1], parts[2], unnamedSource), true
-}
-
-// errorColumns says where a sheet keeps its errors.
-type errorColumns struct {
-	stat    int
-	sources []string
-	columns []int // of the sources
-}
-
-func (e *errorColumns) addSource(s *sheet, name string, column int) error {
-	for _, other := range e.sources {
-		if strings.EqualFold(name, other) {
-			return fault.At(s.file, s.line, "two columns give the source of error %s", quote(name))
-		}
-	}
-	if len(e.sources) == maxSources {
-		return fault.At(s.file, s.line, "the sources of error are past the limit of %d", maxSources)
-	}
-	e.sources, e.columns = append(e.sources, name), append(e.columns, column)
-	return nil
-}
-
-// read fills in the errors of d. An empty cell of a source is 0.
-func (e *errorColumns) read(s *sheet, r row, d *datum) (err error) {
-	if d.stat, err = s.errorBar(r, e.stat, d.value); err != nil {
-		return err
-	}
-	if e.stat == absent && len(e.sources) > 0 {
-		d.stat = 0
-	}
-	d.shifts = make([]shift, len(e.sources))
-	for k, column := range e.columns {
-		size, err := s.errorBar(r, column, d.value)
-		if err != nil {
-			return err
-		}
-		if math.IsNaN(size) {
-			size = 0
-		}
-		d.shifts[k] = shift{e.sources[k], size}
-	}
-	return nil
-}
-
 // dataTable reads emucal's own layout: observable, value and errors.
-func (d document) dataTable() ([]datum, error) {
+func (d document) dataTable() (*dataSet, error) {
 	required := []string{"observable", "value"}
 	s, err := d.open(required)
 	if err != nil {
 		return nil, err
 	}
-	columns, err := s.columns(required, "group", "x", "stat", "sigma")
+	columns, err := s.columns(required, "group", "x")
 	if err != nil {
 		return nil, err
 	}
-	name, value, group, x, stat, sigma := columns[0], columns[1], columns[2], columns[3], columns[4], columns[5]
-	errs, err := s.errorColumns(stat, sigma)
-	if err != nil {
-		return nil, err
+	name, value, group, x := columns[0], columns[1], columns[2], columns[3]
+	uses := map[int]string{name: "name of the observable", value: "measured value", group: "group", x: "x"}
+	first := s.rows.first()
+	var errors []errorPair
+	for _, p := range pairSides(s.header) {
+		if p.minus == absent {
+			p.label = s.header[p.plus]
+		}
+		m := parseLabel(p.label)
+		_, isSource := sourceName(p.label)
+		isNote := len(m.words()) > 0 && !m.is("stat") && p.plus < len(first) && !isValue(first[p.plus]) // such as error_type
+		if !isSource && (!m.looksLikeError() || isNote) {
+			continue
+		}
+		if _, err := s.columns([]string{s.header[p.plus]}); err != nil {
+			return nil, err
+		}
+		errors = append(errors, p)
 	}
-	var data []datum
-	err = s.eachFilled(func(r row) error {
-		next := datum{name: r.cell(name), group: r.cell(group), file: s.file, line: r.line}
+	set := &dataSet{file: s.file, line: s.line}
+	return set, s.readDataSet(set, uses, errors, func(r row) (datum, error) {
+		next := datum{name: r.cell(name), group: r.cell(group), line: r.line}
 		var errValue, errX error
 		next.value, errValue = s.finite(r, value)
 		next.x, errX = s.number(r, x)
-		err := cmp.Or(errValue, errX, errs.read(s, r, &next))
-		if err == nil && next.name == "" {
-			return fault.At(s.file, r.line, "this row names no observable")
+		if errValue == nil && next.name == "" {
+			return next, fault.At(s.file, r.line, "this row names no observable")
 		}
-		data = append(data, next)
-		return err
+		return next, cmp.Or(errValue, errX)
 	})
-	return data, err
 }
 
-func (s *sheet) errorColumns(stat, sigma int) (*errorColumns, error) {
-	errs := &errorColumns{stat: stat}
-	for j, label := range s.header {
-		if name, ok := sourceName(label); ok {
-			if err := errs.addSource(s, name, j); err != nil {
-				return nil, err
+// errorPair is the two columns of an error's sides. If it has only one column,
+// minus is absent.
+type errorPair struct {
+	label       string // without the side
+	plus, minus int
+}
+
+var sideSuffix = regexp.MustCompile(`(?i)^(.+?)(?:[ ,_]*(\+)|[ ,_]*-|[ ,_]+(?:(plus|up|upper|hi|high)|minus|down|lower|lo|low))$`)
+
+// pairSides joins columns such as stat,low and stat,high, or +err and -err.
+// Every column is in one of the pairs returned.
+func pairSides(header []string) []errorPair {
+	type side struct {
+		label string
+		upper bool
+	}
+	var pairs []errorPair
+	unpaired := map[side]int{}
+	for j, label := range header {
+		if strings.HasPrefix(label, "+") || strings.HasPrefix(label, "-") {
+			label = label[1:] + label[:1]
+		}
+		if parts := sideSuffix.FindStringSubmatch(label); parts != nil {
+			label = parts[1]
+			upper := parts[2]+parts[3] != ""
+			if k, found := unpaired[side{fold(label), !upper}]; found {
+				delete(unpaired, side{fold(label), !upper})
+				if pairs[k].minus = j; upper {
+					pairs[k].plus, pairs[k].minus = j, pairs[k].plus
+				}
+				continue
 			}
+			unpaired[side{fold(label), upper}] = len(pairs)
+		}
+		pairs = append(pairs, errorPair{label, j, absent})
+	}
+	return pairs
+}
+
+// readDataSet fills a set from a sheet with a row for each measurement. uses
+// describes the columns that read takes.
+func (s *sheet) readDataSet(set *dataSet, uses map[int]string, errors []errorPair, read func(row) (datum, error)) error {
+	isError := map[int]bool{}
+	for _, p := range errors {
+		source, prefixed := sourceName(p.label)
+		if m := parseLabel(p.label); !prefixed && m.saysError && !set.published { // as in lumi_sys
+			words := slices.DeleteFunc(m.words(), func(word string) bool { return word == "sys" })
+			source = cmp.Or(strings.Join(words, "_"), unnamedSource)
+		}
+		if _, err := set.addError(p.label, source); err != nil {
+			return err
+		}
+		isError[p.plus], isError[p.minus] = true, true
+	}
+	for j, name := range s.header {
+		if !isError[j] && name != "" {
+			set.columns = append(set.columns, ColumnUse{s.file, name, cmp.Or(uses[j], "ignored")})
 		}
 	}
-	if stat == absent && sigma != absent {
-		if len(errs.sources) > 0 {
-			return nil, fault.At(s.file, s.line, "there is `sigma` and %s but no `stat`, so `sigma` may or may not include the systematic errors",
-				quote(s.header[errs.columns[0]])).WithFix("Rename `sigma` to `stat` if it is the statistical error alone; otherwise add `stat`.")
+	return s.eachFilled(func(r row) error {
+		next, err := read(r)
+		set.rows = append(set.rows, next)
+		for k := 0; k < len(errors) && err == nil; k++ {
+			err = set.readError(set.errors[k], r.cell(errors[k].plus), r.cell(errors[k].minus), &s.numbers)
 		}
-		errs.stat = sigma
-	}
-	return errs, nil
+		return err
+	})
 }

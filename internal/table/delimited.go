@@ -71,18 +71,20 @@ func (t textRows) wrongWidth(line, cells int) error {
 }
 
 func (t textRows) first() []string {
-	const lookahead = 200 // lines; every candidate for the header pays for them
-	for at := t.body; !at.done() && at.line < t.body.line+lookahead; {
-		if isComment(at.peek()) {
-			at.skip()
-		} else if cells := at.cells(nil, t.separator); len(withoutEmptyEnd(cells)) > 0 {
-			return cells
-		}
+	at := t.body
+	for !at.done() && (isComment(at.peek()) || isEmptyRow(at.peek())) {
+		at.skip()
 	}
-	return nil
+	return at.cells(nil, t.separator)
+}
+
+func (t textRows) last() []string {
+	text := strings.TrimRight(t.body.rest, ",; \t\n")
+	at := cursor{rest: text[strings.LastIndexByte(text, '\n')+1:]}
+	return at.cells(nil, t.separator)
 }
 
 // capacity does not trust a file of short lines under a wide header.
 func (t textRows) capacity(columns int) int {
-	return min((strings.Count(t.body.rest, "\n")+1)*columns, len(t.body.rest), MaxCells)
+	return min((strings.Count(t.body.rest, "\n")+1)*columns, len(t.body.rest), maxCells)
 }

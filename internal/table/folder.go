@@ -7,12 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // Folder is what a folder of JETSCAPE tables holds.
@@ -27,6 +29,18 @@ type Folder struct {
 	Parameters []Range
 	// Unpaired are the Data tables without a Prediction, and the reverse.
 	Unpaired []string
+	// Questions lists the Predictions that need a [Pair] in the workflow.
+	Questions []Question
+}
+
+// Question is what the files leave open about a Prediction table.
+type Question struct {
+	Prediction string // the file's name
+	NoData     bool   // its Data table is unknown
+	// Rows is its number of rows, if those may be only some of the Data table's bins.
+	Rows int
+	// Runs is the design's length, if the Prediction goes on beyond that.
+	Runs int
 }
 
 // ScanFolder pairs up the JETSCAPE tables in a folder and its subfolders Design,
@@ -56,18 +70,22 @@ func ScanFolder(path string) (*Folder, error) {
 	if len(tables[jetscapeDesign]) > 1 {
 		predictions = slices.DeleteFunc(predictions, func(j *jetscapeTable) bool { return !j.belongsTo(design) })
 	}
-	data, err := f.pair(predictions, tables[jetscapeData])
+	points, err := readDesign(design.file, design.headers["parameter"].values)
 	if err != nil {
 		return nil, err
 	}
-	if len(data) == 0 {
+	data, err := f.pair(predictions, tables[jetscapeData], points)
+	if err != nil {
+		return nil, err
+	}
+	if len(data) == 0 || len(f.Runs.Outputs) == 0 {
 		return nil, fault.At(path, 0, "no Prediction table for %s has a Data table", filepath.Base(design.file))
 	}
 	for _, j := range tables[jetscapeCovariance] {
 		f.Covariances = append(f.Covariances, j.file)
 	}
 	f.Systems = systemsOf(data)
-	return f, f.read(design)
+	return f, f.read(design, points.Matrix)
 }
 
 func jetscapeTablesIn(dir string) (map[jetscapeKind][]*jetscapeTable, error) {
@@ -113,32 +131,75 @@ func (j *jetscapeTable) belongsTo(design *jetscapeTable) bool {
 	return filepath.Base(j.text("design")) == name
 }
 
-// pair lists the predictions that have data, and returns those Data tables.
-func (f *Folder) pair(predictions, allData []*jetscapeTable) ([]*jetscapeTable, error) {
-	var paired []*jetscapeTable
+// pair lists the predictions that have data, and returns those Data tables. If
+// none has any, it lists all tables, for the workflow to pair.
+func (f *Folder) pair(predictions, allData []*jetscapeTable, design *runTable) ([]*jetscapeTable, error) {
+	dataOf := map[*jetscapeTable]*jetscapeTable{}
 	for _, j := range predictions {
-		data, err := j.dataTable("data")
-		if _, lacking := errors.AsType[*noDataTable](err); lacking {
-			f.Unpaired = append(f.Unpaired, j.file)
-			continue
-		} else if err != nil {
+		data, err := j.dataTable("data", "")
+		if _, lacking := errors.AsType[*noDataTable](err); err == nil {
+			dataOf[j] = data
+		} else if !lacking {
 			return nil, err
 		}
-		if Match("*__errors.*", fold(filepath.Base(j.file))) {
+	}
+	var paired []*jetscapeTable
+	for _, j := range predictions {
+		data := dataOf[j]
+		switch {
+		case data == nil && len(dataOf) > 0:
+			f.Unpaired = append(f.Unpaired, j.file)
+			continue
+		case valuesName(j.file) != filepath.Base(j.file):
 			f.Runs.Errors = append(f.Runs.Errors, j.file)
 			continue
+		case data != nil:
+			if first := slices.IndexFunc(paired, func(other *jetscapeTable) bool { return other.file == data.file }); first != absent {
+				return nil, fault.At(j.file, 0, "this table and %s both predict %s", f.Runs.Outputs[first], data.file).WithFix("Keep one model's predictions in the folder.")
+			}
+			paired = append(paired, data)
 		}
-		if first := slices.Index(f.Data, data.file); first >= 0 {
-			return nil, fault.At(j.file, 0, "this table and %s both predict %s", f.Runs.Outputs[first], data.file).WithFix("Keep one model's predictions in the folder.")
+		f.Runs.Outputs = append(f.Runs.Outputs, j.file)
+		if err := f.ask(j, data, design); err != nil {
+			return nil, err
 		}
-		f.Runs.Outputs, f.Data, paired = append(f.Runs.Outputs, j.file), append(f.Data, data.file), append(paired, data)
 	}
+	if len(dataOf) == 0 {
+		paired = allData
+	}
+	f.Data = lists.Map(paired, func(j *jetscapeTable) string { return j.file })
 	for _, j := range allData {
 		if !slices.Contains(f.Data, j.file) {
 			f.Unpaired = append(f.Unpaired, j.file)
 		}
 	}
 	return paired, nil
+}
+
+// ask records what is open about a Prediction. Its Data table may be nil.
+func (f *Folder) ask(j, data *jetscapeTable, design *runTable) error {
+	body, err := j.numbers()
+	if err != nil {
+		return err
+	}
+	q := Question{Prediction: filepath.Base(j.file), NoData: data == nil, Rows: len(body.Lines)}
+	if data != nil {
+		set, err := data.data("")
+		if err != nil {
+			return err
+		}
+		if q.Rows >= len(set.rows) {
+			q.Rows = 0
+		}
+	}
+	ids, runs := j.designPoints(), len(design.Lines)
+	if design.ids == nil && len(ids) > runs && slices.Equal(ids, lists.Map(lists.Indices(len(ids)), strconv.Itoa)) {
+		q.Runs = runs
+	}
+	if q.Rows > 0 || q.Runs > 0 {
+		f.Questions = append(f.Questions, q)
+	}
+	return nil
 }
 
 func systemsOf(data []*jetscapeTable) [][]string {
@@ -159,17 +220,18 @@ func systemsOf(data []*jetscapeTable) [][]string {
 	return systems
 }
 
-func (f *Folder) read(design *jetscapeTable) (err error) {
+func (f *Folder) read(design *jetscapeTable, points *Matrix) (err error) {
 	if f.Measurements, err = ReadMeasurements(f.Data...); err != nil {
 		return err
 	}
-	runs, err := ReadRuns(f.Runs, design.headers["parameter"].values, f.Measurements.Observables)
-	if err != nil {
-		return err
+	if len(f.Questions) == 0 {
+		if _, err := ReadRuns(f.Runs, points.Names, f.Measurements.Observables); err != nil {
+			return err
+		}
 	}
 	stated, err := design.ranges()
-	for column, name := range runs.Design.Names {
-		r := extent(name, mat.Col(nil, column, runs.Design.Values))
+	for column, name := range points.Names {
+		r := extent(name, mat.Col(nil, column, points.Values))
 		if i := slices.IndexFunc(stated, func(r Range) bool { return r.Name == name }); i >= 0 {
 			r = stated[i]
 		}

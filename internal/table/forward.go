@@ -4,5 +4,6 @@ import "gonum.org/v1/gonum/mat"
 
 // ReadCovariance is [Measurements.ReadCovariance] for observables without errors.
 func ReadCovariance(paths, observables []string) (*mat.SymDense, error) {
-	return readCovariance(paths, observables)
+	covariance, _, err := readMatrixOf(observables, paths)
+	return covariance, err
 }

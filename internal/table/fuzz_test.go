@@ -80,7 +80,7 @@ func FuzzCovarianceAndRanges(f *testing.F) {
 	write(f, dir, "t.dat", "# Version 1.0\n# Label x y\n1 1\n2 1\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		path := write(t, dir, "table", text)
-		if c, err := table.ReadCovariance([]string{path}, []string{"t[1]", "t[2]"}); !failedCleanly(t, err) && !(c.At(0, 0) > 0 && c.At(1, 1) > 0) {
+		if c, err := covarianceOf(t, []string{path}, []string{"t[1]", "t[2]"}); !failedCleanly(t, err) && !(c.At(0, 0) > 0 && c.At(1, 1) > 0) {
 			t.Errorf("accepted %s", numbers(c))
 		}
 		if ranges, err := table.ReadRanges(path); !failedCleanly(t, err) {

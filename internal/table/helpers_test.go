@@ -31,6 +31,26 @@ func file(t testing.TB, text string) string {
 	return write(t, t.TempDir(), "t.csv", text)
 }
 
+// checked reads measurements as a calibration does.
+func checked(paths ...string) (*table.Measurements, error) {
+	m, err := table.ReadMeasurements(paths...)
+	if err != nil {
+		return nil, err
+	}
+	return m, m.CheckErrors()
+}
+
+// covarianceOf reads a matrix for observables that have no errors of their own.
+func covarianceOf(t testing.TB, paths, observables []string) (*mat.SymDense, error) {
+	t.Helper()
+	m := must(table.ReadMeasurements(file(t, "observable,value\n"+strings.Join(observables, ",1\n")+",1\n")))
+	covariance, _, err := m.ReadCovariance(paths)
+	return covariance, err
+}
+
+// errorsOf shows the statistical and the systematic errors.
+func errorsOf(m *table.Measurements) string { return fmt.Sprintf("%.4g %v", m.Stat, sources(m)) }
+
 // refused checks for a mistake in the input whose message has all the parts.
 func refused(t *testing.T, err error, parts ...string) {
 	t.Helper()

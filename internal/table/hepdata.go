@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -8,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // maxHEPDataBytes is above the 10 MB that HEPData accepts for one table.
@@ -19,6 +22,9 @@ type variable struct {
 	qualifiers []string // their values
 	bins       []bin
 }
+
+// unnamedVariable is the name of a variable that has none.
+const unnamedVariable = "y"
 
 type bin struct {
 	axes   []axis // one for each independent variable
@@ -55,8 +61,8 @@ func (d document) hepdataVariables() ([]variable, error) {
 	return d.yamlVariables()
 }
 
-// hepdataMeasurements makes each variable a group, and leaves out missing bins.
-func (d document) hepdataMeasurements(groups []string) ([]datum, error) {
+// hepdataSets makes each variable a group, and leaves out missing bins.
+func (d document) hepdataSets(groups []string) ([]*dataSet, error) {
 	variables, err := d.hepdataVariables()
 	if err != nil {
 		return nil, err
@@ -67,41 +73,66 @@ func (d document) hepdataMeasurements(groups []string) ([]datum, error) {
 		return nil, fault.At(d.file, 0, "`groups` has %d names for the %d variables %s", len(groups), len(variables), listNames(variableNames(variables)))
 	}
 	var (
-		data    []datum
+		sets    []*dataSet
 		numbers numberReader
 	)
 	for k, v := range variables {
-		roles := errorRoles(v)
-		for i, b := range v.bins {
-			next := datum{group: groups[k], name: groups[k], x: math.NaN(), file: d.file, line: b.line}
-			var ok bool
-			if next.value, ok = numbers.read(b.value, b.line); !ok || math.IsInf(next.value, 0) {
-				return nil, notANumber(d.file, b.line, v.name, b.value)
-			} else if math.IsNaN(next.value) {
-				continue
-			}
-			next.place(b.axes, i, len(v.bins))
-			if err := next.addErrors(b.errors, roles, &numbers); err != nil {
-				return nil, err
-			}
-			data = append(data, next)
+		set, err := v.dataSet(d.file, groups[k], &numbers)
+		if err != nil {
+			return nil, err
+		}
+		if len(set.rows) > 0 {
+			sets = append(sets, set)
 		}
 	}
-	if len(data) == 0 {
+	if len(sets) == 0 {
 		return nil, fault.At(d.file, 0, "the table has no values")
 	}
-	return data, numbers.check(d.file)
+	return sets, numbers.check(d.file)
+}
+
+// unlabelled is the label that HEPData's CSV gives an error without one.
+const unlabelled = "error"
+
+func (v variable) dataSet(file, group string, numbers *numberReader) (*dataSet, error) {
+	set := &dataSet{file: file, published: true, columns: []ColumnUse{{file, v.name, "values of the group " + group}}}
+	byLabel := map[string]*errorColumn{}
+	for i, b := range v.bins {
+		next := datum{group: group, name: group, x: math.NaN(), line: b.line}
+		var ok bool
+		if next.value, ok = numbers.read(b.value, b.line); !ok || math.IsInf(next.value, 0) {
+			return nil, notANumber(file, b.line, v.name, b.value)
+		} else if math.IsNaN(next.value) {
+			continue
+		}
+		next.place(b.axes, i, len(v.bins))
+		set.rows, set.line = append(set.rows, next), cmp.Or(set.line, b.line)
+		labels := lists.Map(b.errors, func(e signedError) string { return cmp.Or(strings.TrimSpace(e.label), unlabelled) })
+		for k, label := range numberRepeats(labels) {
+			var err error
+			if byLabel[label] == nil {
+				source, _ := sourceName(label)
+				if byLabel[label], err = set.addError(label, identifier(source)); err != nil {
+					return nil, err
+				}
+			}
+			if err = set.readError(byLabel[label], b.errors[k].plus, b.errors[k].minus, numbers); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return set, nil
 }
 
 // variableNames tells variables of one name apart by the qualifiers in which
 // they differ, or failing that by their position.
 func variableNames(variables []variable) []string {
-	namesakes := map[string][]int{}
+	withName := map[string][]int{}
 	for k, v := range variables {
-		namesakes[v.name] = append(namesakes[v.name], k)
+		withName[v.name] = append(withName[v.name], k)
 	}
 	names := make([]string, len(variables))
-	for name, members := range namesakes {
+	for name, members := range withName {
 		first, differs := variables[members[0]].qualifiers, map[int]bool{}
 		for _, k := range members {
 			for q, value := range variables[k].qualifiers {
@@ -149,10 +180,7 @@ func (d *datum) place(axes []axis, i, bins int) {
 // describe returns a bin's label and its x: the value if there is one, or else
 // the middle, or the one edge of a bin that is open.
 func (a axis) describe() (string, float64) {
-	number := func(text string) float64 {
-		v, _ := new(numberReader).read(strings.Replace(fold(text), ".inf", "inf", 1), 0)
-		return v
-	}
+	number := func(text string) float64 { return numberOrNaN(strings.Replace(fold(text), ".inf", "inf", 1)) }
 	x, low, high := number(a.value), number(a.low), number(a.high)
 	switch {
 	case math.IsNaN(x) && (math.IsNaN(low) || math.IsNaN(high)):
@@ -161,7 +189,7 @@ func (a axis) describe() (string, float64) {
 		return binLabel(x, x), x
 	}
 	for _, candidate := range []float64{x, (low + high) / 2, low, high} {
-		if x = candidate; isFinite(x) {
+		if x = candidate; numeric.Finite(x) {
 			break
 		}
 	}
@@ -178,15 +206,12 @@ func (d document) hepdataBlock(observables []string) (block, error) {
 	if len(variables) != 1 || slices.ContainsFunc(variables[0].bins, func(b bin) bool { return len(b.axes) != 2 }) {
 		return block{}, fault.At(d.file, 0, "a covariance has two independent variables and one dependent one")
 	}
-	if strings.Contains(fold(variables[0].name), "correlation") {
-		return block{}, fault.At(d.file, 0, "%s is a correlation, not a covariance", quote(variables[0].name))
-	}
 	n := len(observables)
 	labels := make([]string, n)
 	for i, name := range observables {
 		labels[i] = strings.TrimSuffix(name[strings.LastIndex(name, "[")+1:], "]")
 	}
-	b := block{&Matrix{File: d.file, Names: observables, Values: unknownMatrix(n, n), Lines: make([]int, n)}, observables}
+	b := block{&Matrix{File: d.file, Names: observables, Values: unknownMatrix(n, n), Lines: make([]int, n)}, observables, variables[0].name}
 	index := indexNames(labels)
 	for _, element := range variables[0].bins {
 		first, _ := element.axes[0].describe()
@@ -197,7 +222,7 @@ func (d document) hepdataBlock(observables []string) (block, error) {
 		case i == repeated || j == repeated:
 			return block{}, fault.At(d.file, element.line, "several groups have this bin, so it is unclear whose covariance this is")
 		case i == absent || j == absent:
-		case !ok || !isFinite(value):
+		case !ok || !numeric.Finite(value):
 			return block{}, notANumber(d.file, element.line, variables[0].name, element.value)
 		case !math.IsNaN(b.Values.At(i, j)):
 			return block{}, fault.At(d.file, element.line, "this element is given twice")

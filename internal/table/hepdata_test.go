@@ -70,34 +70,56 @@ func oneBin(errors string) string {
 	return `{"dependent_variables": [{"header": {"name": "cross section"}, "values": [{"value": 10, "errors": [` + errors + `]}]}]}`
 }
 
-func TestHEPDataErrorLabels(t *testing.T) {
-	for errors, want := range map[string]string{
-		`{symerror: 2}`:                "stat=[2] []",
-		`{symerror: 2}, {symerror: 3}`: "stat=[0] [error_1=[2] error_2=[3]]",
-		`{symerror: 3, label: Stat.}, {symerror: 4, label: "stat,MC"}`:                       "stat=[5] []",
-		`{symerror: 3, label: stat}, {symerror: 5, label: total}`:                            "stat=[5] []",
-		`{symerror: 3, label: stat}, {symerror: 4, label: sys}, {symerror: 5, label: total}`: "stat=[3] [other=[4]]",
-		`{asymerror: {plus: 3, minus: 1}, label: jet scale}`:                                 "stat=[0] [jet_scale=[2]]",
-		`{asymerror: {plus: -30%, minus: 10%}, label: static field}`:                         "stat=[0] [static_field=[-2]]",
-		``: "stat=[NaN] []",
-	} {
-		same(t, errors, describe(must(table.ReadMeasurements(file(t, oneBin(errors))))), "[cross_section] [cross_section] y=[10] x=[NaN] "+want)
+func TestHEPDataCSVNamesAsYAMLDoes(t *testing.T) {
+	const yaml = `independent_variables: [{header: {name: x}, values: [{value: i}, {value: ii}]}]
+dependent_variables:
+- header: {name: C, units: '[fm]^2'}
+  qualifiers: [{name: '$p^{a,b}$', value: 5}, {name: cut, value: ''}, {name: range, value: '(0, 1)'}]
+  values: [{value: 1, errors: [{symerror: +1%, label: ''}]}, {value: --, errors: [{symerror: --}]}]
+- header: {name: C, units: '[fm]^2'}
+  qualifiers: [{name: '$p^{a,b}$', value: 5}, {name: cut, value: tight}, {name: range, value: '(1, 2)'}]
+  values: [{value: ''}, {value: 2}]
+- header: {name: ''}
+  values: [{value: 3}, {value: 4}]
+`
+	const csv = `#: name: T
+#: $p^{a,b}$,5
+#: cut,
+#: range,(0, 1)
+x,C [[fm]^2], +, -
+i,1,+1%,-+1%
+ii,--,--,--
+
+#: $p^{a,b}$,5
+#: cut,tight
+#: range,(1, 2)
+x,C [[fm]^2]
+i,
+ii,2
+
+x,
+i,3
+ii,4
+`
+	for _, text := range []string{yaml, csv} {
+		m := must(table.ReadMeasurements(file(t, text)))
+		same(t, text[:9], fmt.Sprint(m.Observables, m.Values, m.Stat), "[C_(0,_1)[i] C_tight_(1,_2)[ii] y[i] y[ii]] [1 2 3 4] [0.01 NaN NaN NaN]")
 	}
 }
 
 func TestHEPDataCovariance(t *testing.T) {
 	const text = "#: name: Table 2\nPT,PT LOW,PT HIGH,PT,PT LOW,PT HIGH,Covariance\n6,3,9,6,3,9,9\n2,1,3,6,3,9,1\n2,1,3,2,1,3,4\n"
 	observables := []string{"RAA[1-3]", "RAA[3-9]"}
-	same(t, "covariance", numbers(must(table.ReadCovariance([]string{file(t, text)}, observables))), "[4 1 1 9]")
+	same(t, "covariance", numbers(must(covarianceOf(t, []string{file(t, text)}, observables))), "[4 1 1 9]")
 	for bad, cause := range map[string]string{
-		strings.Replace(text, "Covariance", "Correlation", 1): "not a covariance",
+		strings.Replace(text, "Covariance", "Correlation", 1): "named as a correlation",
 		text + "2,1,3,2,1,3,4\n":                              "twice",
 		hepdataCSV:                                            "two independent variables",
 	} {
-		_, err := table.ReadCovariance([]string{file(t, bad)}, observables)
+		_, err := covarianceOf(t, []string{file(t, bad)}, observables)
 		refused(t, err, cause)
 	}
-	_, err := table.ReadCovariance([]string{file(t, text)}, append(observables, "v2[1-3]"))
+	_, err := covarianceOf(t, []string{file(t, text)}, append(observables, "v2[1-3]"))
 	refused(t, err, "several groups")
 }
 
@@ -110,16 +132,20 @@ func TestBadHEPData(t *testing.T) {
 		strings.Replace(hepdataYAML, "  - {value: ''}\n", "", 1):         "has 2 values",
 		strings.Replace(hepdataYAML, "{value: ''}", "{valeu: 1}", 1):     "no `value`",
 		strings.Replace(hepdataCSV, ",0.3,-0.1,", ",0.3,", 1):            "7 cells",
-		oneBin(`{symerror: large}`):                                      "not both numbers",
-		oneBin(`{symerror: 1, label: "sys,a"}, {symerror: 1, label: a}`): "two errors",
+		oneBin(`{symerror: large}`):                                      "not a number",
+		oneBin(`{symerror: 1, label: "sys,a"}, {symerror: 1, label: a}`): "both the source",
 		"dependent_variables: []\n":                                      "no values",
 		"dependent_variables: " + strings.Repeat("[", 100_000):           "cannot be read",
 		bomb: "alias",
-		"#: name: T\nx,y,stat +,stat -,sys +\n1,1,1,1,1\n": "pairs",
-		"#: name: T\nx,y,stat +,stat -,z\n1,1,1,1,1\n":     "side by side",
-		"#: name: Table 1\n":                               "no header",
+		"#: name: T\nx,y,stat +,stat -,sys +\n1,1,1,1,1\n":        "pairs",
+		"#: name: T\nx,y,stat +,stat -,z\n1,1,1,1,1\n":            "side by side",
+		"#: name: T\n#: E,8,8\nx,y,z,stat +,stat -\n1,1,1,1,1\n":  "side by side",
+		"#: name: T\n#: E,,,8,8\nx,x LOW,x HIGH,y,z\n1,1,1,1,1\n": "side by side",
+		oneBin(`{symerorr: 1}`):                                   "unknown key",
+		oneBin(`{asymerror: 1}`):                                  "expected the keys",
+		"#: name: Table 1\n":                                      "no header",
 	} {
-		_, err := table.ReadMeasurements(file(t, text))
+		_, err := checked(file(t, text))
 		refused(t, err, cause)
 	}
 }

@@ -2,86 +2,86 @@ package table
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
+	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
-
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/yamltree"
 )
 
-// hepdataTable is the YAML, or JSON, form of a table. The decoder used for it
-// bounds nesting and the expansion of aliases, which these files do use.
-type hepdataTable struct {
-	Independent []struct {
-		Values []struct{ Value, Low, High string }
-	} `yaml:"independent_variables"`
-	Dependent []struct {
-		Header     struct{ Name string }
-		Qualifiers []struct{ Value string }
-		Values     []struct {
-			Value  yaml.Node // for its line
-			Errors []yamlError
-		}
-	} `yaml:"dependent_variables"`
-}
+// hepdataLimits admit the densest table of [maxHEPDataBytes].
+var hepdataLimits = yamltree.Limits{Entries: 4_000_000, Nodes: 4_000_000}
 
-type yamlError struct {
-	Label, Symerror string
-	Asymerror       struct{ Plus, Minus string }
-}
-
+// yamlVariables reads the YAML, or JSON, form of a table.
 func (d document) yamlVariables() ([]variable, error) {
-	var t hepdataTable
-	if err := yaml.Unmarshal([]byte(d.text), &t); err != nil {
-		return nil, fault.At(d.file, 0, "cannot be read as a HEPData table: %.300v", err)
+	root, err := yamltree.Parse(d.text, hepdataLimits)
+	if in, ok := errors.AsType[*fault.Input](err); ok {
+		return nil, fault.At(d.file, in.Line, "cannot be read as a HEPData table: %s", in.Cause)
 	}
-	variables := make([]variable, len(t.Dependent))
-	cells := 0
-	for k, dependent := range t.Dependent {
-		v := &variables[k]
-		v.name = cmp.Or(dependent.Header.Name, "y")
-		for _, q := range dependent.Qualifiers {
-			v.qualifiers = append(v.qualifiers, q.Value)
+	var variables []variable
+	independent, cells := root.Child("independent_variables").Items, 0
+	for _, dependent := range root.Child("dependent_variables").Items {
+		v := variable{name: cmp.Or(textOf(dependent.Child("header"), "name"), unnamedVariable)}
+		for _, q := range dependent.Child("qualifiers").Items {
+			v.qualifiers = append(v.qualifiers, textOf(q, "value"))
 		}
-		if cells += len(dependent.Values) * len(t.Independent); cells > MaxRows {
-			return nil, fault.At(d.file, 0, "the table is past the limit of %d bins", MaxRows)
+		entries := dependent.Child("values").Items
+		if cells += len(entries) * len(independent); cells > maxRows {
+			return nil, fault.At(d.file, 0, "the table is past the limit of %d bins", maxRows)
 		}
-		for i, entry := range dependent.Values {
-			value := cmp.Or(entry.Value.Alias, &entry.Value)
-			if value.Kind != yaml.ScalarNode {
-				return nil, fault.At(d.file, value.Line, "entry %d of %s has no `value` that is a number", i+1, quote(v.name))
+		for i, entry := range entries {
+			b, err := d.yamlBin(entry)
+			if err != nil {
+				return nil, err
 			}
-			b := bin{value: strings.TrimSpace(value.Value), errors: signedErrors(entry.Errors), line: entry.Value.Line}
-			for _, independent := range t.Independent {
-				if len(independent.Values) != len(dependent.Values) {
-					return nil, fault.At(d.file, b.line, "%s has %d values, but an independent variable has %d", quote(v.name), len(dependent.Values), len(independent.Values))
+			for _, x := range independent {
+				places := x.Child("values").Items
+				if len(places) != len(entries) {
+					return nil, fault.At(d.file, b.line, "%s has %d values, but an independent variable has %d", quote(v.name), len(entries), len(places))
 				}
-				a := independent.Values[i]
-				b.axes = append(b.axes, axis{a.Value, a.Low, a.High})
+				b.axes = append(b.axes, axis{textOf(places[i], "value"), textOf(places[i], "low"), textOf(places[i], "high")})
 			}
 			v.bins = append(v.bins, b)
 		}
+		variables = append(variables, v)
 	}
 	return variables, nil
 }
 
-// signedErrors numbers labels that repeat within a bin, as HEPData's CSV does.
-func signedErrors(entries []yamlError) []signedError {
-	total, seen := map[string]int{}, map[string]int{}
-	for _, e := range entries {
-		total[cmp.Or(e.Label, unlabelled)]++
+func (d document) yamlBin(entry *yamltree.Node) (bin, error) {
+	value, errs := entry.Child("value"), entry.Child("errors")
+	if value.Line == 0 || value.Kind > yamltree.Scalar {
+		return bin{}, fault.At(d.file, entry.Line, "this entry has no `value` that is a number")
 	}
-	errors := make([]signedError, len(entries))
-	for i, e := range entries {
-		label := cmp.Or(e.Label, unlabelled)
-		if seen[label]++; total[label] > 1 {
-			label = fmt.Sprintf("%s_%d", label, seen[label])
-		}
-		errors[i] = signedError{label, e.Asymerror.Plus, e.Asymerror.Minus}
-		if e.Symerror != "" {
-			errors[i] = signedError{label: label, plus: e.Symerror} // one side stands for both
-		}
+	if err := d.checkKeys(entry, "value", "errors"); err != nil {
+		return bin{}, err
 	}
-	return errors
+	if errs.Kind != yamltree.List && (errs.Text != "" || errs.Items != nil) {
+		return bin{}, fault.At(d.file, errs.Line, "`errors` must be a list")
+	}
+	b := bin{value: strings.TrimSpace(value.Text), line: value.Line}
+	for _, e := range errs.Items {
+		sides := e.Child("asymerror")
+		if err := cmp.Or(d.checkKeys(e, "label", "symerror", "asymerror"), d.checkKeys(sides, "plus", "minus")); err != nil {
+			return bin{}, err
+		}
+		b.errors = append(b.errors, signedError{textOf(e, "label"), cmp.Or(textOf(e, "symerror"), textOf(sides, "plus")), textOf(sides, "minus")})
+	}
+	return b, nil
 }
+
+// checkKeys refuses what HEPData's schema does, since a misspelt key would hide an error.
+func (d document) checkKeys(n *yamltree.Node, keys ...string) error {
+	if n.Text != "" {
+		return fault.At(d.file, n.Line, "expected the keys %s, found %s", listNames(keys), n.Describe())
+	}
+	for _, item := range n.Items {
+		if !slices.Contains(keys, item.Key) {
+			return fault.At(d.file, item.Line, "unknown key %s; the keys here are %s", quote(item.Key), listNames(keys))
+		}
+	}
+	return nil
+}
+
+func textOf(n *yamltree.Node, key string) string { return strings.TrimSpace(n.Child(key).Text) }

@@ -3,12 +3,16 @@ package table
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 type jetscapeKind int
@@ -41,7 +45,7 @@ const runPrefix = "design_point"
 // jetscape reads the header lines of a document, and tells its kind from them.
 func (d document) jetscape() *jetscapeTable {
 	j := &jetscapeTable{file: d.file, headers: map[string]header{}, body: d.start()}
-	for ; !j.body.done() && j.body.line <= maxCommentLines; j.body.skip() {
+	for ; !j.body.done(); j.body.skip() {
 		line := strings.TrimSpace(j.body.peek())
 		if line != "" && !isComment(line) {
 			break
@@ -86,8 +90,8 @@ func (j *jetscapeTable) text(key string) string { return strings.Join(j.headers[
 
 // sheet puts a header line, or any list of names, above the body.
 func (j *jetscapeTable) sheet(names header) (*sheet, error) {
-	if major, _, _ := strings.Cut(j.text("version"), "."); major != "" && major != "1" && major != "2" {
-		return nil, fault.At(j.file, j.headers["version"].line, "version %s of JETSCAPE's tables is unknown; 1 and 2 can be read", quote(j.text("version")))
+	if major, _, _ := strings.Cut(j.text("version"), "."); !slices.Contains([]string{"", "0", "1", "2"}, major) {
+		return nil, fault.At(j.file, j.headers["version"].line, "version %s of JETSCAPE's tables is unknown; those up to 2 can be read", quote(j.text("version")))
 	}
 	if len(names.values) == 0 {
 		return nil, fault.At(j.file, names.line, "the table has no columns")
@@ -97,7 +101,7 @@ func (j *jetscapeTable) sheet(names header) (*sheet, error) {
 
 // numbers reads a body whose columns have no names.
 func (j *jetscapeTable) numbers() (*Matrix, error) {
-	names := header{make([]string, min(len(strings.Fields(j.body.peek())), MaxColumns+1)), j.body.line}
+	names := header{make([]string, min(len(strings.Fields(j.body.peek())), maxColumns+1)), j.body.line}
 	for i := range names.values {
 		names.values[i] = strconv.Itoa(i + 1)
 	}
@@ -111,7 +115,7 @@ func (j *jetscapeTable) numbers() (*Matrix, error) {
 func (j *jetscapeTable) designSheet() (*sheet, error) {
 	s, err := j.sheet(j.headers["parameter"])
 	if err == nil {
-		s.ids = j.headers["indices"].values
+		s.ids, s.idKind = j.headers["indices"].values, runID
 	}
 	return s, err
 }
@@ -130,7 +134,7 @@ func (j *jetscapeTable) ranges() ([]Range, error) {
 		var errLow, errHigh error
 		r.Low, errLow = ParseNumber(parts[3])
 		r.High, errHigh = ParseNumber(parts[4])
-		if errLow != nil || errHigh != nil || !isFinite(r.High-r.Low) {
+		if errLow != nil || errHigh != nil || !numeric.Finite(r.High-r.Low) {
 			return nil, fault.At(j.file, r.Line, "the range of %s is not two numbers", quote(r.Name))
 		}
 		if err := r.check(j.file); err != nil {
@@ -182,9 +186,8 @@ func groupsOf(tables []*jetscapeTable) map[string]string {
 	return groups
 }
 
-// data reads a Data table. As in STAT, the statistical error is the "low" of its
-// pair of columns and a systematic one the "high".
-func (j *jetscapeTable) data(group string) ([]datum, error) {
+// data reads a Data table.
+func (j *jetscapeTable) data(group string) (*dataSet, error) {
 	s, err := j.sheet(j.headers["label"])
 	if err != nil {
 		return nil, err
@@ -198,56 +201,53 @@ func (j *jetscapeTable) data(group string) ([]datum, error) {
 		return nil, err
 	}
 	y, xmin, xmax := columns[0], columns[1], columns[2]
-	errs, err := jetscapeErrors(s, y)
-	if err != nil {
-		return nil, err
-	}
-	var data []datum
-	err = s.eachFilled(func(r row) error {
+	uses := map[int]string{xmin: "x", xmax: "x", y: "values of the group " + group}
+	set := &dataSet{file: j.file, line: s.line, published: true}
+	err = s.readDataSet(set, uses, jetscapeErrors(s.header, y), func(r row) (datum, error) {
 		value, errValue := s.finite(r, y)
 		low, errLow := s.finite(r, xmin)
 		high, errHigh := s.finite(r, xmax)
-		next := datum{name: binName(group, binLabel(low, high)), group: group, value: value, x: (low + high) / 2, file: j.file, line: r.line}
-		err := cmp.Or(errValue, errLow, errHigh, errs.read(s, r, &next))
-		data = append(data, next)
-		return err
+		return datum{binName(group, binLabel(low, high)), group, value, (low + high) / 2, r.line}, cmp.Or(errValue, errLow, errHigh)
 	})
-	return data, err
+	for _, e := range set.errors {
+		e.keepOneSide()
+	}
+	return set, err
 }
 
-// errorSide ends the label of one of a pair of columns. STAT has ",low" and
-// ",high"; tables converted from HEPData may have "_lo" and "_hi".
-var errorSide = regexp.MustCompile(`(?i)^(.+)[,_](?:(low?)|hi(?:gh)?)$`)
-
-func jetscapeErrors(s *sheet, y int) (*errorColumns, error) {
-	hasHigh := map[string]bool{}
-	for _, label := range s.header {
-		if parts := errorSide.FindStringSubmatch(label); parts != nil && parts[2] == "" {
-			hasHigh[fold(parts[1])] = true
-		}
-	}
-	errs := &errorColumns{stat: absent}
-	for column, label := range s.header {
-		base, isLow := label, false
-		if parts := errorSide.FindStringSubmatch(label); parts != nil {
-			base, isLow = parts[1], parts[2] != ""
-		}
-		name, isSource := sourceName(base)
+// jetscapeErrors finds the errors: the columns with sides, those labelled as
+// errors, and the one after y, which Bayesian takes whatever its label.
+func jetscapeErrors(header []string, y int) []errorPair {
+	var errors []errorPair
+	for _, p := range pairSides(header) {
 		switch {
-		case fold(base) == "stat":
-			if isLow || base == label {
-				errs.stat = column
-			}
-		case isLow && hasHigh[fold(base)]:
-		case isSource || base != label:
-			if err := errs.addSource(s, name, column); err != nil {
-				return nil, err
-			}
-		case column == y+1 && errs.stat == absent: // Bayesian goes by position, whatever the label
-			errs.stat = column
+		case p.plus <= y:
+		case p.label != header[p.plus] || parseLabel(p.label).looksLikeError():
+			errors = append(errors, p)
+		case p.plus == y+1:
+			errors = append(errors, errorPair{"error", p.plus, absent})
 		}
 	}
-	return errs, nil
+	for k, label := range numberRepeats(lists.Map(errors, func(p errorPair) string { return p.label })) {
+		errors[k].label = label
+	}
+	return errors
+}
+
+// keepOneSide follows STAT, which takes the lower side of the statistical error
+// and the upper side of any other. The other side serves where that one is 0.
+func (e *errorColumn) keepOneSide() {
+	first, name := 0, "upper"
+	if e.hasStatistical() {
+		first, name = 1, "lower"
+	}
+	for i, sides := range e.sides {
+		size := cmp.Or(orZero(sides[first]), math.Abs(sides[1-first]))
+		if math.Abs(math.Abs(sides[1-first])-math.Abs(size)) > 0 {
+			e.note = "; its " + name + " side, as in STAT"
+		}
+		e.sides[i] = [2]float64{orZero(size), math.NaN()}
+	}
 }
 
 // binName is the name of one bin of a group, as in RAA[10-11.5].

@@ -46,7 +46,10 @@ func TestNativeTablesEqualTheirCSV(t *testing.T) {
 func TestNativeCovarianceBlocks(t *testing.T) {
 	folder := must(table.ScanFolder(testenv.Shared(t, "data/jetscape-stat-example/native")))
 	m := folder.Measurements
-	covariance := must(table.ReadCovariance(folder.Covariances, m.Observables))
+	covariance, _, err := m.ReadCovariance(folder.Covariances)
+	if err != nil {
+		t.Fatal(err)
+	}
 	for i := range m.Observables {
 		if sd := math.Sqrt(covariance.At(i, i)); math.Abs(sd/m.Total(i)-1) > 0.01 {
 			t.Errorf("%s has the error %v in its block and %v in its table", m.Observables[i], sd, m.Total(i))
@@ -115,7 +118,7 @@ func TestOneOfSeveralDesigns(t *testing.T) {
 func TestBadJetscapeTables(t *testing.T) {
 	for _, c := range []struct{ file, text, cause string }{
 		{valuesFile, "# Version 3.0\n# design_point0\n1\n2\n", "version"},
-		{valuesFile, "# Version 2.0\n# design_point0\n1\n", "1 rows here, but 2 bins"},
+		{valuesFile, "# Version 2.0\n# design_point0\n1\n2\n3\n", "3 rows here, but 2 bins"},
 		{valuesFile, "# Version 2.0\n# design_point0\n1 2\n3 4\n", "names 1 design points"},
 		{valuesFile, "# Version 2.0\n# design_point7\n1\n2\n", "none of these runs"},
 		{valuesFile, "# Version 1.0\n# Data x.dat\n1 2\n3 4\n", "2 runs here, but 3"},
@@ -123,7 +126,6 @@ func TestBadJetscapeTables(t *testing.T) {
 		{"Design/Design__exp.dat", "# Version 1.0\n# Parameter k\n# Design point indices (row index): 0\n1\n2\n", "1 design point indices"},
 		{"Design/Design__exp.dat", "# Version 1.0\n# Parameter k\n1\n2\n", `run "5" is not in`},
 		{"Design/Design__exp.dat", "notes\n", "no JETSCAPE design"},
-		{"Data/Data__" + hadrons + ".dat", "notes\n", "no Prediction table"},
 	} {
 		_, err := table.ScanFolder(folderOf(t, c.file, c.text))
 		refused(t, err, c.cause)
@@ -138,12 +140,52 @@ func TestTwoExperimentsWithTheSameHeaders(t *testing.T) {
 	same(t, "together", fmt.Sprint(must(table.ReadMeasurements(atlas, cms)).Observables), "[ATLAS[9] CMS[9]]")
 }
 
-func TestSidesOfAnErrorAreOneSource(t *testing.T) {
-	for _, labels := range []string{
-		"stat,low stat,high sys,low sys,high lumi,low lumi,high",
-		"stat_lo stat_hi sys_lo sys_hi lumi_lo lumi_hi",
+func TestErrorLabelsOfJetscape(t *testing.T) {
+	for labels, want := range map[string]string{
+		"stat,low stat,high sys,low sys,high lumi,low lumi,high":             "[1] [other=[4] lumi=[6]]",
+		"stat_lo stat_hi sys_lo sys_hi lumi_lo lumi_hi":                      "[1] [other=[4] lumi=[6]]",
+		"stat.,low stat.,high syst.,low syst.,high TAA,low TAA,high":         "[1] [other=[4] TAA=[6]]",
+		"sys,a,low sys,a,high statistical,low statistical,high b,low b,high": "[3] [a=[2] b=[6]]",
+		"stat,low stat,high sys,low sys,high sys,low sys,high":               "[1] [1=[4] 2=[6]]",
+		"stat+sys,low stat+sys,high norm,low norm,high y_lumi note":          "[1] [norm=[4] y_lumi=[5]]",
+		"stat,low stat,high sys,low sys,high total,low total,high":           "[3] [other=[4]]",
 	} {
-		m := must(table.ReadMeasurements(file(t, "# Version 1.0\n# Label x y "+labels+"\n1 9 1 2 3 4 5 6\n")))
-		same(t, labels, fmt.Sprint(m.Stat, m.Systematics), "[1] [{other [4]} {lumi [6]}]")
+		m := must(checked(file(t, "# Version 1.0\n# Label x y "+labels+"\n1 9 1 2 3 4 5 6\n")))
+		same(t, labels, errorsOf(m), want)
+	}
+}
+
+// realFolder is named as the folders of JETSCAPE's own analyses are: the # Data line
+// names no file, and the predictions have fewer bins and more runs than the rest.
+func realFolder(t *testing.T, dataName string) string {
+	t.Helper()
+	dir := t.TempDir()
+	const head = "# Version 2.0\n# Data Data_gone.dat\n# design_point0 design_point1 design_point2\n"
+	write(t, dir, "Design.dat", "# Version 1.0\n# Parameter k\n1\n2\n")
+	write(t, dir, "Prediction_raa_values.dat", head+"1 2 3\n4 5 6\n")
+	write(t, dir, "Prediction_raa_errors.dat", head+"0.1 0.2 0.3\n0.4 0.5 0.6\n")
+	write(t, dir, dataName, "# Version 1.0\n# Label x y stat\n1 1 1\n2 1 1\n3 1 1\n")
+	return dir
+}
+
+func TestUnknownPairingIsAskedFor(t *testing.T) {
+	for name, noData := range map[string]bool{"Data_raa.dat": false, "Data_ALICE.dat": true} {
+		folder := must(table.ScanFolder(realFolder(t, name)))
+		same(t, name, fmt.Sprint(folder.Questions), fmt.Sprintf("[{Prediction_raa_values.dat %v 2 2}]", noData))
+		files := folder.Runs
+		_, err := table.ReadRuns(files, nil, nil)
+		refused(t, err, "runs.pairs")
+
+		files.Pairs = []table.Pair{{Prediction: "Prediction_raa_values.dat", Data: name, X: []float64{2, 3}}}
+		_, err = table.ReadRuns(files, nil, nil)
+		refused(t, err, `run "2" is not in`)
+
+		files.Pairs[0].Runs = 2
+		runs := must(table.ReadRuns(files, nil, folder.Measurements.Observables[1:]))
+		same(t, name, numbers(runs.Outputs)+numbers(runs.Errors), "[1 4 2 5][0.1 0.4 0.2 0.5]")
+
+		files.Pairs[0].Prediction = "Prediction_other.dat"
+		_, err = table.ReadRuns(files, nil, nil)
+		refused(t, err, "not among the outputs")
 	}
 }

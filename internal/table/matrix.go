@@ -16,9 +16,6 @@ type Matrix struct {
 	Names  []string   // of the columns
 	Values *mat.Dense // NaN where a cell is empty
 	Lines  []int      // of the rows
-
-	blank []bool
-	ids   runIDs
 }
 
 // ReadMatrix reads the named columns of a table, in the order named. With no
@@ -52,11 +49,6 @@ func (s *sheet) matrix(names []string, rows func(func(row) error) error, read fu
 		return nil, err
 	}
 	m := &Matrix{File: s.file, Names: slices.Clone(names)}
-	wanted := indexNames(names)
-	idColumn := slices.IndexFunc(s.header, func(name string) bool { return isRunID(name) && wanted.find(name) == absent })
-	if m.ids.named = idColumn != absent; !m.ids.named && isIndex(s.header[0]) {
-		idColumn = 0
-	}
 	values := make([]float64, 0, s.rows.capacity(len(columns)))
 	err = rows(func(r row) error {
 		for _, j := range columns {
@@ -66,20 +58,11 @@ func (s *sheet) matrix(names []string, rows func(func(row) error) error, read fu
 			}
 			values = append(values, v)
 		}
-		m.Lines, m.blank = append(m.Lines, r.line), append(m.blank, r.blank)
-		if idColumn != absent {
-			m.ids.values = append(m.ids.values, strings.Clone(r.cell(idColumn)))
-		}
+		m.Lines = append(m.Lines, r.line)
 		return nil
 	})
 	if err != nil {
 		return nil, err
-	}
-	if s.ids != nil {
-		if len(s.ids) != len(m.Lines) {
-			return nil, fault.At(s.file, 0, "the header has %d design point indices, but the table has %d rows", len(s.ids), len(m.Lines))
-		}
-		m.ids = runIDs{values: s.ids, named: true}
 	}
 	m.Values = mat.NewDense(len(m.Lines), len(columns), values)
 	return m, nil
@@ -106,8 +89,8 @@ func isRunID(name string) bool {
 	return slices.Contains([]string{"run", "run_id", "id", "point", "design_point"}, fold(name))
 }
 
-// Select returns the named columns, in the order named.
-func (m *Matrix) Select(names []string) (*mat.Dense, error) {
+// columns returns the named columns, in the order named.
+func (m *Matrix) columns(names []string) (*mat.Dense, error) {
 	columns, err := join(m.File, 0, m.Names, names)
 	if err != nil {
 		return nil, err

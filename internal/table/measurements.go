@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -15,8 +16,8 @@ type Measurements struct {
 	Groups      []string // "" where the file gives none
 	Values      []float64
 	X           []float64 // NaN where the file gives none
-	// Stat is the error that no other observable shares: `stat`, or else
-	// `sigma`. It is NaN where the file gives no error at all.
+	// Stat is the error that no other observable shares. It is NaN where the file
+	// gives no error, or none that can be understood.
 	Stat        []float64
 	Systematics []Source
 	Files       []string
@@ -25,6 +26,12 @@ type Measurements struct {
 	Relative []bool
 	// Columns lists the files' columns and error labels.
 	Columns []ColumnUse
+
+	// unclear is why an observable's errors cannot be understood. That matters
+	// only if the observable is selected and no covariance replaces them.
+	unclear []error
+	// errorLabels are the entries of Columns that describe errors.
+	errorLabels map[ColumnUse]bool
 }
 
 // Source is one cause of systematic error. An error is 0 for an observable that
@@ -34,23 +41,8 @@ type Source struct {
 	Errors []float64
 }
 
-// datum is one row of measurements, whatever the format.
-type datum struct {
-	name, group    string
-	value, x, stat float64
-	shifts         []shift
-	file           string
-	line           int
-}
-
-// shift is the error that one source puts on one datum.
-type shift struct {
-	source string
-	size   float64
-}
-
-// maxSources is several times the longest published breakdown of errors.
-const maxSources = 5000
+// ColumnUse says how a column of a file, or the label of a HEPData error, was understood.
+type ColumnUse struct{ File, Column, Use string }
 
 // ReadMeasurements reads files of measurements, one after the other.
 func ReadMeasurements(paths ...string) (*Measurements, error) {
@@ -75,57 +67,74 @@ func ReadDataFiles(files []DataFile) (*Measurements, error) {
 		}
 	}
 	groups := groupsOf(native)
-	var data []datum
+	var sets []*dataSet
 	for i, d := range documents {
-		rows, err := d.measurements(files[i].Groups, groups[d.file])
+		more, err := d.dataSets(files[i].Groups, groups[d.file])
 		if err != nil {
 			return nil, err
 		}
-		data = append(data, rows...)
+		sets = append(sets, more...)
 	}
-	return collect(data)
+	return collect(sets)
 }
 
-func (d document) measurements(hepdataGroups []string, jetscapeGroup string) ([]datum, error) {
+func (d document) dataSets(hepdataGroups []string, jetscapeGroup string) ([]*dataSet, error) {
 	if d.isHEPData() {
-		return d.hepdataMeasurements(hepdataGroups)
+		return d.hepdataSets(hepdataGroups)
 	}
 	if len(hepdataGroups) > 0 {
 		return nil, fault.At(d.file, 0, "`groups` names the variables of a HEPData table, and this file is not one")
 	}
 	if j := d.jetscape(); j.kind == jetscapeData {
-		return j.data(jetscapeGroup)
+		set, err := j.data(jetscapeGroup)
+		return []*dataSet{set}, err
 	}
-	return d.dataTable()
+	set, err := d.dataTable()
+	return []*dataSet{set}, err
 }
 
-// collect turns rows into columns. Sources with one name are one source.
-func collect(data []datum) (*Measurements, error) {
-	m := &Measurements{}
-	rowOf, sourceOf := make(map[string]int, len(data)), map[string]int{}
-	for i, d := range data {
-		if first, taken := rowOf[d.name]; taken {
-			return nil, fault.At(d.file, d.line, "observable %s is named twice; it is also at %s:%d",
-				quote(d.name), data[first].file, data[first].line).
-				WithFix("Remove or rename one of them. The variables of a HEPData table are renamed with {path: FILE, groups: [NAME]}.")
-		}
-		rowOf[d.name] = i
-		m.Observables, m.Groups = append(m.Observables, d.name), append(m.Groups, d.group)
-		m.Values, m.X, m.Stat = append(m.Values, d.value), append(m.X, d.x), append(m.Stat, d.stat)
-		m.Files, m.Lines = append(m.Files, d.file), append(m.Lines, d.line)
-		for _, s := range d.shifts {
-			k, known := sourceOf[fold(s.source)]
-			if !known {
-				if k = len(m.Systematics); k == maxSources || (k+1)*len(data) > MaxCells {
-					return nil, fault.At(d.file, d.line, "the sources of error are past the limit of %d, or of %d cells", maxSources, MaxCells)
-				}
-				sourceOf[fold(s.source)] = k
-				m.Systematics = append(m.Systematics, Source{s.source, make([]float64, len(data))})
-				m.Relative = append(m.Relative, false)
+// collect joins data sets. Sources with one name are one source.
+func collect(sets []*dataSet) (*Measurements, error) {
+	m, rows := &Measurements{errorLabels: map[ColumnUse]bool{}}, 0
+	for _, set := range sets {
+		rows += len(set.rows)
+	}
+	rowOf, sourceOf := make(map[string]int, rows), map[string]int{}
+	for _, set := range sets {
+		start, unclear := len(m.Values), set.classify()
+		for i, d := range set.rows {
+			if first, taken := rowOf[d.name]; taken {
+				return nil, fault.At(set.file, d.line, "observable %s is named twice; it is also at %s:%d", quote(d.name), m.Files[first], m.Lines[first]).
+					WithFix("Remove or rename one of them. The variables of a HEPData table are renamed with {path: FILE, groups: [NAME]}.")
 			}
-			m.Systematics[k].Errors[i] = s.size
+			rowOf[d.name] = start + i
+			m.Observables, m.Groups = append(m.Observables, d.name), append(m.Groups, d.group)
+			m.Values, m.X, m.Stat = append(m.Values, d.value), append(m.X, d.x), append(m.Stat, set.stat(i))
+			m.Files, m.Lines, m.unclear = append(m.Files, set.file), append(m.Lines, d.line), append(m.unclear, unclear)
+			if unclear != nil {
+				m.Stat[start+i] = math.NaN()
+			}
+		}
+		m.Columns = append(m.Columns, set.columns...)
+		for _, e := range set.errors {
+			use := ColumnUse{set.file, e.label, cmp.Or(e.use, "total error; its parts are unclear") + e.note}
+			m.Columns, m.errorLabels[use] = append(m.Columns, use), true
+			if e.role != systematic {
+				continue
+			}
+			k, known := sourceOf[fold(e.source)]
+			if !known {
+				if k = len(m.Systematics); k == maxSources || (k+1)*rows > maxCells {
+					return nil, fault.At(set.file, set.line, "the sources of error are past the limit of %d, or of %d cells", maxSources, maxCells)
+				}
+				sourceOf[fold(e.source)] = k
+				m.Systematics, m.Relative = append(m.Systematics, Source{e.source, make([]float64, rows)}), append(m.Relative, true)
+			}
+			copy(m.Systematics[k].Errors[start:], e.sizes)
+			m.Relative[k] = m.Relative[k] && !e.plain
 		}
 	}
+	m.Columns = distinct(m.Columns)
 	return m, nil
 }
 
@@ -138,28 +147,30 @@ func (m *Measurements) Total(i int) float64 {
 	return total
 }
 
-// CheckErrors refuses an observable whose errors are missing, negative or all
-// zero. Reading does not, since a covariance or a Poisson likelihood needs none.
+// CheckErrors refuses an observable whose errors are missing, unclear, negative or
+// all zero. Reading does not, since a covariance or a Poisson likelihood needs none.
 func (m *Measurements) CheckErrors() error {
 	for i, name := range m.Observables {
 		switch total := m.Total(i); {
+		case m.unclear[i] != nil:
+			return m.unclear[i]
 		case math.IsNaN(m.Stat[i]):
-			return m.Fault(i, "%s has no error", quote(name)).
+			return m.faultAt(i, "%s has no error", quote(name)).
 				WithFix("Give its standard deviation in a column `sigma`, or in `stat` and `sys_<name>`.")
 		case m.Stat[i] < 0:
-			return m.Fault(i, "%s has the negative error %v", quote(name), m.Stat[i])
+			return m.faultAt(i, "%s has the negative error %v", quote(name), m.Stat[i])
 		case total == 0:
-			return m.Fault(i, "the total error of %s is zero", quote(name)).
+			return m.faultAt(i, "the total error of %s is zero", quote(name)).
 				WithFix("Give it a positive error, or leave the observable out.")
 		case math.IsInf(total, 0):
-			return m.Fault(i, "the total error of %s is infinite", quote(name))
+			return m.faultAt(i, "the total error of %s is infinite", quote(name))
 		}
 	}
 	return nil
 }
 
-// Fault reports a mistake at the file and line of observable i.
-func (m *Measurements) Fault(i int, format string, args ...any) *fault.Input {
+// faultAt reports a mistake at the file and line of observable i.
+func (m *Measurements) faultAt(i int, format string, args ...any) *fault.Input {
 	return fault.At(m.Files[i], m.Lines[i], format, args...)
 }
 
@@ -168,7 +179,8 @@ func (m *Measurements) Subset(rows []int) *Measurements {
 	subset := &Measurements{
 		Observables: lists.Pick(m.Observables, rows), Groups: lists.Pick(m.Groups, rows),
 		Values: lists.Pick(m.Values, rows), X: lists.Pick(m.X, rows), Stat: lists.Pick(m.Stat, rows),
-		Files: lists.Pick(m.Files, rows), Lines: lists.Pick(m.Lines, rows), Relative: m.Relative, Columns: m.Columns,
+		Files: lists.Pick(m.Files, rows), Lines: lists.Pick(m.Lines, rows), unclear: lists.Pick(m.unclear, rows),
+		Relative: m.Relative, Columns: m.Columns, errorLabels: m.errorLabels,
 	}
 	for _, s := range m.Systematics {
 		subset.Systematics = append(subset.Systematics, Source{s.Name, lists.Pick(s.Errors, rows)})
@@ -176,15 +188,12 @@ func (m *Measurements) Subset(rows []int) *Measurements {
 	return subset
 }
 
-// GroupNames lists the groups in the order in which they first appear.
-func (m *Measurements) GroupNames() []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Clone(m.Groups), func(group string) bool {
-		again := seen[group]
-		seen[group] = true
+// distinct keeps the first of equal items.
+func distinct[T comparable](items []T) []T {
+	seen := map[T]bool{}
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool {
+		again := seen[item]
+		seen[item] = true
 		return again
 	})
 }
-
-// ColumnUse says how a column of a file, or the label of a HEPData error, was understood.
-type ColumnUse struct{ File, Column, Use string }

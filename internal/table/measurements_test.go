@@ -1,6 +1,7 @@
 package table_test
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"strings"
@@ -56,13 +57,17 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestStatAndSourcesReplaceSigma(t *testing.T) {
 	m := must(table.ReadMeasurements(
-		file(t, "observable,value,sigma,stat,sys_lumi,Syst eff,sys\na,10,99,3,40%,,-12\n"),
+		file(t, "observable,value,sigma,stat,sys_lumi,Syst eff,sys\na,10,13,3,40%,,-12\n"),
 		file(t, "observable,value,SYS_LUMI\nb,1,2\n"),
 	))
 	same(t, "two files", describe(m), "[a b] [ ] y=[10 1] x=[NaN NaN] stat=[3 0] [lumi=[4 2] eff=[0 0] other=[-12 0]]")
 	if total := m.Total(0); math.Abs(total-13) > 1e-12 {
 		t.Errorf("total error %v, want 13", total)
 	}
+}
+
+func TestAMeasuredTotalIsKept(t *testing.T) {
+	same(t, "values", fmt.Sprint(must(checked(file(t, "observable,value,sigma\na,1,3\nb,2,4\ntotal,3,5\n"))).Values), "[1 2 3]")
 }
 
 func TestBadMeasurements(t *testing.T) {
@@ -74,6 +79,8 @@ func TestBadMeasurements(t *testing.T) {
 		header + "a,1,-1\n":                                {"negative"},
 		header + "a,1,inf\n":                               {"infinite"},
 		header + "a,,1\n":                                  {"t.csv:2", `"value" needs a finite number`},
+		header + "a,1,1\nb,2,1\nTotal,3,2\n,,\n":           {"t.csv:4", "sums up"},
+		header + "a,1,1\nb,2,1\nMean:,1.5,\n":              {"t.csv:4", "sums up"},
 		header + ",1,1\n":                                  {"names no observable"},
 		header + "a,about 3,1\n":                           {`"about 3"`},
 		header + "a,1_0,1\n":                               {`"1_0"`},
@@ -83,8 +90,8 @@ func TestBadMeasurements(t *testing.T) {
 		header + "a,\"1,601.5\",60\n":                      {"thousands"},
 		header + ",GeV,GeV\na,1,1\n":                       {"t.csv:2", `"GeV"`},
 		"observable;value;sigma\na;1.601;0,5\n":            {"thousands"},
-		"observable,value,sigma,sys_a\na,1,1,1\n":          {"no `stat`"},
-		"observable,value,stat,sys_a,sys a\na,1,1,1,1\n":   {`two columns give the source`},
+		"observable,value,sigma,sys_a\na,1,1,1\n":          {`may or may not include "sys_a"`},
+		"observable,value,stat,sys_a,sys a\na,1,1,1,1\n":   {`both the source`},
 		"observable,value,sigma,sigma\na,1,1,1\n":          {`two columns are named "sigma"`},
 		"observable,valeu,sigma\na,1,1\n":                  {`no column for "value"`, `nearest is "valeu"`},
 		"1,2,3\n4,5,6\n":                                   {"no line names the columns"},
@@ -93,10 +100,7 @@ func TestBadMeasurements(t *testing.T) {
 		"PK\x03\x04\x00":                                   {"neither text nor"},
 		"observable,value" + strings.Repeat(",c", 200_000): {"limit"},
 	} {
-		m, err := table.ReadMeasurements(file(t, text))
-		if err == nil {
-			err = m.CheckErrors()
-		}
+		_, err := checked(file(t, text))
 		refused(t, err, parts...)
 	}
 	_, err := table.ReadMeasurements("no-such-file.csv")
@@ -105,7 +109,7 @@ func TestBadMeasurements(t *testing.T) {
 
 func TestOversizedFileIsRefusedUnread(t *testing.T) {
 	path := file(t, cleanData)
-	if err := os.Truncate(path, table.MaxBytes+1); err != nil {
+	if err := os.Truncate(path, 2<<30+1); err != nil {
 		t.Fatal(err)
 	}
 	_, err := table.ReadMeasurements(path)

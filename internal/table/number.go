@@ -45,8 +45,8 @@ func parseNumber(text string) (float64, bool) {
 
 // isMissing reports whether a cell is one of the usual ways to give no value.
 func isMissing(cell string) bool {
-	switch strings.ToLower(cell) {
-	case "", "-", "na", "n/a", "<na>", "null", "none", "missing":
+	switch strings.ToLower(strings.TrimLeft(cell, "-–—−")) {
+	case "", "na", "n/a", "<na>", "null", "none", "missing":
 		return true
 	}
 	return isSpreadsheetError(cell)
@@ -61,18 +61,16 @@ func isSpreadsheetError(text string) bool {
 	return false
 }
 
-func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
-
 // numberReader reads the numbers of one file, which may have decimal commas. It
 // remembers enough to tell afterwards whether a comma could be a thousands mark.
 type numberReader struct {
-	point, comma sighting
+	point, comma cellAt // the first number with each
 	// commaIsDecimal is set once a comma is known not to group thousands.
 	commaIsDecimal bool
 }
 
-// sighting is the first cell of some kind.
-type sighting struct {
+// cellAt is a cell and its line.
+type cellAt struct {
 	cell string
 	line int
 }
@@ -84,7 +82,7 @@ func (r *numberReader) read(cell string, line int) (float64, bool) {
 	if strings.IndexByte(cell, ',') >= 0 {
 		v, ok := parseNumber(strings.Replace(cell, ",", ".", 1))
 		if ok && r.comma.cell == "" {
-			r.comma = sighting{cell, line}
+			r.comma = cellAt{cell, line}
 		}
 		r.commaIsDecimal = r.commaIsDecimal || ok && !groupedThousands.MatchString(cell)
 		return v, ok
@@ -94,17 +92,20 @@ func (r *numberReader) read(cell string, line int) (float64, bool) {
 		return math.NaN(), isMissing(cell)
 	}
 	if r.point.cell == "" && strings.Contains(cell, ".") {
-		r.point = sighting{cell, line}
+		r.point = cellAt{cell, line}
 	}
 	return v, true
 }
 
+// errorSigns are the ways to write ±, and the -+ that HEPData's CSV makes of +.
+var errorSigns = strings.NewReplacer("±", "", "+/-", "", "+-", "", "-+", "-")
+
 // readError is read for an error bar, which may be a percentage of value.
 func (r *numberReader) readError(cell string, line int, value float64) (float64, bool) {
-	cell = strings.TrimSpace(strings.TrimPrefix(cell, "±"))
+	cell = strings.TrimSpace(errorSigns.Replace(cell))
 	if percent, ok := strings.CutSuffix(cell, "%"); ok {
 		v, ok := r.read(strings.TrimSpace(percent), line)
-		return v * math.Abs(value) / 100, ok
+		return v * value / 100, ok
 	}
 	return r.read(cell, line)
 }
@@ -128,6 +129,14 @@ func (r *numberReader) check(file string) error {
 func isValue(cell string) bool {
 	_, ok := new(numberReader).readError(cell, 0, 1)
 	return ok
+}
+
+// numberOrNaN reads one cell by itself.
+func numberOrNaN(cell string) float64 {
+	if v, ok := new(numberReader).read(cell, 0); ok {
+		return v
+	}
+	return math.NaN()
 }
 
 func notANumber(file string, line int, column, cell string) error {

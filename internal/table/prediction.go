@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,14 +11,48 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
-// pairedName is Prediction__MODEL__OBS__values.dat or __errors.dat.
-var pairedName = regexp.MustCompile(`(?i)^Prediction__(.*?)__(.+)__(values|errors)(\.\w+)$`)
+// Pair says what a JETSCAPE Prediction table predicts, where its headers do not.
+type Pair struct {
+	Prediction string    `yaml:"prediction" json:"prediction" jsonschema:"description=The file name of the Prediction table. Its table of errors follows it."`
+	Data       string    `yaml:"data,omitempty" json:"data,omitempty" jsonschema:"description=The file name of its Data table."`
+	X          []float64 `yaml:"x,omitempty" json:"x,omitempty" jsonschema:"description=Its rows are the bins whose x is within these two ends.,maxItems=2"`
+	Runs       int       `yaml:"runs,omitempty" json:"runs,omitempty" jsonschema:"description=The design holds only its first so many runs."`
+}
+
+func (files RunFiles) checkPairs() error {
+	for _, p := range files.Pairs {
+		if !slices.ContainsFunc(files.Outputs, p.isFor) {
+			return fault.Setting("runs.pairs", "%s is not among the outputs", quote(p.Prediction))
+		} else if len(p.X) != 0 && len(p.X) != 2 || p.Runs < 0 {
+			return fault.Setting("runs.pairs", "for %s, give x as [low, high] and runs as a count", quote(p.Prediction))
+		}
+	}
+	return nil
+}
+
+func (p Pair) isFor(path string) bool { return filepath.Base(p.Prediction) == valuesName(path) }
+
+var (
+	// pairedName is Prediction__MODEL__OBS__values.dat or __errors.dat.
+	pairedName = regexp.MustCompile(`(?i)^Prediction__(.*?)__(.+)__(values|errors)(\.\w+)$`)
+	partSuffix = regexp.MustCompile(`(?i)(_+)(values|errors)(\.\w+)$`)
+)
+
+// valuesName is the name of a Prediction's file of values, given either of its files.
+func valuesName(path string) string {
+	if name := filepath.Base(path); !Match("*_errors.*", fold(name)) {
+		return name
+	}
+	return partSuffix.ReplaceAllString(filepath.Base(path), "${1}values$3")
+}
 
 // dataTable finds the Data table that names a Prediction's or a Covariance's bins:
-// by the pairing of file names, or else by the header with the given key.
-func (j *jetscapeTable) dataTable(key string) (*jetscapeTable, error) {
+// the one given, or else by the files' names or the header with the given key.
+func (j *jetscapeTable) dataTable(key, given string) (*jetscapeTable, error) {
 	folder, base := filepath.Split(j.file)
 	var names []string
 	if parts := pairedName.FindStringSubmatch(base); parts != nil {
@@ -27,7 +62,10 @@ func (j *jetscapeTable) dataTable(key string) (*jetscapeTable, error) {
 		names = append(names, pointer, filepath.Base(pointer))
 	}
 	if rest, ok := strings.CutPrefix(base, "Prediction"); ok {
-		names = append(names, "Data"+rest)
+		names = append(names, "Data"+partSuffix.ReplaceAllString(rest, "$3"), "Data"+rest)
+	}
+	if given != "" {
+		names = []string{given, filepath.Base(given)}
 	}
 	for _, name := range names {
 		for _, place := range []string{".", "../Data", "Data", ".."} {
@@ -45,7 +83,7 @@ func (j *jetscapeTable) dataTable(key string) (*jetscapeTable, error) {
 		}
 	}
 	return nil, &noDataTable{fault.At(j.file, j.headers[key].line, "the Data table that names this file's bins is missing").
-		WithFix("Put it in the same folder, or in a folder Data next to it. It was looked for as %s.", listNames(slices.Compact(names)))}
+		WithFix("It was looked for as %s, in the same folder and in a folder Data next to it. Name a Prediction's under runs.pairs, as `data`.", listNames(distinct(names)))}
 }
 
 // noDataTable lets a scan of a folder tell a table without data from a bad one.
@@ -53,69 +91,86 @@ type noDataTable struct{ error }
 
 func (e *noDataTable) Unwrap() error { return e.error }
 
-// binNames returns the observables of the Data table that each of the keys of
-// each table points to, in that order.
-func binNames(tables []*jetscapeTable, keys ...string) ([][]string, error) {
-	var pointedTo []*jetscapeTable
-	for _, j := range tables {
-		for _, key := range keys {
-			data, err := j.dataTable(key)
-			if err != nil {
-				return nil, err
-			}
-			pointedTo = append(pointedTo, data)
-		}
-	}
-	groups := groupsOf(pointedTo)
-	names := make([][]string, len(pointedTo))
-	for i, j := range pointedTo {
-		data, err := j.data(groups[j.file])
+// binsOf reads Data tables, whose groups are named as if they were read together.
+func binsOf(tables []*jetscapeTable) ([][]datum, error) {
+	groups, bins := groupsOf(tables), make([][]datum, len(tables))
+	for i, j := range tables {
+		set, err := j.data(groups[j.file])
 		if err != nil {
 			return nil, err
 		}
-		for _, d := range data {
-			names[i] = append(names[i], d.name)
-		}
+		bins[i] = set.rows
 	}
-	return names, nil
+	return bins, nil
 }
 
+func namesOf(bins []datum) []string { return lists.Map(bins, func(d datum) string { return d.name }) }
+
 // readPredictions turns tables of bins by runs into tables of runs by observables.
-func readPredictions(tables []*jetscapeTable) ([]*Matrix, error) {
-	names, err := binNames(tables, "data")
+func readPredictions(tables []*jetscapeTable, pairs []Pair) ([]*runTable, error) {
+	pairOf, data := make([]Pair, len(tables)), make([]*jetscapeTable, len(tables))
+	for i, j := range tables {
+		if k := slices.IndexFunc(pairs, func(p Pair) bool { return p.isFor(j.file) }); k != absent {
+			pairOf[i] = pairs[k]
+		}
+		var err error
+		if data[i], err = j.dataTable("data", pairOf[i].Data); err != nil {
+			return nil, err
+		}
+	}
+	bins, err := binsOf(data)
+	parts := make([]*runTable, len(tables))
+	for i := 0; i < len(tables) && err == nil; i++ {
+		parts[i], err = tables[i].prediction(bins[i], pairOf[i])
+	}
+	return parts, err
+}
+
+func (j *jetscapeTable) prediction(bins []datum, pair Pair) (*runTable, error) {
+	body, err := j.numbers()
 	if err != nil {
 		return nil, err
 	}
-	parts := make([]*Matrix, len(tables))
-	for i, j := range tables {
-		body, err := j.numbers()
-		if err != nil {
-			return nil, err
-		}
-		bins, runs := body.Values.Dims()
-		if bins != len(names[i]) {
-			return nil, fault.At(j.file, 0, "there are %d rows here, but %d bins in the Data table", bins, len(names[i])).
-				WithFix("A Prediction has a row for each bin and a column for each run.")
-		}
-		parts[i] = &Matrix{
-			File: j.file, Names: names[i], Values: mat.DenseCopyOf(body.Values.T()),
-			Lines: slices.Repeat(body.Lines[:1], runs), blank: make([]bool, runs),
-		}
-		if ids := j.headers[runPrefix]; ids.values != nil {
-			if len(ids.values) != runs {
-				return nil, fault.At(j.file, ids.line, "this line names %d design points, but the table has %d columns", len(ids.values), runs)
-			}
-			parts[i].ids.designPoints = true
-			for _, id := range ids.values {
-				parts[i].ids.values = append(parts[i].ids.values, strings.TrimPrefix(fold(id), runPrefix))
-			}
-		}
+	if len(pair.X) > 0 {
+		bins = slices.DeleteFunc(bins, func(d datum) bool { return d.x < pair.X[0] || d.x > pair.X[1] })
 	}
-	return parts, nil
+	rows, runs := body.Values.Dims()
+	if rows != len(bins) {
+		return nil, fault.At(j.file, 0, "there are %d rows here, but %d bins in the Data table", rows, len(bins)).
+			WithFix("A Prediction has a row for each bin. If it has only some, give their range under runs.pairs, as `x: [low, high]`.")
+	}
+	ids := j.designPoints()
+	if ids != nil && len(ids) != runs {
+		return nil, fault.At(j.file, j.headers[runPrefix].line, "this line names %d design points, but the table has %d columns", len(ids), runs)
+	}
+	runs = min(runs, cmp.Or(pair.Runs, runs))
+	t := &runTable{blank: make([]bool, runs), Matrix: &Matrix{
+		File: j.file, Names: namesOf(bins), Values: mat.DenseCopyOf(body.Values.Slice(0, rows, 0, runs).T()), Lines: slices.Repeat(body.Lines[:1], runs),
+	}}
+	if ids != nil {
+		t.ids, t.kind = ids[:runs], designPoint
+	}
+	return t, nil
+}
+
+func (j *jetscapeTable) designPoints() (ids []string) {
+	for _, id := range j.headers[runPrefix].values {
+		ids = append(ids, strings.TrimPrefix(fold(id), runPrefix))
+	}
+	return ids
 }
 
 func readCovarianceBlocks(tables []*jetscapeTable) ([]block, error) {
-	names, err := binNames(tables, "data1", "data2")
+	var data []*jetscapeTable
+	for _, j := range tables {
+		first, errFirst := j.dataTable("data1", "")
+		second, errSecond := j.dataTable("data2", "")
+		if err := cmp.Or(errFirst, errSecond); err != nil {
+			return nil, err
+		}
+		data = append(data, first, second)
+	}
+	bins, err := binsOf(data)
 	if err != nil {
 		return nil, err
 	}
@@ -125,21 +180,13 @@ func readCovarianceBlocks(tables []*jetscapeTable) ([]block, error) {
 		if err != nil {
 			return nil, err
 		}
-		blocks[i], body.Names = block{body, names[2*i]}, names[2*i+1]
+		blocks[i], body.Names = block{Matrix: body, rows: namesOf(bins[2*i])}, namesOf(bins[2*i+1])
 		if rows, columns := body.Values.Dims(); rows != len(blocks[i].rows) || columns != len(body.Names) {
 			return nil, fault.At(j.file, 0, "the block is %d by %d, but its Data tables have %d and %d bins", rows, columns, len(blocks[i].rows), len(body.Names))
 		}
-		if !isFinite(mat.Sum(body.Values)) {
+		if !numeric.Finite(mat.Sum(body.Values)) {
 			return nil, fault.At(j.file, 0, "the block has an entry that is missing or not finite")
 		}
 	}
 	return blocks, nil
-}
-
-// Pair says what a JETSCAPE Prediction table predicts, where its headers do not.
-type Pair struct {
-	Prediction string    `yaml:"prediction" json:"prediction" jsonschema:"description=The file name of the Prediction table. Its table of errors follows it."`
-	Data       string    `yaml:"data,omitempty" json:"data,omitempty" jsonschema:"description=The file name of its Data table."`
-	X          []float64 `yaml:"x,omitempty" json:"x,omitempty" jsonschema:"description=Its rows are the bins whose x is within these two ends.,maxItems=2"`
-	Runs       int       `yaml:"runs,omitempty" json:"runs,omitempty" jsonschema:"description=The design holds only its first so many runs."`
 }

@@ -3,10 +3,13 @@ package table
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // RunFiles names the tables of runs that already exist. The observables may be
@@ -28,33 +31,89 @@ type Runs struct {
 // ReadRuns reads the given parameters and observables of a set of runs. Either
 // list may be nil, for all that the files have.
 func ReadRuns(files RunFiles, parameters, observables []string) (*Runs, error) {
-	design, err := ReadPoints(files.Design, parameters)
+	design, err := readDesign(files.Design, parameters)
 	if err != nil {
 		return nil, err
 	}
 	if len(files.Outputs) == 0 {
 		return nil, fault.At(files.Design, 0, "no file gives the outputs of these runs")
 	}
-	outputs, err := readOutputs(files.Outputs, design, observables, len(files.Outputs) > 1)
+	if err := files.checkPairs(); err != nil {
+		return nil, err
+	}
+	j := &runJoin{design: design, pairs: files.Pairs}
+	outputs, err := j.read(files.Outputs, observables, len(files.Outputs) > 1)
 	if err != nil {
 		return nil, err
 	}
-	runs := &Runs{Design: design, Observables: observables}
+	runs := &Runs{Design: design.Matrix, Observables: observables}
 	if len(observables) == 0 {
 		runs.Observables = outputs.Names
 	}
-	if runs.Outputs, err = outputs.Select(runs.Observables); err != nil {
+	if runs.Outputs, err = outputs.columns(runs.Observables); err != nil {
 		return nil, err
 	}
-	if j := firstEmptyColumn(runs.Outputs); j != absent && len(observables) > 0 {
-		return nil, fault.At(outputs.File, 0, "no run has a value for %s", quote(observables[j]))
+	if k := firstEmptyColumn(runs.Outputs); k != absent && len(observables) > 0 {
+		return nil, fault.At(outputs.File, 0, "no run has a value for %s", quote(observables[k]))
 	}
 	if len(files.Errors) > 0 {
-		if runs.Errors, err = readRunErrors(files.Errors, design, runs.Observables); err != nil {
+		if runs.Errors, err = j.readErrors(files.Errors, runs.Observables); err != nil {
 			return nil, err
 		}
 	}
+	if j.reordered != "" && j.byPosition != "" {
+		return nil, fault.At(j.byPosition, 0, "this table has no run ids, so its rows may be in the order of %s or in that of %s", files.Design, j.reordered).
+			WithFix("Give it a column `run` too.")
+	}
 	return runs, nil
+}
+
+func readDesign(path string, parameters []string) (*runTable, error) {
+	s, err := openSheet(path, parameters)
+	if err != nil {
+		return nil, err
+	}
+	return s.runTable(parameters, s.eachFilled, s.finite, func(string) bool { return true })
+}
+
+// runTable is [sheet.matrix] with the ids of the rows, and the text of the columns to keep.
+func (s *sheet) runTable(names []string, rows func(func(row) error) error, read func(row, int) (float64, error), keep func(string) bool) (*runTable, error) {
+	t, wanted, inHeader := &runTable{kind: runID, cells: map[string][]string{}}, indexNames(names), indexNames(s.header)
+	id := slices.IndexFunc(s.header, func(name string) bool { return isRunID(name) && wanted.find(name) == absent })
+	if id == absent {
+		t.kind, id = frameIndex, slices.IndexFunc(s.header, func(name string) bool { return isIndex(name) && (name != "" || s.header[0] == "") })
+	}
+	kept := slices.DeleteFunc(lists.Indices(len(s.header)), func(j int) bool {
+		return j == id || !keep(s.header[j]) || inHeader.folded[fold(s.header[j])] == repeated
+	})
+	var err error
+	t.Matrix, err = s.matrix(names, func(visit func(row) error) error {
+		return rows(func(r row) error {
+			if t.blank = append(t.blank, r.blank); id != absent {
+				t.ids = append(t.ids, strings.Clone(r.cell(id)))
+			}
+			for _, j := range kept {
+				t.cells[fold(s.header[j])] = append(t.cells[fold(s.header[j])], r.cell(j))
+			}
+			return visit(r)
+		})
+	}, read)
+	if err != nil || s.ids == nil || t.kind == runID {
+		return t, err
+	}
+	if t.ids, t.kind = s.ids, s.idKind; len(t.ids) != len(t.Lines) {
+		return nil, fault.At(s.file, 0, "the header has %d design point indices, but the table has %d rows", len(t.ids), len(t.Lines))
+	}
+	return t, nil
+}
+
+// runJoin reads tables into the rows of a design.
+type runJoin struct {
+	design *runTable
+	pairs  []Pair
+	// reordered is a file whose ids put its rows in another order, and byPosition
+	// one without ids. With both, the order of the second is unknown.
+	reordered, byPosition string
 }
 
 func firstEmptyColumn(m *mat.Dense) int {
@@ -71,10 +130,10 @@ func firstEmptyColumn(m *mat.Dense) int {
 	return absent
 }
 
-// readRunErrors gives NaN for an observable that has no column of errors, as long
+// readErrors gives NaN for an observable that has no column of errors, as long
 // as some other has one.
-func readRunErrors(paths []string, design *Matrix, observables []string) (*mat.Dense, error) {
-	errs, err := readOutputs(paths, design, observables, true)
+func (j *runJoin) readErrors(paths, observables []string) (*mat.Dense, error) {
+	errs, err := j.read(paths, observables, true)
 	if err != nil {
 		return nil, err
 	}
@@ -82,22 +141,28 @@ func readRunErrors(paths []string, design *Matrix, observables []string) (*mat.D
 	if len(lacking) > 0 && len(lacking) < len(observables) {
 		errs = sideBySide([]*Matrix{errs, {Names: lacking, Values: unknownMatrix(len(errs.Lines), len(lacking))}})
 	}
-	return errs.Select(observables)
+	return errs.columns(observables)
 }
 
-// readOutputs gathers columns from the files, with the design's rows. Unless a
-// file may be partial, it must have all the observables.
-func readOutputs(paths []string, design *Matrix, observables []string, partial bool) (*Matrix, error) {
-	parts, err := readOutputParts(paths, observables, partial)
+// read gathers columns from the files. Unless a file may be partial, it must have
+// all the observables.
+func (j *runJoin) read(paths, observables []string, partial bool) (*Matrix, error) {
+	tables, err := j.readTables(paths, observables, partial)
 	if err != nil {
 		return nil, err
 	}
-	for i, part := range parts {
-		rows, err := matchRuns(design, part)
+	parts := make([]*Matrix, len(tables))
+	for i, t := range tables {
+		rows, err := matchRuns(j.design, t)
 		if err != nil {
 			return nil, err
 		}
-		parts[i] = part.takeRows(rows)
+		parts[i] = t.takeRows(rows)
+		if !t.joinsByID(j.design) && t.parameters == nil {
+			j.byPosition = t.File
+		} else if !slices.IsSorted(slices.DeleteFunc(rows, func(row int) bool { return row == absent })) {
+			j.reordered = t.File
+		}
 	}
 	all := sideBySide(parts)
 	values := all.Values.RawMatrix().Data
@@ -109,9 +174,9 @@ func readOutputs(paths []string, design *Matrix, observables []string, partial b
 	return all, nil
 }
 
-func readOutputParts(paths, observables []string, partial bool) ([]*Matrix, error) {
+func (j *runJoin) readTables(paths, observables []string, partial bool) ([]*runTable, error) {
 	var (
-		parts       []*Matrix
+		parts       []*runTable
 		predictions []*jetscapeTable
 	)
 	for _, path := range paths {
@@ -119,8 +184,8 @@ func readOutputParts(paths, observables []string, partial bool) ([]*Matrix, erro
 		if err != nil {
 			return nil, err
 		}
-		if j := d.jetscape(); j.kind == jetscapePrediction {
-			predictions = append(predictions, j)
+		if native := d.jetscape(); native.kind == jetscapePrediction {
+			predictions = append(predictions, native)
 			continue
 		}
 		s, err := d.open(observables)
@@ -131,13 +196,18 @@ func readOutputParts(paths, observables []string, partial bool) ([]*Matrix, erro
 		if partial {
 			names, _ = partition(observables, s.header)
 		}
-		part, err := s.matrix(names, s.each, s.number)
+		part, err := s.runTable(names, s.each, s.number, func(name string) bool { return j.design.cells[fold(name)] != nil })
 		if err != nil {
 			return nil, err
 		}
+		for _, name := range j.design.Names {
+			if part.cells[fold(name)] != nil && slices.Contains(s.header, name) && !slices.Contains(observables, name) {
+				part.parameters = append(part.parameters, name)
+			}
+		}
 		parts = append(parts, part)
 	}
-	predicted, err := readPredictions(predictions)
+	predicted, err := readPredictions(predictions, j.pairs)
 	return append(parts, predicted...), err
 }
 

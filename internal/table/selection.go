@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // Selection narrows the measurements. An observable is kept if it passes every
@@ -26,8 +27,8 @@ func (m *Measurements) Select(s Selection) (*Measurements, error) {
 		if (len(s.Groups) == 0 || matchAny(s.Groups, m.Groups[i])) &&
 			(len(s.Observables) == 0 || matchAny(s.Observables, name)) &&
 			!matchAny(s.Exclude, name) && !matchAny(s.Exclude, m.Groups[i]) {
-			if len(s.X) > 0 && !isFinite(m.X[i]) {
-				return nil, m.Fault(i, "%s has no x to select on", quote(name))
+			if len(s.X) > 0 && !numeric.Finite(m.X[i]) {
+				return nil, m.faultAt(i, "%s has no x to select on", quote(name))
 			}
 			if len(s.X) == 0 || s.X[0] <= m.X[i] && m.X[i] <= s.X[1] {
 				rows = append(rows, i)
@@ -44,7 +45,7 @@ func (s Selection) check(m *Measurements) error {
 	if len(s.X) != 0 && (len(s.X) != 2 || s.X[0] > s.X[1]) {
 		return fault.Setting("data.select.x", "give the range as [low, high]")
 	}
-	groups := m.GroupNames()
+	groups := distinct(m.Groups)
 	for _, key := range []struct {
 		name            string
 		patterns, among []string

@@ -2,6 +2,7 @@ package table
 
 import (
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // sheet is a header above rows of cells: the form that all formats but HEPData's
@@ -13,14 +14,16 @@ type sheet struct {
 	rows    rowSource
 	numbers numberReader
 	// ids label the rows, if the file does so outside its columns.
-	ids []string
+	ids    []string
+	idKind idKind
 }
 
 // rowSource is the body of a sheet: delimited text or Arrow.
 type rowSource interface {
 	each(visit func(row) error) error
-	// first returns the first row that holds anything, if it is near the top.
+	// first and last return the outermost rows that hold anything.
 	first() []string
+	last() []string
 	// capacity is room for the numbers of so many columns.
 	capacity(columns int) int
 }
@@ -31,7 +34,7 @@ type row struct {
 	arrow arrowRows // in place of cells
 	line  int
 	// blank marks a row with nothing in it. Among a simulator's outputs it may
-	// be a failed run; anywhere else it is decoration.
+	// be a failed run; anywhere else it is skipped.
 	blank bool
 }
 
@@ -84,13 +87,16 @@ func (s *sheet) columns(required []string, optional ...string) ([]int, error) {
 
 // each visits the rows in order, blank ones included.
 func (s *sheet) each(visit func(row) error) error {
-	if len(s.header) > MaxColumns {
-		return fault.At(s.file, s.line, "the table has more than the limit of %d columns", MaxColumns)
+	if len(s.header) > maxColumns {
+		return fault.At(s.file, s.line, "the table has more than the limit of %d columns", maxColumns)
+	}
+	if err := s.checkLastRow(); err != nil {
+		return err
 	}
 	rows, empty := 0, true
 	err := s.rows.each(func(r row) error {
-		if rows++; rows > MaxRows || rows*len(s.header) > MaxCells {
-			return fault.At(s.file, r.line, "the table is past the limit of %d rows or %d cells", MaxRows, MaxCells)
+		if rows++; rows > maxRows || rows*len(s.header) > maxCells {
+			return fault.At(s.file, r.line, "the table is past the limit of %d rows or %d cells", maxRows, maxCells)
 		}
 		empty = empty && r.blank
 		return visit(r)
@@ -131,17 +137,8 @@ func (s *sheet) number(r row, column int) (float64, error) {
 // finite reads a cell that must hold a number.
 func (s *sheet) finite(r row, column int) (float64, error) {
 	v, err := s.number(r, column)
-	if err == nil && !isFinite(v) {
+	if err == nil && !numeric.Finite(v) {
 		err = fault.At(s.file, r.line, "column %s needs a finite number, not %s", quote(s.header[column]), quote(r.cell(column)))
 	}
 	return v, err
-}
-
-// errorBar reads an error, which may be a percentage of value.
-func (s *sheet) errorBar(r row, column int, value float64) (float64, error) {
-	v, ok := s.numbers.readError(r.cell(column), r.line, value)
-	if !ok {
-		return 0, notANumber(s.file, r.line, s.header[column], r.cell(column))
-	}
-	return v, nil
 }

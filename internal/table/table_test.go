@@ -22,6 +22,11 @@ import pandas as pd
 pd.DataFrame({"a": [1, 2, 3], "b": [0.5, 0.25, 0.125]}).to_feather("design.arrow")
 outputs = pd.DataFrame({"y": [1.5, None, 3.5], "host": ["n1", "n2", "n3"]})
 outputs.to_feather("outputs.arrow")
+outputs.to_feather("zstd.arrow", compression="zstd")
+outputs.iloc[[1, 2, 0]].to_feather("sorted.arrow")
+outputs.iloc[::-1].to_feather("reversed.arrow")
+pd.DataFrame({"a": [1, 2, 3]}).rename_axis("run").to_feather("design-ids.arrow")
+outputs.rename_axis("run").iloc[[1, 2, 0]].to_feather("outputs-ids.arrow")
 outputs.to_csv("outputs.csv")
 outputs[["y"]].to_csv("column.csv", index=False)
 pd.DataFrame({"observable": ["y"], "value": [2], "sigma": ["5%"], "group": pd.Categorical(["g"])}).to_feather("data.arrow")
@@ -32,10 +37,16 @@ pd.DataFrame({"observable": ["y"], "value": [2], "sigma": ["5%"], "group": pd.Ca
 	if output, err := python.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	for _, outputs := range []string{"outputs.arrow", "outputs.csv", "column.csv"} {
+	for _, outputs := range []string{"outputs.arrow", "zstd.arrow", "outputs.csv", "column.csv"} {
 		runs := must(table.ReadRuns(table.RunFiles{Design: dir + "/design.arrow", Outputs: []string{dir + "/" + outputs}}, nil, nil))
 		same(t, outputs, numbers(runs.Design.Values)+numbers(runs.Outputs), "[1 0.5 2 0.25 3 0.125][1.5 NaN 3.5]")
 	}
+	for _, outputs := range []string{"sorted.arrow", "reversed.arrow"} {
+		_, err := table.ReadRuns(table.RunFiles{Design: dir + "/design.arrow", Outputs: []string{dir + "/" + outputs}}, nil, nil)
+		refused(t, err, "another order")
+	}
+	joined := must(table.ReadRuns(table.RunFiles{Design: dir + "/design-ids.arrow", Outputs: []string{dir + "/outputs-ids.arrow"}}, nil, nil))
+	same(t, "an index named run", numbers(joined.Outputs), "[1.5 NaN 3.5]")
 	same(t, "data", describe(must(table.ReadMeasurements(dir+"/data.arrow"))), "[y] [g] y=[2] x=[NaN] stat=[0.1] []")
 	_, err := table.ReadMeasurements(file(t, "ARROW1\x00\x00damaged"))
 	refused(t, err, "Arrow")

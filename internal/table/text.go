@@ -40,12 +40,12 @@ func readText(path string) (string, error) {
 		return "", err
 	}
 	var text strings.Builder
-	if info.Size() <= MaxBytes {
+	if info.Size() <= maxBytes {
 		text.Grow(int(info.Size()))
-		_, err = io.Copy(&text, transform.NewReader(io.LimitReader(f, MaxBytes+1), unicode.BOMOverride(transform.Nop)))
+		_, err = io.Copy(&text, transform.NewReader(io.LimitReader(f, maxBytes+1), unicode.BOMOverride(transform.Nop)))
 	}
-	if max(info.Size(), int64(text.Len())) > MaxBytes {
-		return "", fault.At(path, 0, "the file is larger than the limit of %d GiB", MaxBytes>>30)
+	if max(info.Size(), int64(text.Len())) > maxBytes {
+		return "", fault.At(path, 0, "the file is larger than the limit of %d GiB", maxBytes>>30)
 	}
 	return text.String(), err
 }
@@ -64,10 +64,12 @@ func newDocument(file, text string) (document, error) {
 	return d, nil
 }
 
-// blanks, as a separator, stands for any run of spaces and tabs.
-const blanks = ' '
+const (
+	blanks      = ' '    // as a separator, any run of spaces and tabs
+	noSeparator = '\x1f' // for a table of one column
+)
 
-var separators = []rune{',', '\t', ';', blanks}
+var separators = []rune{'\t', ';', ',', blanks, noSeparator}
 
 // cursor is a position in a text. Copying it is the way to look ahead.
 type cursor struct {
@@ -95,7 +97,7 @@ func isComment(line string) bool {
 }
 
 // cells reads one record into dst, with blanks trimmed from each cell. It stops
-// at one cell past [MaxColumns].
+// at one cell past [maxColumns].
 func (c *cursor) cells(dst []string, separator rune) []string {
 	line := c.peek()
 	if strings.Contains(line, `"`) {
@@ -110,7 +112,7 @@ func (c *cursor) cells(dst []string, separator rune) []string {
 		parts = strings.FieldsSeq(line)
 	}
 	for cell := range parts {
-		if dst = append(dst, strings.TrimSpace(cell)); len(dst) > MaxColumns {
+		if dst = append(dst, strings.TrimSpace(cell)); len(dst) > maxColumns {
 			break
 		}
 	}
