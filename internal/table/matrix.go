@@ -68,12 +68,12 @@ func (s *sheet) matrix(names []string, rows func(func(row) error) error, read fu
 	return m, nil
 }
 
-// numericColumns names the columns whose first row is not text.
+// numericColumns names the columns that do not hold text in both their first and last rows.
 func (s *sheet) numericColumns() []string {
-	first := s.rows.first()
+	first, last := s.rows.first(), s.rows.last()
 	var names []string
 	for j, name := range s.header {
-		if !isIndex(name) && !isRunID(name) && (j >= len(first) || isValue(first[j])) {
+		if !isIndex(name) && !isRunID(name) && (j >= len(first) || isValue(first[j]) || j < len(last) && isNumber(last[j])) {
 			names = append(names, name)
 		}
 	}
