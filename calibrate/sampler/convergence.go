@@ -25,6 +25,9 @@ const (
 	defaultESS, minESS = 1000, 100
 	// Fewer than four populations cannot show that they disagree.
 	minPopulations = 4
+	// Well mixed draws of fewer than minDistinct values show the rounding of the
+	// parameter, and not its posterior. With 32, rounding widens a normal by under 0.3%.
+	minDistinct = 32
 	// The default budget allows each effective sample this many evaluations: a
 	// thousand times what the default method needs on an ordinary posterior.
 	budgetPerSample = 10_000
@@ -76,15 +79,31 @@ func (r *run) checkConvergence(result *Result) {
 	if r.Quick {
 		limit = quickRhat
 	}
-	for _, d := range result.Diagnostics {
+	r.Progress.Phase = "sampling"
+	for j, d := range result.Diagnostics {
+		// A low ESS explains few distinct values by itself. An undefined one does not.
+		if distinctValues(result.Draws, j) < minDistinct && !(d.ESS < minESS) {
+			result.Converged, result.unresolved = false, true
+			result.Stop = fmt.Sprintf("the draws of sampled parameter %d take fewer than %d values, so its posterior is narrower than the rounding error of its range; narrow the range", j+1, minDistinct)
+			return
+		}
 		ess, rhat = min(ess, d.ESS), max(rhat, d.Rhat)
 	}
-	r.Progress.Phase, r.Progress.ESS, r.Progress.Rhat = "sampling", ess, rhat
+	r.Progress.ESS, r.Progress.Rhat = ess, rhat
 	if ess >= float64(r.ESS) && rhat < limit {
 		result.Converged, result.Stop = true, fmt.Sprintf("every parameter reached ESS %d with R-hat below %g", r.ESS, limit)
 	} else {
 		r.outOfBudget(result, "at ESS %.0f of %d and R-hat %.3f", ess, r.ESS, rhat)
 	}
+}
+
+// distinctValues counts those of a column, up to minDistinct.
+func distinctValues(draws *mat.Dense, j int) int {
+	seen := map[float64]bool{}
+	for i := 0; i < draws.RawMatrix().Rows && len(seen) < minDistinct; i++ {
+		seen[draws.At(i, j)] = true
+	}
+	return len(seen)
 }
 
 func (r *run) outOfBudget(result *Result, when string, args ...any) {
@@ -93,7 +112,7 @@ func (r *run) outOfBudget(result *Result, when string, args ...any) {
 
 // final reports whether the run ends with this result, which may be nil.
 func (r *run) final(result *Result) bool {
-	return result != nil && (result.Converged || r.budgetSpent())
+	return result != nil && (result.Converged || result.unresolved || r.budgetSpent())
 }
 
 // unfinished is the result of a run whose budget ended during warm-up: its particles as they are.

@@ -56,7 +56,7 @@ func (g *grid) advance(r *run) (*Result, error) {
 		result.Evidence = last.evidence(r, pass)
 		finer = r.growth()
 	}
-	if result != nil && result.Converged {
+	if result != nil && (result.Converged || result.unresolved) {
 		return result, nil
 	}
 	if !g.zoom(pass) {

@@ -79,7 +79,7 @@ func (s *importanceSampler) extend(r *run, l level, proposal *mixture.Mixture) (
 	proposed, ess, k := float64(s.Proposed*r.Populations), all.ess(), diagnostics.ParetoK(all.LogWeights)
 	result.Evidence = &Evidence{floats.LogSumExp(all.LogWeights) - math.Log(proposed), math.Sqrt(max(1/ess-1/proposed, 0))}
 	s.LogFloor, s.NextCheck = max(s.LogFloor, result.Evidence.Value-floorBelowMean), int(float64(s.Proposed)*r.growth())
-	if result.ParetoK = &k; k > maxParetoK && ess < evenWeights*proposed {
+	if result.ParetoK = &k; k > maxParetoK && ess < evenWeights*proposed && !result.unresolved {
 		result.Converged = false
 		result.Stop = fmt.Sprintf("the importance weights have a Pareto k̂ of %.2f, above %g: the proposal misses part of the posterior; use method: auto", k, maxParetoK)
 	}

@@ -66,7 +66,7 @@ func (m *mcmc) advance(r *run) (*Result, error) {
 		m.restartIfSlow(r, c, result)
 		return nil, nil
 	}
-	if result == nil || c.refineSD && m.needsBetterSD(r, result) {
+	if result == nil || c.refineSD && result.Converged && m.needsBetterSD(r, result) {
 		return nil, nil
 	}
 	result.BurnIn = a.Steps

@@ -144,7 +144,7 @@ func (s *nested) end(r *run, finished bool) *Result {
 	}
 	// A further pass is only as large as the budget can finish.
 	growth := min(r.growth()-1, 0.8*float64(r.Budget-r.cost())/float64(r.cost()))
-	if result.Converged || growth < 0.1 {
+	if r.final(result) || growth < 0.1 {
 		return result
 	}
 	s.Size = wholeBatches(max(int(growth*float64(s.Sizes)), 8*lanes))

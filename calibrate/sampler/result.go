@@ -45,10 +45,13 @@ type Result struct {
 	Stop      string `json:"stop"`
 	// Warnings are reasons to doubt a result even if it converged.
 	Warnings []string `json:"warnings,omitempty"`
+
+	// unresolved says that a parameter is stuck on a few values, which more draws will not change.
+	unresolved bool
 }
 
 // Diagnostics says how well one quantity was sampled, in the fields ESS, TailESS,
-// Rhat, Tau and MCSE. Every field is finite.
+// Rhat, Tau and MCSE. They are NaN if all its draws are equal, and otherwise finite.
 type Diagnostics = diagnostics.Summary
 
 // Evidence is the natural logarithm of ∫ prior × likelihood, with its standard error.
@@ -67,7 +70,7 @@ type Evaluations struct {
 // Progress is a snapshot of a run.
 type Progress struct {
 	// Phase is "warm-up" or "sampling". ESS and Rhat are those of the worst
-	// parameter at the latest check, and zero before the first.
+	// parameter at the latest check, and zero before the first. Both are finite.
 	Phase       string
 	ESS, Rhat   float64
 	TargetESS   int

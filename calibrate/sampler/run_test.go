@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/mathext"
 
 	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/fault"
@@ -120,6 +121,34 @@ func TestASpentBudgetReturnsWhatThereIs(t *testing.T) {
 			}
 			if _, err := json.Marshal(r); err != nil || r.Converged || !strings.Contains(r.Stop, "budget") || r.Evaluations.cost() > budget+40_000 {
 				t.Errorf("%s with %d: %q after %+v (error %v)", method, budget, r.Stop, r.Evaluations, err)
+			}
+		}
+	}
+}
+
+// narrowPrior is N(0, 10²) within far wider bounds.
+type narrowPrior struct{ flat }
+
+func (narrowPrior) FromUnit(dst, unit *mat.Dense) {
+	dst.Apply(func(_, _ int, u float64) float64 { return 10 * mathext.NormalQuantile(u) }, unit)
+}
+
+func (narrowPrior) LogPrior(dst []float64, x *mat.Dense) {
+	for i := range dst {
+		dst[i], _ = logNormal(x.At(i, 0), 0, 10)
+	}
+}
+
+// Near 0, a range of ±1e20 rounds every draw to one value, and one of ±1e16 to steps of about 1.
+func TestDrawsLostInRoundingHaveNotConverged(t *testing.T) {
+	for _, bound := range []float64{1e20, 1e16} {
+		target := narrowPrior{cube(1, -bound, bound, func(_, x []float64) float64 { return -(x[0] - 3) * (x[0] - 3) / 2 })}
+		for _, method := range withLikelihood {
+			r, err := Run(t.Context(), target, Options{Method: method, Budget: 300_000}, 1, Hooks{})
+			if err != nil || r.Converged {
+				t.Errorf("%s within ±%g converged (error %v)", method, bound, err)
+			} else if method == "auto" && (!strings.Contains(r.Stop, "narrow the range") || math.IsNaN(r.Diagnostics[0].Rhat) != (bound == 1e20)) {
+				t.Errorf("within ±%g: %+v, and %s", bound, r.Diagnostics[0], r.Stop)
 			}
 		}
 	}

@@ -21,7 +21,8 @@ const (
 	tailMass = 0.05
 )
 
-// A Summary says how well one quantity was sampled.
+// A Summary says how well one quantity was sampled. If all its draws are equal,
+// every figure is undefined, and NaN.
 type Summary struct {
 	ESS     float64 `json:"ess"`      // bulk effective sample size
 	TailESS float64 `json:"tail_ess"` // the lesser of the 5% and 95% quantiles'
@@ -79,7 +80,8 @@ func (l Layout) Diagnose(values []float64) Summary {
 	}
 	slices.SortFunc(order, func(a, b ranked) int { return cmp.Compare(a.value, b.value) })
 	if order[0].value == order[n-1].value {
-		return Summary{ESS: float64(n), TailESS: float64(n), Rhat: 1, Tau: 1}
+		nan := math.NaN()
+		return Summary{nan, nan, nan, nan, nan}
 	}
 
 	series := make([]float64, n)

@@ -120,22 +120,18 @@ func TestRhatComparesPopulationsAndNotWalkers(t *testing.T) {
 	}
 }
 
-func TestDegenerateDrawsGiveFiniteDiagnostics(t *testing.T) {
+func TestDegenerateDrawsNeverLookConverged(t *testing.T) {
 	stuck := make([]float64, 400)
 	for i := range stuck {
 		stuck[i] = float64(i / 100)
 	}
-	for name, c := range map[string]struct {
-		values []float64
-		sound  bool
-	}{
-		"constant": {make([]float64, 400), true}, "stuck": {stuck, false},
-		"short": {stuck[:8], false}, "NaN": {slices.Repeat([]float64{math.NaN()}, 400), false},
-	} {
-		d := diagnose(c.values, 1)
-		if !numeric.Finite(d.ESS+d.TailESS+d.Rhat+d.Tau+d.MCSE) || (d.Rhat < maxRhat) != c.sound {
+	for name, values := range map[string][]float64{"stuck": stuck, "short": stuck[:8], "NaN": slices.Repeat([]float64{math.NaN()}, 400)} {
+		if d := diagnose(values, 1); !numeric.Finite(d.ESS+d.TailESS+d.Rhat+d.Tau+d.MCSE) || d.Rhat < maxRhat {
 			t.Errorf("%s: %+v", name, d)
 		}
+	}
+	if d := diagnose(make([]float64, 400), 1); !math.IsNaN(d.Rhat) || !math.IsNaN(d.ESS) {
+		t.Errorf("constant: %+v, want NaN", d)
 	}
 }
 
