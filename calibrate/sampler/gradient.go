@@ -1,6 +1,8 @@
 package sampler
 
 import (
+	"slices"
+
 	"github.com/emucal/emucal/calibrate/sampler/internal/mixture"
 	"github.com/emucal/emucal/internal/numeric"
 )
@@ -44,6 +46,31 @@ func (w *worker) evaluateGradient(points []*point, beta float64, approx Gradient
 			p.grad[j] += beta * g * p.dxdz[j]
 		}
 	}
+	w.repairGradients(tempered(beta), precond)
+}
+
+// repairGradients differences the components of the batch's gradients that are not
+// finite although the density is. A chain rule can give 0 × ∞ at a smooth point.
+func (w *worker) repairGradients(l level, precond *mixture.Gaussian) {
+	var broken []*point
+	for _, p := range w.batch {
+		if p.Like > logZero && slices.ContainsFunc(p.grad, numeric.NotFinite) {
+			broken = append(broken, p)
+		}
+	}
+	if broken == nil {
+		return
+	}
+	evaluated := cloneAll(broken)
+	for j := range w.dim {
+		if some := slices.DeleteFunc(slices.Clone(broken), func(p *point) bool { return numeric.Finite(p.grad[j]) }); len(some) > 0 {
+			w.differenceAlong(j, some, l, precond, w.evaluate)
+		}
+	}
+	w.startBatch(broken) // restores the slopes of the transform
+	for i, p := range broken {
+		p.set(evaluated[i])
+	}
 }
 
 func (w *worker) evaluateUnitLikelihood(points []*point) {
@@ -54,28 +81,31 @@ func (w *worker) evaluateUnitLikelihood(points []*point) {
 	}
 }
 
-// difference evaluates the points, and finds the level's gradient by central
-// differences. A component is zero where a neighbour is rejected.
+// difference evaluates the points, and finds the level's gradient by central differences.
 func (w *worker) difference(points []*point, l level, precond *mixture.Gaussian, evaluate func([]*point)) {
-	// In conditional standard deviations. It is long enough for log densities near 1e9, which keep seven decimals.
-	const step = 1e-3
-	ahead, centre := make([]float64, len(points)), make([]float64, len(points))
 	for j := range w.dim {
-		h := step * precond.ConditionalSD(j)
-		for i, p := range points {
-			centre[i], p.Z[j] = p.Z[j], p.Z[j]+h
-		}
-		evaluate(points)
-		for i, p := range points {
-			ahead[i], p.Z[j] = l.logDensity(p), centre[i]-h
-		}
-		evaluate(points)
-		for i, p := range points {
-			if p.grad[j] = (ahead[i] - l.logDensity(p)) / (2 * h); !numeric.Finite(p.grad[j]) {
-				p.grad[j] = 0
-			}
-			p.Z[j] = centre[i]
-		}
+		w.differenceAlong(j, points, l, precond, evaluate)
 	}
 	evaluate(points)
+}
+
+// differenceAlong finds component j, which is zero where a neighbour is rejected.
+// It leaves the points to be evaluated again.
+func (w *worker) differenceAlong(j int, points []*point, l level, precond *mixture.Gaussian, evaluate func([]*point)) {
+	// The step is long enough for log densities near 1e9, which keep seven decimals.
+	h, centre := 1e-3*precond.ConditionalSD(j), make([]float64, len(points))
+	for i, p := range points {
+		centre[i], p.Z[j] = p.Z[j], p.Z[j]+h
+	}
+	evaluate(points)
+	for i, p := range points {
+		p.grad[j], p.Z[j] = l.logDensity(p), centre[i]-h
+	}
+	evaluate(points)
+	for i, p := range points {
+		if p.grad[j] = (p.grad[j] - l.logDensity(p)) / (2 * h); !numeric.Finite(p.grad[j]) {
+			p.grad[j] = 0
+		}
+		p.Z[j] = centre[i]
+	}
 }

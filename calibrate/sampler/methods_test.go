@@ -112,6 +112,31 @@ func TestUnboundedPriorsWithoutGradients(t *testing.T) {
 	}
 }
 
+// A chain rule can give 0 × ∞ where the density is smooth, as in xⁿ at x = 0.
+func TestAGradientThatIsNotFiniteIsDifferenced(t *testing.T) {
+	for _, bad := range []float64{math.NaN(), math.Inf(1)} {
+		s, exact := correlated(3), correlated(3).like
+		s.like = func(grad, x []float64) float64 {
+			value := exact(grad, x)
+			if math.IsNaN(bad) || x[0] > 1 {
+				grad[1] = bad
+			}
+			return value
+		}
+		for _, target := range []Target{smooth{s.flat}, approximated{smooth{s.flat}, 0.3, 2}} {
+			for _, method := range []string{"auto", "nuts", "hmc", "laplace", "variational"} {
+				r := mustRun(t, target, Options{Method: method, Budget: 300_000}, 1)
+				if err := s.compare(r); err != nil || r.Divergences > 0 {
+					t.Errorf("%s with %g: %d divergences: %v", method, bad, r.Divergences, err)
+				}
+			}
+			if o := mustMaximise(t, target, Search{}); !floats.EqualApprox(o.X, s.mean, 1e-4) {
+				t.Errorf("with %g the maximum is %v", bad, o.X)
+			}
+		}
+	}
+}
+
 func TestABiasedSamplerIsToldApart(t *testing.T) {
 	// A random walk that accepts as if the density were raised to the power 0.8.
 	biased := func(w *worker, k *kernel, walkers []*point, stats *sweepStats) {

@@ -22,7 +22,7 @@ type Target interface {
 }
 
 // Gradient stores a function's value at each point in dst, and its gradient in
-// the matching row of grad.
+// the matching row of grad. A component that is not finite is found by finite differences.
 type Gradient func(dst []float64, grad, x *mat.Dense)
 
 // Differentiable is a [Target] that may know its exact gradients. Samplers use
