@@ -84,6 +84,9 @@ func (r *run) loop(ctx context.Context, start func() algorithm, hooks Hooks) (*R
 		}
 		if result != nil {
 			result.Method, result.Evaluations = r.Method, r.Progress.Evaluations
+			if result.unresolved {
+				result.Evidence = nil
+			}
 			return result, nil
 		}
 	}

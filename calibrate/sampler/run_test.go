@@ -145,8 +145,8 @@ func TestDrawsLostInRoundingHaveNotConverged(t *testing.T) {
 		target := narrowPrior{cube(1, -bound, bound, func(_, x []float64) float64 { return -(x[0] - 3) * (x[0] - 3) / 2 })}
 		for _, method := range withLikelihood {
 			r, err := Run(t.Context(), target, Options{Method: method, Budget: 300_000}, 1, Hooks{})
-			if err != nil || r.Converged {
-				t.Errorf("%s within ±%g converged (error %v)", method, bound, err)
+			if err != nil || r.Converged || r.Evidence != nil {
+				t.Errorf("%s within ±%g converged or gave an evidence (error %v)", method, bound, err)
 			} else if method == "auto" && (!strings.Contains(r.Stop, "narrow the range") || math.IsNaN(r.Diagnostics[0].Rhat) != (bound == 1e20)) {
 				t.Errorf("within ±%g: %+v, and %s", bound, r.Diagnostics[0], r.Stop)
 			}
