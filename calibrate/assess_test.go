@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/rng"
@@ -106,7 +107,7 @@ func TestFindingsOfAFit(t *testing.T) {
 
 func TestTransformsNeedPreciseData(t *testing.T) {
 	for sigma, want := range map[float64]Level{0.3: Pass, 0.6: Pass, 1.5: Warn, 3: Warn} {
-		const m = maxBent + 1
+		const m = likelihood.MaxCurved + 1
 		p := logarithmic(m, 3, 0.01)
 		p.measured.Systematics = []Source{{"shared", repeat(sigma, m)}}
 		p.model.Systematics = map[string]Correlation{"shared": {Correlation: "full", Across: Patterns{"all"}}}

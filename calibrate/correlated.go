@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/emucal/emucal/calibrate/internal/covariance"
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/linalg"
@@ -50,11 +51,11 @@ func newCorrelatedNormal(c Correlated, free []Parameter) (*correlatedNormal, err
 		}
 		normal.columns, normal.axes = append(normal.columns, j), append(normal.axes, free[j].Axis())
 	}
-	if err := checkCovariance(normal.lower, c.Parameters); err != nil {
+	if err := covariance.Check(normal.lower, c.Parameters); err != nil {
 		return nil, fault.Setting("correlated.covariance", "%v", err)
 	}
 	linalg.FactorLower(normal.lower)
-	normal.logNorm = -(linalg.LogDet(normal.lower) + float64(n)*log2Pi) / 2
+	normal.logNorm = -(linalg.LogDet(normal.lower) + float64(n)*math.Log(2*math.Pi)) / 2
 	return normal, nil
 }
 
@@ -79,19 +80,19 @@ func (c *correlatedNormal) fromUnit(x []float64) {
 // prior's columns of grad, unless that is nil.
 func (c *correlatedNormal) logDensity(grad, x, scratch []float64) float64 {
 	n := len(c.columns)
-	pull, dx := scratch[:n], scratch[n:2*n]
+	residual, dx := scratch[:n], scratch[n:2*n]
 	sum := c.logNorm
 	for a, axis := range c.axes {
 		value := valueAt(axis, x[c.columns[a]])
-		pull[a], dx[a] = value-c.mean[a], stretch(axis, value)
+		residual[a], dx[a] = value-c.mean[a], jacobian(axis, value)
 		sum += math.Log(dx[a])
 	}
-	linalg.SolveLower(c.lower, pull)
-	sum -= floats.Dot(pull, pull) / 2
+	linalg.SolveLower(c.lower, residual)
+	sum -= floats.Dot(residual, residual) / 2
 	if grad != nil {
-		linalg.SolveUpper(c.lower, pull)
+		linalg.SolveUpper(c.lower, residual)
 		for a, axis := range c.axes {
-			grad[c.columns[a]] = -pull[a] * dx[a]
+			grad[c.columns[a]] = -residual[a] * dx[a]
 			if axis.Log {
 				grad[c.columns[a]] += math.Log(axis.High / axis.Low)
 			}

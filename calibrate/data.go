@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/emucal/emucal/calibrate/internal/covariance"
+	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/glob"
@@ -28,9 +30,10 @@ type Data struct {
 	counts bool
 	// errors is the measurements' own covariance. For counts it is the rough
 	// max(n, 1), which the likelihood does not use.
-	errors      covariance
-	discrepancy discrepancy
-	scaling     scaling
+	errors         covariance.Matrix
+	discrepancy    discrepancy
+	normalisations []Parameter
+	scaling        likelihood.Scaling
 }
 
 // NewData applies an error model to measurements. It reports as input faults
@@ -68,7 +71,7 @@ func NewData(m Measurements, model ErrorModel) (*Data, error) {
 	if d.discrepancy, err = newDiscrepancy(d, model.Discrepancy); err != nil {
 		return nil, err
 	}
-	if d.scaling, err = newScaling(d, model.Normalisation); err != nil {
+	if err = d.addNormalisations(model.Normalisation); err != nil {
 		return nil, err
 	}
 	return d, nil
@@ -79,7 +82,7 @@ func NewData(m Measurements, model ErrorModel) (*Data, error) {
 func (d *Data) Sigma() []float64 { return lists.Pick(d.sigma(), d.place) }
 
 func (d *Data) sigma() []float64 {
-	sigma := d.errors.variances()
+	sigma := d.errors.Variances()
 	for i, v := range sigma {
 		sigma[i] = math.Sqrt(v)
 	}
@@ -99,27 +102,13 @@ func (d *Data) Transformable(observables []string) []bool {
 	})
 }
 
-// sigmaWithNormalisations returns how far a prediction may lie from each measurement and still fit it.
-func (d *Data) sigmaWithNormalisations() []float64 {
-	sigma := d.sigma()
-	for i, class := range d.scaling.class {
-		if class < 0 {
-			continue
-		}
-		for _, n := range d.scaling.classes[class] {
-			sigma[i] = math.Hypot(sigma[i], d.values[i]*relativeSpread(d.scaling.parameters[n]))
-		}
-	}
-	return sigma
-}
-
 // EmulatedObservables returns the measured observables in the order in which an
 // emulator is trained on them. They are sorted, so that no table's order changes it.
 func (d *Data) EmulatedObservables() []string { return slices.Sorted(slices.Values(d.observables)) }
 
 // Nuisances returns the parameters that the error model adds to the posterior.
 func (d *Data) Nuisances() []Parameter {
-	return slices.Concat(d.scaling.parameters, d.discrepancy.inferred())
+	return slices.Concat(d.normalisations, d.discrepancy.inferred())
 }
 
 // Values returns the measured values.
@@ -133,6 +122,18 @@ func (d *Data) Observables() []string { return lists.Pick(d.observables, d.place
 func (d *Data) Groups() []string {
 	groups, _ := partition(lists.Pick(d.groups, d.place))
 	return groups
+}
+
+func (d *Data) observed() likelihood.Observed {
+	return likelihood.Observed{Names: d.observables, Values: d.values, Counts: d.counts, Scaling: d.scaling}
+}
+
+// normalised multiplies predictions by their normalisations' factors, in place.
+func (d *Data) normalised(y, factors []float64) []float64 {
+	for i := range y {
+		y[i] *= d.scaling.Of(i, factors)
+	}
+	return y
 }
 
 // partition returns the distinct keys in order of first appearance, and the
@@ -168,8 +169,8 @@ func (d *Data) spanFractions() []float64 {
 
 // needX refuses a correlation in x between rows that lack one.
 func (d *Data) needX(key string, members []int) error {
-	if len(members) > largestBlock {
-		return fault.Setting(key, "%v", errBlockSize(len(members)))
+	if len(members) > covariance.LargestBlock {
+		return fault.Setting(key, "%v", covariance.SizeError(len(members)))
 	}
 	for _, i := range members {
 		if len(members) > 1 && !numeric.Finite(d.u[i]) {
@@ -209,32 +210,24 @@ func (d *Data) useCounts(m Measurements, model ErrorModel) error {
 			return m.at(i, "%s is %g, and the poisson likelihood needs a whole count", d.observables[i], n)
 		}
 	}
-	d.errors = countErrors(d.values)
+	d.errors = likelihood.CountErrors(d.values)
 	return nil
 }
 
 func isCount(n float64) bool { return n >= 0 && n == math.Trunc(n) }
-
-func countErrors(counts []float64) covariance {
-	variances := make([]float64, len(counts))
-	for i, n := range counts {
-		variances[i] = max(n, 1)
-	}
-	return covariance{diagonal: variances}
-}
 
 func (d *Data) useCovariance(m Measurements, model ErrorModel) error {
 	if len(model.Systematics) > 0 {
 		return fault.Setting("data.systematics", "the covariance replaces all the data's errors, so these would have no effect").
 			WithFix("Keep either systematics or covariance.")
 	}
-	if err := checkCovariance(m.Covariance, d.observables); err != nil {
+	if err := covariance.Check(m.Covariance, d.observables); err != nil {
 		return (&fault.Input{File: m.CovarianceFile, Cause: err.Error()}).
 			WithFix("Check those rows, and that the matrix was written with all its digits.")
 	}
 	n := len(d.values)
-	whole := newPatch(lists.Indices(n), func(i, j int) float64 { return (m.Covariance.At(i, j) + m.Covariance.At(j, i)) / 2 })
-	d.errors = covariance{diagonal: make([]float64, n), patches: []patch{whole}}
+	whole := covariance.NewBlock(lists.Indices(n), func(i, j int) float64 { return (m.Covariance.At(i, j) + m.Covariance.At(j, i)) / 2 })
+	d.errors = covariance.Matrix{Diagonal: make([]float64, n), Blocks: []covariance.Block{whole}}
 	return nil
 }
 
@@ -243,21 +236,21 @@ func (d *Data) useErrors(m Measurements, model ErrorModel) error {
 		return m.at(0, "the measurements have no errors").
 			WithFix("Add a sigma column, give a covariance, or for counts set likelihood: poisson.")
 	}
-	d.errors.diagonal = make([]float64, len(d.values))
+	d.errors.Diagonal = make([]float64, len(d.values))
 	for i, sigma := range m.Sigma {
 		if !numeric.Finite(sigma) || sigma < 0 {
 			return m.at(i, "the error of %s is %g", d.observables[i], sigma)
 		}
-		d.errors.diagonal[i] = sigma * sigma
+		d.errors.Diagonal[i] = sigma * sigma
 	}
 	if err := d.addSystematics(m, model.Systematics); err != nil {
 		return err
 	}
-	if i := slices.Index(d.errors.variances(), 0); i >= 0 {
+	if i := slices.Index(d.errors.Variances(), 0); i >= 0 {
 		return m.at(i, "the total error of %s is zero", d.observables[i]).WithFix("Give it an error, or leave it out.")
 	}
-	_, err := d.errors.whitener()
-	if row, ok := errors.AsType[singularError](err); ok {
+	_, err := d.errors.Whitener()
+	if row, ok := errors.AsType[covariance.SingularError](err); ok {
 		return m.at(int(row), "%v: %s has no error that is independent of the other bins'", err, d.observables[row]).
 			WithFix("Give it a statistical error.")
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/expect"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/internal/table"
@@ -35,7 +36,7 @@ func TestSystematicsGiveTheDeclaredCovariance(t *testing.T) {
 		"{length: 0.5}":                        {5, e, 0, 0, e, 5, 0, 0, 0, 0, 5, -e, 0, 0, -e, 5},
 		"{length: 0.5, across: all}":           {5, e, 4, -e, e, 5, e, -4, 4, e, 5, -e, -e, -4, -e, 5},
 	} {
-		got := expect.Must(NewData(fourBins(), decoded[ErrorModel]("systematics: {taa: "+declared+"}"))).errors.dense()
+		got := dense(expect.Must(NewData(fourBins(), decoded[ErrorModel]("systematics: {taa: "+declared+"}"))).errors)
 		if !mat.EqualApprox(got, mat.NewDense(4, 4, want), 1e-12) {
 			t.Errorf("%s gives\n%v", declared, mat.Formatted(got))
 		}
@@ -53,7 +54,7 @@ func TestSystematicsRebuildJetscapesCovariance(t *testing.T) {
   other: {length: 0.2}
   taa: {correlation: full, across: none}
   lumi: {correlation: full, across: ["*_AuAu200_*", "*_PbPb2760_*", "*_PbPb5020_*"]}`)))
-	got := data.errors.dense()
+	got := dense(data.errors)
 	for i, a := range m.Observables {
 		for j, b := range m.Observables {
 			expect.Near(t, a+" × "+b, got.At(data.place[i], data.place[j]), want.At(i, j), 1e-6*math.Sqrt(want.At(i, i)*want.At(j, j)))
@@ -163,7 +164,8 @@ func TestOrderOfRowsAndSourcesChangesNoBit(t *testing.T) {
 func TestWholeCovarianceIsUsedAsGiven(t *testing.T) {
 	const m = 150 // more than two stripes of the factorisation
 	p, x := newProblem(1, 2, 3, 4, m), uniforms(1, 1, 2)
-	whole := gram(normals(rng.New(1, "covariance"), m, 2*m, 0.02))
+	factor := normals(rng.New(1, "covariance"), m, 2*m, 0.02)
+	whole := linalg.Mul(factor, factor.T())
 	mean, cov := p.moments(x.RawRowView(0))
 	want := denseLogDensity(p.measured.Values, mean, cov, whole)
 	p.measured = Measurements{Observables: slices.Clone(p.basis.Observables), Values: p.measured.Values, Covariance: mat.NewDense(m, m, nil)}
@@ -177,17 +179,15 @@ func TestAbsoluteDiscrepancyInOneGroup(t *testing.T) {
 	model := decoded[ErrorModel]("{systematics: {taa: none}, discrepancy: {gp: {absolute: true, amplitude: 3, length: 1}, groups: B}}")
 	e := 9 * (1 + math.Sqrt(5) + 5.0/3) * math.Exp(-math.Sqrt(5))
 	want := mat.NewDense(4, 4, []float64{5, 0, 0, 0, 0, 5, 0, 0, 0, 0, 14, e, 0, 0, e, 14})
-	if got := expect.Must(NewData(fourBins(), model)).covariance(nil).dense(); !mat.EqualApprox(got, want, 1e-12) {
+	if got := dense(expect.Must(NewData(fourBins(), model)).covariance(nil)); !mat.EqualApprox(got, want, 1e-12) {
 		t.Errorf("the covariance is\n%v", mat.Formatted(got))
 	}
 }
 
 func TestManyObservablesFormNoSquareMatrix(t *testing.T) {
 	p := newProblem(1, 2, 2, 3, 10_000).withSystematics()
-	for _, block := range expect.Must(expect.Must(NewData(p.measured, p.model)).errors.whitener()).blocks {
-		if len(block.rows) > 10 {
-			t.Fatalf("a block has %d rows, and a group has 10", len(block.rows))
-		}
+	if size := expect.Must(expect.Must(NewData(p.measured, p.model)).errors.Whitener()).Size(); size > 13*10_000 {
+		t.Errorf("the factor holds %d numbers, more than blocks of 10 rows and one shared source need", size)
 	}
 	p.measured.Groups = nil
 	_, err := NewData(p.measured, p.model)

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/emucal/emucal/calibrate/internal/covariance"
+	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
 )
@@ -25,7 +27,7 @@ type discrepancy struct {
 	sizes    [3]Parameter // r, a and ℓ; fixed at zero when absent
 	groups   [][]int      // the members of those that have it
 	absolute bool
-	// reference is η. The data stand in for it until there is a model and a prior.
+	// reference is η. The data take its place until there is a model and a prior.
 	reference []float64
 }
 
@@ -125,7 +127,7 @@ func (c *discrepancy) scale(i int) float64 {
 
 // covariance returns the measurements' errors plus the discrepancy, given the
 // values of its inferred sizes.
-func (d *Data) covariance(inferred []float64) covariance {
+func (d *Data) covariance(inferred []float64) covariance.Matrix {
 	c := &d.discrepancy
 	var size [3]float64
 	for i, p := range c.sizes {
@@ -135,14 +137,14 @@ func (d *Data) covariance(inferred []float64) covariance {
 			size[i], inferred = inferred[0], inferred[1:]
 		}
 	}
-	extra := covariance{diagonal: make([]float64, len(d.values))}
+	extra := covariance.Zero(len(d.values))
 	for _, members := range c.groups {
 		for _, i := range members {
 			sd := size[relativeSize] * c.reference[i]
-			extra.diagonal[i] = sd * sd
+			extra.Diagonal[i] = sd * sd
 		}
 		if a := size[gpAmplitude]; a != 0 {
-			extra.patches = append(extra.patches, newPatch(members, func(i, j int) float64 {
+			extra.Blocks = append(extra.Blocks, covariance.NewBlock(members, func(i, j int) float64 {
 				v := a * a * c.scale(i) * c.scale(j)
 				if i == j {
 					return v
@@ -152,20 +154,26 @@ func (d *Data) covariance(inferred []float64) covariance {
 			}))
 		}
 	}
-	return d.errors.plus(extra)
+	return d.errors.Plus(extra)
 }
 
-// onset returns the relative size, or the amplitude, below which the
-// discrepancy is smaller than the measurements' errors in every direction.
-func (c *discrepancy) onset(d *Data, which int) float64 {
-	independent := slices.Clone(d.errors.diagonal)
-	if w, err := d.errors.whitener(); err == nil {
-		for _, b := range w.blocks {
-			for a, i := range b.rows {
-				independent[i] = math.Pow(b.matrix.At(a, a), 2)
+// ranges returns those of the inferred sizes, given the measurements' errors.
+func (c *discrepancy) ranges(errors covariance.Matrix) (ranges []likelihood.Size) {
+	for which, p := range c.sizes {
+		if p.Fixed == nil {
+			size := likelihood.Size{Low: p.Axis().Low, High: p.Axis().High}
+			if which != gpLength {
+				size.Crossover = min(c.crossover(which, errors.Independent()), size.High)
 			}
+			ranges = append(ranges, size)
 		}
 	}
+	return ranges
+}
+
+// crossover returns the relative size, or the amplitude, below which the
+// discrepancy is smaller than the measurements' errors in every direction.
+func (c *discrepancy) crossover(which int, independent []float64) float64 {
 	largest := 0.0
 	for _, members := range c.groups {
 		sum := 0.0
@@ -178,5 +186,5 @@ func (c *discrepancy) onset(d *Data, which int) float64 {
 		}
 		largest = max(largest, sum)
 	}
-	return min(1/math.Sqrt(largest), c.sizes[which].Axis().High)
+	return 1 / math.Sqrt(largest)
 }

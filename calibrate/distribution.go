@@ -156,7 +156,7 @@ func (m *marginal) choose(d Distribution) error {
 // logDensity returns the log density at the unit coordinate u, and its derivative.
 func (m *marginal) logDensity(u float64) (value, derivative float64) {
 	x := valueAt(m.axis, u)
-	dx := stretch(m.axis, x)
+	dx := jacobian(m.axis, x)
 	value = m.law.LogProb(x) + math.Log(dx) - m.logMass
 	derivative = m.slope(x) * dx
 	if m.axis.Log {
@@ -173,14 +173,9 @@ func (m *marginal) quantile(p float64) float64 {
 	return numeric.Clamp(m.axis.ToUnit(m.law.Quantile(numeric.Clamp(m.below+p*m.mass, 0, 1))), 0, 1)
 }
 
-// valueAt is axis.FromUnit, kept inside the range against rounding.
-func valueAt(axis design.Range, u float64) float64 {
-	return numeric.Clamp(axis.FromUnit(u), axis.Low, axis.High)
-}
-
 type logUniform design.Range
 
-func (l logUniform) LogProb(x float64) float64  { return -math.Log(stretch(design.Range(l), x)) }
+func (l logUniform) LogProb(x float64) float64  { return -math.Log(jacobian(design.Range(l), x)) }
 func (l logUniform) CDF(x float64) float64      { return design.Range(l).ToUnit(x) }
 func (l logUniform) Quantile(p float64) float64 { return design.Range(l).FromUnit(p) }
 
@@ -190,7 +185,7 @@ type stretchedBeta struct {
 }
 
 func (b stretchedBeta) LogProb(x float64) float64 {
-	return b.unit.LogProb(b.over.ToUnit(x)) - math.Log(stretch(b.over, x))
+	return b.unit.LogProb(b.over.ToUnit(x)) - math.Log(jacobian(b.over, x))
 }
 func (b stretchedBeta) CDF(x float64) float64      { return b.unit.CDF(b.over.ToUnit(x)) }
 func (b stretchedBeta) Quantile(p float64) float64 { return b.over.FromUnit(b.unit.Quantile(p)) }

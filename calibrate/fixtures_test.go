@@ -12,6 +12,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distmv"
 
+	"github.com/emucal/emucal/calibrate/internal/covariance"
+	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/emulator"
@@ -120,7 +122,8 @@ func newProblem(seed uint64, d, k, r, m int) *problem {
 	}
 	z := emulator.Moments{Mean: mat.NewDense(1, k, nil)}
 	p.Components(z, mat.NewDense(1, d, repeat(0.5, d)))
-	truth := transformed(&p.basis, lists.Indices(m)).predict(make([]float64, m), z.Mean.RawRowView(0))
+	basis := likelihood.NewBasis(&p.basis, lists.Indices(m))
+	truth := basis.Latent.Predict(nil, z.Mean.RawRowView(0))
 	p.measured = Measurements{Observables: p.basis.Observables, Sigma: repeat(0.3, m)}
 	for i, y := range truth {
 		p.measured.Values = append(p.measured.Values, y+0.3*random.NormFloat64())
@@ -144,13 +147,13 @@ func logLikelihoods(p *Posterior, x *mat.Dense) []float64 {
 }
 
 // dense forms the whole matrix.
-func (c covariance) dense() *mat.Dense {
-	m := len(c.diagonal)
+func dense(c covariance.Matrix) *mat.Dense {
+	m := len(c.Diagonal)
 	a := mat.NewDense(m, m, nil)
 	for i := range m {
 		unit := make([]float64, m)
 		unit[i] = 1
-		a.SetRow(i, c.times(unit))
+		a.SetRow(i, c.Times(unit))
 	}
 	return a
 }

@@ -12,9 +12,11 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/expect"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -42,7 +44,7 @@ func TestProjectionEqualsDenseGaussian(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			post, x := p.posterior(), uniforms(2, 1000, len(p.space))
-			batch, errs := logLikelihoods(post, x), post.terms[0].data.errors.dense()
+			batch, errs := logLikelihoods(post, x), dense(post.terms[0].data.errors)
 			for i := 0; i < 1000; i += 111 {
 				mean, cov := p.moments(x.RawRowView(i))
 				want := denseLogDensity(p.measured.Values, mean, cov, errs)
@@ -89,12 +91,12 @@ var (
 // directOf is the analytic emulator's mean as a direct model with a Jacobian.
 func directOf(e *analytic) Model {
 	k, m := e.basis.Vectors.Dims()
-	d, basis := len(e.space), transformed(&e.basis, lists.Indices(m))
+	d, basis := len(e.space), likelihood.NewBasis(&e.basis, lists.Indices(m)).Latent
 	jacobian := func(dst, jacobian, points *mat.Dense) {
 		z := emulator.Moments{Mean: mat.NewDense(rows(points), k, nil), MeanGrad: mat.NewDense(rows(points), k*d, nil)}
 		e.Components(z, points)
 		for i := range rows(points) {
-			basis.predict(dst.RawRowView(i), z.Mean.RawRowView(i))
+			basis.Predict(dst.RawRowView(i), z.Mean.RawRowView(i))
 			if jacobian != nil {
 				mat.NewDense(m, d, jacobian.RawRowView(i)).Mul(e.basis.Vectors.T(), mat.NewDense(k, d, z.MeanGrad.RawRowView(i)))
 			}
@@ -138,12 +140,12 @@ func TestGradients(t *testing.T) {
 	}
 }
 
-func TestStandInIsExactWhereItsVariancesAre(t *testing.T) {
+func TestApproximationIsExactWhereItsVariancesAre(t *testing.T) {
 	p := newProblem(1, 3, 8, 4, 40).withSystematics()
 	p.model.Normalisation = overlapping
 	post, x, got := p.posterior(), uniforms(2, 1, 5), []float64{0}
 	post.Approximate(x)(got, mat.DenseCopyOf(x), x)
-	expect.Near(t, "stand-in", got[0], logLikelihoods(post, x)[0], 1e-9)
+	expect.Near(t, "approximate", got[0], logLikelihoods(post, x)[0], 1e-9)
 }
 
 func TestHotLoopsDoNotAllocate(t *testing.T) {
@@ -152,7 +154,7 @@ func TestHotLoopsDoNotAllocate(t *testing.T) {
 	post, x := p.posterior(), uniforms(2, 32, 20)
 	prior, exact := post.Gradients()
 	dst, grad := make([]float64, 32), mat.DenseCopyOf(x)
-	for name, f := range map[string]sampler.Gradient{"prior": prior, "exact": exact, "stand-in": post.Approximate(x)} {
+	for name, f := range map[string]sampler.Gradient{"prior": prior, "exact": exact, "approximate": post.Approximate(x)} {
 		// Under the race detector a pool drops one item in four, so take the best run.
 		fewest := math.Inf(1)
 		for range 10 {
@@ -207,7 +209,7 @@ func TestNuisancesAgainstDenseGaussian(t *testing.T) {
 					}
 					return v * reference[a] * reference[b]
 				}, extra)
-				worst = max(worst, math.Abs(got-denseLogDensity(y, mean, cov, extra, post.terms[0].data.errors.dense())))
+				worst = max(worst, math.Abs(got-denseLogDensity(y, mean, cov, extra, dense(post.terms[0].data.errors))))
 			}
 			expect.Near(t, "largest error", worst, 0, c.tolerance)
 		})
@@ -218,8 +220,8 @@ func TestLargeNodesAreFactoredAtEveryStep(t *testing.T) {
 	p := newProblem(5, 2, 3, 0, 400)
 	term := expect.Must(Direct(directOf(p.analytic), expect.Must(NewData(p.measured, ErrorModel{Discrepancy: inferAll}))))
 	post, x := posteriorOf(p.parameters, term), uniforms(1, 2, 5)
-	if _, untabulated := post.terms[0].density.(family); !untabulated {
-		t.Fatal("the lattice would take more than its limit")
+	if _, untabulated := post.terms[0].density.(likelihood.Parametric); !untabulated {
+		t.Fatal("the grid would take more than its limit")
 	}
 	_, gradient := post.Gradients()
 	checkGradient(t, gradient, x)
@@ -299,22 +301,11 @@ func TestCounts(t *testing.T) {
 	}
 }
 
-func TestUncertainBinHasTheStatedMoments(t *testing.T) {
-	var total, mean, square float64
-	for n := 0.0; n < 200; n++ {
-		logP, _, _ := newBin(n, 0.1).logProb(8)
-		total, mean, square = total+math.Exp(logP), mean+n*math.Exp(logP), square+n*n*math.Exp(logP)
-	}
-	expect.Near(t, "total", total, 1, 1e-10)
-	expect.Near(t, "mean", mean, 8, 1e-9)
-	expect.Near(t, "variance", square-mean*mean, 8+0.1*64, 1e-8)
-}
-
 func TestTermVariants(t *testing.T) {
 	p := newProblem(1, 3, 4, 6, 90).withSystematics()
 	term, x := p.posterior().Terms()[0], uniforms(2, 1, 3)
 	mean, cov := p.moments(x.RawRowView(0))
-	y, errs := p.measured.Values, term.data.errors.dense()
+	y, errs := p.measured.Values, dense(term.data.errors)
 	at := func(term *Term) float64 { return logLikelihoods(posteriorOf(p.parameters, term), x)[0] }
 
 	expect.Near(t, "other values", at(expect.Must(term.WithValues(mean))), denseLogDensity(mean, mean, cov, errs), 1e-9)
@@ -365,7 +356,7 @@ func TestFailuresOfAModel(t *testing.T) {
 	parameters, x := []Parameter{Uniform("a", -1, 1)}, mat.NewDense(2, 1, []float64{0.25, 1})
 	root := Function([]string{"a"}, func(y, theta []float64) { y[0] = math.Sqrt(theta[0]) })
 	post := posteriorOf(parameters, expect.Must(Direct(root, data)))
-	if got := logLikelihoods(post, x); !math.IsInf(got[0], -1) || got[1] != -log2Pi/2 {
+	if got := logLikelihoods(post, x); !math.IsInf(got[0], -1) || got[1] != -math.Log(2*math.Pi)/2 {
 		t.Errorf("got %v: only the NaN should be rejected", got)
 	}
 	if _, gradient := post.Gradients(); gradient != nil || post.Approximate(x) != nil {
@@ -394,7 +385,7 @@ func BenchmarkLikelihood(b *testing.B) {
 		post := p.posterior()
 		x := uniforms(1, 64, len(post.free))
 		_, exact := post.Gradients()
-		for kind, f := range map[string]sampler.Gradient{"exact": exact, "stand-in": post.Approximate(x)} {
+		for kind, f := range map[string]sampler.Gradient{"exact": exact, "approximate": post.Approximate(x)} {
 			b.Run(name+"/"+kind, func(b *testing.B) {
 				dst, grad := make([]float64, 64), mat.DenseCopyOf(x)
 				f(dst, grad, x)
@@ -415,5 +406,24 @@ func BenchmarkSetUp(b *testing.B) {
 				p.posterior()
 			}
 		})
+	}
+}
+
+// With data this precise, the emulator's variance sets the whole likelihood.
+func TestApproximationFollowsVariancesThatMatter(t *testing.T) {
+	p := newProblem(3, 4, 3, 0, 20)
+	floats.Scale(0.01, p.measured.Sigma)
+	clear(p.basis.Residual)
+	post, x := p.posterior(), uniforms(4, 200, 4)
+	miss := func(near *mat.Dense) float64 {
+		approximate, values := post.Approximate(near), make([]float64, 200)
+		checkGradient(t, approximate, linalg.View(x, 0, 3, 0, 4))
+		approximate(values, mat.NewDense(200, 4, nil), x)
+		floats.Sub(values, logLikelihoods(post, x))
+		return stat.StdDev(values, nil)
+	}
+	// Twenty points are too few to model the variances, which then stay frozen.
+	if modelled, frozen := miss(x), miss(linalg.View(x, 0, 20, 0, 4)); modelled > frozen/3 {
+		t.Errorf("the approximation misses by %g, and by %g with frozen variances", modelled, frozen)
 	}
 }

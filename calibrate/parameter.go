@@ -2,9 +2,9 @@ package calibrate
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/emucal/emucal/calibrate/internal/forward"
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
@@ -99,12 +99,8 @@ func names(parameters []Parameter) []string {
 	return lists.Map(parameters, func(p Parameter) string { return p.Name })
 }
 
-// stretch returns dθ/du at the value θ, where u is the axis's unit coordinate.
-func stretch(axis design.Range, value float64) float64 {
-	if axis.Log {
-		return value * math.Log(axis.High/axis.Low)
-	}
-	return axis.High - axis.Low
-}
+// valueAt returns the value at a unit coordinate u of an axis, and jacobian dθ/du at a value θ.
+func valueAt(axis design.Range, u float64) float64      { return forward.Value(axis).At(u) }
+func jacobian(axis design.Range, value float64) float64 { return forward.Value(axis).SlopeAt(value) }
 
 func positive(x float64) bool { return x > 0 && numeric.Finite(x) }

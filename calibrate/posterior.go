@@ -8,8 +8,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/calibrate/internal/forward"
+	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -18,7 +21,7 @@ import (
 type Posterior struct {
 	// Prior covers the declared parameters and then the terms' nuisances.
 	*Prior
-	terms []*binding
+	terms []*boundTerm
 }
 
 var (
@@ -71,11 +74,7 @@ func errInferredByABC() error {
 
 // Terms returns the likelihood's terms.
 func (p *Posterior) Terms() []*Term {
-	terms := make([]*Term, len(p.terms))
-	for i, b := range p.terms {
-		terms[i] = b.given
-	}
-	return terms
+	return lists.Map(p.terms, func(b *boundTerm) *Term { return b.given })
 }
 
 // Calibrate samples the posterior. The result's draws are parameter values, in
@@ -107,7 +106,7 @@ func (p *Posterior) Calibrate(ctx context.Context, o sampler.Options, seed uint6
 func (p *Posterior) LogLikelihood(dst []float64, x *mat.Dense) error {
 	clear(dst[:rows(x)])
 	for _, b := range p.terms {
-		if err := b.add(dst, nil, x, b.density, need{variance: true}); err != nil {
+		if err := b.add(dst, nil, x, b.density, forward.Request{Variance: true}); err != nil {
 			return err
 		}
 	}
@@ -117,30 +116,29 @@ func (p *Posterior) LogLikelihood(dst []float64, x *mat.Dense) error {
 // Gradients returns the exact gradients. The likelihood's is nil when a direct
 // model has no Jacobian.
 func (p *Posterior) Gradients() (prior, likelihood sampler.Gradient) {
-	terms := make([]evaluation, len(p.terms))
-	for i, b := range p.terms {
-		terms[i] = evaluation{b, b.density, need{variance: true, gradient: true}}
+	exact := func(b *boundTerm) evaluation {
+		return evaluation{b, b.density, forward.Request{Variance: true, Gradient: true}}
 	}
-	return p.gradient, likelihoodGradient(terms)
+	return p.gradient, likelihoodGradient(lists.Map(p.terms, exact))
 }
 
 // evaluation is a way to evaluate one term.
 type evaluation struct {
-	*binding
-	density density
-	need    need
+	*boundTerm
+	density likelihood.Density
+	request forward.Request
 }
 
 // likelihoodGradient sums the terms, or returns nil if one has no gradient.
 func likelihoodGradient(terms []evaluation) sampler.Gradient {
-	if slices.ContainsFunc(terms, func(e evaluation) bool { return !e.differentiable() }) {
+	if slices.ContainsFunc(terms, func(e evaluation) bool { return !e.forward.Traits().Differentiable }) {
 		return nil
 	}
 	return func(dst []float64, grad, x *mat.Dense) {
 		clear(dst[:rows(x)])
 		grad.Zero()
 		for _, e := range terms {
-			_ = e.add(dst, grad, x, e.density, e.need) // only Predict and Simulate can fail
+			_ = e.add(dst, grad, x, e.density, e.request) // only Predict and Simulate can fail
 		}
 	}
 }
@@ -154,12 +152,12 @@ func (p *Posterior) Distance(dst []float64, x *mat.Dense, seeds []uint64) error 
 	dst = dst[:rows(x)]
 	clear(dst)
 	for t, b := range p.terms {
-		g, ok := b.density.(generator)
+		g, ok := b.density.(likelihood.Generator)
 		if !ok {
 			return errInferredByABC()
 		}
-		err := b.each(x, need{variance: true, seeds: seeds}, func(w *workspace, i, _ int) {
-			dst[i] += g.squaredDistance(&w.point, rng.New(seeds[i], "measurement", t))
+		err := b.each(x, forward.Request{Variance: true, Seeds: seeds}, func(w *workspace, i, _ int) {
+			dst[i] += g.SquaredDistance(&w.Point, rng.New(seeds[i], "measurement", t))
 		})
 		if err != nil {
 			return err

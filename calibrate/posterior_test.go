@@ -148,7 +148,7 @@ func TestSimulatedDataHaveTheLikelihoodsMoments(t *testing.T) {
 		draws.SetRow(i, expect.Must(post.Simulate(0, []float64{0.3}, nil, uint64(i))))
 	}
 	mean, want := p.moments([]float64{0.3})
-	want.Add(want, post.terms[0].data.errors.dense())
+	want.Add(want, dense(post.terms[0].data.errors))
 	var got mat.SymDense
 	stat.CovarianceMatrix(&got, draws, nil)
 	if !mat.EqualApprox(&got, want, 0.035) || !floats.EqualApprox(linalg.ColumnMeans(draws), mean, 0.004) {

@@ -163,7 +163,7 @@ func (p *Prior) Working(values mat.Matrix) *mat.Dense { return p.axes.ToUnit(val
 func (p *Prior) LogJacobian(x []float64) float64 {
 	sum := 0.0
 	for j, axis := range p.axes {
-		sum += math.Log(stretch(axis, valueAt(axis, x[j])))
+		sum += math.Log(jacobian(axis, valueAt(axis, x[j])))
 	}
 	return sum
 }

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/calibrate/internal/forward"
 	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/rng"
@@ -28,7 +29,7 @@ const (
 // A fraction of the measured values would give the bins that fell low the most
 // weight. Worse, a correlated error in proportion to the data can explain their
 // whole shape, and then pulls the fit towards zero (Peelle's puzzle).
-func (b *binding) referenced(prior *Prior) (*Term, error) {
+func (b *boundTerm) referenced(prior *Prior) (*Term, error) {
 	type candidate struct {
 		x, prediction []float64
 		loss          float64
@@ -36,12 +37,12 @@ func (b *binding) referenced(prior *Prior) (*Term, error) {
 	var points []float64
 	prior.draw(0, searchPoints, math.MaxInt, func(x []float64) { points = append(points, x...) })
 	d, random, width := b.data, rng.New(0, "reference"), len(prior.free)
-	variances, scratch := d.errors.variances(), make([]float64, width+len(prior.fixed))
+	variances, scratch := d.errors.Variances(), make([]float64, width+len(prior.fixed))
 	var best []candidate
 	for round := 0; round < searchRounds && points != nil; round++ {
 		x := mat.NewDense(len(points)/width, width, points)
-		err := b.each(x, need{sketch: true, seeds: seedsFor(x, uint64(round))}, func(w *workspace, row, _ int) {
-			c := candidate{x: x.RawRowView(row), prediction: b.observables(w.mean, w.factors)}
+		err := b.each(x, forward.Request{Sketch: true, Seeds: seedsFor(x, uint64(round))}, func(w *workspace, row, _ int) {
+			c := candidate{x: x.RawRowView(row), prediction: d.normalised(b.forward.Mean(w.Mean), w.Factors)}
 			for i, y := range d.values { // Cauchy's loss, so that no single bin decides
 				miss, allowed := y-c.prediction[i], searchTolerance*y
 				c.loss += math.Log1p(miss * miss / (variances[i] + allowed*allowed))

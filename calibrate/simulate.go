@@ -3,15 +3,15 @@ package calibrate
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/emucal/emucal/calibrate/internal/covariance"
+	"github.com/emucal/emucal/calibrate/internal/forward"
 	"github.com/emucal/emucal/emulator"
-	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/rng"
@@ -42,7 +42,7 @@ func (p *Posterior) Simulated(point []float64, seed uint64, outcomes ...Outcome)
 		}
 		if o.Errors != nil {
 			noise := lists.Pick(o.Errors, inverse(d.place))
-			d.errors = d.errors.plus(covariance{diagonal: floats.MulTo(noise, noise, noise)})
+			d.errors = d.errors.Plus(covariance.Matrix{Diagonal: floats.MulTo(noise, noise, noise)})
 		}
 		term := *terms[t]
 		term.data = d
@@ -76,35 +76,22 @@ func (p *Posterior) simulate(term int, point, outputs []float64, seed uint64) (*
 	x := p.Working(mat.NewDense(1, len(point), point))
 	var y, sizes []float64
 	var failure error
-	err := b.each(x, need{variance: true, seeds: seedsFor(x, seed)}, func(w *workspace, _, _ int) {
-		switch {
-		case outputs != nil:
-			y = lists.Pick(outputs, inverse(b.data.place))
-		case b.emulator == nil:
-			y = lists.Pick(w.mean, b.columns)
-		default:
-			latent := b.latent()
-			y = latent.predict(make([]float64, len(b.columns)), w.jittered(random))
-			failure = latent.dropped.addNoise(y, random)
-			for i, j := range b.columns {
-				y[i] = b.emulator.Basis().Transforms[j].Invert(y[i])
-			}
+	err := b.each(x, forward.Request{Variance: true, Seeds: seedsFor(x, seed)}, func(w *workspace, _, _ int) {
+		if y = lists.Pick(outputs, inverse(b.data.place)); y == nil {
+			y, failure = b.forward.Draw(&w.Point, random)
 		}
-		for i := range y {
-			y[i] *= b.data.scaling.of(i, w.factors)
-		}
-		sizes = slices.Clone(w.sizes)
+		y, sizes = b.data.normalised(y, w.Factors), slices.Clone(w.Sizes)
 	})
 	d := *b.data
 	d.values = y
 	switch {
 	case err != nil || failure != nil:
 		return nil, errors.Join(err, failure)
-	case !numeric.Finite(floats.Sum(y)), d.counts && b.emulator == nil && floats.Min(y) < 0:
+	case !numeric.Finite(floats.Sum(y)), d.counts && !b.forward.Traits().Uncertain && floats.Min(y) < 0:
 		return nil, ErrNoPrediction
 	case !d.counts:
 		d.errors = b.errorsFor(y)
-		return &d, d.covariance(sizes).addNoise(y, random)
+		return &d, d.covariance(sizes).AddNoise(y, random)
 	}
 	for i, lambda := range y {
 		y[i] = distuv.Poisson{Lambda: max(lambda, 0), Src: random}.Rand()
@@ -115,57 +102,16 @@ func (p *Posterior) simulate(term int, point, outputs []float64, seed uint64) (*
 // errorsFor returns the measurements' covariance for data near y. It is that of
 // the real data, but for transformed observables so small that a measurement
 // would no longer have allowed the transform. Those keep their relative error.
-func (b *binding) errorsFor(y []float64) covariance {
-	c := b.data.errors
-	if b.emulator == nil {
-		return c
-	}
+func (t *Term) errorsFor(y []float64) covariance.Matrix {
 	scale := slices.Repeat([]float64{1}, len(y))
-	for i, sigma := range b.data.sigma() {
-		ratio := y[i] / b.data.values[i]
-		if b.emulator.Basis().Transforms[b.columns[i]] != emulator.Identity && !emulator.Transformable(y[i], sigma) && ratio > 0 {
+	for i, sigma := range t.data.sigma() {
+		ratio := y[i] / t.data.values[i]
+		if t.forward.Traits().Transforms[i] != emulator.Identity && !emulator.Transformable(y[i], sigma) && ratio > 0 {
 			scale[i] = min(1, ratio)
 		}
 	}
-	times := func(v []float64) []float64 { return floats.MulTo(make([]float64, len(v)), v, scale) }
-	scaled := covariance{diagonal: times(times(c.diagonal))}
-	for _, f := range c.lowRank {
-		scaled.lowRank = append(scaled.lowRank, times(f))
+	if floats.Min(scale) == 1 {
+		return t.data.errors
 	}
-	for _, p := range c.patches {
-		var m mat.Dense
-		m.Apply(func(a, b int, v float64) float64 { return v * scale[p.rows[a]] * scale[p.rows[b]] }, p.matrix)
-		scaled.patches = append(scaled.patches, patch{p.rows, &m})
-	}
-	return scaled
-}
-
-// addNoise adds to y a normal vector with this covariance.
-func (c covariance) addNoise(y []float64, random *rand.Rand) error {
-	blocks, err := c.blocks()
-	if err != nil {
-		return err
-	}
-	deviates, inBlock := make([]float64, len(y)), make([]bool, len(y))
-	for i := range deviates {
-		deviates[i] = random.NormFloat64()
-	}
-	for _, b := range blocks {
-		if bad := linalg.FactorLower(b.matrix); bad >= 0 {
-			return singularError(b.rows[bad])
-		}
-		part := lists.Pick(deviates, b.rows)
-		for a, i := range b.rows {
-			y[i], inBlock[i] = y[i]+linalg.Dot(part[:a+1], b.matrix.RawRowView(a)), true
-		}
-	}
-	for i, variance := range c.diagonal {
-		if !inBlock[i] {
-			y[i] += sqrt0(variance) * deviates[i]
-		}
-	}
-	for _, f := range c.lowRank {
-		floats.AddScaled(y, random.NormFloat64(), f)
-	}
-	return nil
+	return t.data.errors.Scaled(scale)
 }

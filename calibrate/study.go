@@ -12,6 +12,7 @@ import (
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -110,8 +111,8 @@ func (s System) train(ctx context.Context) (*emulator.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if runs.Y = stack(pickColumns(runs.Y, columns)); runs.Errors != nil {
-		runs.Errors = stack(pickColumns(runs.Errors, columns))
+	if runs.Y = linalg.Stack(linalg.PickColumns(runs.Y, columns)); runs.Errors != nil {
+		runs.Errors = linalg.Stack(linalg.PickColumns(runs.Errors, columns))
 	}
 	model, err := emulator.Fit(ctx, runs, s.Emulator, s.Data.Transformable(runs.Observables), nil)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/emucal/emucal/calibrate/internal/covariance"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/numeric"
 )
@@ -15,7 +16,7 @@ const (
 	// correlation: nearly Gaussian, yet far better conditioned.
 	lengthPower = 1.9
 	// smallSet is the size up to which a fully correlated set is held as a
-	// patch. Larger ones join the low-rank part.
+	// block. Larger ones join the low-rank part.
 	smallSet = 64
 )
 
@@ -80,7 +81,7 @@ func (d *Data) addSource(key string, s Source, c Correlation) error {
 		return fault.Setting(key+".across", "an uncorrelated source cannot be shared between groups")
 	case c.Correlation == "none":
 		for i, e := range s.Errors {
-			d.errors.diagonal[i] += e * e
+			d.errors.Diagonal[i] += e * e
 		}
 		return nil
 	case !full && !positive(c.Length):
@@ -103,14 +104,14 @@ func (d *Data) addSource(key string, s Source, c Correlation) error {
 			for _, i := range members {
 				shift[i] = s.Errors[i]
 			}
-			d.errors.lowRank = append(d.errors.lowRank, shift)
+			d.errors.LowRank = append(d.errors.LowRank, shift)
 		default:
 			if !full {
 				if err := d.needX(key, members); err != nil {
 					return err
 				}
 			}
-			d.errors.patches = append(d.errors.patches, newPatch(members, func(i, j int) float64 {
+			d.errors.Blocks = append(d.errors.Blocks, covariance.NewBlock(members, func(i, j int) float64 {
 				if full || i == j {
 					return s.Errors[i] * s.Errors[j]
 				}

@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/calibrate/internal/forward"
+	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
@@ -49,23 +51,15 @@ type Term struct {
 	parameters []string
 	// columns gives each measured observable's place among the predicted ones.
 	columns []int
-	// width is the number of an emulator's components or of a model's outputs.
-	width   int
-	density density
-
-	model    Model
-	emulator emulator.Emulator // nil for a direct term
-	linear   *linear
-	// certain takes the emulator's predictions as exact.
-	certain bool
+	forward forward.Forward
+	density likelihood.Density
 }
 
 // Emulated returns the likelihood of data under an emulator. Its covariance
 // holds the data's errors, the emulator's variance and what the emulator's
 // components leave out.
 func Emulated(e emulator.Emulator, data *Data) (*Term, error) {
-	t := Term{data: data, emulator: e, parameters: e.Space().Names(), width: rows(e.Basis().Vectors)}
-	return t.joined(e.Basis().Observables)
+	return Term{data: data, parameters: e.Space().Names(), forward: forward.Emulated(e)}.joined(e.Basis().Observables)
 }
 
 // Direct returns the likelihood of data under a model that is called at every point.
@@ -76,8 +70,8 @@ func Direct(model Model, data *Data) (*Term, error) {
 	if model.Observables == nil {
 		model.Observables = data.Observables()
 	}
-	t := Term{data: data, model: model, parameters: model.Parameters, width: len(model.Observables)}
-	return t.joined(model.Observables)
+	f := forward.Direct(forward.Simulator{Predict: model.Predict, Jacobian: model.Jacobian, Simulate: model.Simulate}, len(model.Observables))
+	return Term{data: data, parameters: model.Parameters, forward: f}.joined(model.Observables)
 }
 
 // joined matches the data with the predicted observables by name.
@@ -100,58 +94,20 @@ func columnsOf(measured, predicted []string) ([]int, error) {
 }
 
 // prepared does all the work that does not depend on the parameters.
-func (t Term) prepared() (*Term, error) {
-	var err error
-	if t.emulator != nil {
-		if t.linear, err = tangent(t.emulator, t.columns, t.data); err != nil {
-			return nil, err
-		}
-		if t.certain {
-			t.linear.dropped = covariance{diagonal: make([]float64, len(t.columns))}
-		}
-	}
-	if t.density, err = t.densityAt(t.data.discrepancy.typical()); err != nil {
+func (t Term) prepared() (_ *Term, err error) {
+	d := t.data
+	typical := d.covariance(d.discrepancy.typical())
+	if t.forward, err = t.forward.For(d.observed(), t.columns, typical); err != nil {
 		return nil, err
 	}
-	if len(t.data.discrepancy.inferred()) > 0 {
-		t.density = family(func(sizes []float64) density {
-			if at, err := t.densityAt(sizes); err == nil {
-				return at
-			}
-			return impossible{}
-		}).tabulate(t.data, t.density.(sized).numbers())
+	if t.density, err = t.forward.Likelihood(typical); err != nil {
+		return nil, err
+	}
+	if sizes := d.discrepancy.ranges(d.errors); sizes != nil {
+		at := func(sizes []float64) (likelihood.Density, error) { return t.forward.Likelihood(d.covariance(sizes)) }
+		t.density = likelihood.Parametric(at).Interpolated(sizes, t.density)
 	}
 	return &t, nil
-}
-
-// densityAt returns the density at given values of the discrepancy's inferred sizes.
-func (t *Term) densityAt(sizes []float64) (density, error) {
-	d := t.data
-	if d.counts && t.emulator == nil {
-		return newPoisson(d, t.columns), nil
-	}
-	measured := d.covariance(sizes)
-	total := measured
-	if t.emulator != nil {
-		if d.counts {
-			total = countErrors(t.linear.at)
-		}
-		total = total.plus(t.linear.dropped)
-	}
-	w, err := total.whitener()
-	if row, ok := errors.AsType[singularError](err); ok {
-		return nil, fault.Setting("data", "the error of %s vanishes beside the model's correlated errors", d.observables[row]).
-			WithFix("Check its units and its error.")
-	}
-	switch {
-	case err != nil:
-		return nil, fault.Setting("data", "%v", err)
-	case t.emulator == nil:
-		return &gaussian{data: d, columns: t.columns, whitener: w}, nil
-	case d.counts:
-		return newEmulatedPoisson(d, t.emulator.Basis(), t.columns, t.linear, t.linear.project(d, w, nil)), nil
-	}
-	return t.gaussianAt(measured, w), nil
 }
 
 // Data returns the term's data.
@@ -182,7 +138,7 @@ func (t *Term) WithValues(values []float64) (*Term, error) {
 		}
 	}
 	if d.counts {
-		d.errors = countErrors(d.values)
+		d.errors = likelihood.CountErrors(d.values)
 	}
 	d.discrepancy.reference, swapped.data = d.values, &d
 	return swapped.prepared()
@@ -191,9 +147,9 @@ func (t *Term) WithValues(values []float64) (*Term, error) {
 // WithoutEmulatorError returns the term that takes the emulator's mean for the
 // simulator. Its posterior is too narrow, which a closure test should notice.
 func (t *Term) WithoutEmulatorError() (*Term, error) {
-	certain := *t
-	certain.certain = true
-	return certain.prepared()
+	exact := *t
+	exact.forward = t.forward.WithoutError()
+	return exact.prepared()
 }
 
 // WithoutGroup returns the term without one group's measurements, or nil if
@@ -205,36 +161,9 @@ func (t *Term) WithoutGroup(group string) (*Term, error) {
 	}
 	d, rest := *t.data, *t
 	d.observables, d.values, d.groups = lists.Pick(d.observables, keep), lists.Pick(d.values, keep), lists.Pick(d.groups, keep)
-	d.x, d.u, d.errors = lists.Pick(d.x, keep), lists.Pick(d.u, keep), d.errors.subset(keep)
-	d.discrepancy, d.scaling.class = d.discrepancy.subset(keep), lists.Pick(d.scaling.class, keep)
+	d.x, d.u, d.errors = lists.Pick(d.x, keep), lists.Pick(d.u, keep), d.errors.Subset(keep)
+	d.discrepancy, d.scaling.Class = d.discrepancy.subset(keep), lists.Pick(d.scaling.Class, keep)
 	d.place = lists.Among(d.place, keep)
 	rest.data, rest.columns = &d, lists.Pick(t.columns, keep)
 	return rest.prepared()
 }
-
-// latent returns the emulator's basis for the transformed observables.
-func (t *Term) latent() *linear {
-	l := transformed(t.emulator.Basis(), t.columns)
-	if t.certain {
-		l.dropped = t.linear.dropped
-	}
-	return l
-}
-
-// observables returns the prediction that the likelihood compares with the
-// data, given the model's output and the normalisations' factors.
-func (t *Term) observables(output, factors []float64) []float64 {
-	var y []float64
-	if t.emulator == nil {
-		y = lists.Pick(output, t.columns)
-	} else {
-		y = t.linear.predict(make([]float64, len(t.columns)), output)
-	}
-	for i := range y {
-		y[i] *= t.data.scaling.of(i, factors)
-	}
-	return y
-}
-
-// differentiable reports whether the term knows its gradient.
-func (t *Term) differentiable() bool { return t.emulator != nil || t.model.Jacobian != nil }

@@ -48,7 +48,7 @@ func Propose(ctx context.Context, a Analysis, n int, seed uint64) (*mat.Dense, e
 	if err != nil {
 		return nil, err
 	}
-	unit, precision := a.Posterior.Leverage(a.Term, x)
+	unit, precision := a.Posterior.ComponentPrecision(a.Term, x)
 	components := make([]*component, a.Model.Info().Components)
 	parallel.Each(len(components), func(c int) {
 		covariance, runNoise := a.Model.ComponentCovariance(c, unit)
@@ -85,7 +85,7 @@ func Propose(ctx context.Context, a Analysis, n int, seed uint64) (*mat.Dense, e
 // Typical returns n of the draws, from all over the sample, in the columns of the
 // model's space. A larger n begins with the same ones.
 func (a Analysis) Typical(n int) *mat.Dense {
-	unit, _ := a.Posterior.Leverage(a.Term, a.Posterior.Working(numeric.SpacedRows(a.Draws, n)))
+	unit, _ := a.Posterior.ComponentPrecision(a.Term, a.Posterior.Working(numeric.SpacedRows(a.Draws, n)))
 	return a.values(unit)
 }
 

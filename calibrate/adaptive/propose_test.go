@@ -164,11 +164,11 @@ func TestCoverageHoldsAfterAdaptation(t *testing.T) {
 	}
 }
 
-func TestLeverageIsTheCurvature(t *testing.T) {
+func TestComponentPrecisionIsTheCurvature(t *testing.T) {
 	const sigma = 0.03
 	a := study{simulator: curved, values: curved(0.3, 0.6), sigma: sigma}.start(12, 1)
 	x := mat.NewDense(1, 2, []float64{0.7, 0.2})
-	_, precision := a.Posterior.Leverage(0, x)
+	_, precision := a.Posterior.ComponentPrecision(0, x)
 	total := mat.DenseCopyOf(a.Model.Covariance(x.RawRowView(0)))
 	total.Add(total, mat.NewDiagDense(2, slices.Repeat([]float64{sigma * sigma}, 2)))
 	var inverse mat.Dense

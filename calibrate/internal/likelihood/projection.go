@@ -1,4 +1,4 @@
-package calibrate
+package likelihood
 
 import (
 	"math"
@@ -71,31 +71,31 @@ func project(vectors [][]float64, residual []float64, k int, logNorm float64) *p
 	return p
 }
 
-func (g *projection) logDensity(p *point, weight float64) float64 {
-	defer p.release(p.used)
-	value, _ := g.evaluate(p, extend(p, p.mean), weight)
+func (g *projection) LogDensity(p *Point, weight float64) float64 {
+	defer p.Release(p.Mark())
+	value, _ := g.evaluate(p, extend(p, p.Mean), weight)
 	return value
 }
 
-// evaluate is logDensity at the extended components z. If p wants gradients, it
+// evaluate is LogDensity at the extended components z. If p wants gradients, it
 // also returns the one along z.
-func (g *projection) evaluate(p *point, z []float64, weight float64) (value float64, dz []float64) {
+func (g *projection) evaluate(p *Point, z []float64, weight float64) (value float64, dz []float64) {
 	e := g.residual(p, z)
 	value = g.constant
 	var l *mat.Dense
-	if p.variance != nil && g.uncertain > 0 {
-		if l = g.factor(p, p.variance); l == nil {
+	if p.Variance != nil && g.uncertain > 0 {
+		if l = g.factor(p, p.Variance); l == nil {
 			return math.Inf(-1), nil
 		}
 		linalg.SolveLower(l, e[:g.uncertain])
 		value -= linalg.LogDet(l) / 2
 	}
 	value -= linalg.Dot(e, e) / 2
-	if p.dMean != nil {
+	if p.DMean != nil {
 		if l != nil {
 			linalg.SolveUpper(l, e[:g.uncertain])
 		}
-		dz = p.take(len(z)) // Rᵀ M⁻¹ (t − R z)
+		dz = p.Take(len(z)) // Rᵀ M⁻¹ (t − R z)
 		for i, row := range g.r {
 			linalg.AddScaled(dz[i:], e[i], row[i:])
 		}
@@ -108,8 +108,8 @@ func (g *projection) evaluate(p *point, z []float64, weight float64) (value floa
 }
 
 // residual returns t − R z.
-func (g *projection) residual(p *point, z []float64) []float64 {
-	e := p.take(len(g.r))
+func (g *projection) residual(p *Point, z []float64) []float64 {
+	e := p.Take(len(g.r))
 	for i, row := range g.r {
 		e[i] = g.target[i] - linalg.Dot(row[i:], z[i:])
 	}
@@ -117,8 +117,8 @@ func (g *projection) residual(p *point, z []float64) []float64 {
 }
 
 // factor returns the Cholesky factor of M, or nil if the variances are not numbers.
-func (g *projection) factor(p *point, variance []float64) *mat.Dense {
-	m, weighted := p.matrix(&p.square, g.uncertain, g.uncertain), p.take(g.k)
+func (g *projection) factor(p *Point, variance []float64) *mat.Dense {
+	m, weighted := p.Matrix(&p.square, g.uncertain, g.uncertain), p.Take(g.k)
 	for i, row := range g.r[:g.uncertain] {
 		for c := i; c < g.k; c++ {
 			weighted[c] = row[c] * variance[c]
@@ -136,18 +136,19 @@ func (g *projection) factor(p *point, variance []float64) *mat.Dense {
 }
 
 // varianceGradient adds ∂ ln L/∂S_c = ½ (∂ ln L/∂z_c)² − ½ (Rᵀ M⁻¹ R)_cc.
-func (g *projection) varianceGradient(p *point, l *mat.Dense, dz []float64, weight float64) {
-	column := p.take(g.uncertain)
-	for c := range p.dVariance {
+func (g *projection) varianceGradient(p *Point, l *mat.Dense, dz []float64, weight float64) {
+	column := p.Take(g.uncertain)
+	for c := range p.DVariance {
 		for i := range column {
 			column[i] = g.r[i][c]
 		}
 		linalg.SolveLower(l, column)
-		p.dVariance[c] += weight * (dz[c]*dz[c] - linalg.Dot(column, column)) / 2
+		p.DVariance[c] += weight * (dz[c]*dz[c] - linalg.Dot(column, column)) / 2
 	}
 }
 
-func (g *projection) numbers() int {
+// size returns about how many numbers it keeps in memory.
+func (g *projection) size() int {
 	const headers = 16 // of the struct and its slices
 	if g.r == nil {
 		return headers
@@ -155,12 +156,12 @@ func (g *projection) numbers() int {
 	return headers + len(g.r)*len(g.r[0])
 }
 
-// frozen whitens by M once, which leaves a triangular least-squares problem.
-func (g *projection) frozen(variance []float64) density {
+// Frozen whitens by M once, which leaves a triangular least-squares problem.
+func (g *projection) Frozen(variance []float64) Density {
 	if g.uncertain == 0 || variance == nil {
 		return g
 	}
-	l := g.factor(new(point), variance)
+	l := g.factor(new(Point), variance)
 	if l == nil {
 		return g
 	}
@@ -176,21 +177,21 @@ func (g *projection) frozen(variance []float64) density {
 	return project(vectors, target, 0, g.constant-linalg.LogDet(l)/2)
 }
 
-// squaredDistance compares the data only along the components, which are
+// SquaredDistance compares the data only along the components, which are
 // sufficient statistics.
-func (g *projection) squaredDistance(p *point, random *rand.Rand) float64 {
-	return noisyNorm(g.residual(p, extend(p, p.jittered(random))), random)
+func (g *projection) SquaredDistance(p *Point, random *rand.Rand) float64 {
+	return noisyNorm(g.residual(p, extend(p, p.Draw(random))), random)
 }
 
 // extend returns z followed, for each factor f, by (f − 1) z and f − 1.
-func extend(p *point, z []float64) []float64 {
-	if len(p.factors) == 0 {
+func extend(p *Point, z []float64) []float64 {
+	if len(p.Factors) == 0 {
 		return z
 	}
 	k := len(z)
-	extended := p.take(k + len(p.factors)*(k+1))
+	extended := p.Take(k + len(p.Factors)*(k+1))
 	copy(extended, z)
-	for c, f := range p.factors {
+	for c, f := range p.Factors {
 		part := extended[k+c*(k+1):]
 		floats.ScaleTo(part[:k], f-1, z)
 		part[k] = f - 1
@@ -199,12 +200,12 @@ func extend(p *point, z []float64) []float64 {
 }
 
 // contract carries a gradient along the extended components back to p.
-func contract(p *point, dz []float64, weight float64) {
-	k := len(p.mean)
-	linalg.AddScaled(p.dMean, weight, dz[:k])
-	for c, f := range p.factors {
+func contract(p *Point, dz []float64, weight float64) {
+	k := len(p.Mean)
+	linalg.AddScaled(p.DMean, weight, dz[:k])
+	for c, f := range p.Factors {
 		part := dz[k+c*(k+1):]
-		linalg.AddScaled(p.dMean, weight*(f-1), part[:k])
-		p.dFactors[c] += weight * (linalg.Dot(part[:k], p.mean) + part[k])
+		linalg.AddScaled(p.DMean, weight*(f-1), part[:k])
+		p.DFactors[c] += weight * (linalg.Dot(part[:k], p.Mean) + part[k])
 	}
 }

@@ -1,4 +1,4 @@
-package calibrate
+package likelihood
 
 import (
 	"math"
@@ -9,9 +9,9 @@ import (
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/emucal/emucal/calibrate/internal/covariance"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/linalg"
-	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/optimise"
 )
 
@@ -52,8 +52,8 @@ func (b bin) logProb(lambda float64) (value, slope, curvature float64) {
 	return value, slope, curvature
 }
 
-// squaredDistance draws a count and compares square roots, whose variance is ¼.
-func (b bin) squaredDistance(lambda float64, random *rand.Rand) float64 {
+// SquaredDistance draws a count and compares square roots, whose variance is ¼.
+func (b bin) SquaredDistance(lambda float64, random *rand.Rand) float64 {
 	if !(lambda >= 0) || math.IsInf(lambda, 1) {
 		return math.Inf(1)
 	}
@@ -64,9 +64,9 @@ func (b bin) squaredDistance(lambda float64, random *rand.Rand) float64 {
 	return 4 * gap * gap
 }
 
-// countResidual returns the residual of a normal variable of variance λ that
+// CountResidual returns the residual of a normal variable of variance λ that
 // is as improbable as the count, taking half of the count's own probability.
-func countResidual(count, lambda float64) float64 {
+func CountResidual(count, lambda float64) float64 {
 	half := distuv.Poisson{Lambda: lambda}.Prob(count) / 2
 	tail, sign := mathext.GammaIncReg(count+1, lambda)+half, -1.0
 	if count < lambda {
@@ -80,44 +80,45 @@ func countResidual(count, lambda float64) float64 {
 
 // poisson is the density of counts whose expectations a direct model gives.
 type poisson struct {
-	data    *Data
+	data    Observed
 	columns []int
 	bins    []bin
 }
 
-func newPoisson(d *Data, columns []int) *poisson {
+// Poisson returns the density of counts whose expectations are these columns of a direct model's outputs.
+func Poisson(d Observed, columns []int) Density {
 	c := &poisson{data: d, columns: columns}
-	for _, n := range d.values {
+	for _, n := range d.Values {
 		c.bins = append(c.bins, newBin(n, 0))
 	}
 	return c
 }
 
-func (c *poisson) logDensity(p *point, weight float64) float64 {
+func (c *poisson) LogDensity(p *Point, weight float64) float64 {
 	sum := 0.0
 	for i, column := range c.columns {
-		f := c.data.scaling.of(i, p.factors)
-		if f*p.mean[column] < 0 {
+		f := c.data.Scaling.Of(i, p.Factors)
+		if f*p.Mean[column] < 0 {
 			return math.Inf(-1)
 		}
-		value, slope, _ := c.bins[i].logProb(f * p.mean[column])
+		value, slope, _ := c.bins[i].logProb(f * p.Mean[column])
 		sum += value
-		if p.dMean != nil {
-			p.dMean[column] += weight * slope * f
-			if class := c.data.scaling.class[i]; class >= 0 {
-				p.dFactors[class] += weight * slope * p.mean[column]
+		if p.DMean != nil {
+			p.DMean[column] += weight * slope * f
+			if class := c.data.Scaling.Class[i]; class >= 0 {
+				p.DFactors[class] += weight * slope * p.Mean[column]
 			}
 		}
 	}
 	return sum
 }
 
-func (c *poisson) frozen([]float64) density { return c }
+func (c *poisson) Frozen([]float64) Density { return c }
 
-func (c *poisson) squaredDistance(p *point, random *rand.Rand) float64 {
+func (c *poisson) SquaredDistance(p *Point, random *rand.Rand) float64 {
 	sum := 0.0
 	for i, column := range c.columns {
-		sum += c.bins[i].squaredDistance(c.data.scaling.of(i, p.factors)*p.mean[column], random)
+		sum += c.bins[i].SquaredDistance(c.data.Scaling.Of(i, p.Factors)*p.Mean[column], random)
 	}
 	return sum
 }
@@ -131,23 +132,24 @@ func (c *poisson) squaredDistance(p *point, random *rand.Rand) float64 {
 // H is the counts' information about z at the best fit. What the components
 // leave out widens each bin by itself.
 type emulatedPoisson struct {
-	data       *Data
+	data       Observed
 	bins       []bin
-	latent     *linear // of the transformed observables
+	latent     Linear // of the transformed observables
 	transforms []emulator.Transform
-	// volume has H = RᵀR.
-	volume   *projection
-	variance []float64 // replaces each point's, if set
+	// information has H = RᵀR.
+	information *projection
+	variance    []float64 // replaces each point's, if set
 }
 
-// leastCount is the scale below which an emulated expectation is smoothly kept positive.
-const leastCount = 1e-3
+// LeastCount is the scale below which an emulated expectation is smoothly kept positive.
+const LeastCount = 1e-3
 
-// newEmulatedPoisson takes the tangent l at the best fit and its projection.
-func newEmulatedPoisson(d *Data, b *emulator.Basis, columns []int, l *linear, g *projection) *emulatedPoisson {
-	c := &emulatedPoisson{data: d, latent: transformed(b, columns), transforms: lists.Pick(b.Transforms, columns), volume: g}
-	for i, variance := range l.dropped.variances() {
-		c.bins = append(c.bins, newBin(d.values[i], variance/math.Pow(max(l.at[i], 1), 2)))
+// EmulatedPoisson returns the density of counts under an emulator. The whitener is that
+// of the counts' variances at the best fit, plus the dropped covariance.
+func EmulatedPoisson(d Observed, b Basis, w *covariance.Whitener) Density {
+	c := &emulatedPoisson{data: d, latent: b.Latent, transforms: b.Transforms, information: b.Tangent.project(d, w, nil)}
+	for i, variance := range b.Tangent.Dropped.Variances() {
+		c.bins = append(c.bins, newBin(d.Values[i], variance/math.Pow(max(b.At[i], 1), 2)))
 	}
 	return c
 }
@@ -167,88 +169,88 @@ func expectation(g emulator.Transform, t float64) (lambda, slope, curvature floa
 		dy = 0
 	}
 	// λ = (y + √(y² + 4ε²))/2, written for y < 0 without cancellation.
-	root := math.Hypot(y, 2*leastCount)
+	root := math.Hypot(y, 2*LeastCount)
 	if lambda = (y + root) / 2; y < 0 {
-		lambda = 2 * leastCount * leastCount / (root - y)
+		lambda = 2 * LeastCount * LeastCount / (root - y)
 	}
-	return lambda, lambda / root * dy, lambda/root*ddy + 2*leastCount*leastCount/(root*root*root)*dy*dy
+	return lambda, lambda / root * dy, lambda/root*ddy + 2*LeastCount*LeastCount/(root*root*root)*dy*dy
 }
 
 // at returns Σ ln P at the components z, and stores each bin's slope and
 // negative curvature along its transformed prediction.
-func (c *emulatedPoisson) at(p *point, z, slopes, weights, dFactors []float64) float64 {
+func (c *emulatedPoisson) at(p *Point, z, slopes, weights, dFactors []float64) float64 {
 	clear(dFactors)
 	sum := 0.0
-	for i, t := range c.latent.predict(slopes, z) {
+	for i, t := range c.latent.Predict(slopes, z) {
 		lambda, d1, d2 := expectation(c.transforms[i], t)
-		f := c.data.scaling.of(i, p.factors)
+		f := c.data.Scaling.Of(i, p.Factors)
 		value, slope, curvature := c.bins[i].logProb(f * lambda)
 		sum += value
 		slopes[i], weights[i] = slope*f*d1, max(0, -curvature*f*f*d1*d1-slope*f*d2)
-		if class := c.data.scaling.class[i]; class >= 0 {
+		if class := c.data.Scaling.Class[i]; class >= 0 {
 			dFactors[class] += slope * lambda
 		}
 	}
 	return sum
 }
 
-func (c *emulatedPoisson) logDensity(p *point, weight float64) float64 {
-	defer p.release(p.used)
-	variance := p.variance
+func (c *emulatedPoisson) LogDensity(p *Point, weight float64) float64 {
+	defer p.Release(p.Mark())
+	variance := p.Variance
 	if c.variance != nil {
 		variance = c.variance
 	}
-	m, k := len(c.bins), len(p.mean)
-	slopes, weights, dFactors := p.take(m), p.take(m), p.take(len(p.factors))
-	value := c.at(p, p.mean, slopes, weights, dFactors)
+	m, k := len(c.bins), len(p.Mean)
+	slopes, weights, dFactors := p.Take(m), p.Take(m), p.Take(len(p.Factors))
+	value := c.at(p, p.Mean, slopes, weights, dFactors)
 	if variance != nil {
 		value = c.maximise(p, variance, value, slopes, weights, dFactors)
 	}
-	dz := p.take(k)
-	if p.dMean != nil { // ξ is at a maximum, so its own change does not count
-		for a, v := range c.latent.vectors {
+	dz := p.Take(k)
+	if p.DMean != nil { // ξ is at a maximum, so its own change does not count
+		for a, v := range c.latent.Vectors {
 			dz[a] = floats.Dot(v, slopes)
 		}
-		floats.AddScaled(p.dMean, weight, dz)
-		floats.AddScaled(p.dFactors, weight, dFactors)
+		floats.AddScaled(p.DMean, weight, dz)
+		floats.AddScaled(p.DFactors, weight, dFactors)
 	}
-	if variance == nil || c.volume.uncertain == 0 {
+	if variance == nil || c.information.uncertain == 0 {
 		return value
 	}
-	l := c.volume.factor(p, variance)
+	l := c.information.factor(p, variance)
 	if l == nil {
 		return math.Inf(-1)
 	}
-	c.volume.varianceGradient(p, l, dz, weight)
+	c.information.varianceGradient(p, l, dz, weight)
 	return value - linalg.LogDet(l)/2
 }
 
-// maximise climbs from ξ = 0, where [emulatedPoisson.at] gave the value and
+// maximise starts from ξ = 0, where [emulatedPoisson.at] gave the value and
 // filled the slices, and leaves them as they are at the maximum.
-func (c *emulatedPoisson) maximise(p *point, variance []float64, value float64, slopes, weights, dFactors []float64) float64 {
+func (c *emulatedPoisson) maximise(p *Point, variance []float64, value float64, slopes, weights, dFactors []float64) float64 {
 	k := len(variance)
-	xi, z, weighted := p.take(k), p.take(k), p.take(len(weights))
+	xi, z, weighted := p.Take(k), p.Take(k), p.Take(len(weights))
 	objective := func(xi []float64) float64 {
 		for a := range z {
-			z[a] = p.mean[a] + sqrt0(variance[a])*xi[a]
+			z[a] = p.Mean[a] + covariance.SD(variance[a])*xi[a]
 		}
 		return c.at(p, z, slopes, weights, dFactors) - floats.Dot(xi, xi)/2
 	}
 	derivatives := func(gradient []float64, hessian *mat.Dense) {
-		for a, v := range c.latent.vectors {
-			gradient[a] = sqrt0(variance[a])*floats.Dot(v, slopes) - xi[a]
+		for a, v := range c.latent.Vectors {
+			gradient[a] = covariance.SD(variance[a])*floats.Dot(v, slopes) - xi[a]
 			floats.MulTo(weighted, v, weights)
 			row := hessian.RawRowView(a)
-			for b, other := range c.latent.vectors[:a+1] {
-				row[b] = sqrt0(variance[a]*variance[b]) * floats.Dot(weighted, other)
+			for b, other := range c.latent.Vectors[:a+1] {
+				row[b] = covariance.SD(variance[a]*variance[b]) * floats.Dot(weighted, other)
 			}
 			row[a]++
 		}
 	}
-	return optimise.Newton{Step: p.take(k), Trial: p.take(k), Hessian: p.matrix(&p.square, k, k)}.Maximise(xi, value, objective, derivatives)
+	return optimise.Newton{Step: p.Take(k), Trial: p.Take(k), Hessian: p.Matrix(&p.square, k, k)}.Maximise(xi, value, objective, derivatives)
 }
 
-func (c *emulatedPoisson) frozen(variance []float64) density {
+func (c *emulatedPoisson) Frozen(variance []float64) Density {
 	if variance == nil {
 		return c
 	}
@@ -257,11 +259,20 @@ func (c *emulatedPoisson) frozen(variance []float64) density {
 	return &fixed
 }
 
-func (c *emulatedPoisson) squaredDistance(p *point, random *rand.Rand) float64 {
+func (c *emulatedPoisson) SquaredDistance(p *Point, random *rand.Rand) float64 {
 	sum := 0.0
-	for i, t := range c.latent.predict(p.take(len(c.bins)), p.jittered(random)) {
+	for i, t := range c.latent.Predict(p.Take(len(c.bins)), p.Draw(random)) {
 		lambda, _, _ := expectation(c.transforms[i], t)
-		sum += c.bins[i].squaredDistance(c.data.scaling.of(i, p.factors)*lambda, random)
+		sum += c.bins[i].SquaredDistance(c.data.Scaling.Of(i, p.Factors)*lambda, random)
 	}
 	return sum
+}
+
+// CountErrors returns the variances max(n, 1) of counts.
+func CountErrors(counts []float64) covariance.Matrix {
+	variances := make([]float64, len(counts))
+	for i, n := range counts {
+		variances[i] = max(n, 1)
+	}
+	return covariance.Matrix{Diagonal: variances}
 }

@@ -1,0 +1,113 @@
+// Package forward holds the forward models, which map parameters to observables.
+package forward
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/calibrate/internal/covariance"
+	"github.com/emucal/emucal/calibrate/internal/likelihood"
+	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/numeric"
+)
+
+// Forward is a model as a likelihood term sees it, whether an emulator or the
+// simulator itself. It gives a vector of outputs for each point, with variances
+// if it is uncertain. It is never modified.
+type Forward interface {
+	// Traits describes the model. The result must not be modified.
+	Traits() *Traits
+	// Argument ties argument j to the unit coordinate of an axis. A fixed
+	// parameter's axis has both ends at its value.
+	Argument(j int, axis design.Range) (Argument, error)
+	// Evaluate fills the fields of dst that are not nil, for each row of arguments.
+	Evaluate(dst emulator.Moments, arguments *mat.Dense, r Request) error
+	// WithoutError returns the model that takes its mean as exact.
+	WithoutError() Forward
+
+	// For returns the model prepared for data with these typical errors. Columns gives each
+	// measurement's place among the model's observables. The methods below need this step.
+	For(data likelihood.Observed, columns []int, errors covariance.Matrix) (Forward, error)
+	// Likelihood returns the density of the data, were these their errors.
+	Likelihood(errors covariance.Matrix) (likelihood.Density, error)
+	// Mean returns the prediction for some outputs, with its transforms linearised.
+	Mean(outputs []float64) []float64
+	// Transformed returns that prediction before the transforms are inverted.
+	Transformed(outputs []float64) []float64
+	// Covariance returns the error of both predictions, given the outputs' variances.
+	Covariance(variance []float64) (mean, transformed covariance.Matrix)
+	// Draw returns the prediction at a point, plus one draw of its error.
+	Draw(p *likelihood.Point, random *rand.Rand) ([]float64, error)
+	// Smoothed returns the model whose sketch also gives variances, fitted to
+	// those at some arguments, or nil if it has none.
+	Smoothed(arguments, variances *mat.Dense) Forward
+}
+
+// Traits says what a model can do.
+type Traits struct {
+	// Outputs counts the numbers that it gives for each point.
+	Outputs int
+	// Differentiable models give gradients, and Uncertain ones variances.
+	Differentiable, Uncertain bool
+	// Sketches says that it has a faster, rough form, and Stochastic that it takes seeds.
+	Sketches, Stochastic bool
+
+	// The other fields are set by [Forward.For], with one entry for each measurement.
+	Transforms []emulator.Transform
+	// Low and High bound the values for which the model has evidence.
+	Low, High []float64
+	// Linearised says that the likelihood ignores the curvature of the transforms.
+	Linearised bool
+}
+
+// Request says what is asked of a model.
+type Request struct {
+	Variance, Gradient bool
+	// Sketch allows a rough answer.
+	Sketch bool
+	// Seeds, one for each point, ask a stochastic model for a simulation.
+	Seeds []uint64
+}
+
+// Argument is one of a model's arguments as a function of a unit coordinate.
+type Argument interface {
+	At(u float64) float64
+	Slope(u float64) float64
+}
+
+// Value is the argument that is a parameter's value.
+type Value design.Range
+
+// At returns the value, kept inside the range against rounding.
+func (v Value) At(u float64) float64 {
+	return numeric.Clamp(design.Range(v).FromUnit(u), v.Low, v.High)
+}
+
+// Slope returns the derivative of [Value.At].
+func (v Value) Slope(u float64) float64 { return v.SlopeAt(v.At(u)) }
+
+// SlopeAt is [Value.Slope] where the parameter has the given value.
+func (v Value) SlopeAt(value float64) float64 {
+	if v.Log {
+		return value * math.Log(v.High/v.Low)
+	}
+	return v.High - v.Low
+}
+
+// whiten factors a covariance of the data, and reports a failure as the user's.
+func whiten(c covariance.Matrix, data likelihood.Observed) (*covariance.Whitener, error) {
+	w, err := c.Whitener()
+	if row, ok := errors.AsType[covariance.SingularError](err); ok {
+		return nil, fault.Setting("data", "the error of %s vanishes beside the model's correlated errors", data.Names[row]).
+			WithFix("Check its units and its error.")
+	}
+	if err != nil {
+		return nil, fault.Setting("data", "%v", err)
+	}
+	return w, nil
+}

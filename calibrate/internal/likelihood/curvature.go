@@ -1,0 +1,95 @@
+package likelihood
+
+import (
+	"github.com/emucal/emucal/calibrate/internal/covariance"
+	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/lists"
+)
+
+// MaxCurved is the most transformed observables whose curvature is corrected for, at a
+// cost of O(m²) a point. More data than that hold the predictions close to the tangent.
+const MaxCurved = 256
+
+// curvatureCorrected is a [projection] that follows the inverse transforms beyond
+// their tangents. Each transformed observable adds a component without a variance,
+//
+//	δ = s²·(g⁻¹(centre + Vᵀz) − tangent),   s = data variance / total variance.
+//
+// With an exact emulator, s = 1 and the likelihood is exact. With exact data,
+// s = 0 and the tangent is right, since the emulator's error is normal in g(y).
+// In between, s² gives ln L the right third derivative.
+type curvatureCorrected struct {
+	*projection // of the tangent, which is good enough for proposals and simulations
+	full        *projection
+	data        Observed
+	corrections []correction
+}
+
+// correction is the δ of one observable.
+type correction struct {
+	observable         int
+	transform          emulator.Transform
+	at, contact, slope float64 // the point of contact, g(at) and g′(at)
+	centre             float64
+	vector             []float64 // the observable's entry in each component
+	measured, dropped  float64   // variances
+}
+
+// EmulatedGaussian returns the density of data with the given errors under an
+// emulator. The whitener is that of those errors plus the dropped covariance.
+func EmulatedGaussian(d Observed, b Basis, errors covariance.Matrix, w *covariance.Whitener) Density {
+	l, rows := &b.Tangent, b.Transformed()
+	tangent := l.project(d, w, nil)
+	if len(rows) == 0 || len(rows) > MaxCurved {
+		return tangent
+	}
+	measured, dropped := errors.Variances(), l.Dropped.Variances()
+	return &curvatureCorrected{tangent, l.project(d, w, rows), d, lists.Map(rows, func(i int) correction {
+		g, at := b.Transforms[i], b.At[i]
+		return correction{i, g, at, g.Apply(at), g.Slope(at), l.Centre[i], lists.Map(l.Vectors, func(v []float64) float64 { return v[i] }), measured[i], dropped[i]}
+	})}
+}
+
+// evaluate returns δ, and its derivatives along the tangent's value and the total variance.
+func (b *correction) evaluate(p *Point) (delta, byTangent, byVariance float64) {
+	total := b.measured + b.dropped
+	for c, v := range p.Variance {
+		total += v * b.vector[c] * b.vector[c]
+	}
+	share := b.measured / total
+	tangent := b.centre + linalg.Dot(b.vector, p.Mean)
+	exact := b.transform.Invert(b.contact + (tangent-b.at)*b.slope)
+	delta = share * share * (exact - tangent)
+	if p.DMean == nil {
+		return delta, 0, 0
+	}
+	return delta, share * share * (b.slope/b.transform.Slope(exact) - 1), -2 * delta / total
+}
+
+func (b *curvatureCorrected) LogDensity(p *Point, weight float64) float64 {
+	defer p.Release(p.Mark())
+	components := extend(p, p.Mean)
+	z := p.Take(len(components) + len(b.corrections))
+	deltas := z[copy(z, components):]
+	for n := range b.corrections {
+		delta, _, _ := b.corrections[n].evaluate(p)
+		deltas[n] = delta * b.data.Scaling.Of(b.corrections[n].observable, p.Factors)
+	}
+	value, dz := b.full.evaluate(p, z, weight)
+	for n := 0; dz != nil && n < len(b.corrections); n++ {
+		one, byDelta := &b.corrections[n], weight*dz[len(components)+n]
+		delta, byTangent, byVariance := one.evaluate(p)
+		if class := b.data.Scaling.Class[one.observable]; class >= 0 {
+			p.DFactors[class] += byDelta * delta
+			byDelta *= p.Factors[class]
+		}
+		linalg.AddScaled(p.DMean, byDelta*byTangent, one.vector)
+		for c := range p.DVariance {
+			p.DVariance[c] += byDelta * byVariance * one.vector[c] * one.vector[c]
+		}
+	}
+	return value
+}
+
+func (b *curvatureCorrected) size() int { return b.projection.size() + b.full.size() }
