@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/calibrate"
-	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/emulator"
 )
@@ -45,25 +44,24 @@ func Example() {
 		y.SetRow(i, throw(x.At(i, 0), x.At(i, 1)))
 	}
 
-	// Train the emulator, and test it.
+	// Train the emulator, sample the posterior, and check both.
 	runs := emulator.Runs{Space: space, Observables: observables, X: x, Y: y}
-	reduction := must(emulator.Reduce(runs, emulator.Options{}, nil))
-	model := must(emulator.Train(ctx, runs, reduction, emulator.Options{}, nil))
-	fmt.Println("emulator within 1%:", model.LeaveOneOut(runs).NRMSE < 0.01)
-
-	// Sample the posterior, and check the fit.
 	data := must(calibrate.NewData(calibrate.Measurements{
 		Observables: observables,
 		Values:      []float64{14.7, 3.75, 1.77},
 		Sigma:       []float64{0.2, 0.1, 0.05},
 	}, calibrate.ErrorModel{}))
-	prior := must(calibrate.NewPrior(parameters, calibrate.Joint{}))
-	posterior := must(calibrate.NewPosterior(prior, must(calibrate.Emulated(model, data))))
-	result := must(posterior.Calibrate(ctx, sampler.Options{}, seed, sampler.Hooks{}))
-	for _, s := range posterior.Summarise(result) {
+	result := must(calibrate.Run(ctx, calibrate.Study{
+		Parameters: parameters,
+		Systems:    []calibrate.System{{Runs: runs, Data: data}},
+		Seed:       seed,
+	}))
+
+	fmt.Println("emulator within 1%:", result.Scores[0].NRMSE < 0.01)
+	for _, s := range result.Parameters {
 		fmt.Printf("%s = %.1f\n", s.Name, s.Median)
 	}
-	fmt.Println(calibrate.Verdict(must(posterior.Assess(result, seed)).Findings))
+	fmt.Println(result.Verdict)
 	// Output:
 	// emulator within 1%: true
 	// speed = 12.0

@@ -36,9 +36,22 @@ type Assessment struct {
 const fewestPredictions, mostPredictions, predictedNumbers = 256, 1024, 2_000_000
 
 // Assess checks a result of [Posterior.Calibrate]: the sampler's convergence,
-// each term's fit to its data, and the edges of the prior.
+// each term's fit to its data, the edges of the prior, and each emulator's scores.
 func (p *Posterior) Assess(r *sampler.Result, seed uint64) (*Assessment, error) {
-	return p.assessDraws(r, seed)
+	a, err := p.assessDraws(r, seed)
+	if err != nil {
+		return nil, err
+	}
+	a.Findings = append(a.Findings, p.modelFindings(a.Fits)...)
+	return a, nil
+}
+
+// modelFindings judges each term's model, given the terms' fits.
+func (p *Posterior) modelFindings(fits []Fit) (findings []Finding) {
+	for i, b := range p.terms {
+		findings = append(findings, b.judge(&fits[i])...)
+	}
+	return findings
 }
 
 // assessDraws makes the checks that need the draws.
@@ -100,6 +113,14 @@ type EmulatorSummary struct {
 // NewEmulatorSummary keeps the overall scores of a validation.
 func NewEmulatorSummary(info emulator.Info, v emulator.Validation) EmulatorSummary {
 	return EmulatorSummary{info, v.Method, len(v.Runs), v.NRMSE, v.NMedAE, v.Coverage90, v.MedianPull}
+}
+
+// summaryOf returns the scores that an emulator carries. Without any, it gives no findings.
+func summaryOf(e emulator.Emulator) EmulatorSummary {
+	if model, trained := e.(*emulator.Model); trained {
+		return NewEmulatorSummary(model.Info(), model.Validation())
+	}
+	return EmulatorSummary{}
 }
 
 // Findings judges the emulator of the named system. The fit says how much its

@@ -45,7 +45,10 @@ func TestSystematicsGiveTheDeclaredCovariance(t *testing.T) {
 
 func TestSystematicsRebuildJetscapesCovariance(t *testing.T) {
 	read := expect.Must(table.ReadMeasurements(testenv.Shared(t, "data/jetscape-qhat-lbt/data.csv")))
-	want := expect.Must(table.ReadCovariance([]string{testenv.Shared(t, "data/jetscape-qhat-lbt/covariance.csv")}, read.Observables))
+	want, _, err := read.ReadCovariance([]string{testenv.Shared(t, "data/jetscape-qhat-lbt/covariance.csv")})
+	if err != nil {
+		t.Fatal(err)
+	}
 	m := Measurements{Observables: read.Observables, Groups: read.Groups, X: read.X, Values: read.Values, Sigma: read.Stat}
 	for _, s := range read.Systematics {
 		m.Systematics = append(m.Systematics, Source{s.Name, s.Errors})

@@ -3,6 +3,7 @@ package calibrate
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -25,8 +26,7 @@ type study struct {
 	options  emulator.Options
 }
 
-func (s study) train(t *testing.T) *emulator.Model {
-	t.Helper()
+func (s study) table() emulator.Runs {
 	space, random := Space(s.parameters), rng.New(1, "runs")
 	runs := emulator.Runs{Space: space, Observables: numbered("y", s.m), Y: mat.NewDense(s.runs, s.m, nil)}
 	runs.X = space.FromUnit(design.LatinHypercube(s.runs, len(space), random))
@@ -36,7 +36,11 @@ func (s study) train(t *testing.T) *emulator.Model {
 	if s.declared {
 		runs.Errors = mat.NewDense(s.runs, s.m, repeat(s.scatter, s.runs*s.m))
 	}
-	return expect.Must(emulator.Train(t.Context(), runs, expect.Must(emulator.Reduce(runs, s.options, nil)), s.options, nil))
+	return runs
+}
+
+func (s study) train(t *testing.T) *emulator.Model {
+	return expect.Must(emulator.Fit(t.Context(), s.table(), s.options, nil, nil))
 }
 
 // exact returns the simulator's mean at theta as data with the given error.
@@ -148,4 +152,45 @@ func TestValueFarOutsideTheRunsFails(t *testing.T) {
 		r, _ = calibrated(t, s.posterior(e, m), 200)
 		expectFinding(t, expect.Must(s.posterior(e, m).Assess(r, 1)).Findings, Fail, "outside-runs", "y5")
 	}
+}
+
+func TestBothRoutesJudgeTheEmulator(t *testing.T) {
+	s := curved(1, emulator.Options{})
+	runs, data := s.table(), expect.Must(NewData(s.exact(0.1, 0.5, 1), ErrorModel{}))
+	for i := range 12 {
+		runs.Y.Set(i, 0, math.NaN())
+	}
+	result := expect.Must(Run(t.Context(), Study{Parameters: s.parameters, Systems: []System{{Runs: runs, Data: data}}}))
+	post := posteriorOf(s.parameters, expect.Must(Emulated(expect.Must(emulator.Fit(t.Context(), runs, s.options, nil, nil)), data)))
+	expectFinding(t, result.Findings[:1], Fail, "failed-runs", "12 of 40")
+	expectFinding(t, expect.Must(post.Assess(result.Draws, 1)).Findings, Fail, "failed-runs", "12 of 40")
+	if result.Verdict != Fail || result.Scores[0].Validation != "leave-one-out" {
+		t.Errorf("the verdict is %s, by the scores %+v", result.Verdict, result.Scores)
+	}
+}
+
+func TestStudyUsesTheDataAndTheValidationRuns(t *testing.T) {
+	s := curved(1, emulator.Options{})
+	s.simulate = func(j int, theta []float64) float64 { return math.Exp(theta[0]*float64(2+j%3)) * theta[1] }
+	runs, wrong := s.table(), s.table()
+	wrong.Y.Scale(1.5, wrong.Y)
+	s.m = 11
+	m := s.exact(0.05, 0.5, 1)
+	m.Sigma[2] = m.Values[2]
+	system := System{Runs: runs, Validation: &wrong, Data: expect.Must(NewData(m, ErrorModel{}))}
+	result := expect.Must(Run(t.Context(), Study{Parameters: s.parameters, Systems: []System{system}}))
+	basis := result.Emulators[0].Basis()
+	if !slices.Equal(basis.Observables, slices.Sorted(slices.Values(m.Observables))) {
+		t.Errorf("the emulator has %v, not the measured observables in sorted order", basis.Observables)
+	}
+	for j, name := range basis.Observables {
+		if (basis.Transforms[j] == emulator.Identity) != (name == "y2") {
+			t.Errorf("%s has the transform %v, and only y2 is too imprecise for one", name, basis.Transforms[j])
+		}
+	}
+	expectFinding(t, result.Findings, Fail, "emulator-coverage", "overconfident")
+
+	system.Runs.Observables = numbered("z", 12)
+	_, err := Run(t.Context(), Study{Parameters: s.parameters, Systems: []System{system}})
+	refused(t, err, "does not predict y0")
 }

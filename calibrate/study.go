@@ -78,7 +78,7 @@ func Run(ctx context.Context, s Study) (*Result, error) {
 			return nil, err
 		}
 		terms, r.Emulators = append(terms, term.Renamed(system.Rename)), append(r.Emulators, model)
-		r.Scores = append(r.Scores, NewEmulatorSummary(model.Info(), model.Validation()))
+		r.Scores = append(r.Scores, summaryOf(model))
 	}
 	if r.Posterior, err = NewPosterior(prior, terms...); err != nil {
 		return nil, err
@@ -91,9 +91,7 @@ func Run(ctx context.Context, s Study) (*Result, error) {
 		return nil, err
 	}
 	r.Review = *review
-	for i, scores := range r.Scores {
-		r.Findings = append(r.Findings, scores.Findings(data[i].system, &r.Fits[i])...)
-	}
+	r.Findings = append(r.Findings, r.Posterior.modelFindings(r.Fits)...)
 	check.Sort(r.Findings)
 	r.Verdict = Verdict(r.Findings)
 	return r, nil

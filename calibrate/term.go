@@ -53,13 +53,16 @@ type Term struct {
 	columns []int
 	forward forward.Forward
 	density likelihood.Density
+	// judge returns the findings on the model itself, given its fit.
+	judge func(*Fit) []Finding
 }
 
 // Emulated returns the likelihood of data under an emulator. Its covariance
 // holds the data's errors, the emulator's variance and what the emulator's
-// components leave out.
+// components leave out. [Posterior.Assess] also judges an [emulator.Model] by its own scores.
 func Emulated(e emulator.Emulator, data *Data) (*Term, error) {
-	return Term{data: data, parameters: e.Space().Names(), forward: forward.Emulated(e)}.joined(e.Basis().Observables)
+	judge := func(fit *Fit) []Finding { return summaryOf(e).Findings(data.system, fit) }
+	return Term{data: data, parameters: e.Space().Names(), forward: forward.Emulated(e), judge: judge}.joined(e.Basis().Observables)
 }
 
 // Direct returns the likelihood of data under a model that is called at every point.
@@ -71,7 +74,7 @@ func Direct(model Model, data *Data) (*Term, error) {
 		model.Observables = data.Observables()
 	}
 	f := forward.Direct(forward.Simulator{Predict: model.Predict, Jacobian: model.Jacobian, Simulate: model.Simulate}, len(model.Observables))
-	return Term{data: data, parameters: model.Parameters, forward: f}.joined(model.Observables)
+	return Term{data: data, parameters: model.Parameters, forward: f, judge: func(*Fit) []Finding { return nil }}.joined(model.Observables)
 }
 
 // joined matches the data with the predicted observables by name.

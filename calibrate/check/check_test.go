@@ -1,6 +1,13 @@
 package check
 
-import "testing"
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/emucal/emucal/calibrate/sampler"
+)
 
 func TestEmulatorScores(t *testing.T) {
 	for _, c := range []struct {
@@ -21,5 +28,41 @@ func TestEmulatorScores(t *testing.T) {
 		if findings := c.scores.Findings(); Verdict(findings) != c.want {
 			t.Errorf("%+v should %s: %v", c.scores, c.want, findings)
 		}
+	}
+}
+
+func TestUndefinedFiguresNeverPass(t *testing.T) {
+	nan, sound := math.NaN(), ChiSquare{Chi2: 2, DOF: 2, P: 0.4}
+	sampled := func(d sampler.Diagnostics) []Finding {
+		return Sampling(&sampler.Result{Converged: true, Diagnostics: []sampler.Diagnostics{{ESS: 1000, Rhat: 1}, d}}, []string{"a", "b"})
+	}
+	// Each check gets sound figures, but for the one that it is given.
+	for name, findings := range map[string]func(x float64) []Finding{
+		"R-hat":       func(x float64) []Finding { return sampled(sampler.Diagnostics{ESS: 1000, Rhat: 2 * x}) },
+		"ESS":         func(x float64) []Finding { return sampled(sampler.Diagnostics{ESS: 2000 * x, Rhat: 1}) },
+		"NRMSE":       func(x float64) []Finding { return Emulator{Tested: 9, NRMSE: x, Coverage90: 0.9}.Findings() },
+		"NMedAE":      func(x float64) []Finding { return Emulator{Tested: 9, NMedAE: x, Coverage90: 0.9}.Findings() },
+		"coverage":    func(x float64) []Finding { return Emulator{Tested: 9, Coverage90: 1.8 * x}.Findings() },
+		"median pull": func(x float64) []Finding { return Emulator{Tested: 9, MedianPull: x, Coverage90: 0.9}.Findings() },
+		"p": func(x float64) []Finding {
+			return Fit{ChiSquare: ChiSquare{2, 2, x}, Measurements: []Measurement{{}}}.Findings()
+		},
+		"pull": func(x float64) []Finding {
+			return Fit{ChiSquare: sound, Measurements: []Measurement{{}, {Pull: x}}}.Findings()
+		},
+		"closure": func(x float64) []Finding { return Closure{Trials: 50, Parameters: []Ranks{{P: x}}}.Findings() },
+		"tension": func(x float64) []Finding { return Tension([]LeftOut{{P: x, Converged: true}}) },
+		"confirm": func(x float64) []Finding { return []Finding{{Level: Confirmation(Disagreement{x, x}, nil, 0)}} },
+	} {
+		if Verdict(findings(0.5)) != Pass || Verdict(findings(nan)) == Pass {
+			t.Errorf("%s: a sound figure gives %v, and NaN gives %v", name, findings(0.5), findings(nan))
+		}
+	}
+}
+
+func TestSortPutsTheGravestFirst(t *testing.T) {
+	findings := []Finding{{Level: Note, Code: "d"}, {Level: Warn, Code: "b"}, {Level: Fail, Code: "a"}, {Level: Warn, Code: "c"}}
+	if Sort(findings); !slices.IsSortedFunc(findings, func(a, b Finding) int { return strings.Compare(a.Code, b.Code) }) {
+		t.Errorf("the order is %#v", findings)
 	}
 }

@@ -67,7 +67,7 @@ type Trials struct {
 // posterior's only term, or of the model's own prediction if outcomes is nil.
 // Truths at which the model fails are skipped, as the posterior is zero there.
 func Run(ctx context.Context, p *calibrate.Posterior, truths *mat.Dense, outcomes []calibrate.Outcome, o Options) (*Trials, error) {
-	if o.Sampler.ESS, o.Sampler.Rough = trialESS, true; cmp.Or(o.Sampler.Method, "auto") == "auto" {
+	if o.Sampler.ESS, o.Sampler.Quick = trialESS, true; cmp.Or(o.Sampler.Method, "auto") == "auto" {
 		o.Sampler.Budget = trialBudget
 	}
 	all := &Trials{HeldOut: outcomes != nil, Parameters: p.Names()}

@@ -2,17 +2,23 @@ package closure
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/expect"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -111,5 +117,43 @@ func TestDesignPriorFollowsThePoints(t *testing.T) {
 	}
 	if r := flat[2].Range; math.Abs(r[0]-0.25) > 0.01 || math.Abs(r[1]-0.75) > 0.01 || !slices.Equal(uneven, []string{"crowded"}) {
 		t.Errorf("the range is %v and the uneven are %v", r, uneven)
+	}
+}
+
+func TestResumedTrialsGiveTheSameBits(t *testing.T) {
+	const n = 12
+	p, truths := direct(), mat.NewDense(n, 1, floats.Span(make([]float64, n), 0.98, 0.1)) // the model fails at the first
+	var kept []Trial
+	stop := errors.New("interrupted")
+	o := Options{Seed: 1, Finished: func(trial Trial) error {
+		if kept = append(kept, trial); len(kept) == 5 {
+			return stop
+		}
+		return nil
+	}}
+	if _, err := Run(t.Context(), p, truths, nil, o); !errors.Is(err, stop) {
+		t.Fatalf("got %v, want the hook's error", err)
+	}
+	if err := json.Unmarshal(expect.Must(json.Marshal(kept)), &o.Resume); err != nil {
+		t.Fatal(err)
+	}
+	resumed, whole := expect.Must(Run(t.Context(), p, truths, nil, o)), expect.Must(Run(t.Context(), p, truths, nil, Options{Seed: 1}))
+	if !reflect.DeepEqual(resumed, whole) || len(kept) != n {
+		t.Errorf("%d calibrations for %d truths give %v, want %v", len(kept), n, resumed.Ranks, whole.Ranks)
+	}
+}
+
+func TestHeldOutKeepsUsableRunsInsideThePrior(t *testing.T) {
+	parameters := []calibrate.Parameter{calibrate.Uniform("x", 0, 1)}
+	runsAt := func(x ...float64) emulator.Runs {
+		y := lists.Map(x, func(x float64) float64 { return math.Sqrt(1 - x) })
+		return emulator.Runs{Space: calibrate.Space(parameters), Observables: []string{"y"}, X: mat.NewDense(len(x), 1, x), Y: mat.NewDense(len(x), 1, y)}
+	}
+	model := expect.Must(emulator.Fit(t.Context(), runsAt(floats.Span(make([]float64, 10), 0, 1)...), emulator.Options{}, nil, nil))
+	term := expect.Must(calibrate.Emulated(model, direct().Terms()[0].Data()))
+	// The first run fails, the second breaks the constraint, and the last is one too many.
+	p := expect.Must(HeldOut(model, term, parameters, []string{"x > 0.2"}, runsAt(2, 0.1, 0.75, 0.36, 0.5), 2, 1))
+	if !slices.Equal(p.Truths.RawMatrix().Data, []float64{0.75, 0.36}) || p.Outcomes[0].Values[0] != 0.5 {
+		t.Errorf("the truths are %v, with the outcomes %v", p.Truths, p.Outcomes)
 	}
 }

@@ -111,3 +111,11 @@ func TestLeaveOutNamesTheGroupInTension(t *testing.T) {
 		t.Errorf("the findings are %v", f)
 	}
 }
+
+func TestModelOverThePriorsParameters(t *testing.T) {
+	own := []calibrate.Parameter{calibrate.Uniform("last", 0, 1), {Name: "constant", Fixed: new(9.0)}, {Name: "held", Range: []float64{0, 9}, Fixed: new(7.0)}, calibrate.Uniform("a", 0, 1)}
+	m := function(func(a, b, c float64) float64 { return 100*a + 10*b + c }).Over(box(0, 9), own, map[string]string{"last": "c"}, "pb/")
+	if y := expect.Must(m.Predict(mat.NewDense(1, 3, []float64{1, 2, 3}))).At(0, 0); y != 371 || m.Observables[0] != "pb/y" {
+		t.Errorf("%v is %g, want pb/y = 371", m.Observables, y)
+	}
+}
