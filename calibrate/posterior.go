@@ -1,8 +1,11 @@
 package calibrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -65,6 +68,35 @@ func Check(prior *Prior, o sampler.Options, data ...*Data) error {
 		}
 	}
 	return o.Check(len(prior.free))
+}
+
+// reservedNames are the columns that a table of draws has beside the posterior's own.
+var reservedNames = []string{"chain", "draw", "log_prior", "log_likelihood"}
+
+// CheckNames makes sure that every parameter, nuisance and derived quantity can have
+// a column of its own in a table of draws. Like [Check], it needs no model.
+func CheckNames(prior *Prior, derived map[string]Derived, data ...*Data) error {
+	owners := map[string]string{}
+	var errs []error
+	claim := func(key, name, owner string) {
+		if other, taken := owners[name]; taken && other != owner { // systems may share a nuisance
+			errs = append(errs, fault.Setting(key, "%q is the name of %s and of %s", name, owner, other).WithFix("Give it another name."))
+		}
+		owners[name] = owner
+	}
+	for _, name := range reservedNames {
+		claim("", name, "another column in the table of draws")
+	}
+	for i, name := range prior.given {
+		claim(fmt.Sprintf("parameters[%d].name", i), name, "a parameter")
+	}
+	for _, n := range slices.Concat(lists.Map(data, (*Data).Nuisances)...) {
+		claim("data", n.Name, "a parameter of the error model")
+	}
+	for _, name := range slices.Sorted(maps.Keys(derived)) {
+		claim("derived."+name, name, "a derived quantity")
+	}
+	return cmp.Or(errs...)
 }
 
 // A distance in standard deviations would always favour the largest discrepancy.

@@ -25,6 +25,7 @@ type Joint struct {
 // points are in working coordinates: each parameter's range, on its scale,
 // mapped to [0, 1].
 type Prior struct {
+	given       []string // the declared parameters, in their own order
 	free, fixed []Parameter
 	axes        design.Space // of free
 	marginals   []*marginal  // of free
@@ -44,7 +45,7 @@ func NewPrior(parameters []Parameter, joint Joint) (*Prior, error) {
 	if err := checkParameters(parameters); err != nil {
 		return nil, err
 	}
-	p := &Prior{logKept: func() (value, sd float64) { return 0, 0 }}
+	p := &Prior{given: names(parameters), logKept: func() (value, sd float64) { return 0, 0 }}
 	for _, parameter := range parameters {
 		if parameter.Fixed != nil {
 			p.fixed = append(p.fixed, parameter)

@@ -149,3 +149,20 @@ func TestCheckNeedsNoModel(t *testing.T) {
 	refused(t, Check(prior, sampler.Options{Method: "abc"}, data), "abc cannot infer")
 	refused(t, Check(expect.Must(NewPrior([]Parameter{Uniform("discrepancy", 0, 1)}, Joint{})), sampler.Options{}, data), "name of another")
 }
+
+func TestEveryNameNeedsItsOwnColumn(t *testing.T) {
+	checked := func(parameter, normalisation, size, derived string) error {
+		model := ErrorModel{Normalisation: []Normalisation{{Name: normalisation, SD: 0.1}}, Discrepancy: &Discrepancy{Relative: &Amount{Name: size}}}
+		data := expect.Must(NewData(newProblem(1, 1, 1, 0, 5).measured, model))
+		return CheckNames(expect.Must(NewPrior([]Parameter{Uniform(parameter, 0, 1)}, Joint{})), map[string]Derived{derived: {}}, data, data)
+	}
+	if err := checked("a", "n", "s", "q"); err != nil {
+		t.Error(err)
+	}
+	for _, name := range []string{"chain", "draw", "log_prior", "log_likelihood"} {
+		for _, err := range []error{checked(name, "n", "s", "q"), checked("a", name, "s", "q"), checked("a", "n", name, "q"), checked("a", "n", "s", name)} {
+			refused(t, err, name, "table of draws")
+		}
+	}
+	refused(t, checked("a", "n", "s", "n"), "derived", "error model")
+}

@@ -63,7 +63,7 @@ func Run(ctx context.Context, s Study) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(Check(prior, s.Sampler, data...), CheckDerived(s.Derived, s.Parameters)); err != nil {
+	if err := cmp.Or(Check(prior, s.Sampler, data...), CheckDerived(s.Derived, s.Parameters), CheckNames(prior, s.Derived, data...)); err != nil {
 		return nil, err
 	}
 	r := &Result{}

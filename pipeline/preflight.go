@@ -117,7 +117,7 @@ func (p *plan) checkPosterior() error {
 			data = append(data, d.Model)
 		}
 	}
-	return cmp.Or(calibrate.Check(prior, p.workflow.Sampler, data...))
+	return cmp.Or(calibrate.Check(prior, p.workflow.Sampler, data...), calibrate.CheckNames(prior, p.workflow.Derived, data...))
 }
 
 // simulates reports whether a system's campaign may have runs to make.

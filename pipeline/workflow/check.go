@@ -15,9 +15,6 @@ import (
 // maxPoints bounds a design, ten times above the campaigns that clusters allow.
 const maxPoints = 500_000
 
-// reservedNames are the other columns of a table of draws.
-var reservedNames = []string{"chain", "draw", "log_prior", "log_likelihood"}
-
 // check finds the mistakes that show without opening a table or a simulator.
 func (w *Workflow) check() error {
 	if err := w.checkParameters(); err != nil {
@@ -47,20 +44,12 @@ func (w *Workflow) checkParameters() error {
 	case n > sampler.MaxDimension:
 		return fault.Setting("parameters", "%d parameters are more than the limit of %d", n, sampler.MaxDimension)
 	}
-	for i, p := range w.Parameters.List {
-		if slices.Contains(reservedNames, p.Name) {
-			return fault.Setting(fmt.Sprintf("parameters[%d].name", i), "%q is the name of another column in the table of draws", p.Name).
-				WithFix("Rename the parameter.")
-		}
-	}
-	for _, name := range reservedNames {
-		if _, taken := w.Derived[name]; taken {
-			return fault.Setting("derived."+name, "this is the name of another column in the table of draws")
-		}
-	}
 	// The joint parts may be costly to normalise, so they are checked only when something is to run.
-	_, err := calibrate.NewPrior(w.Parameters.List, calibrate.Joint{})
-	return err
+	prior, err := calibrate.NewPrior(w.Parameters.List, calibrate.Joint{})
+	if err != nil {
+		return err
+	}
+	return calibrate.CheckNames(prior, w.Derived)
 }
 
 func (s *System) check() error {
