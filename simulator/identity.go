@@ -29,7 +29,7 @@ func (c Config) Describe(setup Setup) (settings string, sources listing.Sources,
 	h := hasher{dir: setup.Dir}
 	_, err = c.digest(setup, &h)
 	sources = listing.Sources{
-		Dir: setup.Dir, Declared: h.declared, Arguments: slices.Concat(c.Command, c.Plugin),
+		Dir: setup.Dir, Declared: h.declared, WritesDeclared: c.Version != "", Arguments: slices.Concat(c.Command, c.Plugin),
 		Outputs: []string{"parameters.json", defaultOutputs, dakotaParameters, dakotaResults},
 	}
 	if c.Dakota != nil {
@@ -67,7 +67,7 @@ func (c Config) digest(setup Setup, h *hasher) (string, error) {
 		extras, h.err = []string{model.Version}, err
 	case c.Dakota != nil:
 		settings.Dakota = new(*c.Dakota)
-		settings.Dakota.Driver, extras = h.arguments(c.Dakota.Driver, false), slices.Clone(setup.Parameters)
+		settings.Dakota.Driver, extras = h.arguments(c.driver(h.dir), false), slices.Clone(setup.Parameters)
 	case c.UMBridge != nil:
 		settings.UMBridge = new(*c.UMBridge)
 		settings.UMBridge.Observables, extras = c.UMBridge.outputNames(setup.Needed), slices.Clone(setup.Parameters)

@@ -108,10 +108,10 @@ func readArrays(dir string) ([]*array, error) {
 	return arrays, nil
 }
 
-// hasArrays reports whether a cluster may still be making runs for a folder.
-func hasArrays(dir string) bool {
-	entries, _ := os.ReadDir(filepath.Join(dir, arraysFolder))
-	return len(entries) > 0
+// onCluster reports whether a cluster may still be making the campaign's runs.
+func (c Campaign) onCluster() bool {
+	arrays, _ := readArrays(c.Dir) // a session reports what cannot be read
+	return c.Executor.Slurm != nil && slices.ContainsFunc(arrays, func(a *array) bool { return a.Campaign == c.Name })
 }
 
 func exists(path string) bool {

@@ -50,3 +50,17 @@ func BenchmarkResume(b *testing.B) {
 		f.run(50_000)
 	}
 }
+
+// BenchmarkIdentity finds a simulator unchanged that has a folder of 100,000 tables.
+func BenchmarkIdentity(b *testing.B) {
+	f := newFixture(b, `ls "$here/tables" >/dev/null`)
+	for i := range 100_000 {
+		f.write(fmt.Sprintf("tables/%d/%d.dat", i/1000, i), "1")
+	}
+	f.run(2)
+	for b.Loop() {
+		if _, changed := f.identity(); changed != "" {
+			b.Fatal(changed)
+		}
+	}
+}

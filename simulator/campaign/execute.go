@@ -73,7 +73,7 @@ func (s *session) identify() (err error) {
 		// Runs that nobody followed may show that the change is the simulator's own.
 		s.follow(v.last, v.last.files)
 		v.unsaved = false
-		if err := s.confirm(!hasArrays(s.Dir)); err != nil {
+		if err := s.confirm(!s.onCluster()); err != nil {
 			return err
 		}
 		if v.unsaved {
@@ -124,7 +124,7 @@ func (s *session) runPending(ctx context.Context) error {
 		if s.Executor.Slurm != nil {
 			runAll = s.runOnSlurm
 		}
-		if err := cmp.Or(runAll(ctx), s.confirm(ctx.Err() == nil && !hasArrays(s.Dir))); err != nil {
+		if err := cmp.Or(runAll(ctx), s.confirm(ctx.Err() == nil && !s.onCluster())); err != nil {
 			return err
 		}
 		var (
@@ -179,7 +179,7 @@ func (s *session) begin() error {
 
 // end records the same once more, with what the runs have added.
 func (s *session) end() error {
-	if !hasArrays(s.Dir) {
+	if !s.onCluster() {
 		elapsed := time.Since(time.Unix(0, s.survey.listedAt))
 		s.survey.endRuns(s.lastBegan-int64(listing.Tick), int64(elapsed.Seconds())*hashRate)
 	}

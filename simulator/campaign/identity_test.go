@@ -45,17 +45,17 @@ func TestWhichEditsChangeTheSimulator(t *testing.T) {
 	const workflow = "parameters: []\nsimulator: {command: [./other.sh]}\ndata: {file: other.dat}\n"
 	used := map[string]string{
 		"model.py":        "\"\"\"Fits data.csv; see notes.txt.\"\"\"\nimport physics\nfrom pkg import eos # not export.csv\nfigures = a*b\nname = f'signal_{t}'",
-		"physics.py":      `load(f"{here}/grid_{i}.txt", "data/bins.csv", join(here, "spectra"), stem + ".tsv", "pion")`,
+		"physics.py":      `load(f"{here}/grid_{i}.txt", "data/bins.csv", join(here, "spectra"), stem + ".tsv", "pion", "bin" + str(i))`,
 		"pkg/__init__.py": `open("my tune.json")`, "pkg/eos.py": `glob("cuts/*.txt")`, "my tune.json": "{}",
 		"grid_1.txt": "1", "data/bins.csv": "1", "spectra/a.csv": "1", "pion.tsv": "1", "cuts/a.txt": "1",
 		"card.in": "{x} {workflow}/norm.txt\ninclude .private/more.cfg", "norm.txt": "1", ".private/more.cfg": "deep.csv", "deep.csv": "1",
-		"tables/k.csv": "1", "computed.dat": "1", "solver": "\x7fELF\x00%s/coefficients.txt\x00", "coefficients.txt": "1", "run.sh": "cd sub && ../solver",
+		"tables/k.csv": "1", "computed.dat": "1", "solver": "\x7fELF\x00%s/coefficients.txt\x00\x01oldwidths.txt(a)", "widths.txt": "1", "bin3.tsv": "1", "coefficients.txt": "1", "run.sh": "cd sub && ../solver",
 		"sub/input.txt": "1",
 	}
 	beside := map[string]string{
 		"emucal.yaml": workflow, "b.yaml": workflow, "other.sh": "1", "other.dat": "1", "data.csv": "1", "data/measured.dat": "1",
 		"notes.txt": "1", "export.csv": "1", "signal_plot.png": "1", "signal_fit.csv": "1", "figures/a.csv": "1", "data/notes.txt": "1", "kaon.tsv": "1",
-		"README": "1", "tables/README.md": "1", "tables/run.log": "1", "plot.py": "import matplotlib", "slurm-7.out": "1", "physics.py~": "1",
+		"README": "1", "tables/README.md": "1", "tables/run.log": "1", "plot.py": "import matplotlib", "slurm-7.out": "1", "run.out": "1", "physics.py~": "1",
 		"pkg/__pycache__/eos.pyc": "1", ".cache/x.dat": "1", "old/workflow-used.yaml": "1", "old/x.dat": "1", "outputs.txt": "1",
 	}
 	f := newFixture(t, "")

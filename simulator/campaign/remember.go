@@ -83,7 +83,7 @@ func changedError(paths []string) error {
 // of it only if runs are to be made, since the earlier runs did without them.
 func (v *survey) record(running bool) {
 	s := v.current
-	if s.Running && !hasArrays(v.campaign.Dir) {
+	if s.Running && !v.campaign.onCluster() {
 		v.endRuns(v.listedAt, 0) // the last campaign was killed
 	}
 	isNew := !slices.Contains(v.history.States, s)

@@ -115,6 +115,15 @@ func TestRunsInFlightOnSlurm(t *testing.T) {
 	})
 }
 
+func TestAVersionedSimulatorMayWriteAFileInItsArguments(t *testing.T) {
+	f := newFixture(t, `echo $x >>"$4"`)
+	f.write("visited.dat", "x\n")
+	f.Config.Command, f.Config.Version, f.Jobs = append(f.Config.Command, "{workflow}/visited.dat"), "1", 1
+	f.run(3)
+	f.run(4)
+	f.wantCalls(4)
+}
+
 func TestAProgramOnPathIsWatched(t *testing.T) {
 	f, bin := pausing(t, nil), t.TempDir()
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))

@@ -25,8 +25,8 @@ var kinds = func() map[string]kind {
 		code:     "py pyx r jl m awk pl pm rb lua js c cc cpp cxx h hh hpp f f90 f95 go rs java wl wls",
 		script:   "sh bash zsh csh tcl mk sbatch slurm",
 		library:  "so dylib jar",
-		plain:    "txt csv tsv json jsonl arrow feather parquet paramnames ranges",
-		document: "md rst org tex bib aux bbl blg toc pdf ps eps doc docx odt rtf ppt pptx odp key xls xlsx ods html htm ipynb png jpg jpeg gif svg tif tiff webp mp4 zip tar tgz",
+		plain:    "txt csv tsv json jsonl arrow feather parquet paramnames ranges xls xlsx ods tif tiff zip tar tgz out err",
+		document: "md rst org tex bib aux bbl blg toc pdf ps eps doc docx odt rtf ppt pptx odp key html htm ipynb png jpg jpeg gif svg webp mp4",
 		debris:   "log pyc bak orig swp swo tmp lock pid",
 	} {
 		for extension := range strings.FieldsSeq(extensions) {
@@ -42,8 +42,10 @@ func kindOf(name string) kind {
 	case strings.HasSuffix(name, "~"), strings.HasSuffix(name, "#"), strings.HasPrefix(name, "._"), strings.HasPrefix(name, ".nfs"),
 		name == ".DS_Store", name == "nohup.out", extension == ".out" && strings.HasPrefix(name, "slurm-"):
 		return debris
-	case extension == "" && documentName.MatchString(name), strings.HasSuffix(name, ".tar.gz"):
+	case extension == "" && documentName.MatchString(name):
 		return document
+	case name == "log", name == "out", name == "output", strings.HasSuffix(name, ".tar.gz"):
+		return plain
 	}
 	return kinds[extension]
 }
@@ -60,6 +62,8 @@ var (
 	analysis = regexp.MustCompile(`emucal|results/|\.arrow\b|matplotlib|getdist`)
 )
 
-// folderMarks are the files by which a folder is known to hold emucal's results, or
-// a Python environment.
-var folderMarks = map[string]bool{"workflow-used.yaml": true, "runs.journal": true, "pyvenv.cfg": true, "conda-meta": true}
+// marksFolder reports whether a file shows its folder to hold emucal's results or runs,
+// or a Python environment.
+func marksFolder(folder, name string) bool {
+	return name == "workflow-used.yaml" || name == "runs.journal" || folder == "runs" && name == ".lock" || name == "pyvenv.cfg" || name == "conda-meta"
+}

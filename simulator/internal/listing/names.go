@@ -82,10 +82,18 @@ func (n names) read(contents []byte, k kind, written names) {
 
 // readBinary takes the strings of a compiled program that look like paths.
 func (n names) readBinary(contents []byte) {
-	const shortest = 5 // below which bytes spell a path by chance
+	const shortest, longest = 5, 64 // fewer bytes spell a path by chance
 	for text := range bytes.SplitSeq(contents, []byte{0}) {
 		if len(text) >= shortest && bytes.ContainsAny(text, "./") && !bytes.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '*' }) {
 			n.addPaths(string(text))
+		}
+		// Fortran and Go store their strings end to end, so any ending may be a name.
+		for _, extension := range []string{".txt", ".csv", ".tsv", ".json"} {
+			for before := range bytes.SplitAfterSeq(text, []byte(extension)) {
+				for i := max(0, len(before)-longest); bytes.HasSuffix(before, []byte(extension)) && i < len(before)-len(extension); i++ {
+					n.last[string(before[i:])] = true
+				}
+			}
 		}
 	}
 }
@@ -120,7 +128,7 @@ func (n names) addPath(token string) {
 	// What is filled in at the start may be a folder, or nothing.
 	if rest := strings.TrimLeft(name, filled); !isPattern(rest) && (rest == name || folder == "") {
 		n.last[rest] = true
-		if !strings.HasSuffix(rest, "_") && (rest == name || strings.HasPrefix(rest, ".")) {
+		if !strings.HasSuffix(rest, "_") && !strings.HasSuffix(rest, "-") && (rest == name || strings.HasPrefix(rest, ".")) {
 			return
 		}
 		name += "*" // a prefix, to which the program adds
@@ -177,5 +185,6 @@ func (m matcher) byStem(folder, name string, k kind) bool {
 	}
 	extension := path.Ext(name)
 	stem = strings.TrimSuffix(name, extension)
-	return m.last[extension] && (m.last[stem] || m.matches(folder, stem) || !strings.ContainsFunc(stem, unicode.IsLetter))
+	unnumbered := strings.TrimRight(stem, "0123456789._-")
+	return m.last[extension] && (m.last[stem] || m.words[stem] || unnumbered == "" || m.last[unnumbered] || m.matches(folder, stem))
 }

@@ -30,6 +30,9 @@ type Sources struct {
 	Search bool
 	// Declared lists the files and folders in the settings, and programs [OnPath].
 	Declared []string
+	// WritesDeclared allows that the simulator writes a declared file, as format 1
+	// did for one with a version.
+	WritesDeclared bool
 	// Arguments is the command line.
 	Arguments []string
 	// Outputs names the files that each run writes where it starts.
@@ -135,7 +138,7 @@ func (s *scanner) enter(f *folder) {
 	}
 	s.visited[visit{location, f.declared}] = true
 	children, _ := os.ReadDir(location) // the simulator cannot list it either
-	if f.parent != nil && slices.ContainsFunc(children, func(c fs.DirEntry) bool { return folderMarks[c.Name()] }) {
+	if f.parent != nil && slices.ContainsFunc(children, func(c fs.DirEntry) bool { return marksFolder(filepath.Base(location), c.Name()) }) {
 		return
 	}
 	for _, c := range children {
@@ -241,7 +244,7 @@ func (s *scanner) list() []File {
 		}
 		if written && e.Role != Declared {
 			e.Writer = Simulator
-		} else if e.Role == Unnamed || e.Role == Named && !e.kind.isProgram() {
+		} else if e.Role == Unnamed || !e.kind.isProgram() && e.folder != OnPath && (e.Role == Named || s.WritesDeclared) {
 			e.Writer = Either
 		}
 		files = append(files, e.File)
