@@ -44,10 +44,10 @@ type Config struct {
 	Outputs Sources `yaml:"outputs,omitempty" json:"outputs,omitempty"`
 
 	// Depends lists further files and folders whose contents decide the results,
-	// such as modules that a script imports.
+	// such as a library outside the workflow's folder.
 	Depends []string `yaml:"depends,omitempty" json:"depends,omitempty"`
-	// Version pins the simulator's identity: finished runs stay in use, whatever
-	// is edited, until the version changes.
+	// Version stands for what emucal cannot see, such as a server's model. Going to
+	// a new version makes new runs, and going back finds the old ones.
 	Version string `yaml:"version,omitempty" json:"version,omitempty"`
 	// Timeout is the longest that a run may take, such as 90s or 2h30m.
 	Timeout string `yaml:"timeout,omitempty" json:"timeout,omitempty"`
@@ -201,5 +201,5 @@ func (c Config) limited(ctx context.Context) (context.Context, context.CancelFun
 	if limit == 0 {
 		return context.WithCancel(ctx)
 	}
-	return context.WithTimeoutCause(ctx, limit, failuref("it ran past the time limit of %v", limit))
+	return context.WithTimeoutCause(ctx, limit, pastLimit(limit))
 }

@@ -35,6 +35,8 @@ func (c Campaign) Watch(use func() error) error {
 	})
 	if err != nil {
 		return err
+	} else if v == nil {
+		return use()
 	}
 	watcher, start := v.identity().watch(v.sources.Dir), time.Now()
 	failure := use()
@@ -59,8 +61,12 @@ func (c Campaign) Watch(use func() error) error {
 	return cmp.Or(failure, err)
 }
 
+// withSurvey does nothing for a simulator that has neither files nor runs.
 func (c Campaign) withSurvey(use func(*survey) error) error {
 	if err := c.complete(); err != nil {
+		return err
+	}
+	if _, sources, err := c.Config.Describe(c.Setup); !sources.Search && sources.Declared == nil && !exists(c.Dir) {
 		return err
 	}
 	return c.locked(context.Background(), func() error {
