@@ -162,12 +162,12 @@ func (s *scanner) enter(f *folder) {
 // It reports whether there may be more.
 func (s *scanner) follow() (more bool) {
 	m := s.read.matcher()
-	for i := 0; i < len(s.folders); i++ {
-		f := s.folders[i]
+	for _, f := range s.folders {
 		above, name := path.Split(strings.TrimSuffix(f.path, "/"))
 		f.named = f.named || f.parent.named || m.inFull(above, name)
 		if !f.entered && (f.named || m.parts[name] || m.words[name]) {
 			s.enter(f)
+			more = true
 		}
 	}
 	for _, e := range s.entries {
