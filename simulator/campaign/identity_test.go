@@ -44,7 +44,7 @@ func (f *fixture) wantRefusal(n int, words ...string) {
 func TestWhichEditsChangeTheSimulator(t *testing.T) {
 	const workflow = "parameters: []\nsimulator: {command: [./other.sh]}\ndata: {file: other.dat}\n"
 	used := map[string]string{
-		"model.py":        "\"\"\"Fits data.csv; see notes.txt.\"\"\"\nimport physics\nfrom pkg import eos # not export.csv\nfigures = a*b\nname = f'signal_{t}'",
+		"model.py":        "\"\"\"Fits data.csv; see notes.txt.\"\"\"\nimport physics\nfrom pkg import eos # not export.csv\nfigures = plot.run(a*b)\nname = f'signal_{t}' + 'submit'",
 		"physics.py":      `load(f"{here}/grid_{i}.txt", "data/bins.csv", join(here, "spectra"), stem + ".tsv", "pion", "bin" + str(i))`,
 		"pkg/__init__.py": `open("my tune.json")`, "pkg/eos.py": `glob("cuts/*.txt")`, "my tune.json": "{}",
 		"grid_1.txt": "1", "data/bins.csv": "1", "spectra/a.csv": "1", "pion.tsv": "1", "cuts/a.txt": "1",
@@ -55,7 +55,7 @@ func TestWhichEditsChangeTheSimulator(t *testing.T) {
 	beside := map[string]string{
 		"emucal.yaml": workflow, "b.yaml": workflow, "other.sh": "1", "other.dat": "1", "data.csv": "1", "data/measured.dat": "1",
 		"notes.txt": "1", "export.csv": "1", "signal_plot.png": "1", "signal_fit.csv": "1", "figures/a.csv": "1", "data/notes.txt": "1", "kaon.tsv": "1",
-		"README": "1", "tables/README.md": "1", "tables/run.log": "1", "plot.py": "import matplotlib", "slurm-7.out": "1", "run.out": "1", "physics.py~": "1",
+		"README": "1", "tables/README.md": "1", "tables/run.log": "1", "plot.py": "import matplotlib", "slurm-7.out": "1", "run.out": "1", "submit.sh": "emucal run emucal.yaml", "physics.py~": "1",
 		"pkg/__pycache__/eos.pyc": "1", ".cache/x.dat": "1", "old/workflow-used.yaml": "1", "old/x.dat": "1", "outputs.txt": "1",
 	}
 	f := newFixture(t, "")

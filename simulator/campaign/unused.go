@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -29,8 +30,12 @@ func (s *session) findUnused(previous *plan) *unusedRuns {
 		cost  float64
 	)
 	wanted := s.plan.wanted()
-	for _, r := range s.ledger.lookUp(previous.Keys) {
-		if r != nil && !wanted[r.Key] && r.defect(previous.Needed) == "" {
+	unconfirmed := map[string]*record{} // they too can be kept
+	for _, r := range s.ledger.unconfirmed {
+		unconfirmed[r.Key] = r
+	}
+	for _, key := range previous.Keys {
+		if r := cmp.Or(s.ledger.records[key], unconfirmed[key]); r != nil && !wanted[r.Key] && r.defect(previous.Needed) == "" {
 			count++
 			cost += r.Seconds
 		}

@@ -50,6 +50,8 @@ var inFlight = map[string]func(*testing.T, *simulator.Slurm){
 	"keeping the runs keeps those that were in flight": func(t *testing.T, cluster *simulator.Slurm) {
 		f := pausing(t, cluster)
 		wantText(t, f.during(3, f.slope("2\n"), func() {}), "slope.dat changed")
+		f.makeCostly()
+		f.wantRefusal(3, "slope.dat", "3 finished runs")
 		f.KeepRuns = true
 		f.run(3)
 		f.wantCalls(3)

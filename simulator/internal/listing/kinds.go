@@ -12,6 +12,7 @@ type kind int
 const (
 	other    kind = iota
 	code          // refers to files in quoted strings, and to modules by their stems
+	python        // code that names a module only to import it
 	script        // code in which any word may be a file
 	library       // compiled, and loaded by its stem
 	plain         // notes and exports, or else tables
@@ -22,7 +23,8 @@ const (
 var kinds = func() map[string]kind {
 	kinds := map[string]kind{}
 	for k, extensions := range map[kind]string{
-		code:     "py pyx r jl m awk pl pm rb lua js c cc cpp cxx h hh hpp f f90 f95 go rs java wl wls",
+		python:   "py pyx",
+		code:     "r jl m awk pl pm rb lua js c cc cpp cxx h hh hpp f f90 f95 go rs java wl wls",
 		script:   "sh bash zsh csh tcl mk sbatch slurm",
 		library:  "so dylib jar",
 		plain:    "txt csv tsv json jsonl arrow feather parquet paramnames ranges xls xlsx ods tif tiff zip tar tgz out err",
@@ -50,7 +52,7 @@ func kindOf(name string) kind {
 	return kinds[extension]
 }
 
-func (k kind) isProgram() bool { return k == code || k == script || k == library }
+func (k kind) isProgram() bool { return other < k && k < plain }
 
 var (
 	documentName = regexp.MustCompile(`(?i)^(readme|notes?|todo|licen[cs]e|changelog)$`)

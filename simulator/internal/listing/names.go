@@ -23,9 +23,10 @@ func newNames() names {
 
 var (
 	// codeSpan matches a docstring or a comment, or else captures a string.
-	codeSpan = regexp.MustCompile(`(?m)^[ \t]*"""(?s:.*?)"""|(?:^|\s)(?:#|//)\s.*|("""(?s:.*?)"""|"[^"\n]*"|'[^'\n]*')`)
+	codeSpan = regexp.MustCompile(`(?m)^[ \t]*r?(?:"""(?s:.*?)"""|'''(?s:.*?)''')|(?:^|\s)(?:#|//)\s.*|("""(?s:.*?)"""|'''(?s:.*?)'''|"[^"\n]*"|'[^'\n]*')`)
 	comment  = regexp.MustCompile(`(?m)(?:^|[ \t])#[ \t].*`)
-	quoted   = regexp.MustCompile(`"[^"\n]*"|'[^'\n]*'`)
+	imports  = regexp.MustCompile(`.*\bimport\b(?:\s*\([^)]*\)|.*)`)
+	quoted   = regexp.MustCompile(`"""(?s:.*?)"""|"[^"\n]*"|'[^'\n]*'`)
 	// variable matches what a program fills into a string.
 	variable = regexp.MustCompile(`\$?\{[^{}\s/]*\}|\$\w+|%[-+0-9.]*[a-z]`)
 	// writing captures the target of a redirection, of -o, or of opening a file to write.
@@ -44,40 +45,55 @@ func (n names) read(contents []byte, k kind, written names) {
 		n.readBinary(contents)
 		return
 	}
-	text := string(contents)
-	if k == code {
+	text, isCode := string(contents), k == code || k == python
+	if isCode {
 		text = codeSpan.ReplaceAllString(text, " $1")
 	} else if strings.Contains(text, "#") {
 		text = comment.ReplaceAllString(text, "")
 	}
-	if strings.ContainsAny(text, `>"'`) || strings.Contains(text, " -o ") {
-		targets := map[string]bool{}
-		text = writing.ReplaceAllStringFunc(text, func(match string) string {
-			target := writing.ReplaceAllString(match, "$1$2")
-			targets[strings.Trim(target, `"${}`)] = true
-			written.addPaths(target)
-			return " "
-		})
-		for _, match := range assignment.FindAllStringSubmatch(text, -1) {
-			if targets[match[1]] {
-				written.addPaths(match[2])
-			}
-		}
+	var literals []string
+	if strings.ContainsAny(text, `>"'`) || strings.Contains(text, " -o ") { // a table of numbers has none of these
+		text = written.takeWrites(text, k)
+		literals = quoted.FindAllString(text, -1)
+	}
+	for _, literal := range literals {
+		n.addPath(variable.ReplaceAllString(literal[1:len(literal)-1], filled)) // it may hold blanks
+		n.addPaths(literal)
+	}
+	if !isCode {
+		n.addPaths(text)
+	} else if k == python {
+		text = strings.Join(append(imports.FindAllString(text, -1), literals...), " ")
 	}
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		if !unicode.IsDigit(rune(word[0])) {
 			n.words[word] = true
 		}
 	}
-	if k != code {
-		n.addPaths(text)
+}
+
+// takeWrites adds the files that a text writes, and returns the rest of it.
+func (n names) takeWrites(text string, k kind) string {
+	targets := map[string]bool{}
+	text = writing.ReplaceAllStringFunc(text, func(match string) string {
+		parts := writing.FindStringSubmatch(match)
+		if parts == nil || parts[1] != "" && (k == python || k == code && parts[1][0] != '"') {
+			return match // a comparison
+		}
+		targets[strings.Trim(parts[1]+parts[2], `"${}`)] = true
+		n.addPaths(parts[1] + parts[2])
+		return " "
+	})
+	values := map[string][]string{}
+	for _, match := range assignment.FindAllStringSubmatch(text, -1) {
+		values[match[1]] = append(values[match[1]], match[2])
 	}
-	if strings.ContainsAny(text, `"'`) {
-		for _, literal := range quoted.FindAllString(text, -1) {
-			n.addPath(variable.ReplaceAllString(literal[1:len(literal)-1], filled)) // it may hold blanks
-			n.addPaths(literal)
+	for target := range targets {
+		if len(values[target]) == 1 {
+			n.addPaths(values[target][0])
 		}
 	}
+	return text
 }
 
 // readBinary takes the strings of a compiled program that look like paths.
@@ -180,7 +196,7 @@ func (m matcher) byStem(folder, name string, k kind) bool {
 	if stem == "__init__" || stem == "__main__" {
 		stem = path.Base(folder)
 	}
-	if k.isProgram() {
+	if k.isProgram() && k != script {
 		return m.words[stem] || m.matches(folder, stem)
 	}
 	extension := path.Ext(name)

@@ -238,7 +238,7 @@ func (s *scanner) list() []File {
 		if e.Role == Unnamed {
 			usable := e.kind < plain && e.name[0] != '.' || e.kind == plain && s.declared
 			if !usable || written || e.ignored || workflows.last[e.name] || slices.Contains(s.Outputs, e.Path) ||
-				(e.kind == code || e.kind == script) && analysis.Match(s.contents(e)) {
+				e.kind.isProgram() && e.kind != library && analysis.Match(s.contents(e)) {
 				continue
 			}
 		}
