@@ -12,7 +12,10 @@ import (
 )
 
 // rosenbrock is least at (1, 1).
-func rosenbrock(x []float64) float64 { return math.Pow(1-x[0], 2) + 100*math.Pow(x[1]-x[0]*x[0], 2) }
+func rosenbrock(x []float64) float64 {
+	u, v := 1-x[0], x[1]-x[0]*x[0]
+	return u*u + 100*v*v
+}
 
 func rosenbrockGradient(x []float64) []float64 {
 	return []float64{-2*(1-x[0]) - 400*x[0]*(x[1]-x[0]*x[0]), 200 * (x[1] - x[0]*x[0])}
