@@ -31,7 +31,7 @@ var (
 	variable = regexp.MustCompile(`\$?\{[^{}\s/]*\}|\$\w+|%[-+0-9.]*[a-z]`)
 	// writing captures the target of a redirection, of -o, or of opening a file to write.
 	writing = regexp.MustCompile(`\s(?:[\d&]?>>?[ \t]*|-o[ \t]+)((?:"[^"\n]*"|[^\s;|&<>()"])+)` +
-		`|(["'][^"'\n]+["']|\w+)\)*(?:(?:,\s*(?:mode=)?|\.open\()["'][wa][bt+]*["']|\.write_(?:text|bytes))`)
+		`|(["'][^"'\n]+["']|\w+)\)*(?:(?:,\s*(?:mode=)?|\.open\()\s*["'][wa][bt+]*["']|\.write_(?:text|bytes))`)
 	assignment = regexp.MustCompile(`(?m)^[ \t]*(\w+)[ \t]*=(.*)`)
 )
 
