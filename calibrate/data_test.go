@@ -70,7 +70,8 @@ func TestWrongErrorModelsAreRefused(t *testing.T) {
 	for settings, want := range map[string]string{
 		"":                         "TAA: {correlation: full, across: none}",
 		"systematics: {taa: full}": "must say which of them share it",
-		"systematics: {tab: none}": "nearest source is TAA",
+		"systematics: {tab: full}": "nearest source is TAA",
+		"systematics: {tab: none}": "sys_TAA is not declared",
 		"systematics: {taa: half}": "must be none, full",
 		"systematics: {taa: none, sys_TAA: none}":                        "also declared",
 		"systematics: {taa: {correlation: full, length: 1}}":             "either a correlation or a length",
@@ -110,7 +111,8 @@ func TestWrongMeasurementsAreRefused(t *testing.T) {
 		{func(m *Measurements) { m.Sigma[3], m.Systematics[0].Errors[3] = 0, 0 }, none, "data.csv:5: the total error of b1 is zero"},
 		{func(m *Measurements) { m.Sigma = nil }, full, "a1 has no error that is independent"},
 		{func(m *Measurements) { m.Sigma, m.Systematics = nil, nil }, "{}", "have no errors"},
-		{func(m *Measurements) { m.Systematics = nil }, none, "no systematic errors"},
+		{func(m *Measurements) { m.Systematics = nil }, full, "no systematic errors"},
+		{func(m *Measurements) { m.Systematics[0].Name = "Sys.Uncorr" }, "{}", `"Sys.Uncorr": none`},
 		{func(m *Measurements) { m.Groups = nil }, "{}", "TAA: full\n"},
 		{func(m *Measurements) { m.X[1] = math.NaN() }, "systematics: {taa: {length: 1}}", "a1 has none"},
 		{func(m *Measurements) { m.Systematics, m.Values[0] = nil, 0.5 }, "likelihood: poisson", "whole count"},
@@ -195,4 +197,14 @@ func TestManyObservablesFormNoSquareMatrix(t *testing.T) {
 	p.measured.Groups = nil
 	_, err := NewData(p.measured, p.model)
 	refused(t, err, "10000 observables are correlated in x", "limit is 5000")
+}
+
+func TestDeclarationsWithoutEffectAreOptional(t *testing.T) {
+	m := fourBins()
+	clear(m.Systematics[0].Errors)
+	for _, settings := range []string{"{}", "systematics: {taa: {length: 1}}", "systematics: {mc_stat: none}"} {
+		if sigma := expect.Must(NewData(m, decoded[ErrorModel](settings))).Sigma(); !slices.Equal(sigma, m.Sigma) {
+			t.Errorf("%s gives the errors %v", settings, sigma)
+		}
+	}
 }

@@ -3,11 +3,14 @@ package calibrate
 import (
 	"maps"
 	"math"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/emucal/emucal/calibrate/internal/covariance"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 )
 
@@ -23,48 +26,61 @@ const (
 // addSystematics adds every source to d.errors, as declared.
 func (d *Data) addSystematics(m Measurements, declared map[string]Correlation) error {
 	plain := func(name string) string { return strings.TrimPrefix(strings.ToLower(name), "sys_") }
-	var sources []string
-	for _, s := range m.Systematics {
-		sources = append(sources, s.Name)
-	}
+	sources := lists.Map(m.Systematics, func(s Source) string { return s.Name })
 	keys := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		key := "data.systematics." + name
 		switch {
+		case keys[plain(name)] != "":
+			return fault.Setting(key, "the source is also declared as %s", keys[plain(name)])
+		case declared[name].Correlation == "none": // a reader may have added it to Sigma already
 		case len(sources) == 0:
 			return fault.Setting(key, "the data have no systematic errors").WithFix("Name their columns stat and sys_%s.", plain(name))
 		case !slices.ContainsFunc(sources, func(s string) bool { return plain(s) == plain(name) }):
 			return fault.Setting(key, "the data have no column sys_%s", plain(name)).
 				WithFix("The nearest source is %s.", fault.Nearest(name, sources))
-		case keys[plain(name)] != "":
-			return fault.Setting(key, "the source is also declared as %s", keys[plain(name)])
 		}
 		keys[plain(name)] = name
 	}
-	undeclared := slices.DeleteFunc(sources, func(s string) bool { return keys[plain(s)] != "" })
-	if len(undeclared) > 0 {
+	var undeclared []string
+	for _, s := range m.Systematics {
+		if keys[plain(s.Name)] == "" && slices.ContainsFunc(s.Errors, func(e float64) bool { return e != 0 }) {
+			undeclared = append(undeclared, s.Name)
+		}
+	}
+	if undeclared != nil {
 		return d.errUndeclared(undeclared)
 	}
 	for _, s := range m.Systematics {
 		if i := slices.IndexFunc(s.Errors, numeric.NotFinite); i >= 0 {
 			return m.at(i, "sys_%s of %s is %g", s.Name, d.observables[i], s.Errors[i])
 		}
-		name := keys[plain(s.Name)]
-		if err := d.addSource("data.systematics."+name, s, declared[name]); err != nil {
-			return err
+		if name, found := keys[plain(s.Name)]; found {
+			if err := d.addSource("data.systematics."+name, s, declared[name]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
+// plainKey matches the names that a workflow can hold without quotes.
+var plainKey = regexp.MustCompile(`^\pL\w*$`)
+
+// errUndeclared proposes declarations that can be pasted into the workflow.
 func (d *Data) errUndeclared(sources []string) error {
-	full := "full"
-	if len(d.Groups()) > 1 {
-		full = "{correlation: full, across: none}"
-	}
 	var lines strings.Builder
 	for _, name := range sources {
-		lines.WriteString("\n      " + name + ": " + full)
+		proposal := "full"
+		if strings.Contains(strings.ToLower(name), "uncor") {
+			proposal = "none"
+		} else if len(d.Groups()) > 1 {
+			proposal = "{correlation: full, across: none}"
+		}
+		if !plainKey.MatchString(name) {
+			name = strconv.Quote(name)
+		}
+		lines.WriteString("\n      " + name + ": " + proposal)
 	}
 	return fault.Setting("data.systematics", "the correlation of sys_%s is not declared", strings.Join(sources, ", sys_")).
 		WithFix("Add under data:\n    systematics:%s\n  or write none for an uncorrelated source, "+
