@@ -53,7 +53,7 @@ func TestPValuesAreUniformAndAlarmsRare(t *testing.T) {
 	var overall, group []float64
 	alarms := 0
 	for range trials {
-		values := expect.Must(first.Simulate(0, []float64{0.2 + 0.6*random.Float64()}, nil, random.Uint64()))
+		values := expect.Must(first.simulate(0, []float64{0.2 + 0.6*random.Float64()}, nil, random.Uint64())).Values()
 		post := posteriorOf(p.parameters, expect.Must(first.Terms()[0].WithValues(values)))
 		a := expect.Must(post.Assess(exactDraws(post), 1))
 		overall, group = append(overall, a.Fits[0].P), append(group, a.Fits[0].Groups[1].P)

@@ -150,7 +150,7 @@ func TestOrderOfRowsAndSourcesChangesNoBit(t *testing.T) {
 	r := &sampler.Result{Draws: first.Values(x), Converged: true}
 	before, after := expect.Must(first.Assess(r, 1)).Fits[0], expect.Must(second.Assess(r, 1)).Fits[0]
 	simulated := func(p *Posterior) []float64 {
-		return expect.Must(p.Simulate(0, r.Draws.RawRowView(0), p.Terms()[0].Data().Values(), 1))
+		return expect.Must(p.simulate(0, r.Draws.RawRowView(0), p.Terms()[0].Data().Values(), 1)).Values()
 	}
 	for what, follows := range map[string]bool{
 		"observables": slices.Equal(term.Data().Observables(), m.Observables),

@@ -64,14 +64,6 @@ type Curve struct {
 	Posterior []Band    `json:"posterior"`
 }
 
-// Derivation holds derived quantities, sorted by name. Draws at which a formula
-// is not finite are left out of its summary, and a finding says so.
-type Derivation struct {
-	Quantities []Quantity `json:"quantities,omitempty"`
-	Curves     []Curve    `json:"curves,omitempty"`
-	Findings   []Finding  `json:"findings,omitempty"`
-}
-
 // CheckDerived reports mistakes in derived quantities before any run.
 func CheckDerived(derived map[string]Derived, parameters []Parameter) error {
 	for _, name := range slices.Sorted(maps.Keys(derived)) {
@@ -107,18 +99,18 @@ func (d Derived) compile(name string, parameters []string) (*formula.Formula, er
 	return f, nil
 }
 
-// Derive evaluates derived quantities on a result of [Posterior.Calibrate], and on the prior.
-func (p *Posterior) Derive(derived map[string]Derived, r *sampler.Result, seed uint64) (*Derivation, error) {
-	all := &Derivation{}
+// derive adds derived quantities to a review, sorted by name. Draws at which a
+// formula is not finite are left out of its summary, and a finding says so.
+func (p *Posterior) derive(all *Review, derived map[string]Derived, r *sampler.Result, seed uint64) error {
 	if len(derived) == 0 {
-		return all, nil
+		return nil
 	}
 	prior := p.Sample(bandDraws, seed)
 	for _, name := range slices.Sorted(maps.Keys(derived)) {
 		d := derived[name]
 		f, err := d.compile(name, append(names(p.free), names(p.fixed)...))
 		if err != nil {
-			return nil, err
+			return err
 		}
 		var defined float64
 		if d.Over == nil {
@@ -134,17 +126,17 @@ func (p *Posterior) Derive(derived map[string]Derived, r *sampler.Result, seed u
 			all.Quantities = append(all.Quantities, q)
 		} else {
 			curve := Curve{Name: name, Label: d.Label, Variable: d.Over.Name}
-			defined = p.trace(&curve, f, d.Over, prior, numeric.Thin(r.Draws, bandDraws))
+			defined = p.fillCurve(&curve, f, d.Over, prior, numeric.Thin(r.Draws, bandDraws))
 			all.Curves = append(all.Curves, curve)
 		}
 		all.Findings = append(all.Findings, check.Derived(name, defined)...)
 	}
-	return all, nil
+	return nil
 }
 
-// trace fills in a curve, and returns the least share of posterior draws at
+// fillCurve computes the bands, and returns the least share of posterior draws at
 // which it is finite at any x.
-func (p *Posterior) trace(c *Curve, f *formula.Formula, over *Over, prior, posterior *mat.Dense) float64 {
+func (p *Posterior) fillCurve(c *Curve, f *formula.Formula, over *Over, prior, posterior *mat.Dense) float64 {
 	n := cmp.Or(over.Points, curvePoints)
 	c.X, c.Prior, c.Posterior = make([]float64, n), make([]Band, n), make([]Band, n)
 	defined := make([]float64, n)

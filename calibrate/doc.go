@@ -1,15 +1,15 @@
-// Package calibrate turns priors, measurements and a model into a posterior,
-// and says whether to trust it.
+// Package calibrate is the statistical model of a calibration.
 //
-// The steps are those of a paper's methods section:
+// [Run] takes a [Study] from runs and [Data] to a checked result. Its steps are
+// those of a paper's methods section, and each can be taken by itself:
 //
 //   - [NewPrior] takes the parameters with their priors and constraints.
 //   - [NewData] takes measurements and their [ErrorModel].
 //   - [Emulated] or [Direct] compares one set of data with a model, as a [Term].
 //   - [NewPosterior] multiplies the prior by any number of terms.
 //   - [Posterior.Calibrate] samples it.
-//   - [Posterior.Summarise], [Posterior.Derive] and [Posterior.Assess] describe
-//     and check the result, and [Verdict] sums up the findings.
+//   - [Posterior.Summarise] describes the draws, and [Posterior.Assess] hands
+//     their figures to package check for a [Verdict].
 //
 // Priors and likelihoods are normalised, in the data's own units, so that the
 // evidence can be compared between models. Every error is a standard deviation.

@@ -145,7 +145,7 @@ func TestSimulatedDataHaveTheLikelihoodsMoments(t *testing.T) {
 	p := newProblem(1, 1, 2, 3, m).withSystematics()
 	post, draws := p.posterior(), mat.NewDense(n, m, nil)
 	for i := range n {
-		draws.SetRow(i, expect.Must(post.Simulate(0, []float64{0.3}, nil, uint64(i))))
+		draws.SetRow(i, expect.Must(post.simulate(0, []float64{0.3}, nil, uint64(i))).Values())
 	}
 	mean, want := p.moments([]float64{0.3})
 	want.Add(want, dense(post.terms[0].data.errors))
@@ -155,7 +155,7 @@ func TestSimulatedDataHaveTheLikelihoodsMoments(t *testing.T) {
 		t.Error("the simulations have another mean or covariance")
 	}
 	counts := meanOf(Uniform("a", 0, 1), Measurements{Values: repeat(0, 1000)}, "{likelihood: poisson, normalisation: [{name: n, sd: 0.5}]}")
-	expect.Near(t, "counts about a run", stat.Mean(expect.Must(counts.Simulate(0, []float64{0.5, 2}, repeat(3, 1000), 1)), nil), 6, 0.3)
+	expect.Near(t, "counts about a run", stat.Mean(expect.Must(counts.simulate(0, []float64{0.5, 2}, repeat(3, 1000), 1)).Values(), nil), 6, 0.3)
 }
 
 // The squared distance of a simulation has the mean χ² + the number of statistics.
@@ -234,7 +234,8 @@ func TestDerivedQuantities(t *testing.T) {
 	parameters := []Parameter{{Name: "c", Fixed: new(3.0)}, Uniform("a", 0, 10)}
 	post := posteriorOf(parameters, meanOf(parameters[1], Measurements{Values: []float64{5}, Sigma: []float64{0.5}}, "{}").Terms()...)
 	r, s := calibrated(t, post, 1000)
-	all := expect.Must(post.Derive(decoded[map[string]Derived](`
+	all := new(Review)
+	all = expect.Must(all, post.derive(all, decoded[map[string]Derived](`
 scaled: c * a
 root: sqrt(a - 5)
 line: {formula: a * T + c, over: {name: T, range: [1, 100], points: 3, scale: log}}`), r, 1))

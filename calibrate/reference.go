@@ -16,8 +16,8 @@ import (
 // The search for a rough best fit is a differential evolution. It needs no
 // gradient, and only has to find the size of each prediction.
 const (
-	searchRounds, searchPoints, searchSurvivors = 16, 128, 24
-	// searchStep scales the difference of two survivors that is added to a third.
+	searchRounds, searchPoints, searchParents = 16, 128, 24
+	// searchStep scales the difference of two parents that is added to a third.
 	searchStep = 0.7
 	// searchTolerance is the relative miss that counts like one standard deviation.
 	searchTolerance = 0.1
@@ -30,7 +30,7 @@ const (
 // weight. Worse, a correlated error in proportion to the data can explain their
 // whole shape, and then pulls the fit towards zero (Peelle's puzzle).
 func (b *boundTerm) referenced(prior *Prior) (*Term, error) {
-	type candidate struct {
+	type member struct {
 		x, prediction []float64
 		loss          float64
 	}
@@ -38,11 +38,11 @@ func (b *boundTerm) referenced(prior *Prior) (*Term, error) {
 	prior.draw(0, searchPoints, math.MaxInt, func(x []float64) { points = append(points, x...) })
 	d, random, width := b.data, rng.New(0, "reference"), len(prior.free)
 	variances, scratch := d.errors.Variances(), make([]float64, width+len(prior.fixed))
-	var best []candidate
+	var best []member
 	for round := 0; round < searchRounds && points != nil; round++ {
 		x := mat.NewDense(len(points)/width, width, points)
 		err := b.each(x, forward.Request{Sketch: true, Seeds: seedsFor(x, uint64(round))}, func(w *workspace, row, _ int) {
-			c := candidate{x: x.RawRowView(row), prediction: d.normalised(b.forward.Mean(w.Mean), w.Factors)}
+			c := member{x: x.RawRowView(row), prediction: d.normalised(b.forward.Mean(w.Mean), w.Factors)}
 			for i, y := range d.values { // Cauchy's loss, so that no single bin decides
 				miss, allowed := y-c.prediction[i], searchTolerance*y
 				c.loss += math.Log1p(miss * miss / (variances[i] + allowed*allowed))
@@ -57,13 +57,13 @@ func (b *boundTerm) referenced(prior *Prior) (*Term, error) {
 		if len(best) == 0 {
 			return b.Term, nil // the sampler will say that the model fails everywhere
 		}
-		slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Compare(a.loss, b.loss) })
-		best, points = best[:min(len(best), searchSurvivors)], nil
+		slices.SortStableFunc(best, func(a, b member) int { return cmp.Compare(a.loss, b.loss) })
+		best, points = best[:min(len(best), searchParents)], nil
 		for range searchPoints {
-			survivor := func() []float64 { return best[random.IntN(len(best))].x }
-			trial := slices.Clone(survivor())
-			linalg.AddScaled(trial, searchStep, survivor())
-			linalg.AddScaled(trial, -searchStep, survivor())
+			parent := func() []float64 { return best[random.IntN(len(best))].x }
+			trial := slices.Clone(parent())
+			linalg.AddScaled(trial, searchStep, parent())
+			linalg.AddScaled(trial, -searchStep, parent())
 			for j, u := range trial {
 				trial[j] = math.Abs(math.Remainder(u, 2)) // reflected at 0 and 1
 			}

@@ -27,8 +27,9 @@ type Outcome struct {
 	Errors []float64
 }
 
-// Simulated returns the posterior of data that [Posterior.Simulate] draws for every
-// term. Any outcomes are the first terms' outputs, and their noise joins the data's errors.
+// Simulated returns the posterior of data that are drawn for every term, when the parameters
+// and nuisances have the values in point. Any outcomes take the place of the first terms'
+// predictions, and their noise joins the data's errors.
 func (p *Posterior) Simulated(point []float64, seed uint64, outcomes ...Outcome) (*Posterior, error) {
 	terms := p.Terms()
 	for t := range terms {
@@ -53,21 +54,9 @@ func (p *Posterior) Simulated(point []float64, seed uint64, outcomes ...Outcome)
 	return NewPosterior(p.Prior, terms...)
 }
 
-// Simulate draws data for one term, counted as in [Posterior.Terms], when the
-// parameters and nuisances have the values in point. The result suits
-// [Term.WithValues].
-//
-// The measurements' errors, the discrepancy and the normalisations are applied
-// to outputs, the simulator's values of [Data.Observables]. When that is nil,
-// they are applied to the model's prediction plus a draw of the emulator's error.
-func (p *Posterior) Simulate(term int, point, outputs []float64, seed uint64) ([]float64, error) {
-	d, err := p.simulate(term, point, outputs, seed)
-	if err != nil {
-		return nil, err
-	}
-	return d.Values(), nil
-}
-
+// simulate draws data for one term. It applies the measurements' errors, the discrepancy
+// and the normalisations to outputs, the simulator's values of [Data.Observables]. If
+// that is nil, it takes the model's prediction plus a draw of the emulator's error.
 func (p *Posterior) simulate(term int, point, outputs []float64, seed uint64) (*Data, error) {
 	b, random := p.terms[term], rng.New(seed, "simulate", term)
 	if len(point) != len(p.free) || outputs != nil && len(outputs) != len(b.columns) {

@@ -140,9 +140,6 @@ func (p *Posterior) Review(r *sampler.Result, derived map[string]Derived, seed u
 	if err != nil {
 		return nil, err
 	}
-	d, err := p.Derive(derived, r, rng.Seed(seed, "derived"))
-	if err != nil {
-		return nil, err
-	}
-	return &Review{p.Summarise(r), a.Fits, d.Quantities, d.Curves, append(a.Findings, d.Findings...)}, nil
+	review := &Review{Parameters: p.Summarise(r), Fits: a.Fits, Findings: a.Findings}
+	return review, p.derive(review, derived, r, rng.Seed(seed, "derived"))
 }

@@ -116,8 +116,7 @@ func (t Term) prepared() (_ *Term, err error) {
 // Data returns the term's data.
 func (t *Term) Data() *Data { return t.data }
 
-// Renamed returns the term with some of the model's parameters, the keys,
-// standing for the prior's parameters of other names.
+// Renamed returns the term under other names. The map leads from the model's names to the prior's.
 func (t *Term) Renamed(names map[string]string) *Term {
 	renamed := *t
 	renamed.parameters = slices.Clone(t.parameters)

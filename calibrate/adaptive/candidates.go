@@ -21,12 +21,12 @@ const (
 	// The tempered posterior covers the tails, and where the posterior may yet move.
 	temperedPoints, temperedWeight = 256, 0.5
 	// The likeliest of many prior draws cover any mode that the emulator underrates.
-	plausiblePoints, plausibleWeight, surveyPoints = 128, 0.1, 2048
+	plausiblePoints, plausibleWeight, priorDraws = 128, 0.1, 2048
 	// Other prior draws are there to fill gaps.
 	priorPoints = 128
 
-	// temper is the tempered likelihood's power, which doubles a Gaussian's width.
-	temper = 0.25
+	// temperedPower is the tempered likelihood's power, which doubles a Gaussian's width.
+	temperedPower = 0.25
 	// sweeps is the number of Metropolis steps that carry posterior draws that far.
 	sweeps = 32
 )
@@ -37,15 +37,15 @@ func candidates(ctx context.Context, a Analysis, n int, seed uint64) (x *mat.Den
 	p := a.Posterior
 	draws := p.Working(a.Draws)
 	tempered := numeric.SpacedRows(draws, max(temperedPoints, n))
-	if err := heat(ctx, p, tempered, rng.Seed(seed, "temper")); err != nil {
+	if err := temper(ctx, p, tempered, rng.Seed(seed, "temper")); err != nil {
 		return nil, nil, err
 	}
-	survey := p.Working(p.Sample(surveyPoints, rng.Seed(seed, "survey")))
-	logLikelihood, err := logDensity(p, survey, 0, 1)
+	prior := p.Working(p.Sample(priorDraws, rng.Seed(seed, "survey")))
+	logLikelihood, err := logDensity(p, prior, 0, 1)
 	if err != nil {
 		return nil, nil, err
 	}
-	order := make([]int, surveyPoints)
+	order := make([]int, priorDraws)
 	floats.ArgsortStable(logLikelihood, order)
 
 	var values []float64
@@ -56,12 +56,12 @@ func candidates(ctx context.Context, a Analysis, n int, seed uint64) (x *mat.Den
 	}
 	add(numeric.SpacedRows(draws, posteriorPoints), posteriorWeight)
 	add(tempered, temperedWeight)
-	add(gather(survey, plausiblePoints, func(i int) int { return order[surveyPoints-1-i] }), plausibleWeight)
-	add(gather(survey, max(priorPoints, n/2), func(i int) int { return i }), 0)
+	add(pickRows(prior, plausiblePoints, func(i int) int { return order[priorDraws-1-i] }), plausibleWeight)
+	add(pickRows(prior, max(priorPoints, n/2), func(i int) int { return i }), 0)
 	return mat.NewDense(len(weights), len(p.Parameters()), values), weights, nil
 }
 
-func gather(x *mat.Dense, n int, row func(i int) int) *mat.Dense {
+func pickRows(x *mat.Dense, n int, row func(i int) int) *mat.Dense {
 	some := mat.NewDense(n, x.RawMatrix().Cols, nil)
 	for i := range n {
 		some.SetRow(i, x.RawRowView(row(i)))
@@ -69,20 +69,20 @@ func gather(x *mat.Dense, n int, row func(i int) int) *mat.Dense {
 	return some
 }
 
-// heat moves posterior draws towards the tempered posterior by differential
+// temper moves posterior draws towards the tempered posterior by differential
 // evolution (ter Braak 2006), which needs no tuning and keeps to the modes that it starts in.
-func heat(ctx context.Context, p *calibrate.Posterior, x *mat.Dense, seed uint64) error {
+func temper(ctx context.Context, p *calibrate.Posterior, x *mat.Dense, seed uint64) error {
 	n, d := x.Dims()
 	random, proposed := rng.New(seed, "moves"), mat.NewDense(n, d, nil)
-	current, err := logDensity(p, x, 1, temper)
+	current, err := logDensity(p, x, 1, temperedPower)
 	for sweep := 0; sweep < sweeps && err == nil; sweep++ {
 		for i := range n {
 			row := floats.SubTo(proposed.RawRowView(i), x.RawRowView(random.IntN(n)), x.RawRowView(random.IntN(n)))
-			// On average the optimal step for a Gaussian, 2.38/√(2d). Shorter ones get past edges and bends.
+			// On average the optimal step for a Gaussian, 2.38/√(2d). Shorter ones get past edges and curved ridges.
 			floats.AddScaledTo(row, x.RawRowView(i), 2*random.Float64()*2.38/math.Sqrt(float64(2*d)), row)
 		}
 		var next []float64
-		if next, err = logDensity(p, proposed, 1, temper); err != nil {
+		if next, err = logDensity(p, proposed, 1, temperedPower); err != nil {
 			break
 		}
 		for i := range n {
@@ -111,7 +111,7 @@ func logDensity(t sampler.Target, x *mat.Dense, priorPower, power float64) ([]fl
 	return density, parallel.Try(context.Background(), len(batches), func(b int) error {
 		rows := batches[b]
 		logLikelihood := make([]float64, len(rows))
-		err := t.LogLikelihood(logLikelihood, gather(x, len(rows), func(i int) int { return rows[i] }))
+		err := t.LogLikelihood(logLikelihood, pickRows(x, len(rows), func(i int) int { return rows[i] }))
 		for i, row := range rows {
 			density[row] = priorPower*density[row] + power*logLikelihood[i]
 		}

@@ -13,14 +13,14 @@ type neighbours struct {
 	candidates *mat.Dense
 	// gap is the distance to the nearest run, made or picked.
 	gap []float64
-	// safety is near 1 among good runs, and near 0 among failed ones.
-	safety []float64
+	// discount is near 1 among good runs, and near 0 among failed ones.
+	discount []float64
 }
 
 const (
-	// caution is the power of the chance of success that discounts a candidate. The
+	// successPower is the power of the chance of success that discounts a candidate. The
 	// emulator knows least just where runs fail, so the chance alone would not deter.
-	caution = 4
+	successPower = 4
 	// sameRun is the distance below which two points differ by rounding alone.
 	sameRun = 1e-9
 )
@@ -38,7 +38,7 @@ func newNeighbours(candidates, runs *mat.Dense, failed []int) *neighbours {
 				distances[i] = math.Inf(1) // a run with no place on a log scale
 			}
 		}
-		if n.gap[x], n.safety[x] = slices.Min(distances), 1; len(failed) == 0 {
+		if n.gap[x], n.discount[x] = slices.Min(distances), 1; len(failed) == 0 {
 			continue
 		}
 		weight := func(i int) float64 { return math.Pow(n.gap[x]/distances[i], float64(d+2)) }
@@ -49,7 +49,7 @@ func newNeighbours(candidates, runs *mat.Dense, failed []int) *neighbours {
 		for _, i := range failed {
 			bad += weight(i)
 		}
-		n.safety[x] = math.Pow(1-bad/all, caution)
+		n.discount[x] = math.Pow(1-bad/all, successPower)
 	}
 	return n
 }
@@ -64,7 +64,7 @@ func (n *neighbours) add(run []float64) {
 func (n *neighbours) best(scores []float64) int {
 	best, highest := -1, math.Inf(-1)
 	for x, score := range scores {
-		if score *= n.safety[x]; n.gap[x] > sameRun && score > highest {
+		if score *= n.discount[x]; n.gap[x] > sameRun && score > highest {
 			best, highest = x, score
 		}
 	}

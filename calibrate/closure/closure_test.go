@@ -111,7 +111,7 @@ func TestDesignPriorFollowsThePoints(t *testing.T) {
 	}
 	parameters := []calibrate.Parameter{calibrate.Uniform("whole", 0, 1), {Name: "constant", Fixed: new(1.0)}, calibrate.Uniform("middle", 0, 1), calibrate.Uniform("crowded", 0, 1)}
 	parameters[0].Fixed = new(0.3)
-	flat, uneven := DesignPrior(parameters, points)
+	flat, uneven := designPrior(parameters, points)
 	if flat[0].Fixed != nil || !slices.Equal(flat[0].Range, []float64{0, 1}) || flat[1].Fixed == nil {
 		t.Errorf("only a parameter that the design varies is set free: %+v", flat)
 	}

@@ -27,7 +27,7 @@ type Problem struct {
 // HeldOut prepares the trials of [Run] on at most the given number of held-out runs. The term
 // is that of the model, and the parameters and constraints are those of its simulator.
 func HeldOut(model *emulator.Model, term *calibrate.Term, parameters []calibrate.Parameter, constraints []string, runs emulator.Runs, most int, seed uint64) (*Problem, error) {
-	flat, uneven := DesignPrior(parameters, runs.X)
+	flat, uneven := designPrior(parameters, runs.X)
 	prior, err := calibrate.NewPrior(flat, calibrate.Joint{Constraints: constraints})
 	if err != nil {
 		return nil, err
@@ -62,12 +62,12 @@ func HeldOut(model *emulator.Model, term *calibrate.Term, parameters []calibrate
 	return p, nil
 }
 
-// DesignPrior returns the prior that held-out points were drawn from, since
+// designPrior returns the prior that held-out points were drawn from, since
 // ranks are uniform under that prior alone. The points have a column for each
 // parameter with a range, and those parameters are all set free. The prior is
 // flat on each one's scale, over the part of its range that the points cover.
 // Uneven lists the parameters whose points are not spread as that prior says.
-func DesignPrior(parameters []calibrate.Parameter, points *mat.Dense) (flat []calibrate.Parameter, uneven []string) {
+func designPrior(parameters []calibrate.Parameter, points *mat.Dense) (flat []calibrate.Parameter, uneven []string) {
 	column := 0
 	for _, p := range parameters {
 		if p.Range != nil {

@@ -1,4 +1,4 @@
-// Package fit finds a best fit and frequentist intervals around it.
+// Package fit finds frequentist intervals around a best fit.
 //
 // [Run] maximises a posterior's density on each parameter's own scale. With flat
 // priors that is the maximum of the likelihood, in which a nuisance's prior stands

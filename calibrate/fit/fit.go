@@ -11,6 +11,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/check"
+	"github.com/emucal/emucal/calibrate/internal/forward"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
@@ -62,8 +63,8 @@ type Result struct {
 	Parameters    []Estimate `json:"parameters"`
 	// Covariance is that of the parameter values, with those on a bound held
 	// there. It is nil if the Hessian is singular.
-	Covariance [][]float64         `json:"covariance"`
-	Findings   []calibrate.Finding `json:"findings"`
+	Covariance [][]float64     `json:"covariance"`
+	Findings   []check.Finding `json:"findings"`
 }
 
 // z is the number of standard deviations that a central interval reaches.
@@ -121,10 +122,10 @@ func valueAt(p calibrate.Parameter, x float64) float64 {
 	return p.Axis().FromUnit(x)
 }
 
-func height(o *sampler.Optimum) float64 { return o.LogPrior + o.LogLikelihood }
+func logPosterior(o *sampler.Optimum) float64 { return o.LogPrior + o.LogLikelihood }
 
 // profiled returns the best fit and every parameter's profile interval. A profile
-// can stumble on a higher peak, and the search then starts again from there.
+// may find a higher maximum, and the search then starts again from there.
 func profiled(ctx context.Context, p *calibrate.Posterior, o Options) (*sampler.Optimum, []*Interval, error) {
 	const higher, mostRestarts = 0.01, 5
 	search := sampler.Search{Prior: true, Seed: o.Seed}
@@ -143,8 +144,8 @@ func profiled(ctx context.Context, p *calibrate.Posterior, o Options) (*sampler.
 			return nil, nil, err
 		}
 		top := slices.MaxFunc(sides, func(a, b *profile) int { return cmp.Compare(a.highest, b.highest) })
-		if top.highest > height(best)+higher && restart < mostRestarts {
-			search.Starts = mat.NewDense(2, len(best.X), slices.Concat(top.summit, best.X))
+		if top.highest > logPosterior(best)+higher && restart < mostRestarts {
+			search.Starts = mat.NewDense(2, len(best.X), slices.Concat(top.peak, best.X))
 			continue
 		}
 		var intervals []*Interval
@@ -160,8 +161,8 @@ func wald(best *sampler.Optimum, j int, z float64) *Interval {
 	if best.Covariance == nil || best.OnBound[j] {
 		return nil
 	}
-	reach := z * math.Sqrt(best.Covariance.At(j, j))
-	return &Interval{Low: max(0, best.X[j]-reach), High: min(1, best.X[j]+reach)}
+	half := z * math.Sqrt(best.Covariance.At(j, j))
+	return &Interval{Low: max(0, best.X[j]-half), High: min(1, best.X[j]+half)}
 }
 
 // covariance carries the Hessian's covariance from working coordinates to values.
@@ -169,17 +170,11 @@ func covariance(parameters []calibrate.Parameter, best *sampler.Optimum) [][]flo
 	if best.Covariance == nil {
 		return nil
 	}
-	stretch := func(j int) float64 {
-		axis := parameters[j].Axis()
-		if axis.Log {
-			return axis.FromUnit(best.X[j]) * math.Log(axis.High/axis.Low)
-		}
-		return axis.High - axis.Low
-	}
+	jacobian := func(j int) float64 { return forward.Value(parameters[j].Axis()).Slope(best.X[j]) }
 	c := make([][]float64, len(parameters))
 	for i := range c {
 		for j := range c {
-			c[i] = append(c[i], best.Covariance.At(i, j)*stretch(i)*stretch(j))
+			c[i] = append(c[i], best.Covariance.At(i, j)*jacobian(i)*jacobian(j))
 		}
 	}
 	return c

@@ -17,26 +17,26 @@ type profile struct {
 	posterior *calibrate.Posterior
 	best      *sampler.Optimum
 	column    int
-	// last is where the next climb starts, and summit the highest point met.
-	last, summit []float64
-	highest      float64
+	// last is where the next search starts, and peak the highest point met.
+	last, peak []float64
+	highest    float64
 }
 
 func newProfile(p *calibrate.Posterior, best *sampler.Optimum, column int) *profile {
-	return &profile{posterior: p, best: best, column: column, last: best.X, summit: best.X, highest: height(best)}
+	return &profile{posterior: p, best: best, column: column, last: best.X, peak: best.X, highest: logPosterior(best)}
 }
 
 // distance returns √(2 Δ ln L) at x, which by Wilks's theorem is in standard deviations.
 func (p *profile) distance(ctx context.Context, x float64) (float64, error) {
-	s := &section{whole: p.posterior, column: p.column, at: x}
+	s := &conditional{whole: p.posterior, column: p.column, at: x}
 	others, reached, err := s.maximise(ctx, slices.Delete(slices.Clone(p.last), p.column, p.column+1))
 	if err != nil || !(reached > math.Inf(-1)) {
 		return math.Inf(1), err
 	}
 	if p.last = slices.Insert(others, p.column, x); reached > p.highest {
-		p.summit, p.highest = p.last, reached
+		p.peak, p.highest = p.last, reached
 	}
-	return math.Sqrt(2 * max(0, height(p.best)-reached)), nil
+	return math.Sqrt(2 * max(0, logPosterior(p.best)-reached)), nil
 }
 
 // crossing returns where the distance reaches z on the way to an edge, or else
@@ -77,17 +77,17 @@ func (p *profile) crossing(ctx context.Context, edge, z float64) (float64, error
 	return from*(1-t) + edge*t, nil
 }
 
-// section is a posterior with one working coordinate held at a value.
-type section struct {
+// conditional is a posterior with one working coordinate held at a value.
+type conditional struct {
 	whole  *calibrate.Posterior
 	column int
 	at     float64
-	broken atomic.Bool // the likelihood has returned an error
+	failed atomic.Bool // the likelihood has returned an error
 }
 
-// maximise returns the best of the other coordinates and the height there, which
+// maximise returns the best of the other coordinates and the log posterior there, which
 // is −Inf if constraints or the model's failures leave no point.
-func (s *section) maximise(ctx context.Context, start []float64) ([]float64, float64, error) {
+func (s *conditional) maximise(ctx context.Context, start []float64) ([]float64, float64, error) {
 	if len(start) == 0 {
 		x, prior, likelihood := mat.NewDense(1, 1, []float64{s.at}), []float64{0}, []float64{0}
 		s.whole.LogPrior(prior, x)
@@ -97,9 +97,9 @@ func (s *section) maximise(ctx context.Context, start []float64) ([]float64, flo
 	for _, starts := range []*mat.Dense{mat.NewDense(1, len(start), start), nil} {
 		o, err := sampler.Maximise(ctx, s, sampler.Search{Prior: true, Starts: starts, NoCovariance: true})
 		if err == nil {
-			return o.X, height(o), nil
+			return o.X, logPosterior(o), nil
 		}
-		if s.broken.Load() || ctx.Err() != nil {
+		if s.failed.Load() || ctx.Err() != nil {
 			return nil, 0, err
 		}
 	}
@@ -107,7 +107,7 @@ func (s *section) maximise(ctx context.Context, start []float64) ([]float64, flo
 }
 
 // widen puts the held coordinate into the points, and narrow takes it out.
-func (s *section) widen(x *mat.Dense) *mat.Dense {
+func (s *conditional) widen(x *mat.Dense) *mat.Dense {
 	n, d := x.Dims()
 	wide := mat.NewDense(n, d+1, nil)
 	for i := range n {
@@ -116,31 +116,31 @@ func (s *section) widen(x *mat.Dense) *mat.Dense {
 	return wide
 }
 
-func (s *section) narrow(dst, wide *mat.Dense) {
+func (s *conditional) narrow(dst, wide *mat.Dense) {
 	for i := range wide.RawMatrix().Rows {
 		dst.SetRow(i, slices.Delete(wide.RawRowView(i), s.column, s.column+1))
 	}
 }
 
-func (s *section) Bounds() (low, high []float64) {
+func (s *conditional) Bounds() (low, high []float64) {
 	low, high = s.whole.Bounds()
 	return low[1:], high[1:] // they are all alike
 }
 
 // FromUnit spreads points evenly, which is all that a search asks of it.
-func (s *section) FromUnit(dst, unit *mat.Dense) { dst.Copy(unit) }
+func (s *conditional) FromUnit(dst, unit *mat.Dense) { dst.Copy(unit) }
 
-func (s *section) LogPrior(dst []float64, x *mat.Dense) { s.whole.LogPrior(dst, s.widen(x)) }
+func (s *conditional) LogPrior(dst []float64, x *mat.Dense) { s.whole.LogPrior(dst, s.widen(x)) }
 
-func (s *section) LogLikelihood(dst []float64, x *mat.Dense) error {
+func (s *conditional) LogLikelihood(dst []float64, x *mat.Dense) error {
 	err := s.whole.LogLikelihood(dst, s.widen(x))
 	if err != nil {
-		s.broken.Store(true)
+		s.failed.Store(true)
 	}
 	return err
 }
 
-func (s *section) Gradients() (prior, likelihood sampler.Gradient) {
+func (s *conditional) Gradients() (prior, likelihood sampler.Gradient) {
 	held := func(whole sampler.Gradient) sampler.Gradient {
 		if whole == nil {
 			return nil

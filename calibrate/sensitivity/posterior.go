@@ -66,9 +66,9 @@ func Responses(prior *calibrate.Prior, model Model, sigma []float64, draws *mat.
 // The prior's distribution function is interpolated between priorKnots quantiles of priorDraws draws.
 const priorKnots, priorDraws = 50, 50_000
 
-// Information returns the Kullback-Leibler divergence of each parameter's
+// information returns the Kullback-Leibler divergence of each parameter's
 // marginal posterior from its prior, in bits, given draws as parameter values.
-func Information(prior *calibrate.Prior, draws *mat.Dense) []float64 {
+func information(prior *calibrate.Prior, draws *mat.Dense) []float64 {
 	before, after := prior.Working(prior.Sample(priorDraws, 0)), prior.Working(draws)
 	bits := make([]float64, len(prior.Parameters()))
 	parallel.Each(len(bits), func(j int) { bits[j] = divergence(mat.Col(nil, j, after), mat.Col(nil, j, before)) / math.Ln2 })
@@ -94,7 +94,7 @@ func divergence(x, reference []float64) float64 {
 	stride := int(math.Sqrt(float64(n)))
 	for from := 0; from < n-1; from += stride {
 		to := min(from+stride, n-1)
-		// A sampler that stood still leaves no spacing, and no information either.
+		// Repeated draws have no spacing, and are skipped.
 		if width := uniform(x[to]) - uniform(x[from]); width > 0 {
 			sum += float64(to-from) * (mathext.Digamma(float64(to-from)) - mathext.Digamma(float64(n+1)) - math.Log(width))
 		}
@@ -112,9 +112,8 @@ type Group struct {
 	Converged bool                `json:"converged"`
 }
 
-// LeaveOut calibrates without each group in turn, given the draws with all of
-// them. A group's name starts with its term's prefix. One group alone gives nil.
-func LeaveOut(ctx context.Context, p *calibrate.Posterior, prefixes []string, draws *mat.Dense, o sampler.Options, seed uint64) ([]Group, error) {
+// leaveOut describes each group. One group alone gives nil.
+func leaveOut(ctx context.Context, p *calibrate.Posterior, prefixes []string, draws *mat.Dense, o sampler.Options, seed uint64) ([]Group, error) {
 	type member struct {
 		term  int
 		group string
@@ -128,7 +127,7 @@ func LeaveOut(ctx context.Context, p *calibrate.Posterior, prefixes []string, dr
 	if len(members) < 2 {
 		return nil, nil
 	}
-	whole, groups := Information(p.Prior, draws), make([]Group, len(members))
+	whole, groups := information(p.Prior, draws), make([]Group, len(members))
 	return groups, parallel.Try(ctx, len(members), func(g int) (err error) {
 		m, terms := members[g], p.Terms()
 		if terms[m.term], err = terms[m.term].WithoutGroup(m.group); err != nil {
@@ -144,15 +143,15 @@ func LeaveOut(ctx context.Context, p *calibrate.Posterior, prefixes []string, dr
 		}
 		groups[g] = Group{
 			Name: cmp.Or(strings.TrimSuffix(prefixes[m.term]+m.group, "/"), "(no group)"), Converged: result.Converged,
-			Lost: floats.SubTo(make([]float64, len(whole)), whole, Information(p.Prior, result.Draws)),
+			Lost: floats.SubTo(make([]float64, len(whole)), whole, information(p.Prior, result.Draws)),
 		}
 		groups[g].Tension, err = p.Tension(m.term, m.group, result.Draws)
 		return err
 	})
 }
 
-// Findings names the groups that are in tension with the rest, the worst first.
-func Findings(groups []Group) []check.Finding {
+// findings names the groups that are in tension with the rest, the worst first.
+func findings(groups []Group) []check.Finding {
 	return check.Tension(lists.Map(groups, func(g Group) check.LeftOut {
 		return check.LeftOut{Name: g.Name, P: g.Tension.P, Converged: g.Converged}
 	}))
@@ -170,10 +169,11 @@ type Constraints struct {
 	Responses []Response `json:"responses,omitempty"`
 }
 
-// Constrain gathers the [Information] of the declared parameters, and the results of [LeaveOut].
+// Constrain calibrates without each group of data in turn, given the draws with all of
+// them. A group's name starts with its term's prefix.
 func Constrain(ctx context.Context, p *calibrate.Posterior, prefixes []string, draws *mat.Dense, o sampler.Options, seed uint64) (*Constraints, error) {
 	o.ESS = 0 // the default gives information to a few hundredths of a bit
-	groups, err := LeaveOut(ctx, p, prefixes, draws, o, seed)
+	groups, err := leaveOut(ctx, p, prefixes, draws, o, seed)
 	if err != nil {
 		return nil, err
 	}
@@ -181,5 +181,5 @@ func Constrain(ctx context.Context, p *calibrate.Posterior, prefixes []string, d
 	for g := range groups {
 		groups[g].Lost = groups[g].Lost[:n]
 	}
-	return &Constraints{Parameters: p.Names()[:n], Information: Information(p.Prior, draws)[:n], Groups: groups, Findings: Findings(groups)}, nil
+	return &Constraints{Parameters: p.Names()[:n], Information: information(p.Prior, draws)[:n], Groups: groups, Findings: findings(groups)}, nil
 }

@@ -90,7 +90,7 @@ func TestInformationIsTheDivergenceOfNormals(t *testing.T) {
 		draws.SetRow(i, []float64{0.5 + 1e-5*random.NormFloat64(), random.Float64(), 0.5 + 0.25*random.NormFloat64()})
 	}
 	want := []float64{-math.Log2(1e-5 * math.Sqrt(2*math.Pi*math.E)), 0, 2 + (0.0625+0.25-1)/2/math.Ln2}
-	for j, bits := range Information(expect.Must(calibrate.NewPrior(parameters, calibrate.Joint{})), draws) {
+	for j, bits := range information(expect.Must(calibrate.NewPrior(parameters, calibrate.Joint{})), draws) {
 		expect.Near(t, parameters[j].Name, bits, want[j], 0.1)
 	}
 }
@@ -104,10 +104,10 @@ func TestLeaveOutNamesTheGroupInTension(t *testing.T) {
 		calibrate.ErrorModel{Systematics: map[string]calibrate.Correlation{"s": {Correlation: "full", Across: calibrate.Patterns{"all"}}}}))
 	model := calibrate.Function([]string{"x"}, func(y, x []float64) { y[0], y[1], y[2], y[3] = x[0], x[0], x[0], x[0] })
 	p, o := expect.Must(calibrate.NewPosterior(prior, expect.Must(calibrate.Direct(model, data)))), sampler.Options{ESS: 4000}
-	groups := expect.Must(LeaveOut(t.Context(), p, []string{""}, expect.Must(p.Calibrate(t.Context(), o, 1, sampler.Hooks{})).Draws, o, 1))
+	groups := expect.Must(leaveOut(t.Context(), p, []string{""}, expect.Must(p.Calibrate(t.Context(), o, 1, sampler.Hooks{})).Draws, o, 1))
 	expect.Near(t, "χ² of the last", groups[3].Tension.Chi2, 25/(1+1.0/3), 1.5)
 	expect.Near(t, "bits lost", groups[0].Lost[0], math.Log2((1+1.0/3)/(1+1.0/4))/2, 0.07)
-	if f := Findings(groups); len(f) != 1 || !strings.Contains(f[0].Message, "predict far (p") || strings.Contains(f[0].Message, ",") {
+	if f := findings(groups); len(f) != 1 || !strings.Contains(f[0].Message, "predict far (p") || strings.Contains(f[0].Message, ",") {
 		t.Errorf("the findings are %v", f)
 	}
 }
