@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/calibrate/closure"
 	"github.com/emucal/emucal/calibrate/compare"
@@ -16,6 +15,13 @@ import (
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/pipeline/results"
 )
+
+// Table is text in rows, the first column naming the row.
+type Table struct {
+	Caption string
+	Header  []string
+	Rows    [][]string
+}
 
 // ConstraintTables returns what constrains each parameter and what each group adds, as text.
 func ConstraintTables(c *sensitivity.Constraints) []Table {
@@ -121,53 +127,6 @@ func ComparisonTables(c *results.Comparison) []Table {
 		}),
 	}}
 	return slices.DeleteFunc(tables, func(t Table) bool { return len(t.Rows) == 0 })
-}
-
-// OfComparison gathers the page that overlays several results, which it calls by the given names.
-func OfComparison(c *results.Comparison, names []string, all []*results.Folder) (*Report, error) {
-	page := &Report{Title: "Comparison", Comparison: ComparisonTables(c), Findings: reportFindings(c.Findings)}
-	for i, f := range all {
-		summary, err := f.Summary()
-		if err != nil {
-			return nil, err
-		}
-		posterior, err := reportPosterior(f, summary)
-		if err != nil {
-			return nil, err
-		}
-		posterior.Name = names[i]
-		page.Posteriors = append(page.Posteriors, posterior)
-	}
-	return page, nil
-}
-
-func (r *Report) addAnalyses(a results.Analyses) {
-	if a.Closure != nil {
-		r.Closure = lists.Map(a.Closure.Suites, func(s closure.Suite) Closure { return Closure{ClosureTable(s), s.Parameters, s.Ranks} })
-	}
-	if a.Fit != nil {
-		r.Fit, r.FitFindings = FitTables(a.Fit), reportFindings(a.Fit.Findings)
-	}
-	var s Sensitivity
-	if sobol := a.Sobol; sobol != nil {
-		d := len(sobol.Parameters)
-		for own := range slices.Chunk(sobol.Indices, d) {
-			s.Observables = append(s.Observables, own[0].Observable)
-		}
-		s.Parameters = sobol.Parameters
-		s.First = mat.NewDense(len(s.Observables), d, lists.Map(sobol.Indices, func(i sensitivity.Index) float64 { return i.First }))
-		s.Total = mat.NewDense(len(s.Observables), d, lists.Map(sobol.Indices, func(i sensitivity.Index) float64 { return i.Total }))
-	}
-	if c := a.Constraints; c != nil {
-		if s.Parameters, s.Information = c.Parameters, c.Information; c.Groups != nil {
-			s.Tables = []Table{groupsTable(c)}
-			s.Groups = lists.Map(c.Groups, func(g sensitivity.Group) string { return g.Name })
-			s.GroupInformation = mat.NewDense(len(c.Groups), len(c.Parameters), slices.Concat(lists.Map(c.Groups, func(g sensitivity.Group) []float64 { return g.Lost })...))
-		}
-	}
-	if s.Parameters != nil {
-		r.Sensitivity = &s
-	}
 }
 
 // SobolTable lists each observable's leading parameters.

@@ -98,7 +98,7 @@ func TestPageInChromium(t *testing.T) {
 		b.expect(`[...document.querySelectorAll('section')].map(s => s.id)`, "verdict,posterior,data,derived,emulator,design,waves,sampling,closure,sensitivity,provenance")
 		b.expect(cutOff, "")
 		// The script's layout of all parameters is the one that the figure came with.
-		figure, _ := cornerFigure(r.Posteriors, newVariables(r.Posteriors))
+		figure, _ := cornerFigure(r.posteriors, newVariables(r.posteriors))
 		var places []string
 		for _, part := range figure.Parts {
 			places = append(places, fmt.Sprintf("translate(%.0f %.0f)", 10*part.At.X, 10*part.At.Y))

@@ -16,13 +16,12 @@ const maxChains = 6 // more lines in one panel cannot be told apart
 
 // chains draws a posterior's convergence figures, a panel per variable and a line per chain.
 type chains struct {
-	Posterior
+	posterior
 	variables []*variable
 	length    int // draws in each chain
 }
 
-func newChains(p Posterior, variables []*variable) chains {
-	p.Chains, p.Walkers = max(1, p.Chains), max(1, p.Walkers)
+func newChains(p posterior, variables []*variable) chains {
 	return chains{p, variables, p.Draws.RawMatrix().Rows / p.Chains}
 }
 
@@ -44,7 +43,7 @@ func (c chains) figure(frame func(*variable) *chart.Panel, line func(v *variable
 	})
 	return grid.Figure(len(c.variables), func(i int) chart.Drawer {
 		panel := frame(c.variables[i])
-		panel.Title = c.variables[i].label()
+		panel.Title = labelOf(c.variables[i].Summary)
 		for k := range shown {
 			l := line(c.variables[i], k)
 			l.Color = chart.Series(k)

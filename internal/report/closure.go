@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/emucal/emucal/calibrate/closure"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 )
@@ -32,7 +33,7 @@ func closureGrid() chart.Grid {
 }
 
 // closureCoverageFigure shows how often central intervals hold the true value.
-func closureCoverageFigure(c *Closure, labels []string) chart.Figure {
+func closureCoverageFigure(c closure.Suite, labels []string) chart.Figure {
 	levels := floats.Span(make([]float64, 21), 0, 1)
 	low, high := make([]float64, len(levels)), make([]float64, len(levels))
 	for i, level := range levels {
@@ -48,7 +49,7 @@ func closureCoverageFigure(c *Closure, labels []string) chart.Figure {
 }
 
 // closureRanksFigure shows where the true values fall within their posteriors (Talts et al. 2018).
-func closureRanksFigure(c *Closure, labels []string) chart.Figure {
+func closureRanksFigure(c closure.Suite, labels []string) chart.Figure {
 	trials := c.Ranks.RawMatrix().Rows
 	bins := min(20, max(4, trials/15))
 	low, high := chance(trials, 1/float64(bins))

@@ -36,7 +36,7 @@ func (l cornerLayout) origin(row, column int) vg.Point {
 
 // cornerFigure draws every marginal and every pair. Axes are parts of their own,
 // since which panels lie at the edge depends on the subset.
-func cornerFigure(posteriors []Posterior, variables []*variable) (chart.Figure, cornerLayout) {
+func cornerFigure(posteriors []posterior, variables []*variable) (chart.Figure, cornerLayout) {
 	n := len(variables)
 	layout := newCornerLayout(n)
 	var figure chart.Figure
@@ -62,9 +62,9 @@ func cornerFigure(posteriors []Posterior, variables []*variable) (chart.Figure, 
 		}
 		add(fmt.Sprint("cell ", i, i), layout.origin(i, i), func() *chart.Panel {
 			panel := y.marginal()
-			panel.X, panel.Y.Names, panel.Boxed, panel.Title = bare(y), []string{}, true, y.label()
+			panel.X, panel.Y.Names, panel.Boxed, panel.Title = bare(y), []string{}, true, labelOf(y.Summary)
 			if len(posteriors) == 1 {
-				panel.Subtitle = y.estimate()
+				panel.Subtitle = estimate(y.Summary)
 			}
 			return panel
 		})

@@ -2,11 +2,15 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
+	"github.com/emucal/emucal/internal/report/label"
+	"github.com/emucal/emucal/pipeline/workflow"
 )
 
 // dotRadius keeps n dots in one panel apart.
@@ -36,7 +40,15 @@ func projections(d int) (pairs [][2]int) {
 
 const maxDesignRuns = 600 // of each kind
 
-func designFigure(d *Design) chart.Figure {
+// firstWave counts the runs before any later wave, which an early stop may have left out.
+func firstWave(s *workflow.System, runs int) int {
+	if s.Design == nil || len(s.Design.Points) == 0 {
+		return runs
+	}
+	return min(runs, s.Design.Points[0])
+}
+
+func designFigure(s system) chart.Figure {
 	type kind struct {
 		rows []int
 		dots chart.Dots
@@ -45,26 +57,27 @@ func designFigure(d *Design) chart.Figure {
 		kinds  []kind
 		legend chart.Legend
 	)
-	runs := d.Points.RawMatrix().Rows
+	runs := s.design.RawMatrix().Rows
 	add := func(name string, rows []int, dots chart.Dots) {
 		if len(rows) > 0 {
 			kinds = append(kinds, kind{lists.Pick(rows, spaced(len(rows), maxDesignRuns)), dots})
 			legend = append(legend, chart.Explain(fmt.Sprintf("%s (%d)", name, len(rows)), dots))
 		}
 	}
-	all, radius := spaced(runs, runs), dotRadius(min(runs, maxDesignRuns))
-	if len(d.Waves) > 1 {
-		add("first wave", all[:d.Waves[0]], chart.Dots{Color: chart.Tint(chart.Grey, 0.7), Radius: radius})
-		add("later waves", all[d.Waves[0]:], chart.Dots{Color: dotColour, Radius: radius})
+	all, radius := lists.Indices(runs), dotRadius(min(runs, maxDesignRuns))
+	if first := firstWave(s.declared, runs); first < runs {
+		add("first wave", all[:first], chart.Dots{Color: chart.Tint(chart.Grey, 0.7), Radius: radius})
+		add("later waves", all[first:], chart.Dots{Color: dotColour, Radius: radius})
 	} else {
 		add("runs", all, chart.Dots{Color: chart.Tint(chart.Blue, 0.6), Radius: radius})
 	}
-	add("outliers", d.Wild, chart.Dots{Color: chart.Ink, Radius: 2.4})
-	add("failed", d.Failed, chart.Dots{Color: chart.Vermilion, Radius: 2.4, Crosses: true})
+	add("outliers", s.Emulator.WildRuns, chart.Dots{Color: chart.Ink, Radius: 2.4})
+	add("failed", s.Emulator.FailedRuns, chart.Dots{Color: chart.Vermilion, Radius: 2.4, Crosses: true})
 
 	// With one parameter, the run's number stands in for a second.
 	const runNumber = -1
-	pairs := projections(min(len(d.Parameters), maxVariables))
+	varied := slices.DeleteFunc(slices.Clone(s.declared.Parameters), func(p calibrate.Parameter) bool { return p.Range == nil })
+	pairs := projections(min(len(varied), maxVariables))
 	if len(pairs) == 0 {
 		pairs = [][2]int{{0, runNumber}}
 	}
@@ -73,15 +86,15 @@ func designFigure(d *Design) chart.Figure {
 			if j == runNumber {
 				return float64(row)
 			}
-			return d.Points.At(row, j)
+			return s.design.At(row, j)
 		})
 	}
 	axis := func(j int) chart.Axis {
 		if j == runNumber {
 			return chart.Axis{Label: "run", Whole: true}.Covering(values(j, all))
 		}
-		p := d.Parameters[j]
-		return chart.Axis{Label: p.label(), Log: p.Log}.Covering(values(j, all), []float64{p.Low, p.High})
+		p := boundsOf(varied[j])
+		return chart.Axis{Label: label.Or(varied[j].Label, varied[j].Name), Log: p.Log}.Covering(values(j, all), []float64{p.Low, p.High})
 	}
 	grid := chart.Grid{Columns: 5, Width: 130, Height: 130, Left: 56, Bottom: 46, Top: 8, Legend: legend}
 	if len(pairs) <= 3 {

@@ -1,9 +1,9 @@
 // Package report turns finished results into figures, a LaTeX table and one
 // self-contained HTML page.
 //
-// The caller fills a [Report] with plain numbers; whatever is left empty is left
-// out of the page. The same report always gives the same bytes, and the time it
-// takes is bounded whatever the number of draws, runs or observables.
+// A [Report] is read from a results folder; whatever the folder lacks is left out
+// of the page. The same results always give the same bytes, and the time that
+// drawing takes is bounded whatever the number of draws, runs or observables.
 //
 // A Name is shown exactly as it is. A Label may hold Greek letters, subscripts
 // and superscripts, as package label describes, and defaults to the name. Neither

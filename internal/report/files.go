@@ -60,7 +60,7 @@ func (r *Report) Files(ctx context.Context, e Export) ([]File, error) {
 	if e.Format == "png" && e.DPI < minDPI {
 		return nil, fault.Setting("--dpi", "%d is too low to read", e.DPI).WithFix("Use %d or more.", minDPI)
 	}
-	variables, err := choose("--parameters", newVariables(r.Posteriors), e.Parameters, func(v *variable) string { return v.Name })
+	variables, err := choose("--parameters", newVariables(r.posteriors), e.Parameters, func(v *variable) string { return v.Name })
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func choose[T comparable](flag string, all []T, wanted []string, name func(T) st
 
 // fileName is the i-th system's name if that is safe in a path, and else its number.
 func (r *Report) fileName(i int) string {
-	if name := r.Systems[i].Name; regexp.MustCompile(`^[A-Za-z][\w.-]{0,60}$`).MatchString(name) {
+	if name := r.systems[i].Name; regexp.MustCompile(`^[A-Za-z][\w.-]{0,60}$`).MatchString(name) {
 		return name
 	}
 	return fmt.Sprint(i + 1)

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/density"
@@ -23,7 +24,7 @@ const (
 
 // variable is one parameter, as every posterior that has it sees it.
 type variable struct {
-	Parameter // from the first such posterior
+	parameter // from the first such posterior
 	axis      chart.Axis
 	layers    []*layer // by posterior; nil where it lacks the parameter
 	// constraint is the prior's width over the posterior's.
@@ -32,7 +33,7 @@ type variable struct {
 
 // layer is one posterior's thinned draws of a variable.
 type layer struct {
-	Parameter
+	parameter
 	column int
 	values []float64
 	sorted []float64
@@ -40,25 +41,25 @@ type layer struct {
 }
 
 // newVariables matches the posteriors' parameters by name.
-func newVariables(posteriors []Posterior) []*variable {
+func newVariables(posteriors []posterior) []*variable {
 	var all []*variable
 	byName := map[string]*variable{}
 	for k, posterior := range posteriors {
-		for j, p := range posterior.Parameters {
+		for j, p := range posterior.parameters {
 			if byName[p.Name] == nil {
-				byName[p.Name] = &variable{Parameter: p, layers: make([]*layer, len(posteriors))}
+				byName[p.Name] = &variable{parameter: p, layers: make([]*layer, len(posteriors))}
 				all = append(all, byName[p.Name])
 			}
-			byName[p.Name].layers[k] = &layer{Parameter: p, column: j}
+			byName[p.Name].layers[k] = &layer{parameter: p, column: j}
 		}
 	}
 	parallel.Each(len(all), func(i int) { all[i].prepare(posteriors) })
 	return all
 }
 
-func (v *variable) prepare(posteriors []Posterior) {
+func (v *variable) prepare(posteriors []posterior) {
 	const tail = 0.001 // of the draws, at each end, may lie out of view
-	bounds := chart.Axis{Low: v.Low, High: v.High, Log: v.Log}
+	bounds := v.bounds
 	var bulk []float64
 	for k, l := range v.layers {
 		if l == nil {
@@ -69,17 +70,17 @@ func (v *variable) prepare(posteriors []Posterior) {
 		l.sorted = slices.Sorted(slices.Values(l.values))
 		skip := int(tail * float64(len(l.sorted)))
 		bulk = append(bulk, l.sorted[skip], l.sorted[len(l.sorted)-1-skip])
-		bounds = chart.Axis{Low: min(bounds.Low, l.Low), High: max(bounds.High, l.High), Log: bounds.Log && l.Low >= 0}
+		bounds = chart.Axis{Low: min(bounds.Low, l.bounds.Low), High: max(bounds.High, l.bounds.High), Log: bounds.Log && l.bounds.Low >= 0}
 	}
 	v.axis = view(bounds, bulk)
-	v.axis.Label = v.label()
+	v.axis.Label = labelOf(v.Summary)
 	v.constraint = 1 / (bounds.ToUnit(v.Q95) - bounds.ToUnit(v.Q05))
 	if math.IsNaN(v.constraint) {
 		v.constraint = math.Inf(1)
 	}
 	for _, l := range v.layers {
 		if l != nil {
-			l.sample = density.NewSample(lists.Map(l.values, v.axis.ToUnit), l.ESS).Within(v.axis.ToUnit(l.Low), v.axis.ToUnit(l.High))
+			l.sample = density.NewSample(lists.Map(l.values, v.axis.ToUnit), l.ESS).Within(v.axis.ToUnit(l.bounds.Low), v.axis.ToUnit(l.bounds.High))
 		}
 	}
 }
@@ -103,18 +104,18 @@ func (v *variable) nodes() []float64 {
 // prior returns the prior's density at the nodes, per unit length of the axis,
 // or nil if it is unknown.
 func (v *variable) prior(nodes []float64) []float64 {
-	at := v.Prior
-	if at == nil && len(v.PriorDraws) > 0 {
+	at := v.priorDensity
+	if at == nil && len(v.priorDraws) > 0 {
 		// Too few of the draws may fall in a close-up, so smooth them over their own range.
-		whole := view(chart.Axis{Low: v.Low, High: v.High, Log: v.Log}, v.PriorDraws)
-		curve := density.NewSample(lists.Map(v.PriorDraws, whole.ToUnit), 0).Curve(curveNodes)
+		whole := view(v.bounds, v.priorDraws)
+		curve := density.NewSample(lists.Map(v.priorDraws, whole.ToUnit), 0).Curve(curveNodes)
 		at = func(value float64) float64 { return density.At(curve, whole.ToUnit(value)) / whole.Stretch(value) }
 	}
 	if at == nil {
 		return nil
 	}
 	return lists.Map(nodes, func(value float64) float64 {
-		value = min(v.High, max(v.Low, value)) // rounding can step over a bound
+		value = numeric.Clamp(value, v.bounds.Low, v.bounds.High) // rounding can step over a bound
 		return at(value) * v.axis.Stretch(value)
 	})
 }
@@ -164,21 +165,21 @@ func (v *variable) summary(x, y []float64) []chart.Mark {
 	return []chart.Mark{chart.Between(edge, make([]float64, len(edge)), lists.Map(edge, height), intervalFill), median}
 }
 
-func marginalLegend(posteriors []Posterior) chart.Legend {
+func marginalLegend(posteriors []posterior) chart.Legend {
 	if len(posteriors) == 1 {
 		return chart.Legend{chart.Explain("median and 90% interval", chart.Area{Fill: intervalFill}, medianLine), chart.Explain("prior", priorLine)}
 	}
 	return generate(len(posteriors), func(k int) chart.Key {
-		return chart.Explain(label.Literal(posteriors[k].Name), chart.Line{Color: chart.Series(k), Width: 2})
+		return chart.Explain(label.Literal(posteriors[k].name), chart.Line{Color: chart.Series(k), Width: 2})
 	})
 }
 
-func marginalsFigure(posteriors []Posterior, variables []*variable) chart.Figure {
+func marginalsFigure(posteriors []posterior, variables []*variable) chart.Figure {
 	grid := chart.Grid{Columns: 5, Width: 140, Height: 78, Left: 14, Bottom: 44, Top: 20, Legend: marginalLegend(posteriors)}
 	return grid.Figure(len(variables), func(i int) chart.Drawer {
 		panel := variables[i].marginal()
 		if len(posteriors) == 1 {
-			panel.Title = variables[i].estimate()
+			panel.Title = estimate(variables[i].Summary)
 		}
 		return panel
 	})

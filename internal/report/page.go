@@ -2,7 +2,6 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -11,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/report/label"
@@ -48,23 +48,23 @@ type choice struct {
 
 func newPicker(variables []*variable) *picker {
 	const readable = 20 // parameters across a screen
-	p := &picker{Choices: lists.Map(variables, func(v *variable) choice { return choice{Label: v.label()} })}
+	p := &picker{Choices: lists.Map(variables, func(v *variable) choice { return choice{Label: labelOf(v.Summary)} })}
 	for _, i := range mostConstrained(variables, readable) {
 		p.Choices[i].Checked = true
 	}
 	return p
 }
 
-var verdicts = map[string]string{
-	"pass": "Every check passed.",
-	"warn": "The result stands, with warnings. Read them before you quote it.",
-	"fail": "A check failed. Do not use this result as it is.",
+var verdicts = map[check.Level]string{
+	check.Pass: "Every check passed.",
+	check.Warn: "The result stands, with warnings. Read them before you quote it.",
+	check.Fail: "A check failed. Do not use this result as it is.",
 }
 
 // HTML returns the page. It loads nothing, and its content security policy lets
 // no script run but its own.
 func (r *Report) HTML() ([]byte, error) {
-	sections := r.sections(newVariables(r.Posteriors))
+	sections := r.sections(newVariables(r.posteriors))
 	figures := figuresOf(sections)
 	drawn := make([]template.HTML, len(figures))
 	parallel.Each(len(figures), func(i int) {
@@ -74,15 +74,14 @@ func (r *Report) HTML() ([]byte, error) {
 	for i, figure := range figures {
 		pictures[figure.Name] = drawn[i]
 	}
-	gravity := func(f Finding) int { return slices.Index([]string{"warn", "fail"}, f.Level) }
+	findings := slices.Clone(r.Findings)
+	check.Sort(findings)
 	digest := sha256.Sum256([]byte(pageScript))
 
 	var page bytes.Buffer
 	err := pageTemplate().Execute(&page, map[string]any{
-		"Report":     r,
-		"Meaning":    verdicts[r.Verdict],
-		"Findings":   slices.SortedStableFunc(slices.Values(r.Findings), func(a, b Finding) int { return cmp.Compare(gravity(b), gravity(a)) }),
-		"Workflow":   redact(r.Workflow),
+		"Title": r.title, "Verdict": r.Verdict, "Meaning": verdicts[r.Verdict], "Findings": findings, "Headline": r.headline(),
+		"Provenance": r.provenance(), "Checksums": r.checksums, "Workflow": redact(r.workflow),
 		"Sections":   sections,
 		"Pictures":   pictures,
 		"Style":      template.CSS(pageStyle), //nolint:gosec // compiled in

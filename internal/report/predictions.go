@@ -1,7 +1,7 @@
 package report
 
 import (
-	"cmp"
+	"fmt"
 	"image/color"
 	"math"
 	"slices"
@@ -9,7 +9,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot/vg"
 
+	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/label"
 )
@@ -20,90 +22,44 @@ const (
 	maxNamedSlots  = 24 // beyond this many, observables are numbered
 )
 
+type observable = calibrate.ObservableFit
+
 // group is the observables that share a panel.
 type group struct {
-	name string
-	rows []int
+	name, note  string
+	observables []observable
 }
 
-// groups lists the groups in the order in which the data first names them.
-func (d *Data) groups() []group {
+// groupsOf lists the groups in the order in which the data first name them.
+func groupsOf(f *calibrate.Fit) []group {
 	var all []group
 	index := map[string]int{}
-	for row := range d.Observables {
-		name := ""
-		if d.Groups != nil {
-			name = d.Groups[row]
+	for _, o := range f.Observables {
+		if _, seen := index[o.Group]; !seen {
+			index[o.Group], all = len(all), append(all, group{name: o.Group})
 		}
-		if _, seen := index[name]; !seen {
-			index[name], all = len(all), append(all, group{name: name})
+		all[index[o.Group]].observables = append(all[index[o.Group]].observables, o)
+	}
+	for _, g := range f.Groups {
+		if i, ok := index[g.Name]; ok {
+			all[i].note = fmt.Sprintf("χ² = %.1f, p = %.2g", g.Chi2, g.P)
 		}
-		all[index[name]].rows = append(all[index[name]].rows, row)
 	}
 	return all
 }
 
 // worstGroups keeps the groups with the largest pulls, if there are too many to draw.
-func (d *Data) worstGroups(all []group) []group {
+func worstGroups(all []group) []group {
 	return lists.Pick(all, highest(len(all), maxGroups, func(i int) float64 {
-		pulls := lists.Pick(d.Pulls, all[i].rows)
+		pulls := lists.Map(all[i].observables, pullOf)
 		return floats.Dot(pulls, pulls) / float64(len(pulls))
 	}))
 }
 
-func (b Band) pick(rows []int) Band {
-	return Band{lists.Pick(b.Q05, rows), lists.Pick(b.Median, rows), lists.Pick(b.Q95, rows)}
-}
-
-func (d *Data) pick(rows []int) *Data {
-	return &Data{
-		Observables: lists.Pick(d.Observables, rows), X: lists.Pick(d.X, rows), Values: lists.Pick(d.Values, rows), Sigma: lists.Pick(d.Sigma, rows),
-		Prior: d.Prior.pick(rows), Posterior: d.Posterior.pick(rows), Pulls: lists.Pick(d.Pulls, rows),
-	}
-}
-
-var (
-	posteriorFill = chart.Tint(chart.Blue, 0.38)
-	posteriorLine = chart.Line{Color: chart.Blue, Width: 1.1}
-)
-
-func bandLegend(prior bool) chart.Legend {
-	legend := chart.Legend{chart.Explain("posterior median and 90%", chart.Area{Fill: posteriorFill}, posteriorLine)}
-	if prior {
-		legend = append(legend, chart.Explain("prior 90%", chart.Area{Fill: chart.Mist}))
-	}
-	return legend
-}
-
-// ribbons draws prior and posterior as continuous functions of x.
-func ribbons(x []float64, prior, posterior Band) []chart.Mark {
-	var marks []chart.Mark
-	if prior.Q05 != nil {
-		marks = append(marks, chart.Between(x, prior.Q05, prior.Q95, chart.Mist))
-	}
-	median := posteriorLine
-	median.X, median.Y = x, posterior.Median
-	return append(marks, chart.Between(x, posterior.Q05, posterior.Q95, posteriorFill), median)
-}
-
-// boxes draws prior and posterior for observables that are no function of x.
-func boxes(x []float64, prior, posterior Band) []chart.Mark {
-	width := min(0.7, 0.25*float64(len(x)))
-	if len(x) > maxNamedSlots {
-		width = (x[len(x)-1] - x[0]) / float64(len(x)-1)
-	}
-	var marks []chart.Mark
-	if prior.Q05 != nil {
-		marks = append(marks, chart.Bars(x, prior.Q05, prior.Q95, width, chart.Mist))
-	}
-	marks = append(marks, chart.Bars(x, posterior.Q05, posterior.Q95, width, posteriorFill))
-	for i, centre := range x {
-		median := posteriorLine
-		median.X, median.Y = []float64{centre - width/2, centre + width/2}, []float64{posterior.Median[i], posterior.Median[i]}
-		marks = append(marks, median)
-	}
-	return marks
-}
+func nameOf(o observable) string   { return o.Name }
+func xOf(o observable) float64     { return o.X }
+func valueOf(o observable) float64 { return o.Value }
+func pullOf(o observable) float64  { return o.Pull }
 
 func points(x, values, low, high []float64, c color.Color) []chart.Mark {
 	dots, bars := chart.Dots{X: x, Y: values, Color: c, Radius: 1.9}, chart.Whiskers{X: x, Low: low, High: high, Color: c, Width: 0.8}
@@ -113,52 +69,58 @@ func points(x, values, low, high []float64, c color.Color) []chart.Mark {
 	return []chart.Mark{bars, dots}
 }
 
-func predictionsFigure(d *Data, groups []group) chart.Figure {
+func predictionsFigure(groups []group, observables int) chart.Figure {
 	grid := chart.Grid{Columns: 4, Width: 148, Height: 150, Left: 52, Bottom: 26, Top: 42}
 	if n := len(groups); n <= 3 {
-		grid.Width, grid.Height = min(360+2*vg.Length(len(d.Values)), 700/vg.Length(n)), 220
+		grid.Width, grid.Height = min(360+2*vg.Length(observables), 700/vg.Length(n)), 220
 	} else if n == 5 || n == 6 { // in rows of three
 		grid.Width = 210
 	}
-	grid.Legend = append(chart.Legend{chart.Explain("data", points(nil, nil, nil, nil, chart.Ink)...)}, bandLegend(d.Prior.Q05 != nil)...)
+	grid.Legend = append(chart.Legend{chart.Explain("data", points(nil, nil, nil, nil, chart.Ink)...)}, bandLegend(true)...)
 	for _, g := range groups {
-		if !d.continuous(g) {
-			names := lists.Pick(d.Observables, g.rows[:min(len(g.rows), maxNamedSlots)])
+		if !g.continuous() {
+			names := lists.Map(g.observables[:min(len(g.observables), maxNamedSlots)], nameOf)
 			grid.Bottom = max(grid.Bottom, 36, chart.Categories(lists.Map(names, label.Literal)).Depth(grid.Width))
 			grid.Left = max(grid.Left, grid.Bottom-20)
 		}
 	}
-	return grid.Figure(len(groups), func(i int) chart.Drawer { return d.groupPanels(groups[i]) })
+	return grid.Figure(len(groups), func(i int) chart.Drawer { return groups[i].panels() })
 }
 
 // continuous reports whether the group can be drawn as a curve over x.
-func (d *Data) continuous(g group) bool {
-	return len(g.rows) > 1 && len(slices.Compact(sortedFinite(lists.Pick(d.X, g.rows)))) == len(g.rows)
+func (g group) continuous() bool {
+	return len(g.observables) > 1 && len(slices.Compact(sortedFinite(lists.Map(g.observables, xOf)))) == len(g.observables)
 }
 
-func (d *Data) groupPanels(g group) chart.Stack {
-	continuous, rows, shown := d.continuous(g), slices.Clone(g.rows), spaced(len(g.rows), maxGroupPoints)
+func (g group) panels() chart.Stack {
+	continuous, all, places := g.continuous(), slices.Clone(g.observables), spaced(len(g.observables), maxGroupPoints)
 	if continuous {
-		slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(d.X[a], d.X[b]) })
+		lists.SortBy(all, xOf)
 	}
-	main := &chart.Panel{Title: label.Literal(g.name), Subtitle: label.Literal(d.GroupNotes[g.name])}
-	d = d.pick(lists.Pick(rows, shown))
-	x, bands := d.X, ribbons
+	main := &chart.Panel{Title: label.Literal(g.name), Subtitle: label.Literal(g.note)}
+	shown := lists.Pick(all, places)
+	x, bands := lists.Map(shown, xOf), ribbons
 	if continuous {
 		main.X = chart.Axis{Log: geometric(x)}.Covering(x)
 	} else {
-		x, main.X = slots(d.Observables, shown)
-		bands = boxes
-		if d.standardise() {
+		x, main.X = slots(lists.Map(shown, nameOf), places)
+		if bands = boxes; standardise(shown) {
 			main.Y.Label = "(value − data) / σ"
 		}
 	}
-	low := generate(len(x), func(i int) float64 { return d.Values[i] - d.Sigma[i] })
-	high := generate(len(x), func(i int) float64 { return d.Values[i] + d.Sigma[i] })
-	main.Y.Log = geometric(d.Values) && floats.Min(d.Posterior.Median) > 0
-	main.Y = withPrior(main.Y.Covering(low, high, d.Values, d.Posterior.Q05, d.Posterior.Q95), d.Prior)
-	main.Add(bands(x, d.Prior, d.Posterior)...).Add(points(x, d.Values, low, high, chart.Ink)...)
-	strip := pullPanel(main.X, x, d.Pulls)
+	var (
+		values, low, high []float64
+		prior, posterior  []calibrate.Band
+	)
+	for _, o := range shown {
+		values, low, high = append(values, o.Value), append(low, o.Value-o.Sigma), append(high, o.Value+o.Sigma)
+		prior, posterior = append(prior, o.Prior), append(posterior, o.Posterior)
+	}
+	q05, medians, q95 := ends(posterior)
+	main.Y.Log = geometric(values) && floats.Min(medians) > 0
+	main.Y = withPrior(main.Y.Covering(low, high, values, q05, q95), prior)
+	main.Add(bands(x, prior, posterior)...).Add(points(x, values, low, high, chart.Ink)...)
+	strip := pullPanel(main.X, x, lists.Map(shown, pullOf))
 	main.X.Show, main.X.Label = chart.TicksOnly, ""
 	return chart.Stack{Main: main, Strip: strip}
 }
@@ -183,26 +145,20 @@ func geometric(values []float64) bool {
 
 // standardise rewrites everything as distances from the data in units of its
 // errors, if on one common scale the errors would be too small to see.
-func (d *Data) standardise() bool {
+func standardise(all []observable) bool {
 	const visible = 1.0 / 100 // of the span of the values
-	if smallest := floats.Min(d.Sigma); !(smallest > 0) || smallest > visible*(floats.Max(d.Values)-floats.Min(d.Values)) {
+	values, smallest := lists.Map(all, valueOf), floats.Min(lists.Map(all, func(o observable) float64 { return o.Sigma }))
+	if !(smallest > 0) || smallest > visible*(floats.Max(values)-floats.Min(values)) {
 		return false
 	}
-	for _, values := range [][]float64{d.Prior.Q05, d.Prior.Q95, d.Posterior.Q05, d.Posterior.Median, d.Posterior.Q95} {
-		for i := range values {
-			values[i] = (values[i] - d.Values[i]) / d.Sigma[i]
+	for i := range all {
+		o := &all[i]
+		for _, v := range []*float64{&o.Prior.Q05, &o.Prior.Q95, &o.Posterior.Q05, &o.Posterior.Median, &o.Posterior.Q95} {
+			*v = (*v - o.Value) / o.Sigma
 		}
+		o.Value, o.Sigma = 0, 1
 	}
-	d.Values, d.Sigma = make([]float64, len(d.Values)), slices.Repeat([]float64{1}, len(d.Values))
 	return true
-}
-
-// withPrior widens an axis towards the prior, but not so far as to flatten the rest.
-func withPrior(axis chart.Axis, prior Band) chart.Axis {
-	const reach = 0.6 // of the axis, on each side
-	wide := axis.Covering(prior.Q05, prior.Q95, []float64{axis.Low, axis.High})
-	axis.Low, axis.High = max(wide.Low, axis.FromUnit(-reach)), min(wide.High, axis.FromUnit(1+reach))
-	return axis
 }
 
 // pullPanel draws pulls over bands of one and two standard deviations.
@@ -211,7 +167,7 @@ func pullPanel(axis chart.Axis, x, pulls []float64) *chart.Panel {
 	reach := 3.0
 	large := slices.Clone(pulls)
 	for i, pull := range pulls {
-		if finite(pull) {
+		if numeric.Finite(pull) {
 			reach = max(reach, 1.2*math.Abs(pull))
 		}
 		if math.Abs(pull) <= notable {
@@ -230,28 +186,15 @@ func pullPanel(axis chart.Axis, x, pulls []float64) *chart.Panel {
 
 // pullsFigure shows all groups at once. Of very many pulls it keeps an even
 // sample and the largest.
-func pullsFigure(d *Data) chart.Figure {
+func pullsFigure(all []observable) chart.Figure {
 	const sample, largest = 1500, 100
-	rows := spacedAndHighest(len(d.Pulls), sample, largest, func(i int) float64 { return math.Abs(d.Pulls[i]) })
+	pulls := lists.Map(all, pullOf)
+	rows := spacedAndHighest(len(pulls), sample, largest, func(i int) float64 { return math.Abs(pulls[i]) })
 	return chart.Grid{Columns: 2, Width: 360, Height: 130, Left: 48, Bottom: 36, Top: 10}.Figure(2, func(i int) chart.Drawer {
 		if i == 1 {
-			return normalHistogram("pull", d.Pulls)
+			return normalHistogram("pull", pulls)
 		}
-		x, axis := slots(lists.Pick(d.Observables, rows), rows)
-		return pullPanel(axis, x, lists.Pick(d.Pulls, rows))
-	})
-}
-
-func curvesFigure(curves []Curve) chart.Figure {
-	prior := slices.ContainsFunc(curves, func(c Curve) bool { return c.Prior.Q05 != nil })
-	grid := chart.Grid{Columns: 3, Width: 220, Height: 160, Left: 56, Bottom: 38, Top: 10, Legend: bandLegend(prior)}
-	return grid.Figure(len(curves), func(i int) chart.Drawer {
-		c := curves[i]
-		shown := spaced(len(c.X), maxGroupPoints)
-		y := chart.Axis{Label: label.Or(c.Label, c.Name)}.Covering(c.Posterior.Q05, c.Posterior.Q95)
-		return &chart.Panel{
-			X: chart.Axis{Label: c.Over, Low: floats.Min(c.X), High: floats.Max(c.X)}, Y: withPrior(y, c.Prior),
-			Marks: ribbons(lists.Pick(c.X, shown), c.Prior.pick(shown), c.Posterior.pick(shown)),
-		}
+		x, axis := slots(lists.Map(lists.Pick(all, rows), nameOf), rows)
+		return pullPanel(axis, x, lists.Pick(pulls, rows))
 	})
 }

@@ -16,9 +16,14 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/compare"
+	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/label"
+	"github.com/emucal/emucal/pipeline/results"
 )
 
 func page(t testing.TB, r *Report) []byte {
@@ -78,10 +83,10 @@ func TestBytesDoNotDependOnTheCores(t *testing.T) {
 
 func TestSizeIsBounded(t *testing.T) {
 	manyDraws, flat := synthetic(17, 110, 500), synthetic(50, 10000, 5000)
-	manyDraws.Posteriors[0] = syntheticPosterior(17, 100000, 1)
+	manyDraws.posteriors[0] = syntheticPosterior(17, 100000, 1)
 	grouped := *flat
-	flat.Systems = []System{{Data: new(*flat.Systems[0].Data)}}
-	flat.Systems[0].Data.Groups, flat.Systems[0].Data.X, flat.Posteriors = nil, nil, nil
+	flat.systems, flat.posteriors = []system{syntheticSystem(flat.posteriors[0].parameters, 10000, 10000, 20)}, nil
+	flat.systems[0].Emulator, flat.systems[0].design = nil, nil
 	for limit, r := range map[int]*Report{1e6: manyDraws, 3e6: &grouped, 2e5: flat} {
 		if size := len(page(t, r)); size > limit {
 			t.Errorf("%d bytes, more than %d", size, limit)
@@ -101,7 +106,7 @@ func TestVerdictAndGravestFindingComeFirst(t *testing.T) {
 }
 
 func TestCredentialsStayOffThePage(t *testing.T) {
-	html := string(page(t, &Report{Provenance: []Fact{{"Seed", "1"}}, Workflow: `seed: 1
+	html := string(page(t, &Report{workflow: `seed: 1
 umbridge: {url: "http://me:hunter2@localhost:4242/?access_token=hunter2&v=1", config: {apiKey: 'hunter2 x', level: 3}}
 command: [model, --password, hunter2, "--token=hunter2", "{norm}"]
 plugin:
@@ -120,32 +125,30 @@ setup: ["export HUB_TOKEN=hunter2"]`}))
 
 const hostileText = `</text></svg></pre><img src=x onerror="document.title='run'"><script>document.title='run'</script>\input{x}%&]]>`
 
+// each calls visit on every value of type T that v holds, in unexported fields too.
+func each[T any](v reflect.Value, visit func(*T)) {
+	switch {
+	case v.Type() == reflect.TypeFor[T]():
+		visit((*T)(v.Addr().UnsafePointer()))
+	case v.Kind() == reflect.Pointer && !v.IsNil():
+		each(v.Elem(), visit)
+	case v.Kind() == reflect.Struct:
+		for i := range v.NumField() {
+			each(v.Field(i), visit)
+		}
+	case v.Kind() == reflect.Slice:
+		for i := range v.Len() {
+			each(v.Index(i), visit)
+		}
+	}
+}
+
 // hostile has the same text in every place that a user can write to.
 func hostile() *Report {
 	r := withAnalyses(synthetic(3, 8, 20))
-	r.Systems = append(r.Systems, r.Systems[0])
-	r.Comparison = []Table{{Header: []string{""}, Rows: [][]string{{""}}}}
-	var fill func(v reflect.Value)
-	fill = func(v reflect.Value) {
-		switch v.Kind() {
-		case reflect.String:
-			v.SetString(hostileText + v.String())
-		case reflect.Pointer:
-			if _, numbers := v.Interface().(*mat.Dense); !numbers {
-				fill(v.Elem())
-			}
-		case reflect.Struct:
-			for i := range v.NumField() {
-				fill(v.Field(i))
-			}
-		case reflect.Slice:
-			for i := range v.Len() {
-				fill(v.Index(i))
-			}
-		default:
-		}
-	}
-	fill(reflect.ValueOf(r))
+	r.systems = append(r.systems, r.systems[0])
+	r.comparison = &results.Comparison{Result: &compare.Result{Shifts: []compare.Shift{{}}}}
+	each(reflect.ValueOf(r), func(s *string) { *s = hostileText + strings.TrimPrefix(*s, hostileText) })
 	return r
 }
 
@@ -187,13 +190,13 @@ func TestCornerShowsTheChosenParameters(t *testing.T) {
 
 func TestOverlayMatchesParametersByName(t *testing.T) {
 	a, b := syntheticPosterior(2, 400, 1), syntheticPosterior(3, 400, 2)
-	b.Parameters[0].Name = "own"
-	variables := newVariables([]Posterior{a, b})
+	b.parameters[0].Name = "own"
+	variables := newVariables([]posterior{a, b})
 	got := lists.Map(variables, func(v *variable) []bool { return lists.Map(v.layers, func(l *layer) bool { return l != nil }) })
 	if want := "[[true false] [true true] [false true] [false true]]"; fmt.Sprint(got) != want {
 		t.Errorf("layers %v, want %s", got, want)
 	}
-	shown := texts(t, files(t, &Report{Posteriors: []Posterior{a, b}}, Export{Format: "svg"})["corner.svg"])
+	shown := texts(t, files(t, &Report{posteriors: []posterior{a, b}}, Export{Format: "svg"})["corner.svg"])
 	if !slices.Contains(shown, "model_1") || !slices.Contains(shown, "model_2") {
 		t.Errorf("the legend is not among %q", shown)
 	}
@@ -203,12 +206,12 @@ func TestOverlayMatchesParametersByName(t *testing.T) {
 func TestPriorIsOnThePosteriorsScale(t *testing.T) {
 	src := rand.New(rand.NewPCG(1, 2))
 	draw := func() float64 { return math.Pow(100, src.Float64()) }
-	for _, p := range []Parameter{
-		{Prior: func(v float64) float64 { return 1 / (v * math.Log(100)) }},
-		{PriorDraws: generate(20000, func(int) float64 { return draw() })},
+	for _, p := range []parameter{
+		{priorDensity: func(v float64) float64 { return 1 / (v * math.Log(100)) }},
+		{priorDraws: generate(20000, func(int) float64 { return draw() })},
 	} {
-		p.Low, p.High, p.Log = 1, 100, true
-		v := newVariables([]Posterior{{Parameters: []Parameter{p}, Draws: randomMatrix(5000, 1, draw)}})[0]
+		p.bounds = chart.Axis{Low: 1, High: 100, Log: true}
+		v := newVariables([]posterior{{parameters: []parameter{p}, Result: &sampler.Result{Draws: randomMatrix(5000, 1, draw)}}})[0]
 		posterior := v.layers[0].sample.Curve(curveNodes)
 		for i, prior := range v.prior(v.nodes()) {
 			if math.Abs(prior-1) > 0.1 || math.Abs(posterior[i]-1) > 0.15 {
@@ -219,14 +222,14 @@ func TestPriorIsOnThePosteriorsScale(t *testing.T) {
 }
 
 func TestEstimatesAreRoundedToTheirErrors(t *testing.T) {
-	for want, q := range map[string]Quantity{
+	for want, q := range map[string]calibrate.Summary{
 		"91.1876+0.0021−0.0021": {Median: 91.18763, Q05: 91.18553, Q95: 91.18973},
 		"0.00+0.26−0.26":        {Median: -0.001, Q05: -0.26, Q95: 0.26},
 		"2.10+0.15−0.20×10−6":   {Median: 2.1e-6, Q05: 1.9e-6, Q95: 2.25e-6},
 		"3.000+0.000−0.000":     {Median: 3, Q05: 3, Q95: 3},
 		"0+0−0":                 {},
 	} {
-		if got := label.Text(q.estimate()); got != want {
+		if got := label.Text(estimate(q)); got != want {
 			t.Errorf("%+v is %s, want %s", q, got, want)
 		}
 	}
@@ -240,8 +243,8 @@ func TestAutocorrelationFollowsEachWalker(t *testing.T) {
 	for i := walkers; i < 30000; i++ {
 		draws.Set(i, 0, draws.At(i, 0)+phi*draws.At(i-walkers, 0))
 	}
-	p := Posterior{Parameters: []Parameter{{Low: math.Inf(-1), High: math.Inf(1)}}, Draws: draws, Chains: 2, Walkers: walkers}
-	c := newChains(p, newVariables([]Posterior{p}))
+	p := posterior{parameters: []parameter{{bounds: chart.Axis{Low: math.Inf(-1), High: math.Inf(1)}}}, Result: &sampler.Result{Draws: draws, Chains: 2, Walkers: walkers}}
+	c := newChains(p, newVariables([]posterior{p}))
 	for lag, got := range c.autocorrelation(c.variables[0], 1, []int{0, 1, 2, 3}) {
 		if want := math.Pow(phi, float64(lag)); math.Abs(got-want) > 0.07 {
 			t.Errorf("lag %d: %.3f, want %.3f", lag, got, want)
@@ -250,9 +253,11 @@ func TestAutocorrelationFollowsEachWalker(t *testing.T) {
 }
 
 func TestScoresFollowTheOrderOfTheData(t *testing.T) {
-	r := synthetic(1, 3, 20)
-	r.Systems[0].Data.Observables, r.Systems[0].Emulator.Observables = []string{"c", "a", "b"}, []string{"a", "b", "c"}
-	if shown := strings.Join(texts(t, scoresFigure(r.Systems[0].Emulator, r.Systems[0].Data).SVG()), " "); !strings.Contains(shown, " c a b ") {
+	s := synthetic(1, 3, 20).systems[0]
+	for i := range 3 {
+		s.Fit.Observables[i].Name, s.validation.Observables[i].Name = "cab"[i:i+1], "abc"[i:i+1]
+	}
+	if shown := strings.Join(texts(t, scoresFigure(s).SVG()), " "); !strings.Contains(shown, " c a b ") {
 		t.Errorf("the figure reads %q", shown)
 	}
 }
@@ -267,14 +272,10 @@ func TestChanceIsTheBinomialRange(t *testing.T) {
 func TestBrokenResultsAreStillDrawn(t *testing.T) {
 	for _, value := range []float64{0, 1e300, math.NaN(), math.Inf(1)} {
 		r := withAnalyses(synthetic(3, 30, 20))
-		s, p := r.Systems[0], &r.Posteriors[0]
+		s, p := &r.systems[0], r.posteriors[0]
 		p.Draws = mat.DenseCopyOf(p.Draws.Slice(0, 8, 0, 3))
-		p.Parameters[0].Quantity = Quantity{Name: "stuck", Median: value, Q05: value, Q95: value, ESS: value}
-		for _, values := range [][]float64{
-			p.Draws.RawMatrix().Data, s.Data.Sigma, s.Data.Pulls, s.Data.Posterior.Q95, s.Data.Prior.Q05, s.Data.X[:9], r.Curves[0].Posterior.Median,
-			s.Emulator.Truth.RawMatrix().Data, s.Emulator.SD.RawMatrix().Data, s.Emulator.NRMSE, r.Sensitivity.Total.RawMatrix().Data,
-		} {
-			copy(values, slices.Repeat([]float64{value}, len(values)))
+		for _, part := range []any{p.Draws, &p.parameters[0].Summary, s.Fit, &s.validation, s.Emulator, &r.Curves[0].Posterior, r.Sobol} {
+			each(reflect.ValueOf(part), func(v *float64) { *v = value })
 		}
 		for name, content := range files(t, r, Export{Format: "svg"}) {
 			if name != "results.tex" && len(texts(t, content)) < 3 {
@@ -294,7 +295,7 @@ func BenchmarkPage(b *testing.B) {
 }
 
 func TestPlainTablesAreSetLikeThePage(t *testing.T) {
-	r := &Report{Posteriors: []Posterior{{Parameters: []Parameter{{Quantity: Quantity{Name: "kappa2", Label: "κ_2"}}}}}}
+	r := &Report{posteriors: []posterior{{parameters: []parameter{{Summary: calibrate.Summary{Name: "kappa2", Label: "κ_2"}}}}}}
 	got := r.tableBlock(Table{Rows: [][]string{{"kappa2", "[-0.5, 1e-3]", "wide-prior"}}}).Table.Rows[0]
 	if want := []string{"κ_2", "[−0.5, 1e−3]", "wide-prior"}; !slices.Equal(got, want) {
 		t.Errorf("the row is %q, want %q", got, want)

@@ -2,9 +2,10 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/sensitivity"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/label"
@@ -19,9 +20,9 @@ type section struct {
 // block is a figure, a table, or a list of facts or findings.
 type block struct {
 	Heading  string
-	Facts    []Fact
+	Facts    []fact
 	Table    *table
-	Findings []Finding
+	Findings []calibrate.Finding
 
 	Name    string // of the figure's file
 	Caption string
@@ -40,7 +41,7 @@ func (s *section) figure(name, caption string, build func() chart.Figure) {
 func (r *Report) sections(variables []*variable) []*section {
 	all := []*section{
 		r.posteriorSection(variables),
-		{ID: "comparison", Title: "Differences", Blocks: lists.Map(r.Comparison, r.tableBlock)},
+		r.comparisonSection(),
 		r.fitSection(),
 		r.perSystem("data", "Data and predictions", dataBlocks),
 		r.derivedSection(),
@@ -66,28 +67,28 @@ func (r *Report) posteriorSection(all []*variable) *section {
 	variables := lists.Pick(all, mostConstrained(all, maxVariables))
 	corner := &block{Name: "corner", Picker: newPicker(variables)}
 	corner.build = func() (f chart.Figure) {
-		f, corner.Picker.Layout = cornerFigure(r.Posteriors, variables)
+		f, corner.Picker.Layout = cornerFigure(r.posteriors, variables)
 		return f
 	}
 	corner.Caption = "Posterior densities, corrected at the edges of the ranges. An axis spans the parameter's range unless the posterior fills only a small part of it."
-	if len(r.Posteriors) == 1 {
+	if len(r.posteriors) == 1 {
 		corner.Caption += " Above each density stand the median and the distances to the ends of the central 90% interval."
 	}
 	corner.Caption += only(len(variables), len(all), "parameters, those that the data constrain most")
 	s.add(corner)
 	if len(variables) > 6 {
-		s.figure("marginals", "The diagonal of the corner plot, enlarged.", func() chart.Figure { return marginalsFigure(r.Posteriors, variables) })
+		s.figure("marginals", "The diagonal of the corner plot, enlarged.", func() chart.Figure { return marginalsFigure(r.posteriors, variables) })
 	}
 	s.add(&block{Table: r.resultsTable(all)})
 	return s
 }
 
 // perSystem gathers the blocks of each system under its name.
-func (r *Report) perSystem(id, title string, fill func(*section, System)) *section {
+func (r *Report) perSystem(id, title string, fill func(*section, system)) *section {
 	s := &section{ID: id, Title: title}
-	for i, system := range r.Systems {
+	for i, system := range r.systems {
 		var own section
-		if fill(&own, system); len(own.Blocks) > 0 && len(r.Systems) > 1 {
+		if fill(&own, system); len(own.Blocks) > 0 && len(r.systems) > 1 {
 			own.Blocks[0].Heading = system.Name
 			for _, b := range own.Blocks {
 				b.Name += "-" + r.fileName(i)
@@ -98,24 +99,23 @@ func (r *Report) perSystem(id, title string, fill func(*section, System)) *secti
 	return s
 }
 
-func dataBlocks(s *section, system System) {
-	d := system.Data
-	if d == nil || len(d.Observables) == 0 {
+func dataBlocks(s *section, of system) {
+	if of.Fit == nil {
 		return
 	}
-	all := d.groups()
-	groups := d.worstGroups(all)
+	observables, all := of.Fit.Observables, groupsOf(of.Fit)
+	groups := worstGroups(all)
 	caption := "The data, with errors of one standard deviation, against the predictions. A pull is the data minus the posterior prediction, " +
 		"over the total standard deviation; those beyond 3 are marked. Correlated errors move neighbouring pulls together." +
 		only(len(groups), len(all), "groups, those with the largest pulls")
-	if slices.ContainsFunc(groups, func(g group) bool { return len(g.rows) > maxGroupPoints }) {
+	if slices.ContainsFunc(groups, func(g group) bool { return len(g.observables) > maxGroupPoints }) {
 		caption += fmt.Sprintf(" Large groups are thinned to %d points.", maxGroupPoints)
 	}
-	s.add(&block{Facts: d.Facts})
-	s.figure("predictions", caption, func() chart.Figure { return predictionsFigure(d, groups) })
-	if len(d.Observables) > maxNamedSlots {
-		s.figure("pulls", "The pulls in the order of the data, and against a standard normal distribution (dashed).", func() chart.Figure { return pullsFigure(d) })
-		s.add(&block{Table: d.pullsTable(highest(len(d.Pulls), 5, func(i int) float64 { return math.Abs(d.Pulls[i]) }))})
+	s.add(&block{Facts: fitFacts(of)})
+	s.figure("predictions", caption, func() chart.Figure { return predictionsFigure(groups, len(observables)) })
+	if len(observables) > maxNamedSlots {
+		s.figure("pulls", "The pulls in the order of the data, and against a standard normal distribution (dashed).", func() chart.Figure { return pullsFigure(observables) })
+		s.add(&block{Table: pullsTable(observables)})
 	}
 }
 
@@ -127,31 +127,31 @@ func (r *Report) derivedSection() *section {
 	return s
 }
 
-func emulatorBlocks(s *section, system System) {
-	e := system.Emulator
-	if e == nil {
+func emulatorBlocks(s *section, of system) {
+	if of.Emulator == nil {
 		return
 	}
-	s.add(&block{Facts: e.Facts})
+	s.add(&block{Facts: emulatorFacts(of.Emulator)})
+	e := of.validation
 	if e.Truth == nil || e.Truth.IsEmpty() {
 		return
 	}
 	s.figure("emulator-validation", "Predictions of runs that the emulator did not learn from, pooled over the observables. "+
 		"If its errors are honest the residuals are standard normal; coverage below the diagonal means that it is overconfident.",
 		func() chart.Figure { return validationFigure(e) })
-	s.figure("emulator-scores", "An error of 1 is no better than guessing the mean of the runs.", func() chart.Figure { return scoresFigure(e, system.Data) })
-	worst := highest(len(e.Observables), 4, func(j int) float64 { return e.NRMSE[j] })
+	s.figure("emulator-scores", "An error of 1 is no better than guessing the mean of the runs.", func() chart.Figure { return scoresFigure(of) })
+	worst := highest(len(e.Observables), 4, func(j int) float64 { return e.Observables[j].NRMSE })
 	s.figure("emulator-observables", "Predictions with their 90% intervals, in the observables' own units."+only(len(worst), len(e.Observables), "observables, those emulated worst"),
 		func() chart.Figure { return observablesFigure(e, worst) })
 }
 
-func designBlocks(s *section, system System) {
-	if d := system.Design; d != nil {
+func designBlocks(s *section, of system) {
+	if of.design != nil {
 		caption := "Where the simulator ran. Failures that gather in one region mean that the emulator is guessing there."
-		if d.Points.RawMatrix().Rows > maxDesignRuns {
+		if of.design.RawMatrix().Rows > maxDesignRuns {
 			caption += fmt.Sprintf(" At most %d runs of each kind are drawn.", maxDesignRuns)
 		}
-		s.figure("design", caption, func() chart.Figure { return designFigure(d) })
+		s.figure("design", caption, func() chart.Figure { return designFigure(of) })
 	}
 }
 
@@ -161,21 +161,21 @@ func (r *Report) wavesSection() *section {
 		return s
 	}
 	s.figure("waves", "Further runs gain little once the emulator's part is small and the posterior has stopped moving.", func() chart.Figure { return wavesFigure(r.Waves) })
-	if len(r.Waves[0].Parameters) > 0 {
-		s.figure("waves-parameters", "Each parameter after each wave.", func() chart.Figure { return narrowingFigure(r.Waves) })
+	if followed := freeThroughout(r.Parameters, r.Waves); len(followed) > 0 {
+		s.figure("waves-parameters", "Each parameter after each wave.", func() chart.Figure { return narrowingFigure(r.Waves, followed) })
 	}
 	return s
 }
 
 func (r *Report) samplingSection(all []*variable) *section {
 	s := &section{ID: "sampling", Title: "Sampling"}
-	if len(r.Posteriors) != 1 || len(all) == 0 {
+	if len(r.posteriors) != 1 || len(all) == 0 {
 		return s
 	}
 	const shown = 20
-	c := newChains(r.Posteriors[0], lists.Pick(all, highest(len(all), shown, func(i int) float64 { return -all[i].ESS })))
+	c := newChains(r.posteriors[0], lists.Pick(all, highest(len(all), shown, func(i int) float64 { return -all[i].ESS })))
 	rest := only(len(c.variables), len(all), "parameters, those with the fewest effective draws") + only(maxChains, c.Chains, "chains")
-	s.add(&block{Facts: r.Sampling})
+	s.add(&block{Facts: samplingFacts(r.Sampler)})
 	s.figure("traces", "Traces, thinned; of one walker a chain, unless the walkers are very short. The chains should overlap, with no drift."+rest, c.traces)
 	s.figure("ranks", "Ranks of each chain's draws among all draws. Chains that agree are all flat."+rest, c.ranks)
 	if c.steps() >= 4 {
@@ -187,65 +187,79 @@ func (r *Report) samplingSection(all []*variable) *section {
 // labels returns the labels of the named parameters.
 func (r *Report) labels(names []string) []string {
 	return lists.Map(names, func(name string) string {
-		for _, posterior := range r.Posteriors {
-			if i := slices.IndexFunc(posterior.Parameters, func(p Parameter) bool { return p.Name == name }); i >= 0 {
-				return posterior.Parameters[i].label()
+		for _, posterior := range r.posteriors {
+			if i := slices.IndexFunc(posterior.parameters, func(p parameter) bool { return p.Name == name }); i >= 0 {
+				return labelOf(posterior.parameters[i].Summary)
 			}
 		}
 		return label.Literal(name)
 	})
 }
 
+func (r *Report) comparisonSection() *section {
+	s := &section{ID: "comparison", Title: "Differences"}
+	if r.comparison != nil {
+		s.Blocks = lists.Map(ComparisonTables(r.comparison), r.tableBlock)
+	}
+	return s
+}
+
 func (r *Report) fitSection() *section {
-	s := &section{ID: "fit", Title: "Best fit", Blocks: lists.Map(r.Fit, r.tableBlock)}
-	if len(r.FitFindings) > 0 {
-		s.add(&block{Findings: r.FitFindings})
+	s := &section{ID: "fit", Title: "Best fit"}
+	if r.Fit == nil {
+		return s
+	}
+	if s.Blocks = lists.Map(FitTables(r.Fit), r.tableBlock); len(r.Fit.Findings) > 0 {
+		s.add(&block{Findings: r.Fit.Findings})
 	}
 	return s
 }
 
 func (r *Report) closureSection() *section {
 	s := &section{ID: "closure", Title: "Closure"}
-	for i, c := range r.Closure {
+	if r.Closure == nil {
+		return s
+	}
+	for i, c := range r.Closure.Suites {
 		labels, suffix := r.labels(c.Parameters), ""
 		if i > 0 {
 			suffix = fmt.Sprint("-", i+1)
 		}
-		scores := r.tableBlock(c.Scores)
-		scores.Heading = c.Scores.Caption
+		scores := r.tableBlock(ClosureTable(c))
+		scores.Heading = scores.Table.Caption
 		scores.Table.Caption = "Intervals that held the truth; bias and scatter in posterior widths"
 		s.add(scores)
 		s.figure("closure-coverage"+suffix, "How often a central interval held the true value, in calibrations to simulated data. Below the diagonal, intervals are too narrow.",
-			func() chart.Figure { return closureCoverageFigure(&c, labels) })
+			func() chart.Figure { return closureCoverageFigure(c, labels) })
 		s.figure("closure-ranks"+suffix, "Ranks of the true values within their posteriors. A U shape means posteriors that are too narrow, a hump too wide, a slope biased.",
-			func() chart.Figure { return closureRanksFigure(&c, labels) })
+			func() chart.Figure { return closureRanksFigure(c, labels) })
 	}
 	return s
 }
 
 func (r *Report) sensitivitySection() *section {
 	s := &section{ID: "sensitivity", Title: "Sensitivity"}
-	v := r.Sensitivity
-	if v == nil {
-		return s
-	}
-	labels, rest := r.labels(v.Parameters), only(maxHeatColumns, len(v.Observables), "observables, evenly spaced")
-	if v.Total != nil {
+	if sobol := r.Sobol; sobol != nil {
+		labels := r.labels(sobol.Parameters)
+		rest := only(maxHeatColumns, len(sobol.Indices)/len(labels), "observables, evenly spaced")
 		s.figure("sobol-total", "Total Sobol indices: the share of each observable's variance over the prior in which a parameter has a part."+rest,
-			func() chart.Figure { return heatFigure(v.Total, v.Observables, labels, "total index", 1) })
-	}
-	if v.First != nil {
+			func() chart.Figure {
+				return sobolFigure(sobol, labels, "total index", func(i sensitivity.Index) float64 { return i.Total })
+			})
 		s.figure("sobol-first", "First-order Sobol indices: the share that a parameter explains alone."+rest,
-			func() chart.Figure { return heatFigure(v.First, v.Observables, labels, "first-order index", 1) })
+			func() chart.Figure {
+				return sobolFigure(sobol, labels, "first-order index", func(i sensitivity.Index) float64 { return i.First })
+			})
 	}
-	if v.Information != nil {
+	if c := r.Constraints; c != nil {
+		labels := r.labels(c.Parameters)
 		s.figure("information", "Information gained from prior to posterior. One bit is worth halving the parameter's range.",
-			func() chart.Figure { return informationFigure(v.Information, labels) })
+			func() chart.Figure { return informationFigure(c.Information, labels) })
+		if c.Groups != nil {
+			s.figure("information-groups", "Information lost when one group of data is left out."+only(maxHeatColumns, len(c.Groups), "groups, evenly spaced"),
+				func() chart.Figure { return groupInformationFigure(c.Groups, labels) })
+			s.add(r.tableBlock(groupsTable(c)))
+		}
 	}
-	if v.GroupInformation != nil {
-		s.figure("information-groups", "Information lost when one group of data is left out."+only(maxHeatColumns, len(v.Groups), "groups, evenly spaced"),
-			func() chart.Figure { return groupInformationFigure(v, labels) })
-	}
-	s.Blocks = append(s.Blocks, lists.Map(v.Tables, r.tableBlock)...)
 	return s
 }

@@ -5,27 +5,27 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot/vg"
 
+	"github.com/emucal/emucal/calibrate/sensitivity"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/label"
+	"github.com/emucal/emucal/pipeline/results"
 )
 
 const maxHeatColumns = 240
 
 // heatFigure shades values from zero to top, by their square root so that a few
-// per cent still show. The matrix has a column per parameter, which becomes a row
-// of the picture.
-func heatFigure(values *mat.Dense, names, parameters []string, quantity string, top float64) chart.Figure {
+// per cent still show. There is a value for each parameter, name after name.
+func heatFigure(values []float64, names, parameters []string, quantity string, top float64) chart.Figure {
 	const shades, rowHeight, keyWidth = 16, 16, 70
 	shown := spaced(len(names), maxHeatColumns)
 	cells := make([]chart.Mark, shades)
 	rings := make([][]chart.Ring, shades)
 	for x, row := range shown {
 		for j := range parameters {
-			if v := values.At(row, j); v > 0 {
+			if v := values[row*len(parameters)+j]; v > 0 {
 				shade, y := int(min(shades-1, math.Sqrt(v/top)*shades)), float64(len(parameters)-1-j)
 				rings[shade] = append(rings[shade], chart.Rectangle(float64(x)-0.5, float64(x)+0.5, y-0.5, y+0.5))
 			}
@@ -52,9 +52,16 @@ func heatFigure(values *mat.Dense, names, parameters []string, quantity string, 
 	}}
 }
 
-func groupInformationFigure(s *Sensitivity, parameters []string) chart.Figure {
-	top := floats.Max(append(sortedFinite(s.GroupInformation.RawMatrix().Data), 0.1))
-	return heatFigure(s.GroupInformation, s.Groups, parameters, "bits lost", top)
+func sobolFigure(s *results.Sobol, parameters []string, quantity string, index func(sensitivity.Index) float64) chart.Figure {
+	d := len(parameters)
+	observables := generate(len(s.Indices)/d, func(i int) string { return s.Indices[i*d].Observable })
+	return heatFigure(lists.Map(s.Indices, index), observables, parameters, quantity, 1)
+}
+
+func groupInformationFigure(groups []sensitivity.Group, parameters []string) chart.Figure {
+	lost := slices.Concat(lists.Map(groups, func(g sensitivity.Group) []float64 { return g.Lost })...)
+	names := lists.Map(groups, func(g sensitivity.Group) string { return g.Name })
+	return heatFigure(lost, names, parameters, "bits lost", floats.Max(append(sortedFinite(lost), 0.1)))
 }
 
 func informationFigure(bits []float64, parameters []string) chart.Figure {

@@ -1,12 +1,12 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/label"
@@ -30,32 +30,32 @@ func (r *Report) tableBlock(t Table) *block {
 
 // resultsTable lists parameters and derived quantities, or sets several posteriors side by side.
 func (r *Report) resultsTable(variables []*variable) *table {
-	if len(r.Posteriors) > 1 {
+	if len(r.posteriors) > 1 {
 		t := &table{Caption: "Medians and central 90% intervals", Header: []string{"Parameter"}}
-		t.Header = append(t.Header, lists.Map(r.Posteriors, func(p Posterior) string { return label.Literal(p.Name) })...)
+		t.Header = append(t.Header, lists.Map(r.posteriors, func(p posterior) string { return label.Literal(p.name) })...)
 		for _, v := range variables {
-			t.Rows = append(t.Rows, append([]string{v.label()}, lists.Map(v.layers, func(l *layer) string {
+			t.Rows = append(t.Rows, append([]string{labelOf(v.Summary)}, lists.Map(v.layers, func(l *layer) string {
 				if l == nil {
 					return ""
 				}
-				return l.median() + "  " + l.interval()
+				return median(l.Summary) + "  " + interval(l.Summary)
 			})...))
 		}
 		return t
 	}
 	t := &table{Caption: "Results", Header: []string{"Parameter", "Name", "Prior", "Median", "90% interval", "Mean ± sd", "ESS", "R-hat"}}
-	add := func(q Quantity, prior string) {
+	add := func(q calibrate.Summary, prior string) {
 		ess, rhat := "", ""
 		if q.ESS > 0 {
 			ess, rhat = fmt.Sprintf("%.0f", q.ESS), fmt.Sprintf("%.3f", q.Rhat)
 		}
-		t.Rows = append(t.Rows, []string{q.label(), label.Literal(q.Name), label.Literal(prior), q.median(), q.interval(), q.moments(), ess, rhat})
+		t.Rows = append(t.Rows, []string{labelOf(q), label.Literal(q.Name), label.Literal(prior), median(q), interval(q), moments(q), ess, rhat})
 	}
 	for _, v := range variables {
-		add(v.Quantity, v.PriorText)
+		add(v.Summary, v.priorText)
 	}
 	for _, q := range r.Derived {
-		add(q, "derived")
+		add(q.Summary, "derived")
 	}
 	if !slices.ContainsFunc(t.Rows, func(row []string) bool { return row[0] != row[1] }) {
 		t.Header = slices.Delete(t.Header, 1, 2)
@@ -64,13 +64,14 @@ func (r *Report) resultsTable(variables []*variable) *table {
 	return t
 }
 
-func (d *Data) pullsTable(rows []int) *table {
-	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(math.Abs(d.Pulls[b]), math.Abs(d.Pulls[a])) })
-	return &table{Caption: "The largest pulls", Header: []string{"Observable", "Data", "Prediction", "Pull"}, Rows: lists.Map(rows, func(i int) []string {
-		value, sigma := d.Values[i], d.Sigma[i]
-		datum := Quantity{Mean: value, SD: sigma, Median: value, Q05: value - sigma, Q95: value + sigma}
-		r := datum.rounding()
-		return []string{label.Literal(d.Observables[i]), datum.moments(), r.scaled(r.digits(d.Posterior.Median[i])), chart.Minus(fmt.Sprintf("%+.1f", d.Pulls[i]))}
+func pullsTable(all []observable) *table {
+	const shown = 5
+	all = slices.Clone(all)
+	lists.SortBy(all, func(o observable) float64 { return -math.Abs(o.Pull) })
+	return &table{Caption: "The largest pulls", Header: []string{"Observable", "Data", "Prediction", "Pull"}, Rows: lists.Map(all[:shown], func(o observable) []string {
+		datum := calibrate.Summary{Mean: o.Value, SD: o.Sigma, Median: o.Value, Q05: o.Value - o.Sigma, Q95: o.Value + o.Sigma}
+		r := roundingOf(datum)
+		return []string{label.Literal(o.Name), moments(datum), r.scaled(r.digits(o.Posterior.Median)), chart.Minus(fmt.Sprintf("%+.1f", o.Pull))}
 	})}
 }
 
@@ -78,19 +79,22 @@ func (d *Data) pullsTable(rows []int) *table {
 // median with its 90% interval, and for a single posterior its mean and spread.
 func (r *Report) latex(variables []*variable) []byte {
 	header, rows := []string{"Parameter"}, [][]string(nil)
-	if len(r.Posteriors) == 1 {
+	if len(r.posteriors) == 1 {
 		header = append(header, `Median, 90\% interval`, `Mean $\pm$ s.d.`)
-		for _, q := range append(lists.Map(variables, func(v *variable) Quantity { return v.Quantity }), r.Derived...) {
-			rows = append(rows, []string{q.label(), q.estimate(), q.moments()})
+		for _, q := range slices.Concat(
+			lists.Map(variables, func(v *variable) calibrate.Summary { return v.Summary }),
+			lists.Map(r.Derived, func(q calibrate.Quantity) calibrate.Summary { return q.Summary }),
+		) {
+			rows = append(rows, []string{labelOf(q), estimate(q), moments(q)})
 		}
 	} else {
-		header = append(header, lists.Map(r.Posteriors, func(p Posterior) string { return label.LaTeX(label.Literal(p.Name)) })...)
+		header = append(header, lists.Map(r.posteriors, func(p posterior) string { return label.LaTeX(label.Literal(p.name)) })...)
 		for _, v := range variables {
-			rows = append(rows, append([]string{v.label()}, lists.Map(v.layers, func(l *layer) string {
+			rows = append(rows, append([]string{labelOf(v.Summary)}, lists.Map(v.layers, func(l *layer) string {
 				if l == nil {
 					return ""
 				}
-				return l.estimate()
+				return estimate(l.Summary)
 			})...))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/label"
@@ -51,7 +52,7 @@ func normalHistogram(name string, values []float64) *chart.Panel {
 // pooled returns a sample of the validation's entries: truth and prediction in
 // units of each observable's spread, and the sorted residuals in units of the
 // predicted error.
-func (e *Emulator) pooled() (truth, predicted, residuals []float64) {
+func pooled(e emulator.Validation) (truth, predicted, residuals []float64) {
 	const maxObservables, maxEntries = 200, 12000
 	runs, m := e.Truth.Dims()
 	columns := spaced(m, maxObservables)
@@ -66,8 +67,8 @@ func (e *Emulator) pooled() (truth, predicted, residuals []float64) {
 	return truth, predicted, sortedFinite(residuals)
 }
 
-func validationFigure(e *Emulator) chart.Figure {
-	truth, predicted, residuals := e.pooled()
+func validationFigure(e emulator.Validation) chart.Figure {
+	truth, predicted, residuals := pooled(e)
 	panels := []func() *chart.Panel{
 		func() *chart.Panel {
 			shown := spaced(len(truth), 2500)
@@ -122,36 +123,34 @@ func coverageCurve(distances []float64, halfWidth func(level float64) float64) c
 
 // scoresFigure shows the accuracy of each observable, and the components' variance.
 // Observables stand in the order of the data, if there are any, like their pulls.
-func scoresFigure(e *Emulator, data *Data) chart.Figure {
-	m := len(e.Observables)
-	order, places := spaced(m, m), spaced(m, 1000)
-	if data != nil {
-		row := make(map[string]int, m)
-		for i, name := range data.Observables {
-			row[name] = i
-		}
-		slices.SortStableFunc(order, func(a, b int) int { return row[e.Observables[a]] - row[e.Observables[b]] })
+func scoresFigure(s system) chart.Figure {
+	type score = emulator.ObservableScore
+	all, places := slices.Clone(s.validation.Observables), spaced(len(s.validation.Observables), 1000)
+	if s.Fit != nil {
+		row := lists.Places(lists.Map(s.Fit.Observables, nameOf))
+		lists.SortBy(all, func(o score) float64 { return float64(row[o.Name]) })
 	}
-	shown := lists.Pick(order, places)
-	x, axis := slots(lists.Pick(e.Observables, shown), places)
-	scores := func(title, name string, values []float64, ends ...float64) *chart.Panel {
-		values = lists.Pick(values, shown)
+	shown := lists.Pick(all, places)
+	x, axis := slots(lists.Map(shown, func(o score) string { return o.Name }), places)
+	scores := func(title, name string, of func(score) float64, ends ...float64) *chart.Panel {
+		values := lists.Map(shown, of)
 		dots := chart.Dots{X: x, Y: values, Color: dotColour, Radius: dotRadius(len(x))}
 		return &chart.Panel{Title: title, X: axis, Y: chart.Axis{Label: name}.Covering(values, ends), Marks: []chart.Mark{dots}}
 	}
 	ideal := idealLine
 	ideal.X, ideal.Y = []float64{axis.Low, axis.High}, []float64{0.9, 0.9}
 	panels := []*chart.Panel{
-		scores("Error of each observable", "RMS error / spread", e.NRMSE, 0),
-		scores("Coverage of each observable", "share inside 90% interval", e.Coverage90, 0.7, 1).Add(ideal),
+		scores("Error of each observable", "RMS error / spread", func(o score) float64 { return o.NRMSE }, 0),
+		scores("Coverage of each observable", "share inside 90% interval", func(o score) float64 { return o.Coverage90 }, 0.7, 1).Add(ideal),
 	}
-	if k := len(e.Explained); k > 0 {
-		components, total := counting(1, k), floats.CumSum(make([]float64, k), e.Explained)
+	explained := lists.Map(s.Emulator.Processes, func(c emulator.Component) float64 { return s.Emulator.Explained[c.Index] })
+	if k := len(explained); k > 0 {
+		components, total := counting(1, k), floats.CumSum(make([]float64, k), explained)
 		panels = append(panels, &chart.Panel{
 			Title: "Explained variance",
 			X:     chart.Axis{Label: "principal component", Whole: true, Low: 0.3, High: float64(k) + 0.7}, Y: chart.Axis{Label: "each, and cumulative", High: 1.03},
 			Marks: []chart.Mark{
-				chart.Level(1, true), chart.Bars(components, nil, e.Explained, 0.75, posteriorFill),
+				chart.Level(1, true), chart.Bars(components, nil, explained, 0.75, posteriorFill),
 				chart.Line{X: components, Y: total, Color: chart.Blue, Width: 1.1}, chart.Dots{X: components, Y: total, Color: chart.Blue, Radius: 1.8},
 			},
 		})
@@ -167,7 +166,7 @@ func scoresFigure(e *Emulator, data *Data) chart.Figure {
 
 // observablesFigure shows single observables in their own units. Of many runs it
 // keeps those predicted worst.
-func observablesFigure(e *Emulator, columns []int) chart.Figure {
+func observablesFigure(e emulator.Validation, columns []int) chart.Figure {
 	const sample, worst = 100, 15
 	z := distuv.UnitNormal.Quantile(0.95)
 	grid := chart.Grid{Columns: 4, Width: 144, Height: 144, Left: 56, Bottom: 38, Top: 30}
@@ -182,7 +181,7 @@ func observablesFigure(e *Emulator, columns []int) chart.Figure {
 		low := floats.AddScaledTo(make([]float64, len(rows)), mean, -z, sd)
 		high := floats.AddScaledTo(make([]float64, len(rows)), mean, z, sd)
 		axis := chart.Axis{Label: "true"}.Covering(truth, mean)
-		return &chart.Panel{Title: label.Literal(e.Observables[columns[i]]), X: axis, Y: relabel(axis, "predicted"), Marks: []chart.Mark{
+		return &chart.Panel{Title: label.Literal(e.Observables[columns[i]].Name), X: axis, Y: relabel(axis, "predicted"), Marks: []chart.Mark{
 			chart.Whiskers{X: truth, Low: low, High: high, Color: posteriorFill, Width: 0.7},
 			chart.Dots{X: truth, Y: mean, Color: chart.Blue, Radius: 1.5}, diagonal(axis),
 		}}

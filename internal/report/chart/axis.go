@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"gonum.org/v1/plot"
+
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // Axis maps values to one side of a panel.
@@ -38,7 +40,7 @@ func (a Axis) Covering(sets ...[]float64) Axis {
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, values := range sets {
 		for _, v := range values {
-			if t := a.transform(v); finite(t) {
+			if t := a.transform(v); numeric.Finite(t) {
 				low, high = min(low, t), max(high, t)
 			}
 		}
@@ -62,8 +64,6 @@ func (a Axis) Covering(sets ...[]float64) Axis {
 func Categories(names []string) Axis {
 	return Axis{Low: -0.5, High: float64(len(names)) - 0.5, Names: names}
 }
-
-func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 func (a Axis) transform(v float64) float64 {
 	if a.Log {
@@ -108,7 +108,7 @@ func (a Axis) ticks(want int) []plot.Tick {
 		for i, name := range a.Names {
 			ticks = append(ticks, plot.Tick{Value: float64(i), Label: name})
 		}
-	case !finite(a.ToUnit(a.High)) || !finite(a.High-a.Low):
+	case !numeric.Finite(a.ToUnit(a.High)) || !numeric.Finite(a.High-a.Low):
 	case a.Log && a.High/a.Low > 8:
 		ticks = a.logTicks(want)
 	default:
@@ -143,7 +143,7 @@ func (a Axis) linearTicks(want int) []plot.Tick {
 			step := digit * math.Pow(10, power)
 			first := math.Ceil(low / step)
 			count := math.Floor(high/step) - first + 1
-			if !finite(count) || count > 100 || count > float64(want) && len(ticks) >= 2 || a.Whole && step < 1 {
+			if !numeric.Finite(count) || count > 100 || count > float64(want) && len(ticks) >= 2 || a.Whole && step < 1 {
 				return ticks
 			}
 			ticks = nil

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,46 +10,52 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/pipeline/results"
+	"github.com/emucal/emucal/pipeline/workflow"
 )
 
-// reportPosterior returns the draws with each parameter's summary and prior.
-func reportPosterior(r *results.Folder, summary *results.Summary) (Posterior, error) {
-	draws, err := r.Draws()
-	if err != nil {
-		return Posterior{}, err
+// parameter is a sampled quantity with its prior.
+type parameter struct {
+	calibrate.Summary
+	bounds    chart.Axis // which may be infinite
+	priorText string
+	// priorDensity is that of the value, normalised. It is nil if there are priorDraws.
+	priorDensity func(value float64) float64
+	priorDraws   []float64
+}
+
+// readParameters returns the posterior's parameters, the nuisances among them.
+func readParameters(f *results.Folder) (all []parameter, _ error) {
+	summary, errSummary := f.Summary()
+	tied, err := tiedPriorDraws(f.Workflow)
+	if err = cmp.Or(errSummary, err); err != nil {
+		return nil, err
 	}
-	declared := slices.Clone(r.Workflow.Parameters.List)
-	for _, s := range r.Workflow.AllSystems() {
-		data, err := r.Data(s)
+	declared := slices.Clone(f.Workflow.Parameters.List)
+	for _, s := range f.Workflow.AllSystems() {
+		data, err := f.Data(s)
 		if err != nil {
-			return Posterior{}, err
+			return nil, err
 		}
 		declared = append(declared, data.Nuisances()...)
 	}
-	tied, err := tiedPriorDraws(r)
-	if err != nil {
-		return Posterior{}, err
-	}
-	posterior := Posterior{Name: r.Workflow.Title, Draws: draws.Draws, Chains: draws.Chains, Walkers: draws.Walkers}
 	for _, s := range summary.Parameters {
 		own := declared[slices.IndexFunc(declared, func(p calibrate.Parameter) bool { return p.Name == s.Name })]
-		p := reportParameter(own)
-		p.Quantity, p.PriorText, p.PriorDraws = reportQuantity(s), describePrior(r, own), tied[s.Name]
-		if p.PriorDraws == nil {
-			if p.Prior, err = priorDensity(own); err != nil {
-				return Posterior{}, err
+		p := parameter{Summary: s, bounds: boundsOf(own), priorText: describePrior(f.Workflow, own), priorDraws: tied[s.Name]}
+		if p.priorDraws == nil {
+			if p.priorDensity, err = priorDensity(own); err != nil {
+				return nil, err
 			}
 		}
-		posterior.Parameters = append(posterior.Parameters, p)
+		all = append(all, p)
 	}
-	return posterior, nil
+	return all, nil
 }
 
-func reportParameter(p calibrate.Parameter) Parameter {
-	axis := p.Axis()
-	return Parameter{Quantity: Quantity{Name: p.Name, Label: p.Label}, Low: axis.Low, High: axis.High, Log: axis.Log}
+func boundsOf(p calibrate.Parameter) chart.Axis {
+	return chart.Axis{Low: p.Axis().Low, High: p.Axis().High, Log: p.Axis().Log}
 }
 
 // priorDensity returns the prior of a parameter that is tied to no other.
@@ -62,15 +69,14 @@ func priorDensity(p calibrate.Parameter) (func(value float64) float64, error) {
 	}, err
 }
 
-func correlated(r *results.Folder, name string) bool {
-	return r.Workflow.Correlated != nil && slices.Contains(r.Workflow.Correlated.Parameters, name)
+func correlated(w *workflow.Workflow, name string) bool {
+	return w.Correlated != nil && slices.Contains(w.Correlated.Parameters, name)
 }
 
 // tiedPriorDraws returns draws of the parameters whose marginal prior a
 // constraint or a correlation may have changed.
-func tiedPriorDraws(r *results.Folder) (map[string][]float64, error) {
+func tiedPriorDraws(w *workflow.Workflow) (map[string][]float64, error) {
 	const enoughForACurve = 4000
-	w := r.Workflow
 	if w.Correlated == nil && len(w.Constraints) == 0 {
 		return nil, nil
 	}
@@ -81,17 +87,17 @@ func tiedPriorDraws(r *results.Folder) (map[string][]float64, error) {
 	sample, tied := prior.Sample(enoughForACurve, rng.Seed(w.Seed, "report")), map[string][]float64{}
 	for j, p := range prior.Parameters() {
 		// A name that is only part of another costs a rougher curve, not a wrong one.
-		if correlated(r, p.Name) || strings.Contains(strings.Join(w.Constraints, " "), p.Name) {
+		if correlated(w, p.Name) || strings.Contains(strings.Join(w.Constraints, " "), p.Name) {
 			tied[p.Name] = mat.Col(nil, j, sample)
 		}
 	}
 	return tied, nil
 }
 
-func describePrior(r *results.Folder, p calibrate.Parameter) string {
+func describePrior(w *workflow.Workflow, p calibrate.Parameter) string {
 	shape := "uniform"
 	switch d := p.Prior; {
-	case correlated(r, p.Name):
+	case correlated(w, p.Name):
 		shape = "correlated normal"
 	case d == nil:
 		if p.Axis().Log {

@@ -1,0 +1,94 @@
+package report
+
+import (
+	"cmp"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/pipeline/results"
+	"github.com/emucal/emucal/pipeline/workflow"
+)
+
+// Report is what has been read from one results folder, or from several that are compared.
+type Report struct {
+	results.Summary // of a comparison, only the findings
+	results.Analyses
+	comparison *results.Comparison
+	posteriors []posterior // several are overlaid, with their parameters matched by name
+	systems    []system
+
+	title, workflow string
+	seed            uint64
+	checksums       []results.Checksum
+}
+
+// posterior holds equally weighted draws, with a parameter for each of their columns.
+type posterior struct {
+	*sampler.Result
+	name       string
+	parameters []parameter
+}
+
+// system is one simulator with as many of its results as there are. Its Fit has its observables.
+type system struct {
+	results.SystemSummary
+	declared   *workflow.System
+	validation emulator.Validation
+	design     *mat.Dense
+}
+
+// Of reads the results of as many stages as have run. It never starts a simulator.
+func Of(f *results.Folder) (*Report, error) {
+	summary, errSummary := f.Summary()
+	analyses, err := f.Analyses()
+	if err = cmp.Or(errSummary, err); err != nil {
+		return nil, err
+	}
+	w := f.Workflow
+	r := &Report{Summary: *summary, Analyses: analyses, title: w.Title, workflow: string(w.Text()), seed: w.Seed, checksums: f.Checksums()}
+	for i, declared := range w.AllSystems() {
+		s := system{SystemSummary: summary.Systems[i], declared: declared}
+		if err := s.read(f); err != nil {
+			return nil, err
+		}
+		r.systems = append(r.systems, s)
+	}
+	if summary.Sampler != nil {
+		err = r.readPosterior(f, w.Title)
+	}
+	return r, err
+}
+
+// OfComparison reads the posteriors that c compares, and calls them by the given names.
+func OfComparison(c *results.Comparison, names []string, all []*results.Folder) (*Report, error) {
+	r := &Report{Summary: results.Summary{Findings: c.Findings}, comparison: c, title: "Comparison"}
+	for i, f := range all {
+		if err := r.readPosterior(f, names[i]); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+func (r *Report) readPosterior(f *results.Folder, name string) error {
+	draws, errDraws := f.Draws()
+	parameters, err := readParameters(f)
+	if err = cmp.Or(errDraws, err); err == nil {
+		r.posteriors = append(r.posteriors, posterior{draws.Result, name, parameters})
+	}
+	return err
+}
+
+func (s *system) read(f *results.Folder) error {
+	var errFit, errValidation, errDesign error
+	if s.Fit != nil {
+		s.Fit.Observables, errFit = results.Read(f, results.PredictiveFile.Of(s.Name))
+	}
+	if s.Emulator != nil {
+		s.validation, errValidation = f.Validation(s.declared)
+		s.design, errDesign = f.Design(s.declared)
+	}
+	return cmp.Or(errFit, errValidation, errDesign)
+}
