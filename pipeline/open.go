@@ -92,11 +92,10 @@ func outOfDate(folder *store.Folder, made *workflow.Workflow, file string) strin
 	if !slices.EqualFunc(steps, newPlan(made, folder, Options{}).steps(), func(a, b cache.Step) bool { return a.Name == b.Name }) {
 		edited = append(edited, "the workflow's sections")
 	}
-	if slices.ContainsFunc(edited, func(name string) bool { return strings.HasPrefix(name, simulatorInput) }) {
-		for _, s := range p.systems {
-			if s.Simulator != nil {
-				id, _ := s.identity() // Edited has the error
-				edited = append(edited, id.changed...)
+	for _, s := range p.systems {
+		if i := slices.IndexFunc(edited, func(name string) bool { return name == simulatorInput || name == cache.NameOf(simulatorInput, s.Name) }); i >= 0 && s.Simulator != nil {
+			if id, _ := s.identity(); id.changed != nil { // Edited has the error
+				edited[i] += " (" + fault.List(id.changed) + ")"
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/emucal/emucal/internal/store"
+	"github.com/emucal/emucal/pipeline/internal/cache"
 	"github.com/emucal/emucal/pipeline/internal/simulation"
 	"github.com/emucal/emucal/pipeline/internal/waves"
 	"github.com/emucal/emucal/pipeline/results"
@@ -53,7 +54,7 @@ func waveRecords(folder *store.Folder, f *Results) waves.Records {
 	}
 	for _, s := range f.Workflow.AllSystems() {
 		if s.Adaptive() {
-			identity := folder.Manifest.Steps["simulate/waves"].Inputs[strings.TrimSuffix(simulatorInput+" of "+s.Name, " of ")]
+			identity := folder.Manifest.Steps["simulate/waves"].Inputs[cache.NameOf(simulatorInput, s.Name)]
 			_ = records.Need(f, simulation.New(s, folder.Dir, nil, campaign.Campaign{}), identity) // an unfinished design needs none
 		}
 	}

@@ -31,7 +31,7 @@ func verifyCommand() *cobra.Command {
 				}
 			}
 			if damaged > 0 {
-				return fmt.Errorf("damage in %s of %d\n  `emucal run` rebuilds what is damaged, and repeats no intact simulator run", count(damaged, "file"), len(files))
+				return fmt.Errorf("damage in %s of %d\n  `emucal run` rebuilds what is damaged, and repeats no intact simulator run. Restore a journal that has lost runs from a copy, if you have one", count(damaged, "file"), len(files))
 			}
 			return nil
 		},

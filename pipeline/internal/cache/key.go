@@ -24,7 +24,7 @@ const (
 // Key collects a step's inputs, under the names by which a rerun is explained.
 type Key struct {
 	depth  depth
-	suffix string
+	system string
 	inputs store.Inputs
 	err    *error
 }
@@ -42,11 +42,12 @@ func (k *Key) Derived(name string, digest func() (string, error)) { k.add(everyt
 
 // Of returns a key that adds to k, under names that end in the system's.
 func (k Key) Of(system string) *Key {
-	if system != "" {
-		k.suffix = " of " + system
-	}
+	k.system = system
 	return &k
 }
+
+// NameOf returns the name that an input has in a key [Key.Of] a system.
+func NameOf(input, system string) string { return strings.TrimSuffix(input+" of "+system, " of ") }
 
 func (k *Key) add(d depth, name string, digest func() (string, error)) {
 	if d > k.depth {
@@ -55,7 +56,7 @@ func (k *Key) add(d depth, name string, digest func() (string, error)) {
 	if sum, err := digest(); err != nil {
 		*k.err = cmp.Or(*k.err, err)
 	} else {
-		k.inputs[name+k.suffix] = sum
+		k.inputs[NameOf(name, k.system)] = sum
 	}
 }
 
