@@ -32,12 +32,9 @@ type Options struct {
 	// Quick shortens a Markov chain method's warm-up, relaxes its R-hat and leaves
 	// out the evidence. It is for studies that repeat a calibration many times.
 	Quick bool `json:"-" yaml:"-"`
-	// Rough is the former name of Quick.
-	Rough bool `json:"-" yaml:"-"`
 }
 
 func (o Options) withDefaults() Options {
-	o.Quick = o.Quick || o.Rough
 	o.Method = cmp.Or(o.Method, "auto")
 	o.ESS = cmp.Or(o.ESS, defaultESS)
 	o.Populations = cmp.Or(o.Populations, minPopulations)
