@@ -4,19 +4,26 @@
 //
 // The suites are peers and kernels, which run by default, and wide, scale and
 // samplers. docs/performance.md describes them and holds their figures.
+//
+//	go run ./bench trust [flags]
+//
+// measures instead whether results that pass are right; see package trust.
 package main
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"log"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/emucal/emucal/bench/trust"
 	"github.com/emucal/emucal/internal/simd"
 )
 
@@ -41,6 +48,12 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
+	if flag.Arg(0) == "trust" {
+		if err := measureTrust(flag.Args()[1:]); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	names := flag.Args()
 	if len(names) == 0 {
 		names = []string{"peers", "kernels"}
@@ -66,6 +79,17 @@ func main() {
 		suite(b)
 		check(b.table.Flush())
 	}
+}
+
+func measureTrust(args []string) error {
+	flags := flag.NewFlagSet("trust", flag.ExitOnError)
+	options := trust.Flags(flags)
+	if check(flags.Parse(args)); flags.NArg() > 0 {
+		return fmt.Errorf("trust takes only flags, not %q", flags.Arg(0))
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	return trust.Run(ctx, options, os.Stdout)
 }
 
 // row adds a line of tab-separated cells to the suite's table.
