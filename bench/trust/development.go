@@ -27,27 +27,25 @@ var development = []problem{
 	},
 	{
 		// Lotka–Volterra over about one cycle, whose period moves with the parameters.
-		name: "predator-prey", sound: true, runs: 60,
+		name: "predator-prey", sound: true, runs: 40,
 		parameters: design.Space{linear("birth", 0.7, 1.3), linear("predation", 0.6, 1.4), linear("death", 0.7, 1.3), linear("conversion", 0.6, 1.4)},
-		groups:     []string{"prey", "predators"}, x: grid(0.8, 8, 10),
+		groups:     []string{"prey", "predators"}, x: grid(1.5, 7.5, 5),
 		model: func(p, t []float64) [][]float64 {
 			return integrate([]float64{2, 0.6}, t, 0.2, func(dydt, y []float64) {
 				dydt[0], dydt[1] = y[0]*(p[0]-p[1]*y[1]), y[1]*(p[3]*y[0]-p[2])
 			})
 		},
-		experiment: gaussian{relative: 0.04},
+		experiment: gaussian{relative: 0.02},
 	},
 	{
 		// Counts of a Breit–Wigner peak, which moves by a few widths, on a falling background.
-		name: "resonance", sound: true, runs: 75,
-		parameters: design.Space{
-			linear("mass", 2.8, 3.2), linear("width", 0.12, 0.3), linear("peak", 200, 800), linear("background", 100, 400), linear("slope", 0.3, 1.2),
-		},
-		groups: []string{"events"}, x: grid(2.3, 3.7, 24),
+		name: "resonance", sound: true, runs: 48,
+		parameters: design.Space{linear("mass", 2.8, 3.2), linear("width", 0.15, 0.35), linear("peak", 400, 1600), linear("background", 200, 800)},
+		groups:     []string{"events"}, x: grid(2.5, 3.5, 11),
 		model: func(p, m []float64) [][]float64 {
 			return curves(1, m, func(_ int, m float64) float64 {
 				detuning := 2 * (m - p[0]) / p[1]
-				return p[2]/(1+detuning*detuning) + p[3]*math.Exp(-p[4]*(m-3))
+				return p[2]/(1+detuning*detuning) + p[3]*math.Exp(3-m)
 			})
 		},
 		experiment: counting{},
@@ -75,7 +73,7 @@ var development = []problem{
 		// Tsallis spectra of pions, kaons and protons over ten decades, with a shared error of 10%.
 		name: "hadron-spectra", sound: true, runs: 60,
 		parameters: design.Space{logarithmic("volume", 100, 10_000), linear("temperature", 0.08, 0.16), linear("power", 6, 12), linear("strangeness", 0.4, 1)},
-		groups:     []string{"pions", "kaons", "protons"}, x: []float64{0.3, 0.6, 1, 1.5, 2.2, 3, 4.5, 7, 11, 18},
+		groups:     []string{"pions", "kaons", "protons"}, x: []float64{0.3, 0.8, 1.5, 3, 7, 18},
 		model: func(p, pT []float64) [][]float64 {
 			mass, weight := [...]float64{0.14, 0.494, 0.938}, [...]float64{1, p[3], 2}
 			return curves(3, pT, func(g int, pT float64) float64 {
@@ -93,7 +91,7 @@ var development = []problem{
 			linear("loss", 0.5, 2), linear("energy_power", 0.2, 0.6), linear("length_power", 1, 2),
 			linear("index", 4, 7), linear("cronin", 0, 0.6), linear("shadowing", 0.8, 1.1),
 		},
-		groups: []string{"central", "middle", "peripheral"}, x: []float64{5, 8, 12, 20, 35, 60, 100, 200},
+		groups: []string{"central", "middle", "peripheral"}, x: []float64{5, 10, 20, 40, 80, 160},
 		model: func(p, pT []float64) [][]float64 {
 			length := [...]float64{1, 0.7, 0.35}
 			return curves(3, pT, func(g int, pT float64) float64 {
@@ -183,7 +181,7 @@ var development = []problem{
 		// A galaxy's rotation curve, scanned one parameter at a time.
 		name: "one-at-a-time", runs: 44, design: oneAtATime,
 		parameters: design.Space{linear("disc_mass", 2, 8), linear("disc_radius", 1.5, 4), linear("halo_speed", 120, 240), linear("halo_core", 3, 10)},
-		groups:     []string{"speed"}, x: grid(1, 25, 16),
+		groups:     []string{"speed"}, x: grid(1, 25, 10),
 		model: func(p, r []float64) [][]float64 {
 			const gravity = 43_000 // in kpc (km/s)² for 10¹⁰ solar masses
 			return curves(1, r, func(_ int, r float64) float64 {
@@ -197,7 +195,7 @@ var development = []problem{
 		// A driven oscillator's response, with runs over 60% of each range: a fifth of the box.
 		name: "part-of-box", runs: 45, design: partOfBox(0.6),
 		parameters: design.Space{linear("frequency", 0.8, 1.6), linear("damping", 0.15, 0.6), linear("force", 0.5, 2)},
-		groups:     []string{"amplitude"}, x: grid(0.2, 2.4, 14),
+		groups:     []string{"amplitude"}, x: grid(0.2, 2.4, 10),
 		model: func(p, omega []float64) [][]float64 {
 			return curves(1, omega, func(_ int, w float64) float64 { return p[2] / math.Hypot(p[0]*p[0]-w*w, 2*p[1]*w) })
 		},
