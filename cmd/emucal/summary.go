@@ -64,7 +64,7 @@ func printSummary(out io.Writer, folder *results.Folder, s *results.Summary) err
 
 	fmt.Fprintln(w)
 	fact := func(name, format string, args ...any) {
-		printWrapped(w, fmt.Sprintf("%-10s", name), fmt.Sprintf(format, args...))
+		printWrapped(w, fmt.Sprintf("%-10s", name), report.Sprintf(format, args...))
 	}
 	fact("Workflow", "%s", s.Workflow)
 	for _, system := range s.Systems {
@@ -147,7 +147,7 @@ func printQuantities(w io.Writer, heading string, quantities []calibrate.Summary
 		show := report.Precise(q.Median, q.SD)
 		rows = append(rows, []string{
 			q.Name, show(q.Median), show(q.Q05), show(q.Q95), show(q.Mean), show(q.SD), report.Precise(0, q.SD/10)(q.MCSE),
-			fmt.Sprintf("%.0f", q.ESS), fmt.Sprintf("%.3f", q.Rhat), fmt.Sprintf("%.1f", q.Tau),
+			report.Sprintf("%.0f", q.ESS), report.Sprintf("%.3f", q.Rhat), report.Sprintf("%.1f", q.Tau),
 		})
 		if len(q.Regions) > 1 {
 			parts := make([]string, len(q.Regions))

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -32,7 +31,7 @@ func ConstraintTables(c *sensitivity.Constraints) []Table {
 	for j, name := range c.Parameters {
 		own := slices.DeleteFunc(slices.Clone(c.Responses), func(r sensitivity.Response) bool { return r.Parameter != name })
 		r := slices.MaxFunc(own, func(a, b sensitivity.Response) int { return cmp.Compare(math.Abs(a.Shift), math.Abs(b.Shift)) })
-		parameters.Rows = append(parameters.Rows, []string{name, fmt.Sprintf("%.2f", c.Information[j]), r.Observable, fmt.Sprintf("%.3g", r.Slope), fmt.Sprintf("%+.2f", r.Shift)})
+		parameters.Rows = append(parameters.Rows, []string{name, Sprintf("%.2f", c.Information[j]), r.Observable, Sprintf("%.3g", r.Slope), Sprintf("%+.2f", r.Shift)})
 	}
 	if c.Groups == nil {
 		return []Table{parameters}
@@ -47,8 +46,8 @@ func groupsTable(c *sensitivity.Constraints) Table {
 	}
 	for _, g := range c.Groups {
 		groups.Rows = append(groups.Rows, []string{
-			g.Name, fmt.Sprintf("%.2f", floats.Sum(g.Lost)), c.Parameters[floats.MaxIdx(g.Lost)],
-			fmt.Sprintf("%.1f", g.Tension.Chi2), fmt.Sprintf("%.0f", g.Tension.DOF), fmt.Sprintf("%.2g", g.Tension.P),
+			g.Name, Sprintf("%.2f", floats.Sum(g.Lost)), c.Parameters[floats.MaxIdx(g.Lost)],
+			Sprintf("%.1f", g.Tension.Chi2), Sprintf("%.0f", g.Tension.DOF), Sprintf("%.2g", g.Tension.P),
 		})
 	}
 	return groups
@@ -57,11 +56,11 @@ func groupsTable(c *sensitivity.Constraints) Table {
 // ClosureTable returns the scores of one suite of a closure test, as text.
 func ClosureTable(suite closure.Suite) Table {
 	return Table{
-		Caption: fmt.Sprintf("%d calibrations on %s", suite.Count, suite.Name),
+		Caption: Sprintf("%d calibrations on %s", suite.Count, suite.Name),
 		Header:  []string{"parameter", "in 50%", "in 90%", "bias", "scatter", "p"},
 		Rows: lists.Map(suite.Scores, func(s closure.Score) []string {
-			figures := lists.Map([]float64{s.Coverage50, s.Coverage90, s.Bias, s.Scatter}, func(v float64) string { return fmt.Sprintf("%.2f", v) })
-			return slices.Concat([]string{s.Name}, figures, []string{fmt.Sprintf("%.2g", s.P)})
+			figures := lists.Map([]float64{s.Coverage50, s.Coverage90, s.Bias, s.Scatter}, func(v float64) string { return Sprintf("%.2f", v) })
+			return slices.Concat([]string{s.Name}, figures, []string{Sprintf("%.2g", s.P)})
 		}),
 	}
 }
@@ -70,11 +69,11 @@ func ClosureTable(suite closure.Suite) Table {
 func FitTables(b *results.BestFit) []Table {
 	const absent = "–"
 	estimates := Table{
-		Caption: fmt.Sprintf("The %s, at ln L = %.2f, with %.4g%% intervals", b.Estimator, b.LogLikelihood, 100*b.Level),
+		Caption: Sprintf("The %s, at ln L = %.2f, with %.4g%% intervals", b.Estimator, b.LogLikelihood, 100*b.Level),
 		Header:  append([]string{"parameter", "best fit", "sd"}, fit.Methods[:]...),
 	}
 	coverage := Table{
-		Caption: fmt.Sprintf("Coverage in %d simulated data sets, ideally %.2f ± %.2f", b.Coverage, b.Level, math.Sqrt(b.Level*(1-b.Level)/float64(b.Coverage))),
+		Caption: Sprintf("Coverage in %d simulated data sets, ideally %.2f ± %.2f", b.Coverage, b.Level, math.Sqrt(b.Level*(1-b.Level)/float64(b.Coverage))),
 		Header:  append([]string{"parameter"}, fit.Methods[:]...),
 	}
 	for _, e := range b.Parameters {
@@ -89,8 +88,8 @@ func FitTables(b *results.BestFit) []Table {
 			if row = append(row, absent); i == nil {
 				continue
 			}
-			if row[len(row)-1] = fmt.Sprintf("[%s, %s]", show(i.Low), show(i.High)); i.Coverage != nil {
-				covered[1+m] = fmt.Sprintf("%.2f", *i.Coverage)
+			if row[len(row)-1] = Sprintf("[%s, %s]", show(i.Low), show(i.High)); i.Coverage != nil {
+				covered[1+m] = Sprintf("%.2f", *i.Coverage)
 			}
 		}
 		estimates.Rows, coverage.Rows = append(estimates.Rows, row), append(coverage.Rows, covered)
@@ -109,15 +108,15 @@ func ComparisonTables(c *results.Comparison) []Table {
 		Rows: lists.Map(c.Factors, func(f compare.Factor) []string {
 			const plusMinus = "%.2f ± %.2f"
 			return []string{
-				f.Model, fmt.Sprintf(plusMinus, f.LogEvidence.Value, f.LogEvidence.Error), fmt.Sprintf(plusMinus, f.LogFactor.Value, f.LogFactor.Error),
-				f.Strength, fmt.Sprintf("%.3f", f.Probability),
+				f.Model, Sprintf(plusMinus, f.LogEvidence.Value, f.LogEvidence.Error), Sprintf(plusMinus, f.LogFactor.Value, f.LogFactor.Error),
+				f.Strength, Sprintf("%.3f", f.Probability),
 			}
 		}),
 	}, {
 		Caption: "Shifts of the posterior means",
 		Header:  []string{"quantity", "from", "to", "shift", "in σ", "sd ratio"},
 		Rows: lists.Map(c.Shifts, func(s compare.Shift) []string {
-			return []string{s.Quantity, s.From, s.To, fmt.Sprintf("%+.3g", s.Difference), fmt.Sprintf("%+.2f", s.Sigmas), fmt.Sprintf("%.2f", s.Width)}
+			return []string{s.Quantity, s.From, s.To, Sprintf("%+.3g", s.Difference), Sprintf("%+.2f", s.Sigmas), Sprintf("%.2f", s.Width)}
 		}),
 	}, {
 		Caption: "Averages over the models, weighted by their evidence",
@@ -142,7 +141,7 @@ func SobolTable(sobol *results.Sobol) Table {
 		for k, i := range own[:min(d, mostShown)] {
 			if k == 0 || i.Total >= leastTotal {
 				const plusMinus = "%.3f ± %.3f"
-				t.Rows = append(t.Rows, []string{i.Observable, i.Parameter, fmt.Sprintf(plusMinus, i.First, i.FirstError), fmt.Sprintf(plusMinus, i.Total, i.TotalError)})
+				t.Rows = append(t.Rows, []string{i.Observable, i.Parameter, Sprintf(plusMinus, i.First, i.FirstError), Sprintf(plusMinus, i.Total, i.TotalError)})
 			}
 		}
 	}

@@ -87,7 +87,7 @@ func (c chains) autocorrelations() chart.Figure {
 	const shown = 21
 	lags := func(v *variable) []int {
 		tau := float64(c.length*c.Chains) / max(1, v.ESS)
-		if v.ESS == 0 {
+		if !(v.ESS > 0) {
 			tau = 1
 		}
 		return spaced(min(c.steps()/2, max(shown-1, int(math.Ceil(4*tau))))+1, shown)

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 // fact is a named value, already formatted.
 type fact struct{ Name, Value string }
 
-func factf(name, format string, args ...any) fact { return fact{name, fmt.Sprintf(format, args...)} }
+func factf(name, format string, args ...any) fact { return fact{name, Sprintf(format, args...)} }
 
 // headline lists the few numbers that stand under the verdict.
 func (r *Report) headline() []fact {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -74,10 +73,7 @@ func (v *variable) prepare(posteriors []posterior) {
 	}
 	v.axis = view(bounds, bulk)
 	v.axis.Label = labelOf(v.Summary)
-	v.constraint = 1 / (bounds.ToUnit(v.Q95) - bounds.ToUnit(v.Q05))
-	if math.IsNaN(v.constraint) {
-		v.constraint = math.Inf(1)
-	}
+	v.constraint = undefinedFirst(1 / (bounds.ToUnit(v.Q95) - bounds.ToUnit(v.Q05)))
 	for _, l := range v.layers {
 		if l != nil {
 			l.sample = density.NewSample(lists.Map(l.values, v.axis.ToUnit), l.ESS).Within(v.axis.ToUnit(l.bounds.Low), v.axis.ToUnit(l.bounds.High))

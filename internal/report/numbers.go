@@ -7,12 +7,31 @@ import (
 	"strings"
 
 	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/label"
 )
 
 func labelOf(q calibrate.Summary) string { return label.Or(q.Label, q.Name) }
+
+// undefined is shown in place of NaN.
+const undefined = "undefined"
+
+type undefinedNumber struct{}
+
+func (undefinedNumber) Format(f fmt.State, _ rune) { fmt.Fprint(f, undefined) }
+
+// Sprintf is [fmt.Sprintf], except that NaN is shown as "undefined".
+func Sprintf(format string, args ...any) string {
+	text := fmt.Sprintf(format, lists.Map(args, func(arg any) any {
+		if v, ok := arg.(float64); ok && math.IsNaN(v) {
+			return undefinedNumber{}
+		}
+		return arg
+	})...)
+	return strings.ReplaceAll(text, undefined+"%", undefined)
+}
 
 // rounding writes numbers to two digits of an uncertainty, with a common power
 // of ten where they are very large or small.
@@ -36,6 +55,9 @@ func roundingOf(q calibrate.Summary) rounding {
 }
 
 func (r rounding) digits(v float64) string {
+	if math.IsNaN(v) {
+		return undefined
+	}
 	v /= math.Pow10(r.power)
 	if math.Abs(v) < 0.5*math.Pow10(-r.decimals) {
 		v = 0 // never −0.00
@@ -56,6 +78,9 @@ func (r rounding) scaled(digits string) string {
 
 // estimate is the label of the median with its distances to the 90% interval's ends.
 func estimate(q calibrate.Summary) string {
+	if math.IsNaN(q.Median) {
+		return undefined
+	}
 	r := roundingOf(q)
 	return r.scaled(fmt.Sprintf("%s^{+%s}_{−%s}", r.digits(q.Median), r.digits(q.Q95-q.Median), r.digits(q.Median-q.Q05)))
 }
@@ -83,15 +108,15 @@ func Precise(centre, spread float64) func(float64) string {
 		largestPlain  = 1e7
 		mostPrecision = 16
 	)
-	if spread <= 0 {
-		return func(x float64) string { return fmt.Sprintf("%.6g", x) }
+	if !(spread > 0) || math.IsInf(spread, 0) {
+		return func(x float64) string { return Sprintf("%.6g", x) }
 	}
 	decimals := digits - 1 - int(math.Floor(math.Log10(spread)))
 	if decimals <= mostDecimals && max(math.Abs(centre), spread) < largestPlain {
-		return func(x float64) string { return strconv.FormatFloat(x, 'f', max(0, decimals), 64) }
+		return func(x float64) string { return Sprintf("%.*f", max(0, decimals), x) }
 	}
 	return func(x float64) string {
 		precision := decimals + int(math.Floor(math.Log10(max(math.Abs(x), spread))))
-		return strconv.FormatFloat(x, 'e', min(precision, mostPrecision), 64)
+		return Sprintf("%.*e", min(max(0, precision), mostPrecision), x)
 	}
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"image/color"
 	"math"
 	"slices"
@@ -42,7 +41,7 @@ func groupsOf(f *calibrate.Fit) []group {
 	}
 	for _, g := range f.Groups {
 		if i, ok := index[g.Name]; ok {
-			all[i].note = fmt.Sprintf("χ² = %.1f, p = %.2g", g.Chi2, g.P)
+			all[i].note = Sprintf("χ² = %.1f, p = %.2g", g.Chi2, g.P)
 		}
 	}
 	return all

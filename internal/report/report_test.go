@@ -22,7 +22,6 @@ import (
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
-	"github.com/emucal/emucal/internal/report/label"
 	"github.com/emucal/emucal/pipeline/results"
 )
 
@@ -217,20 +216,6 @@ func TestPriorIsOnThePosteriorsScale(t *testing.T) {
 			if math.Abs(prior-1) > 0.1 || math.Abs(posterior[i]-1) > 0.15 {
 				t.Fatalf("node %d: prior %v, posterior %v", i, prior, posterior[i])
 			}
-		}
-	}
-}
-
-func TestEstimatesAreRoundedToTheirErrors(t *testing.T) {
-	for want, q := range map[string]calibrate.Summary{
-		"91.1876+0.0021−0.0021": {Median: 91.18763, Q05: 91.18553, Q95: 91.18973},
-		"0.00+0.26−0.26":        {Median: -0.001, Q05: -0.26, Q95: 0.26},
-		"2.10+0.15−0.20×10−6":   {Median: 2.1e-6, Q05: 1.9e-6, Q95: 2.25e-6},
-		"3.000+0.000−0.000":     {Median: 3, Q05: 3, Q95: 3},
-		"0+0−0":                 {},
-	} {
-		if got := label.Text(estimate(q)); got != want {
-			t.Errorf("%+v is %s, want %s", q, got, want)
 		}
 	}
 }

@@ -2,10 +2,12 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/sensitivity"
+	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/label"
@@ -139,7 +141,11 @@ func emulatorBlocks(s *section, of system) {
 	s.figure("emulator-validation", "Predictions of runs that the emulator did not learn from, pooled over the observables. "+
 		"If its errors are honest the residuals are standard normal; coverage below the diagonal means that it is overconfident.",
 		func() chart.Figure { return validationFigure(e) })
-	s.figure("emulator-scores", "An error of 1 is no better than guessing the mean of the runs.", func() chart.Figure { return scoresFigure(of) })
+	caption := "An error of 1 is no better than guessing the mean of the runs."
+	if slices.ContainsFunc(e.Observables, func(o emulator.ObservableScore) bool { return math.IsNaN(o.NRMSE) }) {
+		caption += " A score that is undefined, like the error of a constant, has no dot."
+	}
+	s.figure("emulator-scores", caption, func() chart.Figure { return scoresFigure(of) })
 	worst := highest(len(e.Observables), 4, func(j int) float64 { return e.Observables[j].NRMSE })
 	s.figure("emulator-observables", "Predictions with their 90% intervals, in the observables' own units."+only(len(worst), len(e.Observables), "observables, those emulated worst"),
 		func() chart.Figure { return observablesFigure(e, worst) })
@@ -173,7 +179,7 @@ func (r *Report) samplingSection(all []*variable) *section {
 		return s
 	}
 	const shown = 20
-	c := newChains(r.posteriors[0], lists.Pick(all, highest(len(all), shown, func(i int) float64 { return -all[i].ESS })))
+	c := newChains(r.posteriors[0], lists.Pick(all, highest(len(all), shown, func(i int) float64 { return undefinedFirst(-all[i].ESS) })))
 	rest := only(len(c.variables), len(all), "parameters, those with the fewest effective draws") + only(maxChains, c.Chains, "chains")
 	s.add(&block{Facts: samplingFacts(r.Sampler)})
 	s.figure("traces", "Traces, thinned; of one walker a chain, unless the walkers are very short. The chains should overlap, with no drift."+rest, c.traces)

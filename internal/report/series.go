@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/emucal/emucal/internal/lists"
@@ -67,4 +68,12 @@ func only(shown, total int, which string) string {
 		return ""
 	}
 	return fmt.Sprintf(" Shown are %d of the %d %s.", shown, total, which)
+}
+
+// undefinedFirst is a score for [highest], which otherwise ranks NaN last.
+func undefinedFirst(score float64) float64 {
+	if math.IsNaN(score) {
+		return math.Inf(1)
+	}
+	return score
 }

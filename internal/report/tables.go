@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -46,8 +45,8 @@ func (r *Report) resultsTable(variables []*variable) *table {
 	t := &table{Caption: "Results", Header: []string{"Parameter", "Name", "Prior", "Median", "90% interval", "Mean ± sd", "ESS", "R-hat"}}
 	add := func(q calibrate.Summary, prior string) {
 		ess, rhat := "", ""
-		if q.ESS > 0 {
-			ess, rhat = fmt.Sprintf("%.0f", q.ESS), fmt.Sprintf("%.3f", q.Rhat)
+		if q.ESS != 0 {
+			ess, rhat = Sprintf("%.0f", q.ESS), Sprintf("%.3f", q.Rhat)
 		}
 		t.Rows = append(t.Rows, []string{labelOf(q), label.Literal(q.Name), label.Literal(prior), median(q), interval(q), moments(q), ess, rhat})
 	}
@@ -71,7 +70,7 @@ func pullsTable(all []observable) *table {
 	return &table{Caption: "The largest pulls", Header: []string{"Observable", "Data", "Prediction", "Pull"}, Rows: lists.Map(all[:shown], func(o observable) []string {
 		datum := calibrate.Summary{Mean: o.Value, SD: o.Sigma, Median: o.Value, Q05: o.Value - o.Sigma, Q95: o.Value + o.Sigma}
 		r := roundingOf(datum)
-		return []string{label.Literal(o.Name), moments(datum), r.scaled(r.digits(o.Posterior.Median)), chart.Minus(fmt.Sprintf("%+.1f", o.Pull))}
+		return []string{label.Literal(o.Name), moments(datum), r.scaled(r.digits(o.Posterior.Median)), chart.Minus(Sprintf("%+.1f", o.Pull))}
 	})}
 }
 
