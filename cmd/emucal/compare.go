@@ -58,7 +58,7 @@ A page and a figure with the posteriors overlaid are saved.`,
 			if err := a.print(c, report.ComparisonTables(c), c.Findings); err != nil {
 				return err
 			}
-			return saveFigures(cmd.ErrOrStderr(), cmp.Or(out, filepath.Join(all[0].Dir(), results.ComparisonFolder)), append(files, report.File{Name: "comparison.html", Content: page}))
+			return saveFigures(cmd.ErrOrStderr(), cmp.Or(out, filepath.Join(all[0].Dir(), results.ComparisonFolder)), append(files, report.File{Name: report.ComparisonPage, Content: page}))
 		},
 	})
 	flags := cmd.Flags()

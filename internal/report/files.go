@@ -26,7 +26,7 @@ type Export struct {
 	// Parameters are those of the posterior's figures and of the table, in this
 	// order. Empty means all.
 	Parameters []string
-	// Figures are names of files, without the extension. Empty means all.
+	// Figures are kinds of figure, or names of files without the extension. Empty means all.
 	Figures []string
 }
 
@@ -40,7 +40,11 @@ func (e Export) encode(f chart.Figure) ([]byte, error) {
 	return f.SVG(), nil
 }
 
+// ComparisonPage is the name under which the page of a comparison is saved.
+const ComparisonPage = "comparison.html"
+
 // FileNames matches the name of every file that the commands figures and compare save.
+// A later run removes them by it.
 var FileNames = regexp.MustCompile(`^(results\.tex|comparison\.html|(` +
 	`corner|marginals|curves|waves|waves-parameters|traces|ranks|autocorrelation|sobol-(total|first)|information|information-groups|` +
 	`closure-(coverage|ranks)(-\d+)?|(predictions|pulls|design|emulator-(validation|scores|observables))(-.+)?)\.(svg|pdf|png))$`)
@@ -60,11 +64,11 @@ func (r *Report) Files(ctx context.Context, e Export) ([]File, error) {
 	if e.Format == "png" && e.DPI < minDPI {
 		return nil, fault.Setting("--dpi", "%d is too low to read", e.DPI).WithFix("Use %d or more.", minDPI)
 	}
-	variables, err := choose("--parameters", newVariables(r.posteriors), e.Parameters, func(v *variable) string { return v.Name })
+	variables, err := choose("--parameters", newVariables(r.posteriors), e.Parameters, func(v *variable) []string { return []string{v.Name} })
 	if err != nil {
 		return nil, err
 	}
-	blocks, err := choose("--figures", figuresOf(r.sections(variables)), e.Figures, func(b *block) string { return b.Name })
+	blocks, err := choose("--figures", figuresOf(r.sections(variables)), e.Figures, func(b *block) []string { return []string{b.kind, b.Name} })
 	if err != nil {
 		return nil, err
 	}
@@ -96,23 +100,20 @@ func figuresOf(sections []*section) (figures []*block) {
 	return figures
 }
 
-// choose returns the wanted ones of all, each once, or all if none is named.
-func choose[T comparable](flag string, all []T, wanted []string, name func(T) string) ([]T, error) {
+// choose returns those of all that answer to a wanted name, each once, or all if none is wanted.
+func choose[T comparable](flag string, all []T, wanted []string, names func(T) []string) ([]T, error) {
 	if len(wanted) == 0 {
 		return all, nil
 	}
 	var chosen []T
-	names := lists.Map(all, name)
 	for _, want := range wanted {
-		i := slices.Index(names, strings.TrimSpace(want))
-		if i < 0 {
-			return nil, fault.Setting(flag, "these results have no %q", want).WithFix("Choose from %s.", strings.Join(names, ", "))
+		matches := slices.DeleteFunc(slices.Clone(all), func(one T) bool { return !slices.Contains(names(one), strings.TrimSpace(want)) })
+		if len(matches) == 0 {
+			return nil, fault.Setting(flag, "these results have no %q", want).WithFix("Choose from %s.", strings.Join(distinct(slices.Concat(lists.Map(all, names)...)), ", "))
 		}
-		if !slices.Contains(chosen, all[i]) {
-			chosen = append(chosen, all[i])
-		}
+		chosen = append(chosen, matches...)
 	}
-	return chosen, nil
+	return distinct(chosen), nil
 }
 
 // fileName is the i-th system's name if that is safe in a path, and else its number.

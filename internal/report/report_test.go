@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"runtime"
 	"slices"
@@ -284,5 +285,32 @@ func TestPlainTablesAreSetLikeThePage(t *testing.T) {
 	got := r.tableBlock(Table{Rows: [][]string{{"kappa2", "[-0.5, 1e-3]", "wide-prior"}}}).Table.Rows[0]
 	if want := []string{"κ_2", "[−0.5, 1e−3]", "wide-prior"}; !slices.Equal(got, want) {
 		t.Errorf("the row is %q, want %q", got, want)
+	}
+}
+
+func TestFileNamesMatchAllThatIsSaved(t *testing.T) {
+	r := withAnalyses(synthetic(7, 30, 20))
+	r.Closure.Suites = slices.Repeat(r.Closure.Suites, 2)
+	names, kinds := []string{ComparisonPage}, map[string]bool{}
+	for _, systems := range [][]string{{""}, {"pb-pb.5", "Au+Au 200"}} {
+		one := r.systems[0]
+		r.systems = lists.Map(systems, func(name string) system { one.Name = name; return one })
+		for _, b := range figuresOf(r.sections(newVariables(r.posteriors))) {
+			kinds[b.kind] = true
+			names = append(names, lists.Map(Formats, func(format string) string { return b.Name + "." + format })...)
+		}
+	}
+	for name := range files(t, r, Export{Format: "svg", Figures: []string{"curves"}}) {
+		names = append(names, name)
+	}
+	for _, name := range names {
+		if !FileNames.MatchString(name) || FileNames.MatchString("my-"+name) {
+			t.Errorf("%s is not told from a user's file", name)
+		}
+	}
+	// The source names every kind, so that a new one cannot escape this test.
+	source, err := os.ReadFile("sections.go")
+	if n := bytes.Count(source, []byte("s.figure(")) + 1; err != nil || n != len(kinds) {
+		t.Errorf("%d of %d kinds of figure were tried: %v", len(kinds), n, err)
 	}
 }

@@ -17,6 +17,7 @@ import (
 type section struct {
 	ID, Title string
 	Blocks    []*block
+	suffix    string // of the figures that are added next
 }
 
 // block is a figure, a table, or a list of facts or findings.
@@ -26,7 +27,8 @@ type block struct {
 	Table    *table
 	Findings []calibrate.Finding
 
-	Name    string // of the figure's file
+	kind    string // the figure's name in docs/report.md
+	Name    string // of its file: the kind, with a suffix where there are several
 	Caption string
 	build   func() chart.Figure
 	Picker  *picker // on the corner plot
@@ -34,8 +36,8 @@ type block struct {
 
 func (s *section) add(b *block) { s.Blocks = append(s.Blocks, b) }
 
-func (s *section) figure(name, caption string, build func() chart.Figure) {
-	s.add(&block{Name: name, Caption: caption, build: build})
+func (s *section) figure(kind, caption string, build func() chart.Figure) {
+	s.add(&block{kind: kind, Name: kind + s.suffix, Caption: caption, build: build})
 }
 
 // sections lists what the report has to show, in order. No figure is built yet.
@@ -67,7 +69,7 @@ func (r *Report) posteriorSection(all []*variable) *section {
 		return s
 	}
 	variables := lists.Pick(all, mostConstrained(all, maxVariables))
-	corner := &block{Name: "corner", Picker: newPicker(variables)}
+	corner := &block{kind: "corner", Name: "corner", Picker: newPicker(variables)}
 	corner.build = func() (f chart.Figure) {
 		f, corner.Picker.Layout = cornerFigure(r.posteriors, variables)
 		return f
@@ -89,14 +91,15 @@ func (r *Report) posteriorSection(all []*variable) *section {
 func (r *Report) perSystem(id, title string, fill func(*section, system)) *section {
 	s := &section{ID: id, Title: title}
 	for i, system := range r.systems {
-		var own section
-		if fill(&own, system); len(own.Blocks) > 0 && len(r.systems) > 1 {
-			own.Blocks[0].Heading = system.Name
-			for _, b := range own.Blocks {
-				b.Name += "-" + r.fileName(i)
-			}
+		if len(r.systems) == 1 {
+			fill(s, system)
+			continue
 		}
-		s.Blocks = append(s.Blocks, own.Blocks...)
+		first := len(s.Blocks)
+		s.suffix = "-" + r.fileName(i)
+		if fill(s, system); len(s.Blocks) > first {
+			s.Blocks[first].Heading = system.Name
+		}
 	}
 	return s
 }
@@ -227,17 +230,17 @@ func (r *Report) closureSection() *section {
 		return s
 	}
 	for i, c := range r.Closure.Suites {
-		labels, suffix := r.labels(c.Parameters), ""
+		labels := r.labels(c.Parameters)
 		if i > 0 {
-			suffix = fmt.Sprint("-", i+1)
+			s.suffix = fmt.Sprint("-", i+1)
 		}
 		scores := r.tableBlock(ClosureTable(c))
 		scores.Heading = scores.Table.Caption
 		scores.Table.Caption = "Intervals that held the truth; bias and scatter in posterior widths"
 		s.add(scores)
-		s.figure("closure-coverage"+suffix, "How often a central interval held the true value, in calibrations to simulated data. Below the diagonal, intervals are too narrow.",
+		s.figure("closure-coverage", "How often a central interval held the true value, in calibrations to simulated data. Below the diagonal, intervals are too narrow.",
 			func() chart.Figure { return closureCoverageFigure(c, labels) })
-		s.figure("closure-ranks"+suffix, "Ranks of the true values within their posteriors. A U shape means posteriors that are too narrow, a hump too wide, a slope biased.",
+		s.figure("closure-ranks", "Ranks of the true values within their posteriors. A U shape means posteriors that are too narrow, a hump too wide, a slope biased.",
 			func() chart.Figure { return closureRanksFigure(c, labels) })
 	}
 	return s

@@ -77,3 +77,13 @@ func undefinedFirst(score float64) float64 {
 	}
 	return score
 }
+
+// distinct keeps the first of equal elements, in place.
+func distinct[T comparable](all []T) []T {
+	seen := map[T]bool{}
+	return slices.DeleteFunc(all, func(one T) bool {
+		again := seen[one]
+		seen[one] = true
+		return again
+	})
+}
