@@ -144,9 +144,9 @@ func printQuantities(w io.Writer, heading string, quantities []calibrate.Summary
 	rows := [][]string{{heading, "median", "5%", "95%", "mean", "sd", "MCSE", "ESS", "R-hat", "τ"}}
 	var split []string
 	for _, q := range quantities {
-		show := report.Precise(q.Median, q.SD)
+		show := report.Precise(q.Q05, q.Q95, q.SD)
 		rows = append(rows, []string{
-			q.Name, show(q.Median), show(q.Q05), show(q.Q95), show(q.Mean), show(q.SD), report.Precise(0, q.SD/10)(q.MCSE),
+			q.Name, show(q.Median), show(q.Q05), show(q.Q95), show(q.Mean), show(q.SD), report.Precise(0, 0, q.SD/10)(q.MCSE),
 			report.Sprintf("%.0f", q.ESS), report.Sprintf("%.3f", q.Rhat), report.Sprintf("%.1f", q.Tau),
 		})
 		if len(q.Regions) > 1 {
@@ -169,11 +169,12 @@ func printCurve(w io.Writer, c calibrate.Curve) {
 	const mostShown = 5
 	shown := min(mostShown, len(c.X))
 	rows := [][]string{{c.Name + " at " + c.Variable, "median", "5%", "95%", "prior 5%", "prior 95%"}}
+	precise := func(b calibrate.Band) func(float64) string { return report.Precise(b.Q05, b.Q95, (b.Q95-b.Q05)/3) }
 	for k := range shown {
 		i := k * (len(c.X) - 1) / max(1, shown-1)
 		band, prior := c.Posterior[i], c.Prior[i]
-		show := report.Precise(band.Median, (band.Q95-band.Q05)/3)
-		rows = append(rows, []string{fmt.Sprintf("%.4g", c.X[i]), show(band.Median), show(band.Q05), show(band.Q95), show(prior.Q05), show(prior.Q95)})
+		show, showPrior := precise(band), precise(prior)
+		rows = append(rows, []string{fmt.Sprintf("%.4g", c.X[i]), show(band.Median), show(band.Q05), show(band.Q95), showPrior(prior.Q05), showPrior(prior.Q95)})
 	}
 	fmt.Fprintln(w)
 	printTable(w, rows)

@@ -77,7 +77,7 @@ func FitTables(b *results.BestFit) []Table {
 		Header:  append([]string{"parameter"}, fit.Methods[:]...),
 	}
 	for _, e := range b.Parameters {
-		show := Precise(e.Value, (e.Profile.High-e.Profile.Low)/3)
+		show := Precise(e.Profile.Low, e.Profile.High, (e.Profile.High-e.Profile.Low)/3)
 		row, covered := []string{e.Name, show(e.Value), absent}, []string{e.Name, absent, absent, absent}
 		if e.OnBound {
 			row[2] = "at bound"
@@ -122,7 +122,7 @@ func ComparisonTables(c *results.Comparison) []Table {
 		Caption: "Averages over the models, weighted by their evidence",
 		Header:  []string{"quantity", "median", "5%", "95%", "mean", "sd"},
 		Rows: lists.Map(c.Averages, func(a compare.Average) []string {
-			return append([]string{a.Name}, lists.Map([]float64{a.Median, a.Q05, a.Q95, a.Mean, a.SD}, Precise(a.Median, a.SD))...)
+			return append([]string{a.Name}, lists.Map([]float64{a.Median, a.Q05, a.Q95, a.Mean, a.SD}, Precise(a.Q05, a.Q95, a.SD))...)
 		}),
 	}}
 	return slices.DeleteFunc(tables, func(t Table) bool { return len(t.Rows) == 0 })

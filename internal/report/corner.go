@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"image/color"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 
@@ -39,6 +40,9 @@ func (l cornerLayout) origin(row, column int) vg.Point {
 func cornerFigure(posteriors []posterior, variables []*variable) (chart.Figure, cornerLayout) {
 	n := len(variables)
 	layout := newCornerLayout(n)
+	if slices.ContainsFunc(variables, func(v *variable) bool { return spansDecades(v.Q05, v.Q95) }) {
+		layout.Top += 24 // its estimate takes up to three lines
+	}
 	var figure chart.Figure
 	add := func(tag string, at vg.Point, build func() *chart.Panel) {
 		figure.Parts = append(figure.Parts, chart.Part{Tag: tag, At: at, Draw: chart.In(layout.Cell, layout.Cell, func() chart.Drawer { return build() })})

@@ -171,7 +171,7 @@ func marginalLegend(posteriors []posterior) chart.Legend {
 }
 
 func marginalsFigure(posteriors []posterior, variables []*variable) chart.Figure {
-	grid := chart.Grid{Columns: 5, Width: 140, Height: 78, Left: 14, Bottom: 44, Top: 20, Legend: marginalLegend(posteriors)}
+	grid := chart.Grid{Columns: 5, Width: 140, Height: 78, Left: 14, Bottom: 44, Top: 28, Legend: marginalLegend(posteriors)}
 	return grid.Figure(len(variables), func(i int) chart.Drawer {
 		panel := variables[i].marginal()
 		if len(posteriors) == 1 {

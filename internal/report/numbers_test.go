@@ -2,7 +2,9 @@ package report
 
 import (
 	"math"
+	"math/rand/v2"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -12,11 +14,14 @@ import (
 
 func TestEstimatesAreRoundedToTheirErrors(t *testing.T) {
 	for want, q := range map[string]calibrate.Summary{
-		"91.1876+0.0021−0.0021": {Median: 91.18763, Q05: 91.18553, Q95: 91.18973},
-		"0.00+0.26−0.26":        {Median: -0.001, Q05: -0.26, Q95: 0.26},
-		"2.10+0.15−0.20×10−6":   {Median: 2.1e-6, Q05: 1.9e-6, Q95: 2.25e-6},
-		"3.000+0.000−0.000":     {Median: 3, Q05: 3, Q95: 3},
-		"0+0−0":                 {},
+		"91.1876+0.0021−0.0021":       {Median: 91.18763, Q05: 91.18553, Q95: 91.18973},
+		"0.00+0.26−0.26":              {Median: -0.001, Q05: -0.26, Q95: 0.26},
+		"2.10+0.15−0.20×10−6":         {Median: 2.1e-6, Q05: 1.9e-6, Q95: 2.25e-6},
+		"3.000+0.000−0.000":           {Median: 3, Q05: 3, Q95: 3},
+		"4.2×10−6 [1.8×10−8, 0.0010]": {Median: 4.2e-6, Q05: 1.8e-8, Q95: 9.99e-4},
+		"−30 [−2.5×106, −0.12]":       {Median: -30, Q05: -2.5e6, Q95: -0.12},
+		"0.130+0.130−0.127":           {Median: 0.13, Q05: 0.003, Q95: 0.26},
+		"0+0−0":                       {},
 	} {
 		if got := label.Text(estimate(q)); got != want {
 			t.Errorf("%+v is %s, want %s", q, got, want)
@@ -44,8 +49,23 @@ func TestUndefinedFiguresAreCalledSo(t *testing.T) {
 		t.Errorf("a chain that never moved has the row %q", row)
 	}
 	for _, spread := range []float64{0, 1, 1e-20, math.NaN(), math.Inf(1)} {
-		if got := Precise(0, spread)(math.NaN()); got != undefined {
+		if got := Precise(0, 0, spread)(math.NaN()); got != undefined {
 			t.Errorf("with the spread %v, NaN is %q", spread, got)
+		}
+	}
+}
+
+func TestNoEndOfAnIntervalIsRoundedToZero(t *testing.T) {
+	src := rand.New(rand.NewPCG(4, 4))
+	for range 2000 {
+		low := math.Pow(10, 40*src.Float64()-20)
+		high := low * math.Pow(10, 0.01+6*src.Float64()*src.Float64())
+		q := calibrate.Summary{Q05: low, Median: low + src.Float64()*(high-low), Q95: high, SD: high * math.Pow(10, 4*src.Float64()-1)}
+		r := roundingOf(q)
+		for _, text := range []string{Precise(low, high, q.SD)(low), strings.NewReplacer("×10^{", "e", "}", "").Replace(r.scaled(r.digits(low)))} {
+			if got, err := strconv.ParseFloat(text, 64); err != nil || math.Abs(got/low-1) > 0.5 {
+				t.Fatalf("%g to %g starts at %s", low, high, text)
+			}
 		}
 	}
 }

@@ -76,7 +76,7 @@ func (r *Report) posteriorSection(all []*variable) *section {
 	}
 	corner.Caption = "Posterior densities, corrected at the edges of the ranges. An axis spans the parameter's range unless the posterior fills only a small part of it."
 	if len(r.posteriors) == 1 {
-		corner.Caption += " Above each density stand the median and the distances to the ends of the central 90% interval."
+		corner.Caption += " Above each density stand the median and the central 90% interval."
 	}
 	corner.Caption += only(len(variables), len(all), "parameters, those that the data constrain most")
 	s.add(corner)

@@ -98,7 +98,7 @@ func (r *Report) latex(variables []*variable) []byte {
 		}
 	}
 	lines := []string{
-		"% Posterior medians, with the distances to the ends of the central 90% intervals.",
+		"% Posterior medians, with their central 90% intervals.",
 		`{\renewcommand{\arraystretch}{1.3}`,
 		`\begin{tabular}{l` + strings.Repeat("c", len(header)-1) + "}",
 		`\hline`, strings.Join(header, " & ") + ` \\`, `\hline`,

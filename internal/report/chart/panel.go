@@ -31,7 +31,7 @@ var axisLine = draw.LineStyle{Color: Grey, Width: 0.6}
 // Panel is one pair of axes with marks.
 type Panel struct {
 	Title string
-	// Subtitle is one line between the title and the data.
+	// Subtitle stands between the title and the data.
 	Subtitle string
 	X, Y     Axis
 	Marks    []Mark
@@ -70,9 +70,10 @@ func (p *Panel) Draw(area draw.Canvas) {
 	plt.Draw(outer)
 
 	above := vg.Point{X: area.Center().X, Y: area.Max.Y + 5.5}
-	for lines, title := range []string{p.Subtitle, p.Title} { // one line for the subtitle, two for the title
+	for i, title := range []string{p.Subtitle, p.Title} {
 		if title != "" {
-			title, style := fit(title, size.X+2, LabelSize, lines+1, text.Style{XAlign: draw.XCenter})
+			lines := 3 - i // a median and the ends of its interval may need one each
+			title, style := fit(title, size.X+2, LabelSize, lines, text.Style{XAlign: draw.XCenter})
 			area.FillText(style, above, title)
 			above.Y += style.Height(title) + 2
 		}
