@@ -27,6 +27,7 @@ type observable = calibrate.ObservableFit
 type group struct {
 	name, note  string
 	observables []observable
+	curve       bool // each observable has its own x
 }
 
 // groupsOf lists the groups in the order in which the data first name them.
@@ -39,12 +40,31 @@ func groupsOf(f *calibrate.Fit) []group {
 		}
 		all[index[o.Group]].observables = append(all[index[o.Group]].observables, o)
 	}
+	for i, g := range all {
+		n := len(g.observables)
+		all[i].curve = n > 1 && len(slices.Compact(sortedFinite(lists.Map(g.observables, xOf)))) == n
+	}
 	for _, g := range f.Groups {
 		if i, ok := index[g.Name]; ok {
 			all[i].note = Sprintf("χ² = %.1f, p = %.2g", g.Chi2, g.P)
 		}
 	}
 	return all
+}
+
+// inNamedParts divides each group that is no curve evenly, until a panel has room for every name.
+func inNamedParts(groups []group) (parts []group) {
+	for _, g := range groups {
+		all, n := g.observables, (len(g.observables)+maxNamedSlots-1)/maxNamedSlots
+		if g.curve || len(all) > maxGroupPoints {
+			n = 1
+		}
+		for k := range n {
+			g.observables = all[k*len(all)/n : (k+1)*len(all)/n]
+			parts = append(parts, g)
+		}
+	}
+	return parts
 }
 
 // worstGroups keeps the groups with the largest pulls, if there are too many to draw.
@@ -76,30 +96,32 @@ func predictionsFigure(groups []group, observables int) chart.Figure {
 		grid.Width = 210
 	}
 	grid.Legend = append(chart.Legend{chart.Explain("data", points(nil, nil, nil, nil, chart.Ink)...)}, bandLegend(true)...)
+	var axes []chart.Axis
 	for _, g := range groups {
-		if !g.continuous() {
-			names := lists.Map(g.observables[:min(len(g.observables), maxNamedSlots)], nameOf)
-			grid.Bottom = max(grid.Bottom, 36, chart.Categories(lists.Map(names, label.Literal)).Depth(grid.Width))
-			grid.Left = max(grid.Left, grid.Bottom-20)
+		if n := len(g.observables); !g.curve && n <= maxNamedSlots {
+			axes = append(axes, chart.Categories(lists.Map(lists.Map(g.observables, nameOf), label.Literal)))
+			grid.Width = max(grid.Width, chart.NamePitch*vg.Length(n))
+		} else if !g.curve {
+			grid.Bottom = 36
 		}
 	}
+	for _, axis := range axes {
+		grid.Bottom = max(grid.Bottom, 36, axis.Depth(grid.Width))
+		grid.Left = max(grid.Left, grid.Bottom-20)
+	}
+	grid.Columns = min(grid.Columns, int(700/grid.Width))
 	return grid.Figure(len(groups), func(i int) chart.Drawer { return groups[i].panels() })
 }
 
-// continuous reports whether the group can be drawn as a curve over x.
-func (g group) continuous() bool {
-	return len(g.observables) > 1 && len(slices.Compact(sortedFinite(lists.Map(g.observables, xOf)))) == len(g.observables)
-}
-
 func (g group) panels() chart.Stack {
-	continuous, all, places := g.continuous(), slices.Clone(g.observables), spaced(len(g.observables), maxGroupPoints)
-	if continuous {
+	all, places := slices.Clone(g.observables), spaced(len(g.observables), maxGroupPoints)
+	if g.curve {
 		lists.SortBy(all, xOf)
 	}
 	main := &chart.Panel{Title: label.Literal(g.name), Subtitle: label.Literal(g.note)}
 	shown := lists.Pick(all, places)
 	x, bands := lists.Map(shown, xOf), ribbons
-	if continuous {
+	if g.curve {
 		main.X = chart.Axis{Log: geometric(x)}.Covering(x)
 	} else {
 		x, main.X = slots(lists.Map(shown, nameOf), places)

@@ -2,11 +2,14 @@ package report
 
 import (
 	"cmp"
+	"math"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/pipeline/results"
 	"github.com/emucal/emucal/pipeline/workflow"
 )
@@ -31,7 +34,8 @@ type posterior struct {
 	parameters []parameter
 }
 
-// system is one simulator with as many of its results as there are. Its Fit has its observables.
+// system is one simulator with as many of its results as there are. Its Fit has its observables,
+// whose X is NaN where the data give none.
 type system struct {
 	results.SystemSummary
 	declared   *workflow.System
@@ -84,11 +88,24 @@ func (r *Report) readPosterior(f *results.Folder, name string) error {
 func (s *system) read(f *results.Folder) error {
 	var errFit, errValidation, errDesign error
 	if s.Fit != nil {
-		s.Fit.Observables, errFit = results.Read(f, results.PredictiveFile.Of(s.Name))
+		s.Fit.Observables, errFit = readObservables(f, s.Name)
 	}
 	if s.Emulator != nil {
 		s.validation, errValidation = f.Validation(s.declared)
 		s.design, errDesign = f.Design(s.declared)
 	}
 	return cmp.Or(errFit, errValidation, errDesign)
+}
+
+func readObservables(f *results.Folder, system string) ([]observable, error) {
+	all, errFits := results.Read(f, results.PredictiveFile.Of(system))
+	data, err := results.Read(f, results.DataFile.Of(system))
+	row := lists.Places(data.Observables)
+	for i, o := range all {
+		// The predictions' file has the place in the group for a missing x.
+		if data.X == nil || !numeric.Finite(data.X[row[o.Name]]) {
+			all[i].X = math.NaN()
+		}
+	}
+	return all, cmp.Or(errFits, err)
 }

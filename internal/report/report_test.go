@@ -314,3 +314,15 @@ func TestFileNamesMatchAllThatIsSaved(t *testing.T) {
 		t.Errorf("%d of %d kinds of figure were tried: %v", len(kinds), n, err)
 	}
 }
+
+func TestDataWithoutXAreAllNamed(t *testing.T) {
+	for _, c := range [][2]int{{2, 2}, {24, 24}, {25, 25}, {110, 110}, {120, 20}} {
+		r := withoutX(synthetic(1, c[0], 20), c[1])
+		shown := texts(t, files(t, r, Export{Format: "svg", Figures: []string{"predictions"}})["predictions.svg"])
+		for _, o := range r.systems[0].Fit.Observables {
+			if !slices.Contains(shown, o.Name) {
+				t.Fatalf("of %d observables in groups of %d, %s has no name", c[0], c[1], o.Name)
+			}
+		}
+	}
+}

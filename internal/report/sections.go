@@ -108,11 +108,11 @@ func dataBlocks(s *section, of system) {
 	if of.Fit == nil {
 		return
 	}
-	observables, all := of.Fit.Observables, groupsOf(of.Fit)
+	observables, all := of.Fit.Observables, inNamedParts(groupsOf(of.Fit))
 	groups := worstGroups(all)
 	caption := "The data, with errors of one standard deviation, against the predictions. A pull is the data minus the posterior prediction, " +
 		"over the total standard deviation; those beyond 3 are marked. Correlated errors move neighbouring pulls together." +
-		only(len(groups), len(all), "groups, those with the largest pulls")
+		only(len(groups), len(all), "panels, those with the largest pulls")
 	if slices.ContainsFunc(groups, func(g group) bool { return len(g.observables) > maxGroupPoints }) {
 		caption += fmt.Sprintf(" Large groups are thinned to %d points.", maxGroupPoints)
 	}

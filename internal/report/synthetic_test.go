@@ -138,3 +138,12 @@ func withAnalyses(r *Report) *Report {
 	s.declared.Design = &workflow.Design{Points: []int{12, s.design.RawMatrix().Rows - 12}}
 	return r
 }
+
+// withoutX leaves the data in groups of the given size, with names alone.
+func withoutX(r *Report, perGroup int) *Report {
+	for i := range r.systems[0].Fit.Observables {
+		o := &r.systems[0].Fit.Observables[i]
+		o.Name, o.Group, o.X = fmt.Sprint("yield", i), fmt.Sprint("set", i/perGroup), math.NaN()
+	}
+	return r
+}

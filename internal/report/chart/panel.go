@@ -18,8 +18,8 @@ const (
 	tickSize  = 8.5
 	// nameWidth is the room for one name on an axis of categories.
 	nameWidth = 140
-	// namePitch is the least distance between two names.
-	namePitch = 13
+	// NamePitch is the least distance between two names.
+	NamePitch = 13
 	// usualNumber is the room kept for numbers on crowded axes.
 	usualNumber = 20
 	// roomy is the length from which a crowded axis is set like any other.
@@ -131,7 +131,7 @@ func (a Axis) configure(axis *plot.Axis, length vg.Length, horizontal bool) {
 		switch {
 		case a.Show == TicksOnly && t.Label != "":
 			ticks[i].Label = "{}" // nothing to see, yet a major tick
-		case a.Names != nil && i%int(math.Ceil(float64(namePitch*vg.Length(len(ticks))/length))) != 0:
+		case a.Names != nil && i%int(math.Ceil(float64(NamePitch*vg.Length(len(ticks))/length))) != 0:
 			ticks[i].Label = "" // where not every slot can be named, some are
 		case a.Names != nil:
 			// One size must serve all names, so shrinking is of no help.
