@@ -44,8 +44,13 @@ func cornerFigure(posteriors []posterior, variables []*variable) (chart.Figure, 
 		layout.Top += 24 // its estimate takes up to three lines
 	}
 	var figure chart.Figure
+	labels := lists.Map(variables, func(v *variable) string { return v.axis.Label })
 	add := func(tag string, at vg.Point, build func() *chart.Panel) {
-		figure.Parts = append(figure.Parts, chart.Part{Tag: tag, At: at, Draw: chart.In(layout.Cell, layout.Cell, func() chart.Drawer { return build() })})
+		figure.Parts = append(figure.Parts, chart.Part{Tag: tag, At: at, Draw: chart.In(layout.Cell, layout.Cell, func() chart.Drawer {
+			panel := build()
+			panel.Peers = labels
+			return panel
+		})})
 	}
 	crowded := func(v *variable) chart.Axis {
 		axis := v.axis

@@ -326,3 +326,34 @@ func TestDataWithoutXAreAllNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestLongNamesStayDistinctInEveryFigure(t *testing.T) {
+	long := func(i int) string {
+		return fmt.Sprint(strings.Repeat("transverse", 4), 7000+i, strings.Repeat("momentum", 5))
+	}
+	r := synthetic(7, 32, 20)
+	for i := range 7 {
+		r.posteriors[0].parameters[i].Label, r.systems[0].declared.Parameters[i].Label, r.Parameters[i].Label = long(i), long(i), long(i)
+	}
+	for i := range 32 {
+		r.systems[0].Fit.Observables[i].Group, r.systems[0].validation.Observables[i].Name = long(i/4), long(i)
+	}
+	overlay := &Report{posteriors: generate(3, func(i int) posterior {
+		p := syntheticPosterior(1, 400, 1)
+		p.name = long(i)
+		return p
+	})}
+	all := files(t, withAnalyses(r), Export{Format: "svg"})
+	all["legend"] = files(t, overlay, Export{Format: "svg"})["corner.svg"]
+	for want, names := range map[int][]string{
+		3: {"legend"}, 4: {"emulator-observables.svg"}, 8: {"predictions.svg"},
+		7: {"corner.svg", "marginals.svg", "traces.svg", "design.svg", "closure-ranks.svg", "waves-parameters.svg", "information.svg"},
+	} {
+		for _, name := range names {
+			shortened := distinct(slices.DeleteFunc(texts(t, all[name]), func(text string) bool { return !strings.Contains(text, "…") }))
+			if len(shortened) < want {
+				t.Errorf("%s has %d names, shown as %q", name, want, shortened)
+			}
+		}
+	}
+}

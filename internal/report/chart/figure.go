@@ -3,8 +3,13 @@
 package chart
 
 import (
+	"slices"
+
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/parallel"
 )
 
 // Figure is a picture made of parts that can be drawn independently.
@@ -23,7 +28,10 @@ type Part struct {
 }
 
 // Drawer fills a data area, and puts its axes and title around it.
-type Drawer interface{ Draw(area draw.Canvas) }
+type Drawer interface {
+	Draw(area draw.Canvas)
+	panels() []*Panel
+}
 
 // In returns the drawing of a data area of the given size, whose bottom left
 // corner is the part's origin. It is built when it is drawn, in parallel with others.
@@ -52,16 +60,35 @@ func (g Grid) Figure(n int, panel func(i int) Drawer) Figure {
 		f.Width = max(f.Width, g.Left+g.Legend.width())
 		f.Parts = append(f.Parts, Part{At: vg.Point{X: g.Left, Y: 2}, Draw: g.Legend.drawRow})
 	}
+	drawers := make([]Drawer, n)
+	parallel.Each(n, func(i int) { drawers[i] = panel(i) })
+	introduce(drawers)
 	for i := range n {
 		at := vg.Point{X: vg.Length(i%columns)*pitch.X + g.Left, Y: f.Height + vg.Length(i/columns)*pitch.Y + g.Top + g.Height}
-		f.Parts = append(f.Parts, Part{At: at, Draw: In(g.Width, g.Height, func() Drawer { return panel(i) })})
+		f.Parts = append(f.Parts, Part{At: at, Draw: In(g.Width, g.Height, func() Drawer { return drawers[i] })})
 	}
 	f.Height += vg.Length(rows) * pitch.Y
 	return f
 }
 
+// introduce makes the panels each other's peers.
+func introduce(drawers []Drawer) {
+	panels := slices.Concat(lists.Map(drawers, Drawer.panels)...)
+	var peers []string
+	for _, p := range panels {
+		peers = append(append(peers, p.Title, p.X.Label, p.Y.Label), p.X.Names...)
+	}
+	slices.Sort(peers)
+	peers = slices.Compact(peers)
+	for _, p := range panels {
+		p.Peers = peers
+	}
+}
+
 // Stack is a panel above a low strip that shares its horizontal axis.
 type Stack struct{ Main, Strip *Panel }
+
+func (s Stack) panels() []*Panel { return []*Panel{s.Main, s.Strip} }
 
 // Draw implements [Drawer].
 func (s Stack) Draw(area draw.Canvas) {

@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/label"
 )
 
@@ -25,8 +26,8 @@ const (
 )
 
 // draw sets the key with its top left corner at the point, and returns its width.
-func (k Key) draw(c vg.Canvas, at vg.Point) vg.Length {
-	text, size := label.Fit(k.Label, longestKey, LabelSize, 1)
+func (l Legend) draw(k Key, c vg.Canvas, at vg.Point) vg.Length {
+	text, size := label.Fit(k.Label, longestKey, LabelSize, 1, lists.Map(l, func(k Key) string { return k.Label })...)
 	style := label.Style(size, Ink)
 	if c != nil {
 		icon := draw.Canvas{Canvas: c, Rectangle: vg.Rectangle{Min: at.Add(vg.Point{Y: -11}), Max: at.Add(vg.Point{X: keyWidth, Y: -2})}}
@@ -40,7 +41,7 @@ func (k Key) draw(c vg.Canvas, at vg.Point) vg.Length {
 
 func (l Legend) width() (width vg.Length) {
 	for _, key := range l {
-		width += key.draw(nil, vg.Point{})
+		width += l.draw(key, nil, vg.Point{})
 	}
 	return width
 }
@@ -48,18 +49,18 @@ func (l Legend) width() (width vg.Length) {
 func (l Legend) drawRow(c vg.Canvas) {
 	var at vg.Point
 	for _, key := range l {
-		at.X += key.draw(c, at)
+		at.X += l.draw(key, c, at)
 	}
 }
 
 // Column returns the keys below each other, from the part's origin down, and their width.
 func (l Legend) Column() (drawing func(vg.Canvas), width vg.Length) {
 	for _, key := range l {
-		width = max(width, key.draw(nil, vg.Point{}))
+		width = max(width, l.draw(key, nil, vg.Point{}))
 	}
 	return func(c vg.Canvas) {
 		for i, key := range l {
-			key.draw(c, vg.Point{Y: -legendPitch * vg.Length(i)})
+			l.draw(key, c, vg.Point{Y: -legendPitch * vg.Length(i)})
 		}
 	}, width
 }

@@ -36,6 +36,9 @@ type Panel struct {
 	X, Y     Axis
 	Marks    []Mark
 	Boxed    bool // framed on all four sides, with ticks inside
+	// Peers are the figure's titles, axis labels and names, which must stay distinct when
+	// they are shortened. A [Grid] fills them in.
+	Peers []string
 }
 
 // Add puts marks on top of those already there, and returns p.
@@ -56,8 +59,8 @@ func (p *Panel) Draw(area draw.Canvas) {
 	if p.Boxed {
 		plt.Add(box{p.X.ticks(p.X.capacity(size.X, true)), p.Y.ticks(p.Y.capacity(size.Y, false))})
 	}
-	p.X.configure(&plt.X, size.X, true)
-	p.Y.configure(&plt.Y, size.Y, false)
+	p.X.configure(&plt.X, size.X, true, p.Peers)
+	p.Y.configure(&plt.Y, size.Y, false, p.Peers)
 
 	// The library fits the axes inside the canvas that it is given. Grow that until
 	// the data area is the one asked for, so that neighbouring panels line up.
@@ -73,19 +76,21 @@ func (p *Panel) Draw(area draw.Canvas) {
 	for i, title := range []string{p.Subtitle, p.Title} {
 		if title != "" {
 			lines := 3 - i // a median and the ends of its interval may need one each
-			title, style := fit(title, size.X+2, LabelSize, lines, text.Style{XAlign: draw.XCenter})
+			title, style := fit(title, size.X+2, LabelSize, lines, text.Style{XAlign: draw.XCenter}, p.Peers)
 			area.FillText(style, above, title)
 			above.Y += style.Height(title) + 2
 		}
 	}
 }
 
+func (p *Panel) panels() []*Panel { return []*Panel{p} }
+
 // unpadded hides a plotter's extent, for which the library would move the axes.
 type unpadded struct{ plot.Plotter }
 
 // fit returns a label that fits the width, and its style.
-func fit(s string, width, size vg.Length, lines int, like text.Style) (string, text.Style) {
-	s, size = label.Fit(s, width, size, lines)
+func fit(s string, width, size vg.Length, lines int, like text.Style, peers []string) (string, text.Style) {
+	s, size = label.Fit(s, width, size, lines, peers...)
 	return s, styled(size, like)
 }
 
@@ -112,10 +117,10 @@ func (a Axis) capacity(length vg.Length, horizontal bool) int {
 	return max(3, int(length/17))
 }
 
-func (a Axis) configure(axis *plot.Axis, length vg.Length, horizontal bool) {
+func (a Axis) configure(axis *plot.Axis, length vg.Length, horizontal bool, peers []string) {
 	axis.Min, axis.Max, axis.Padding = 0, 1, 0
 	axis.LineStyle, axis.Tick.LineStyle, axis.Tick.Length = axisLine, axisLine, 3
-	axis.Label.Text, axis.Label.TextStyle = fit(a.Label, max(length, 44), LabelSize, 3, axis.Label.TextStyle)
+	axis.Label.Text, axis.Label.TextStyle = fit(a.Label, max(length, 44), LabelSize, 3, axis.Label.TextStyle, peers)
 	axis.Label.Padding = 2
 	axis.Tick.Label = styled(tickSize, axis.Tick.Label)
 	if a.Crowded {
@@ -135,7 +140,7 @@ func (a Axis) configure(axis *plot.Axis, length vg.Length, horizontal bool) {
 			ticks[i].Label = "" // where not every slot can be named, some are
 		case a.Names != nil:
 			// One size must serve all names, so shrinking is of no help.
-			ticks[i].Label = label.Shorten(t.Label, nameWidth/tickSize)
+			ticks[i].Label = label.Shorten(t.Label, nameWidth/tickSize, slices.Concat(peers, a.Names)...)
 		}
 		widest = max(widest, axis.Tick.Label.Width(ticks[i].Label))
 	}

@@ -10,9 +10,9 @@ import (
 const smallest = 0.72
 
 // Fit makes a label no wider than width: it breaks it into at most the given
-// number of lines, then shrinks it, and at last cuts out its middle. It returns
-// the label and the size at which to set it.
-func Fit(label string, width, size vg.Length, lines int) (string, vg.Length) {
+// number of lines, then shrinks it, and at last shortens it, keeping it apart
+// from its peers. It returns the label and the size at which to set it.
+func Fit(label string, width, size vg.Length, lines int, peers ...string) (string, vg.Length) {
 	const unnoticed = 0.88 // shrinking this far looks better than a second line
 	if _, ems := layout(label); ems*size*unnoticed <= width {
 		return label, min(size, width/ems)
@@ -23,24 +23,7 @@ func Fit(label string, width, size vg.Length, lines int) (string, vg.Length) {
 			return strings.Join(wrapped, "\n"), size * scale
 		}
 	}
-	return Shorten(label, width/(size*smallest)), size * smallest
-}
-
-// Shorten cuts out the middle of a label that is wider than the given ems.
-func Shorten(label string, ems vg.Length) string {
-	if _, width := layout(label); width <= ems {
-		return label
-	}
-	plain := []rune(Text(label))
-	cut := "…"
-	for keep := 1; 2*keep < len(plain); keep++ {
-		longer := Literal(string(plain[:keep]) + "…" + string(plain[len(plain)-keep:]))
-		if _, width := layout(longer); width > ems {
-			break
-		}
-		cut = longer
-	}
-	return cut
+	return Shorten(label, width/(size*smallest), peers...), size * smallest
 }
 
 // words cuts a label after the blanks and literal underscores that lie outside
