@@ -55,12 +55,6 @@ func newPicker(variables []*variable) *picker {
 	return p
 }
 
-var verdicts = map[check.Level]string{
-	check.Pass: "Every check passed.",
-	check.Warn: "The result stands, with warnings. Read them before you quote it.",
-	check.Fail: "A check failed. Do not use this result as it is.",
-}
-
 // HTML returns the page. It loads nothing, and its content security policy lets
 // no script run but its own.
 func (r *Report) HTML() ([]byte, error) {
@@ -80,7 +74,7 @@ func (r *Report) HTML() ([]byte, error) {
 
 	var page bytes.Buffer
 	err := pageTemplate().Execute(&page, map[string]any{
-		"Title": r.title, "Verdict": r.Verdict, "Meaning": verdicts[r.Verdict], "Findings": findings, "Headline": r.headline(),
+		"Title": r.title, "Banner": r.banner(findings), "Findings": findings, "Headline": r.headline(),
 		"Provenance": r.provenance(), "Checksums": r.checksums, "Workflow": redact(r.workflow),
 		"Sections":   sections,
 		"Pictures":   pictures,

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/report/chart"
@@ -27,6 +28,7 @@ type observable = calibrate.ObservableFit
 type group struct {
 	name, note  string
 	observables []observable
+	misfit      check.Level
 	curve       bool // each observable has its own x
 }
 
@@ -46,7 +48,7 @@ func groupsOf(f *calibrate.Fit) []group {
 	}
 	for _, g := range f.Groups {
 		if i, ok := index[g.Name]; ok {
-			all[i].note = Sprintf("χ² = %.1f, p = %.2g", g.Chi2, g.P)
+			all[i].note, all[i].misfit = Sprintf("χ² = %.1f, p = %.2g", g.Chi2, g.P), misfit(g.ChiSquare, len(f.Groups))
 		}
 	}
 	return all
@@ -89,7 +91,7 @@ func points(x, values, low, high []float64, c color.Color) []chart.Mark {
 }
 
 func predictionsFigure(groups []group, observables int) chart.Figure {
-	grid := chart.Grid{Columns: 4, Width: 148, Height: 150, Left: 52, Bottom: 26, Top: 42}
+	grid := chart.Grid{Columns: 4, Width: 148, Height: 150, Left: 52, Bottom: 26, Top: 48}
 	if n := len(groups); n <= 3 {
 		grid.Width, grid.Height = min(360+2*vg.Length(observables), 700/vg.Length(n)), 220
 	} else if n == 5 || n == 6 { // in rows of three
@@ -119,6 +121,13 @@ func (g group) panels() chart.Stack {
 		lists.SortBy(all, xOf)
 	}
 	main := &chart.Panel{Title: label.Literal(g.name), Subtitle: label.Literal(g.note)}
+	switch g.misfit {
+	case check.Warn:
+		main.Subtitle, main.Alert = "poor fit: "+main.Subtitle, chart.Orange
+	case check.Fail:
+		main.Subtitle, main.Alert = "gross misfit: "+main.Subtitle, chart.Vermilion
+	default:
+	}
 	shown := lists.Pick(all, places)
 	x, bands := lists.Map(shown, xOf), ribbons
 	if g.curve {

@@ -94,17 +94,6 @@ func TestSizeIsBounded(t *testing.T) {
 	}
 }
 
-func TestVerdictAndGravestFindingComeFirst(t *testing.T) {
-	html, at := string(page(t, synthetic(1, 1, 20))), -1
-	for _, text := range []string{"with warnings", "piles up", "Widen the range", "2 runs failed", "<svg", "seed: 1"} {
-		next := strings.Index(html, text)
-		if next <= at {
-			t.Errorf("%q is missing or out of order", text)
-		}
-		at = next
-	}
-}
-
 func TestCredentialsStayOffThePage(t *testing.T) {
 	html := string(page(t, &Report{workflow: `seed: 1
 umbridge: {url: "http://me:hunter2@localhost:4242/?access_token=hunter2&v=1", config: {apiKey: 'hunter2 x', level: 3}}

@@ -111,7 +111,8 @@ func dataBlocks(s *section, of system) {
 	observables, all := of.Fit.Observables, inNamedParts(groupsOf(of.Fit))
 	groups := worstGroups(all)
 	caption := "The data, with errors of one standard deviation, against the predictions. A pull is the data minus the posterior prediction, " +
-		"over the total standard deviation; those beyond 3 are marked. Correlated errors move neighbouring pulls together." +
+		"over the total standard deviation; those beyond 3 are marked. Correlated errors move neighbouring pulls together. " +
+		"A group that the model does not describe is framed." +
 		only(len(groups), len(all), "panels, those with the largest pulls")
 	if slices.ContainsFunc(groups, func(g group) bool { return len(g.observables) > maxGroupPoints }) {
 		caption += fmt.Sprintf(" Large groups are thinned to %d points.", maxGroupPoints)

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"image/color"
 	"math"
 	"slices"
 
@@ -35,7 +36,8 @@ type Panel struct {
 	Subtitle string
 	X, Y     Axis
 	Marks    []Mark
-	Boxed    bool // framed on all four sides, with ticks inside
+	Boxed    bool        // framed on all four sides, with ticks inside
+	Alert    color.Color // of a bold frame, if the panel shows something wrong
 	// Peers are the figure's titles, axis labels and names, which must stay distinct when
 	// they are shortened. A [Grid] fills them in.
 	Peers []string
@@ -71,6 +73,10 @@ func (p *Panel) Draw(area draw.Canvas) {
 		outer.Max = outer.Max.Add(area.Max.Sub(got.Max))
 	}
 	plt.Draw(outer)
+	if p.Alert != nil {
+		area.SetLineStyle(draw.LineStyle{Color: p.Alert, Width: 2})
+		area.Stroke(area.Path())
+	}
 
 	above := vg.Point{X: area.Center().X, Y: area.Max.Y + 5.5}
 	for i, title := range []string{p.Subtitle, p.Title} {
