@@ -47,10 +47,11 @@ func (r *Report) headline() []fact {
 }
 
 func (r *Report) provenance() []fact {
-	if r.comparison != nil {
-		return nil
+	facts := []fact{{"Version of emucal", cmp.Or(version.String(), "unknown")}}
+	if r.comparison == nil {
+		facts = append(facts, factf("Seed", "%d", r.seed))
 	}
-	return []fact{{"Version of emucal", cmp.Or(version.String(), "unknown")}, factf("Seed", "%d", r.seed)}
+	return facts
 }
 
 func samplingFacts(r *sampler.Result) []fact {

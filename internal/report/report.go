@@ -72,6 +72,11 @@ func OfComparison(c *results.Comparison, names []string, all []*results.Folder) 
 		if err := r.readPosterior(f, names[i]); err != nil {
 			return nil, err
 		}
+		for _, file := range f.Checksums() {
+			if file.Name == results.PosteriorFile.Name {
+				r.checksums = append(r.checksums, results.Checksum{Name: names[i] + ": " + file.Name, SHA256: file.SHA256})
+			}
+		}
 	}
 	return r, nil
 }
