@@ -95,7 +95,7 @@ func TestPageInChromium(t *testing.T) {
 	for _, d := range []int{1, 5, 17} {
 		r := withAnalyses(synthetic(d, 6*d, 100))
 		b.open(r)
-		b.expect(`[...document.querySelectorAll('section')].map(s => s.id)`, "verdict,posterior,data,derived,emulator,design,waves,sampling,closure,sensitivity,provenance")
+		b.expect(`[...document.querySelectorAll('section')].map(s => s.id)`, "verdict,results,posterior,data,derived,emulator,design,waves,sampling,closure,sensitivity,provenance")
 		b.expect(cutOff, "")
 		// The script's layout of all parameters is the one that the figure came with.
 		figure, _ := cornerFigure(r.posteriors, newVariables(r.posteriors))

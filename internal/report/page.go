@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"html/template"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -28,12 +29,28 @@ var (
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"label": label.HTML,
+		"text":  label.Text,
+		"prose": prose,
 		"json": func(v any) (string, error) {
 			text, err := json.Marshal(v)
 			return string(text), err
 		},
 	}).Parse(pageSource))
 })
+
+// prose sets what stands between backticks as code.
+func prose(text string) template.HTML {
+	code := regexp.MustCompile("`([^`]+)`")
+	return template.HTML(code.ReplaceAllString(template.HTMLEscapeString(text), "<code>$1</code>")) //nolint:gosec // escaped first
+}
+
+// titleLabel reads a title as a label if it has TeX in it. The underscore of a plain one, as in run_2, stays.
+func titleLabel(title string) string {
+	if regexp.MustCompile(`\$.+\$|\\|[_^]\{`).MatchString(title) {
+		return title
+	}
+	return label.Literal(title)
+}
 
 // picker lets the reader choose the corner plot's parameters.
 type picker struct {
@@ -74,7 +91,7 @@ func (r *Report) HTML() ([]byte, error) {
 
 	var page bytes.Buffer
 	err := pageTemplate().Execute(&page, map[string]any{
-		"Title": r.title, "Banner": r.banner(findings), "Findings": findings, "Headline": r.headline(),
+		"Title": titleLabel(r.title), "Banner": r.banner(findings), "Findings": findings, "Headline": r.headline(),
 		"Provenance": r.provenance(), "Checksums": r.checksums, "Workflow": redact(r.workflow),
 		"Sections":   sections,
 		"Pictures":   pictures,

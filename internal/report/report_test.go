@@ -346,3 +346,18 @@ func TestLongNamesStayDistinctInEveryFigure(t *testing.T) {
 		}
 	}
 }
+
+func TestTitleAndFindingsAreTypeset(t *testing.T) {
+	for title, want := range map[string]string{
+		`Pb-Pb at $\sqrt{s_{\rm NN}}$`: "<h1>Pb-Pb at √<i>s</i><sub>NN</sub></h1>",
+		`\eta/s`:                       "<title>η/s ·",
+		"run_2, for $5":                "<h1>run_2, for $5</h1>",
+	} {
+		html := string(page(t, &Report{title: title, Summary: results.Summary{Findings: []calibrate.Finding{{Message: "Set `a: <b>`.", Advice: "Or `c`, or `"}}}}))
+		for _, want := range []string{want, "Set <code>a: &lt;b&gt;</code>.", "Or <code>c</code>, or `"} {
+			if !strings.Contains(html, want) {
+				t.Errorf("the page lacks %q", want)
+			}
+		}
+	}
+}

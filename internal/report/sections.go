@@ -44,8 +44,9 @@ func (s *section) figure(kind, caption string, build func() chart.Figure) {
 // Figures with a panel per parameter show the given variables.
 func (r *Report) sections(variables []*variable) []*section {
 	all := []*section{
-		r.posteriorSection(variables),
+		r.resultsSection(variables),
 		r.comparisonSection(),
+		r.posteriorSection(variables),
 		r.fitSection(),
 		r.perSystem("data", "Data and predictions", dataBlocks),
 		r.derivedSection(),
@@ -61,6 +62,14 @@ func (r *Report) sections(variables []*variable) []*section {
 
 func mostConstrained(variables []*variable, limit int) []int {
 	return highest(len(variables), limit, func(i int) float64 { return variables[i].constraint })
+}
+
+func (r *Report) resultsSection(variables []*variable) *section {
+	s := &section{ID: "results", Title: "Results"}
+	if len(variables) > 0 {
+		s.add(&block{Table: r.resultsTable(variables)})
+	}
+	return s
 }
 
 func (r *Report) posteriorSection(all []*variable) *section {
@@ -83,7 +92,6 @@ func (r *Report) posteriorSection(all []*variable) *section {
 	if len(variables) > 6 {
 		s.figure("marginals", "The diagonal of the corner plot, enlarged.", func() chart.Figure { return marginalsFigure(r.posteriors, variables) })
 	}
-	s.add(&block{Table: r.resultsTable(all)})
 	return s
 }
 

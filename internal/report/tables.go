@@ -42,7 +42,7 @@ func (r *Report) resultsTable(variables []*variable) *table {
 		}
 		return t
 	}
-	t := &table{Caption: "Results", Header: []string{"Parameter", "Name", "Prior", "Median", "90% interval", "Mean ± sd", "ESS", "R-hat"}}
+	t := &table{Header: []string{"Parameter", "Name", "Prior", "Median", "90% interval", "Mean ± sd", "ESS", "R-hat"}}
 	add := func(q calibrate.Summary, prior string) {
 		ess, rhat := "", ""
 		if q.ESS != 0 {

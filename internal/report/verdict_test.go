@@ -14,7 +14,7 @@ import (
 
 func TestVerdictAndGravestFindingComeFirst(t *testing.T) {
 	html, at := string(page(t, synthetic(1, 1, 20))), -1
-	for _, text := range []string{"raised warnings", "piles up", "Widen the range", "2 runs failed", "<svg", "seed: 1"} {
+	for _, text := range []string{"raised warnings", "piles up", "Widen the range", "2 runs failed", `<section id="results">`, "<table", "<svg", "seed: 1"} {
 		next := strings.Index(html, text)
 		if next <= at {
 			t.Errorf("%q is missing or out of order", text)
