@@ -28,9 +28,10 @@ var (
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"label": label.HTML,
-		"text":  label.Text,
-		"prose": prose,
+		"label":     label.HTML,
+		"text":      label.Text,
+		"prose":     prose,
+		"breakable": breakable,
 		"json": func(v any) (string, error) {
 			text, err := json.Marshal(v)
 			return string(text), err
@@ -77,14 +78,10 @@ func newPicker(variables []*variable) *picker {
 func (r *Report) HTML() ([]byte, error) {
 	sections := r.sections(newVariables(r.posteriors))
 	figures := figuresOf(sections)
-	drawn := make([]template.HTML, len(figures))
 	parallel.Each(len(figures), func(i int) {
-		drawn[i] = template.HTML(figures[i].build().SVG()) //nolint:gosec // the SVG writer escapes all text
+		figure := figures[i].build()
+		figures[i].Picture, figures[i].Cells = template.HTML(figure.SVG()), figure.Cells //nolint:gosec // the SVG writer escapes all text
 	})
-	pictures := map[string]template.HTML{}
-	for i, figure := range figures {
-		pictures[figure.Name] = drawn[i]
-	}
 	findings := slices.Clone(r.Findings)
 	check.Sort(findings)
 	digest := sha256.Sum256([]byte(pageScript))
@@ -94,7 +91,6 @@ func (r *Report) HTML() ([]byte, error) {
 		"Title": titleLabel(r.title), "Banner": r.banner(findings), "Findings": findings, "Headline": r.headline(),
 		"Provenance": r.provenance(), "Checksums": r.checksums, "Workflow": redact(r.workflow),
 		"Sections":   sections,
-		"Pictures":   pictures,
 		"Style":      template.CSS(pageStyle), //nolint:gosec // compiled in
 		"Script":     template.JS(pageScript), //nolint:gosec // compiled in
 		"ScriptHash": base64.StdEncoding.EncodeToString(digest[:]),

@@ -1,8 +1,36 @@
 "use strict";
 
+const unitsPerPoint = 10;
+
+function resize(svg, width, height, zoom = 1) {
+  svg.setAttribute("viewBox", `0 0 ${width * unitsPerPoint} ${height * unitsPerPoint}`);
+  svg.setAttribute("width", `${width * zoom}pt`);
+  svg.setAttribute("height", `${height * zoom}pt`);
+}
+
+// On a narrow screen, a grid of panels takes fewer columns rather than shrink beyond reading.
+for (const figure of document.querySelectorAll("[data-cells]")) {
+  const leastScale = 0.6;
+  const pixelsPerPoint = 4 / 3;
+  const { Count, Columns, Pitch, LegendWidth } = JSON.parse(figure.dataset.cells);
+  const svg = figure.querySelector("svg");
+  const panels = [...svg.children].slice(-Count);
+  const { e: left, f: top } = panels[0].transform.baseVal[0].matrix;
+  const above = svg.viewBox.baseVal.height / unitsPerPoint - Math.ceil(Count / Columns) * Pitch.Y;
+  const reflow = () => {
+    const columns = Math.max(1, Math.min(Columns, Math.floor(figure.clientWidth / (leastScale * pixelsPerPoint * Pitch.X))));
+    panels.forEach((panel, i) => {
+      const [x, y] = [(i % columns) * Pitch.X, Math.floor(i / columns) * Pitch.Y];
+      panel.setAttribute("transform", `translate(${left + x * unitsPerPoint} ${top + y * unitsPerPoint})`);
+    });
+    resize(svg, Math.max(columns * Pitch.X, LegendWidth), above + Math.ceil(Count / columns) * Pitch.Y);
+  };
+  reflow();
+  addEventListener("resize", reflow);
+}
+
 // Rearranges the corner plot for the ticked parameters, by the rules of corner.go.
 function arrange(svg, layout, chosen) {
-  const unitsPerPoint = 10;
   const n = chosen.length;
   const origin = (row, column) => [layout.Left + column * layout.Pitch, layout.Top + layout.Cell + row * layout.Pitch];
   const legendX = origin(0, Math.min(n, layout.LegendColumn))[0] + 16;
@@ -22,9 +50,7 @@ function arrange(svg, layout, chosen) {
   const width = Math.max(right + 8, legendX + layout.LegendWidth);
   const height = bottom + layout.Bottom;
   const zoom = Math.max(1, Math.min(1.8, 520 / (n * layout.Pitch)));
-  svg.setAttribute("viewBox", `0 0 ${width * unitsPerPoint} ${height * unitsPerPoint}`);
-  svg.setAttribute("width", `${width * zoom}pt`);
-  svg.setAttribute("height", `${height * zoom}pt`);
+  resize(svg, width, height, zoom);
 }
 
 const picker = document.getElementById("picker");

@@ -61,7 +61,7 @@ func texts(t *testing.T, svg []byte) (all []string) {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if !slices.Contains([]string{"svg", "g", "path", "text"}, token.Name.Local) {
+			if !slices.Contains([]string{"svg", "g", "rect", "path", "text"}, token.Name.Local) {
 				t.Fatalf("the figure has a %s element", token.Name.Local)
 			}
 		case xml.CharData:

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"html/template"
 	"math"
 	"slices"
 
@@ -32,6 +33,10 @@ type block struct {
 	Caption string
 	build   func() chart.Figure
 	Picker  *picker // on the corner plot
+
+	// The page fills these in.
+	Picture template.HTML
+	Cells   *chart.Cells
 }
 
 func (s *section) add(b *block) { s.Blocks = append(s.Blocks, b) }

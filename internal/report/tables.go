@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/internal/lists"
@@ -13,6 +14,33 @@ import (
 
 // table is a [Table] whose header and cells are labels.
 type table Table
+
+// longText is the number of characters beyond which a cell's text may be broken into lines.
+const longText = 14
+
+// breakable reports whether a cell may be broken into lines. Numbers never are.
+func breakable(cell string) bool {
+	text := label.Text(cell)
+	return utf8.RuneCountInString(text) > longText && strings.Trim(text, "0123456789.e+−±×()[], ") != ""
+}
+
+// Width estimates, in pixels, the least width at which the columns fit side by side.
+// With less room, the page lists each row's cells under their headings.
+func (t *table) Width() (width int) {
+	const character, padding = 9, 16
+	for j := range t.Header {
+		widest := 0
+		for _, row := range append([][]string{t.Header}, t.Rows...) {
+			if breakable(row[j]) {
+				widest = max(widest, longText)
+			} else {
+				widest = max(widest, utf8.RuneCountInString(label.Text(row[j])))
+			}
+		}
+		width += widest*character + padding
+	}
+	return width
+}
 
 // tableBlock sets a table of plain text like the page's own: a parameter that names
 // a row gets its label, and numbers get a minus sign in place of a hyphen.
@@ -37,18 +65,18 @@ func (r *Report) resultsTable(variables []*variable) *table {
 				if l == nil {
 					return ""
 				}
-				return median(l.Summary) + "  " + interval(l.Summary)
+				return median(l.Summary) + " " + interval(l.Summary)
 			})...))
 		}
 		return t
 	}
-	t := &table{Header: []string{"Parameter", "Name", "Prior", "Median", "90% interval", "Mean ± sd", "ESS", "R-hat"}}
+	t := &table{Header: []string{"Parameter", "Median", "90% interval", "Mean ± sd", "ESS", "R-hat", "Prior", "Name"}}
 	add := func(q calibrate.Summary, prior string) {
 		ess, rhat := "", ""
 		if q.ESS != 0 {
 			ess, rhat = Sprintf("%.0f", q.ESS), Sprintf("%.3f", q.Rhat)
 		}
-		t.Rows = append(t.Rows, []string{labelOf(q), label.Literal(q.Name), label.Literal(prior), median(q), interval(q), moments(q), ess, rhat})
+		t.Rows = append(t.Rows, []string{labelOf(q), median(q), interval(q), moments(q), ess, rhat, label.Literal(prior), label.Literal(q.Name)})
 	}
 	for _, v := range variables {
 		add(v.Summary, v.priorText)
@@ -56,9 +84,9 @@ func (r *Report) resultsTable(variables []*variable) *table {
 	for _, q := range r.Derived {
 		add(q.Summary, "derived")
 	}
-	if !slices.ContainsFunc(t.Rows, func(row []string) bool { return row[0] != row[1] }) {
-		t.Header = slices.Delete(t.Header, 1, 2)
-		t.Rows = lists.Map(t.Rows, func(row []string) []string { return slices.Delete(row, 1, 2) })
+	if name := len(t.Header) - 1; !slices.ContainsFunc(t.Rows, func(row []string) bool { return row[0] != row[name] }) {
+		t.Header = t.Header[:name]
+		t.Rows = lists.Map(t.Rows, func(row []string) []string { return row[:name] })
 	}
 	return t
 }

@@ -16,6 +16,14 @@ import (
 type Figure struct {
 	Width, Height vg.Length
 	Parts         []Part
+	Cells         *Cells // nil unless a [Grid] made it
+}
+
+// Cells says how a figure's last parts lie in rows, for scripts that lay them out in fewer columns.
+type Cells struct {
+	Count, Columns int
+	Pitch          vg.Point
+	LegendWidth    vg.Length // with the margin on its left
 }
 
 // Part draws around its own origin.
@@ -54,10 +62,11 @@ func (g Grid) Figure(n int, panel func(i int) Drawer) Figure {
 	rows := (n + g.Columns - 1) / g.Columns
 	columns := (n + rows - 1) / rows
 	pitch := vg.Point{X: g.Left + g.Width + right, Y: g.Top + g.Height + g.Bottom}
-	f := Figure{Width: vg.Length(columns) * pitch.X}
+	f := Figure{Width: vg.Length(columns) * pitch.X, Cells: &Cells{Count: n, Columns: columns, Pitch: pitch}}
 	if len(g.Legend) > 0 {
 		f.Height = legendPitch + 6
-		f.Width = max(f.Width, g.Left+g.Legend.width())
+		f.Cells.LegendWidth = g.Left + g.Legend.width()
+		f.Width = max(f.Width, f.Cells.LegendWidth)
 		f.Parts = append(f.Parts, Part{At: vg.Point{X: g.Left, Y: 2}, Draw: g.Legend.drawRow})
 	}
 	drawers := make([]Drawer, n)

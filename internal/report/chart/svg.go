@@ -30,7 +30,9 @@ func (f Figure) SVG() []byte {
 		parts[i].flush()
 	})
 	out := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0fpt" height="%.0fpt" viewBox="0 0 %d %d" `+
-		`font-family="Liberation Sans,Arial,Helvetica,sans-serif" fill="none" stroke-linejoin="round">`,
+		`font-family="Liberation Sans,Arial,Helvetica,sans-serif" fill="none" stroke-linejoin="round">`+
+		// A dark theme may darken the page behind a figure, but leaves its shapes and text as they are.
+		`<rect width="100%%" height="100%%" fill="#fff"/>`,
 		f.Width, f.Height, units(f.Width), units(f.Height))
 	for i, part := range f.Parts {
 		out = fmt.Appendf(out, "\n"+`<g transform="translate(%d %d)"`, units(part.At.X), units(part.At.Y))
