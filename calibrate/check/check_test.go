@@ -66,3 +66,10 @@ func TestSortPutsTheGravestFirst(t *testing.T) {
 		t.Errorf("the order is %#v", findings)
 	}
 }
+
+func TestEmulatorNotesAreSentences(t *testing.T) {
+	findings := Emulator{Notes: []string{"2 runs are exact copies of others"}}.Findings()
+	if got, want := findings[len(findings)-1].Message, "About the emulator: 2 runs are exact copies of others."; got != want {
+		t.Errorf("the note reads %q, want %q", got, want)
+	}
+}

@@ -45,7 +45,7 @@ func (e Emulator) Findings() []Finding {
 		e.coverage(&l)
 	}
 	for _, note := range e.Notes {
-		l.add(Note, "emulator", "", "%s", note)
+		l.add(Note, "emulator", "", "About the emulator: %s.", note)
 	}
 	return l.in(e.System)
 }
