@@ -20,6 +20,14 @@ type ChiSquare struct {
 	P float64 `json:"p"`
 }
 
+// Misfit judges one of so many tests, which share the chance of a false alarm.
+func (c ChiSquare) Misfit(tests int) Level {
+	if !below(c.P, falseAlarm/float64(tests)) {
+		return Pass
+	}
+	return failIf(below(c.P, beyondDoubt/float64(tests)) && above(c.Chi2, grossChi2*c.DOF))
+}
+
 // Group is the test of one group of data.
 type Group struct {
 	Name string `json:"name"`
@@ -98,9 +106,9 @@ func (f Fit) misfit(l *list) {
 	worst := slices.SortedStableFunc(slices.Values(f.Measurements), func(a, b Measurement) int {
 		return cmp.Compare(math.Abs(b.Pull), math.Abs(a.Pull))
 	})
-	switch {
-	case below(f.P, falseAlarm):
-		l.add(failIf(below(f.P, beyondDoubt) && above(f.Chi2, grossChi2*f.DOF)), "misfit", advice,
+	switch level := f.Misfit(1); {
+	case level != Pass:
+		l.add(level, "misfit", advice,
 			"The model does not describe the data: χ² = %.1f for %.1f degrees of freedom, p = %.2g. The largest pull is %+.1f sd, of %s.",
 			f.Chi2, f.DOF, f.P, worst[0].Pull, worst[0].Name)
 	case f.P > 1-falseAlarm && f.DOF > leastOverfitDOF:
@@ -109,7 +117,7 @@ func (f Fit) misfit(l *list) {
 	}
 	var groups, pulls []string
 	for _, g := range f.Groups {
-		if len(f.Groups) > 1 && below(g.P, falseAlarm/float64(len(f.Groups))) {
+		if len(f.Groups) > 1 && g.Misfit(len(f.Groups)) != Pass {
 			groups = append(groups, fmt.Sprintf("%s (χ² = %.1f for %.1f)", g.Name, g.Chi2, g.DOF))
 		}
 	}

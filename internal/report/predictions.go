@@ -48,7 +48,7 @@ func groupsOf(f *calibrate.Fit) []group {
 	}
 	for _, g := range f.Groups {
 		if i, ok := index[g.Name]; ok {
-			all[i].note, all[i].misfit = Sprintf("χ² = %.1f, p = %.2g", g.Chi2, g.P), misfit(g.ChiSquare, len(f.Groups))
+			all[i].note, all[i].misfit = Sprintf("χ² = %.1f, p = %.2g", g.Chi2, g.P), g.Misfit(len(f.Groups))
 		}
 	}
 	return all

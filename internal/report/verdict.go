@@ -42,10 +42,3 @@ func (r *Report) banner(findings []calibrate.Finding) *banner {
 	}
 	return b
 }
-
-// misfit is the verdict on one of several groups, tested as if it were all the data
-// but with the chance of a false alarm shared among them.
-func misfit(group check.ChiSquare, groups int) check.Level {
-	group.P = min(1, group.P*float64(groups))
-	return check.Verdict(check.Fit{ChiSquare: group, Measurements: make([]check.Measurement, 1)}.Findings())
-}
