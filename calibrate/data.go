@@ -20,11 +20,16 @@ type Data struct {
 	system string
 	// The other fields are in the order of [Measurements.sorted], and place gives
 	// each row's index in them. Exported methods keep to the rows' own order.
-	place       []int
+	place    []int
+	requests Requests
+	// observables are the distinct names of the requests.
 	observables []string
-	values      []float64
-	groups      []string
-	x           []float64
+	// files and lines say where each row was read, if that is known.
+	files  []string
+	lines  []int
+	values []float64
+	groups []string
+	x      []float64
 	// u is x divided by the span of its group.
 	u      []float64
 	counts bool
@@ -43,8 +48,9 @@ func NewData(m Measurements, model ErrorModel) (*Data, error) {
 		return nil, err
 	}
 	m, place := m.sorted()
+	observables := lists.Pick(m.Requests().Subset(place).Names(), inverse(place))
 	d := &Data{
-		system: m.System, place: place, observables: m.Observables, values: m.Values,
+		system: m.System, place: place, requests: m.Requests(), observables: observables, values: m.Values, files: m.Files, lines: m.Lines,
 		groups: m.Groups, x: m.X, counts: model.Likelihood == "poisson",
 	}
 	if d.groups == nil {
@@ -114,7 +120,7 @@ func (d *Data) Nuisances() []Parameter {
 // Values returns the measured values.
 func (d *Data) Values() []float64 { return lists.Pick(d.values, d.place) }
 
-// Observables returns the names of the measured observables.
+// Observables returns a distinct name for each measurement: see [emulator.Requests.Names].
 func (d *Data) Observables() []string { return lists.Pick(d.observables, d.place) }
 
 // Groups lists the groups in order of first appearance. Data without any have

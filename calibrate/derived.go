@@ -67,7 +67,7 @@ type Curve struct {
 // CheckDerived reports mistakes in derived quantities before any run.
 func CheckDerived(derived map[string]Derived, parameters []Parameter) error {
 	for _, name := range slices.Sorted(maps.Keys(derived)) {
-		if _, err := derived[name].compile(name, names(parameters)); err != nil {
+		if _, err := derived[name].compile(name, names(WithoutControls(parameters))); err != nil {
 			return err
 		}
 	}

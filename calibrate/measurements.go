@@ -18,7 +18,9 @@ import (
 type Measurements struct {
 	// System names the set where there are several. It prefixes the default
 	// names of the error model's parameters.
-	System      string
+	System string
+	// Observables names each row's output, as in [Requests]. One may repeat if it is
+	// a point of a curve, or if there are controls.
 	Observables []string
 	Values      []float64
 	// Sigma is the uncorrelated error: a table's stat column, or else its sigma.
@@ -30,6 +32,8 @@ type Measurements struct {
 	// unknown X is NaN.
 	Groups []string
 	X      []float64
+	// Controls gives the setting at which each row was measured.
+	Controls []Control
 	// Files, Lines and CovarianceFile say where the numbers were read, for messages.
 	Files          []string
 	Lines          []int
@@ -49,17 +53,18 @@ func (m Measurements) check() error {
 	}
 	lengths := []int{len(m.Sigma), len(m.Groups), len(m.X), len(m.Files), len(m.Lines)}
 	wrong := len(m.Values) != n || slices.ContainsFunc(lengths, func(l int) bool { return l != 0 && l != n }) ||
-		slices.ContainsFunc(m.Systematics, func(s Source) bool { return len(s.Errors) != n })
+		slices.ContainsFunc(m.Systematics, func(s Source) bool { return len(s.Errors) != n }) ||
+		slices.ContainsFunc(m.Controls, func(c Control) bool { return len(c.Values) != n })
 	if m.Covariance != nil {
 		r, c := m.Covariance.Dims()
 		wrong = wrong || r != n || c != n
 	}
 	if wrong {
-		return fmt.Errorf("calibrate: %d observables need as many values, errors, groups and x", n)
+		return fmt.Errorf("calibrate: %d observables need as many values, errors, groups, x and settings", n)
 	}
 	seen := make(map[string]bool, n)
 	for i, name := range m.Observables {
-		if seen[name] {
+		if seen[name] && m.Controls == nil {
 			return m.at(i, "the observable %s is named twice", name)
 		}
 		if seen[name] = true; !numeric.Finite(m.Values[i]) {
@@ -69,14 +74,18 @@ func (m Measurements) check() error {
 	return nil
 }
 
-// sorted returns a copy in the order of the observables' and the sources' names,
-// and the place in it of each given row. Sums then round the same way however
+// sorted returns a copy in the order of the settings, the observables' and the sources'
+// names, and the place in it of each given row. Sums then round the same way however
 // the table was arranged, so the draws are the same to the last bit.
 func (m Measurements) sorted() (_ Measurements, place []int) {
+	m.Controls = slices.SortedFunc(slices.Values(m.Controls), func(a, b Control) int { return cmp.Compare(a.Name, b.Name) })
 	order := lists.Indices(len(m.Observables))
-	slices.SortFunc(order, func(a, b int) int { // shorter first, so that y9 precedes y10
-		return cmp.Or(cmp.Compare(len(m.Observables[a]), len(m.Observables[b])), cmp.Compare(m.Observables[a], m.Observables[b]))
+	_, setting := m.Requests().Settings()
+	slices.SortStableFunc(order, func(a, b int) int { // shorter first, so that y9 precedes y10
+		return cmp.Or(cmp.Compare(setting[a], setting[b]), cmp.Compare(len(m.Observables[a]), len(m.Observables[b])),
+			cmp.Compare(m.Observables[a], m.Observables[b]), cmp.Compare(m.Values[a], m.Values[b]))
 	})
+	m.Controls = m.Requests().Subset(order).Controls
 	m.Observables, m.Values, m.Sigma = lists.Pick(m.Observables, order), lists.Pick(m.Values, order), lists.Pick(m.Sigma, order)
 	m.Groups, m.X, m.Files, m.Lines = lists.Pick(m.Groups, order), lists.Pick(m.X, order), lists.Pick(m.Files, order), lists.Pick(m.Lines, order)
 	m.Systematics = slices.SortedFunc(slices.Values(m.Systematics), func(a, b Source) int {

@@ -13,12 +13,13 @@ import (
 
 // Parameter is one entry of a workflow's `parameters:`.
 type Parameter struct {
-	Name  string        `json:"name" yaml:"name" jsonschema:"description=The name by which tables and formulas know the parameter."`
-	Range []float64     `json:"range,omitempty" yaml:"range,omitempty" jsonschema:"description=The low and the high edge. Only a fixed parameter may go without.,minItems=2,maxItems=2"`
-	Scale string        `json:"scale,omitempty" yaml:"scale,omitempty" jsonschema:"description=With log the parameter is designed and emulated in its logarithm and flat in it by default.,enum=linear,enum=log"`
-	Label string        `json:"label,omitempty" yaml:"label,omitempty" jsonschema:"description=The name shown in figures."`
-	Prior *Distribution `json:"prior,omitempty" yaml:"prior,omitempty" jsonschema:"description=The prior; it is cut at the range."`
-	Fixed *float64      `json:"fixed,omitempty" yaml:"fixed,omitempty" jsonschema:"description=Holds the parameter at this value during calibration."`
+	Name    string        `json:"name" yaml:"name" jsonschema:"description=The name by which tables and formulas know the parameter."`
+	Range   []float64     `json:"range,omitempty" yaml:"range,omitempty" jsonschema:"description=The low and the high edge. Only a fixed parameter may go without.,minItems=2,maxItems=2"`
+	Scale   string        `json:"scale,omitempty" yaml:"scale,omitempty" jsonschema:"description=With log the parameter is designed and emulated in its logarithm and flat in it by default.,enum=linear,enum=log"`
+	Label   string        `json:"label,omitempty" yaml:"label,omitempty" jsonschema:"description=The name shown in figures."`
+	Prior   *Distribution `json:"prior,omitempty" yaml:"prior,omitempty" jsonschema:"description=The prior; it is cut at the range."`
+	Fixed   *float64      `json:"fixed,omitempty" yaml:"fixed,omitempty" jsonschema:"description=Holds the parameter at this value during calibration."`
+	Control bool          `json:"control,omitempty" yaml:"control,omitempty" jsonschema:"description=The parameter is designed and emulated but not inferred: each row of the data sets it."`
 }
 
 // Uniform returns a parameter with a flat prior between low and high.
@@ -39,7 +40,7 @@ func (p Parameter) Axis() design.Range {
 	return axis
 }
 
-// Space returns the box of the parameters that have a range, fixed or not.
+// Space returns the box of the parameters that have a range, fixed or not, controls included.
 func Space(parameters []Parameter) design.Space {
 	var space design.Space
 	for _, p := range parameters {
@@ -58,6 +59,9 @@ func (p Parameter) check(key string) error {
 		return fault.Setting(key, "the parameter has no name")
 	case !slices.Contains([]string{"", "linear", "log"}, p.Scale):
 		return fault.Setting(key+".scale", "unknown scale %q", p.Scale).WithFix("Write linear or log.")
+	case p.Control && (p.Fixed != nil || p.Prior != nil):
+		return fault.Setting(key+".control", "%s is a control, which each measurement sets, so it takes no prior or fixed value", p.Name).
+			WithFix("Keep one of the two.")
 	case p.Fixed != nil && p.Prior != nil:
 		return fault.Setting(key+".fixed", "%s is fixed and has a prior", p.Name).WithFix("Keep one of the two.")
 	case p.Fixed != nil && !numeric.Finite(*p.Fixed):

@@ -21,7 +21,7 @@ type Joint struct {
 	Correlated  *Correlated `json:"correlated,omitempty" yaml:"correlated,omitempty" jsonschema:"description=A multivariate normal prior such as the result of an earlier fit."`
 }
 
-// Prior is a normalised density over the parameters that are not fixed. Its
+// Prior is a normalised density over the parameters that are not fixed or controls. Its
 // points are in working coordinates: each parameter's range, on its scale,
 // mapped to [0, 1].
 type Prior struct {
@@ -46,7 +46,7 @@ func NewPrior(parameters []Parameter, joint Joint) (*Prior, error) {
 		return nil, err
 	}
 	p := &Prior{given: names(parameters), logKept: func() (value, sd float64) { return 0, 0 }}
-	for _, parameter := range parameters {
+	for _, parameter := range WithoutControls(parameters) {
 		if parameter.Fixed != nil {
 			p.fixed = append(p.fixed, parameter)
 		} else {
