@@ -20,7 +20,7 @@ const (
 // spread improves a design by exchanging one coordinate between two points, which
 // keeps it a Latin hypercube. The first rows, up to fixed, stay as they are.
 //
-// It lowers Σ_{i<j} |x_i − x_j|^−16, the smooth stand-in for the smallest
+// It lowers Σ_{i<j} |x_i − x_j|^−16, the smooth approximation to the smallest
 // distance of Morris and Mitchell (1995). An exchange changes only the distances
 // from its two points, and each by one term (Jin, Chen and Sudjianto, 2005), so
 // it is judged in O(n) once those are known, and no n × n matrix is held.

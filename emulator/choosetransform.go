@@ -11,21 +11,6 @@ import (
 	"github.com/emucal/emucal/internal/parallel"
 )
 
-// candidateTransforms are what `transform: auto` tries beside the identity.
-var candidateTransforms = []Transform{{Power: 0.5}, Log}
-
-// A transform must bring a relative gain of (transformMargin + 1/m)/√n. Among
-// many observables a choice made by chance costs little; alone it shapes the posterior.
-const transformMargin = 0.25
-
-// sharingBonus/√n is the relative loss that an observable accepts to share the commonest transform.
-const sharingBonus = 2
-
-// Nor may it raise the residuals in the observable's own units by more than this
-// factor. Box and Cox's measure rewards any precision on a floor of tiny values,
-// even where the logarithm turns the step or kink above it into a cliff.
-const transformLoss = 1.5
-
 // logTransforms returns Log for every observable, or refuses those that are not positive.
 func logTransforms(observables []string, y *mat.Dense) ([]Transform, error) {
 	var refused []string
@@ -42,8 +27,8 @@ func logTransforms(observables []string, y *mat.Dense) ([]Transform, error) {
 }
 
 // chooseTransforms returns, for each observable, the transform under which the
-// pilot predicts it best. The measure is Box and Cox's: the size of the
-// leave-one-out residuals over the geometric mean of the transform's slope.
+// shared process predicts it best. The criterion is Box and Cox's: the size of
+// the leave-one-out residuals over the geometric mean of the transform's slope.
 func chooseTransforms(p *sharedGP, y, errors *mat.Dense) []Transform {
 	n, m := y.Dims()
 	eligible := perColumn(y, func(j int, column []float64) bool {
@@ -83,12 +68,12 @@ func chooseTransforms(p *sharedGP, y, errors *mat.Dense) []Transform {
 		}
 		return mean
 	})
-	options, plain := append([]Transform{Identity}, candidateTransforms...), sizes(Identity)
+	options, plain := []Transform{Identity, {Power: 0.5}, Log}, sizes(Identity)
 	scores, root := mat.NewDense(len(options), m, nil), math.Sqrt(float64(n))
 	for j, s := range plain {
 		scores.Set(0, j, s.log-(transformMargin+1/float64(m))/root)
 	}
-	for i, t := range candidateTransforms {
+	for i, t := range options[1:] {
 		for j, s := range sizes(t) {
 			scores.Set(1+i, j, math.Inf(1))
 			if eligible[j] && s.own <= transformLoss*plain[j].own {
@@ -96,8 +81,7 @@ func chooseTransforms(p *sharedGP, y, errors *mat.Dense) []Transform {
 			}
 		}
 	}
-	// Related observables under different transforms need further components, so
-	// the commonest choice is shared wherever it is nearly as good as the best.
+	// The commonest choice is shared wherever it is nearly as good as the best.
 	votes := make([]float64, len(options))
 	for j, best := range perColumn(scores, func(_ int, column []float64) int { return floats.MinIdx(column) }) {
 		if eligible[j] {

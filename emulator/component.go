@@ -3,7 +3,6 @@ package emulator
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -13,8 +12,8 @@ import (
 	"github.com/emucal/emucal/gp"
 )
 
-// trained is one component's process.
-type trained struct {
+// componentGP is one component's process.
+type componentGP struct {
 	Component
 	process *gp.GP
 	// The leave-one-out predictions, where they were needed.
@@ -24,34 +23,9 @@ type trained struct {
 	unexplained, signal float64
 }
 
-// accurateFit returns the settings of a fit outside the textbook preset. The
-// prior's median grows with √d, as distances between runs do.
-func accurateFit(n, d int) gp.Options {
-	length := 0.6 * math.Sqrt(float64(d))
-	return gp.Options{
-		Lengths: gp.Interval{Low: 0.02, High: 200}, Noise: gp.Interval{Low: 1e-8, High: 10},
-		LengthPrior: &gp.LogNormal{Median: length, LogSD: 1.25},
-		Start:       &gp.Hyperparameters{Amplitude: 1, Lengths: slices.Repeat([]float64{length / 2}, d), Noise: 0.05, Trend: 0.3},
-		Tolerance:   min(0.1, 2e-4*float64(n)), Iterations: 50,
-	}
-}
-
-// roughKernel and roughFit serve the fits that only inform other choices.
-var roughKernel = gp.Matern52
-
-func roughFit(n, d int) gp.Options {
-	o := accurateFit(n, d)
-	o.Kernel, o.Linear, o.Tolerance = roughKernel, true, 5*o.Tolerance
-	return o
-}
-
 // cubicReach is the length at which the cubic correlation has about the
 // curvature that a radial kernel has at unit length: √12.
 const cubicReach = 3.5
-
-// Without a prior, the likelihood of a component that seems to be mostly noise
-// often has a higher peak at short lengths, so such a fit is started again there.
-const mostlyNoise = 0.5
 
 // fitter is gp.Fit, which tests replace to see a failure handled.
 var fitter = gp.Fit
@@ -67,11 +41,11 @@ func (a arrays) data(x *mat.Dense, c int) gp.Data {
 
 // trainComponent fits and conditions one process. learned counts the parameters
 // of its inputs that were fitted to the same runs.
-func trainComponent(ctx context.Context, data gp.Data, o Options, learned int) (*trained, error) {
+func trainComponent(ctx context.Context, data gp.Data, o Options, learned int) (*componentGP, error) {
 	n, d := data.X.Dims()
 	options := gp.Options{Start: &gp.Hyperparameters{Amplitude: 1, Lengths: slices.Repeat([]float64{1}, d), Noise: 0.01, Trend: 1}}
 	if !o.textbook() {
-		options = accurateFit(n, d)
+		options = defaultFit(n, d)
 	}
 	options.Kernel, options.Linear = gp.KernelNamed(o.Kernel), o.Mean != "constant"
 	if options.Kernel == gp.Cubic {
@@ -88,11 +62,10 @@ func trainComponent(ctx context.Context, data gp.Data, o Options, learned int) (
 	if options.Kernel = kernel; !o.textbook() && simplify(ctx, data, options, &fit) {
 		parameters = 1 + learned
 	}
-	const negligibleTrend = 1e-3 // of the scores' variance
 	if o.Mean == "" && fit.Trend < negligibleTrend {
 		fit.Trend = 0
 	}
-	t := &trained{Component: Component{Kernel: kernel.Name(), Fitted: fit, Inflation: 1}}
+	t := &componentGP{Component: Component{Kernel: kernel.Name(), Fitted: fit, Inflation: 1}}
 	// Hyperparameters from a subset of the runs may leave too little noise to factorise them all.
 	for range 8 {
 		if t.process, err = gp.New(kernel, data, t.Hyperparameters); !errors.Is(err, gp.ErrSingular) {
@@ -107,8 +80,8 @@ func trainComponent(ctx context.Context, data gp.Data, o Options, learned int) (
 }
 
 // fitKernel fits the kernel of the options or, if there is none, returns the
-// most probable of the radial kernels. It starts in the middle, at Matérn 5/2,
-// and tries the rougher one only if the smoother one is no better.
+// most probable of the radial kernels. It starts at Matérn 5/2, and tries
+// Matérn 3/2 only if the squared exponential is no better.
 func fitKernel(ctx context.Context, data gp.Data, options gp.Options) (gp.Kernel, gp.Fitted, error) {
 	if options.Kernel != nil {
 		fit, err := fitter(ctx, data, options)
@@ -143,11 +116,9 @@ func fitKernel(ctx context.Context, data gp.Data, options gp.Options) (gp.Kernel
 }
 
 // simplify removes each term of a fit that gains no more than chance would: the
-// process beside a linear mean, and scatter beside declared noise. Either would
-// add a variance that can be far larger than the error of the fitted mean. It
-// reports whether the process is gone.
-func simplify(ctx context.Context, data gp.Data, options gp.Options, fit *gp.Fitted) (straight bool) {
-	const chanceGain = 2
+// process beside a linear mean, and scatter beside declared noise. It reports
+// whether the process is gone.
+func simplify(ctx context.Context, data gp.Data, options gp.Options, fit *gp.Fitted) (linearOnly bool) {
 	none := gp.Interval{Low: options.Noise.Low, High: options.Noise.Low}
 	suffices := func(simpler gp.Options) bool {
 		simpler.Start = &fit.Hyperparameters
@@ -161,12 +132,12 @@ func simplify(ctx context.Context, data gp.Data, options gp.Options, fit *gp.Fit
 	if fit.Trend > fit.Amplitude {
 		simpler := options
 		simpler.Amplitude = none
-		straight = suffices(simpler)
+		linearOnly = suffices(simpler)
 	}
 	if data.Noise != nil && fit.Noise < stat.Mean(data.Noise, nil) {
 		simpler := options
 		simpler.Noise = none
 		suffices(simpler)
 	}
-	return straight
+	return linearOnly
 }

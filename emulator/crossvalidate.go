@@ -5,7 +5,7 @@ import "github.com/emucal/emucal/gp"
 // crossValidate scores the process on leave-one-out predictions, and finds the
 // inflation of its variance under which their standardised residuals have unit
 // variance. Those residuals flatter it, since its parameters were fitted to the same runs.
-func (t *trained) crossValidate(data gp.Data, parameters int) {
+func (t *componentGP) crossValidate(data gp.Data, parameters int) {
 	t.mean, t.variance = t.process.LeaveOneOut()
 	noise := data.Noise
 	if noise == nil {
@@ -15,7 +15,7 @@ func (t *trained) crossValidate(data gp.Data, parameters int) {
 	var weights, excess, claimed float64
 	for i, y := range data.Y {
 		residual, total := y-t.mean[i], t.variance[i]+noise[i]
-		weight := 1 / (total + 1e-3)
+		weight := 1 / (total + weightFloor)
 		weights += weight
 		t.unexplained += weight * (residual*residual - noise[i])
 		t.signal += weight * ((y-t.Mean)*(y-t.Mean) - noise[i])
@@ -23,16 +23,13 @@ func (t *trained) crossValidate(data gp.Data, parameters int) {
 		claimed += t.variance[i] * t.variance[i] / (total * total)
 	}
 	t.unexplained, t.signal = max(0, t.unexplained/weights), t.signal/weights
-	// A prior worth a few runs holds the ratio near one where noise hides it.
-	const priorRuns = 4
-	t.Inflation = max(0.5, (excess+priorRuns)/(claimed+priorRuns)) * optimism(parameters, len(data.Y))
+	t.Inflation = max(minInflation, (excess+inflationPriorRuns)/(claimed+inflationPriorRuns)) * optimism(parameters, len(data.Y))
 }
 
 // optimism is Akaike's factor (n + p)/(n − p), by which the squared error on new
-// runs exceeds that on the n runs to which p parameters were fitted. Priors and
-// bounds keep the effective p from coming near n.
+// runs exceeds that on the n runs to which p parameters were fitted.
 func optimism(parameters, runs int) float64 {
 	n := float64(runs)
-	p := min(float64(parameters), n/4)
+	p := min(float64(parameters), maxParameterShare*n)
 	return (n + p) / (n - p)
 }

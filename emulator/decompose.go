@@ -11,18 +11,6 @@ import (
 	"github.com/emucal/emucal/pca"
 )
 
-const (
-	// maxCandidates bounds the components that Train may choose from by itself.
-	maxCandidates = 32
-	// Up to fewObservables are emulated one by one, unless their errors are
-	// correlated by more than weakCorrelation, which separate processes would miss.
-	fewObservables  = 6
-	weakCorrelation = 0.5
-	// finestScale keeps an observable that is predicted almost exactly from
-	// pushing the others below the decomposition's rounding. It is a share of the observable's sd.
-	finestScale = 0.02
-)
-
 // decomposeWeighted measures each observable in units of the shared process's
 // error on it, run noise included, so that the components rank signal over noise.
 func (r *Reduction) decomposeWeighted(shared *sharedGP, values *mat.Dense, o Options) (*pca.Decomposition, error) {
@@ -71,7 +59,7 @@ func (r *Reduction) adopt(d *pca.Decomposition, errors *mat.Dense, o Options) {
 	switch {
 	case o.Variance > 0:
 		wanted := d.Count(o.Variance)
-		if count = min(wanted, MaxComponents, affordable(n, maxFactorBytes)); count < wanted {
+		if count = min(wanted, maxComponents, affordable(n, maxFactorBytes)); count < wanted {
 			r.about.Info.note("the variance asked for needs %d components, and the limit is %d", wanted, count)
 		}
 	case o.Components > rank:

@@ -64,9 +64,8 @@ func (r *Reduction) withoutNoise(rows, residual []float64, kept *mat.Dense) (sig
 			residual[j] += (1 - share) * v * v
 		}
 	}
-	const significance = 3 // standard errors of a sample variance
 	for j := range residual {
-		if residual[j] -= noise[j]; residual[j] < significance*math.Sqrt(2/n)*noise[j] {
+		if residual[j] -= noise[j]; residual[j] < scatterSignificance*math.Sqrt(2/n)*noise[j] {
 			residual[j] = 0
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/emucal/emucal/gp"
 )
 
-// Emulator is what a likelihood needs of a trained surrogate: k independent
+// Emulator is what a likelihood needs of a trained emulator: k independent
 // Gaussian components z(θ), and the [Basis] that turns them into observables.
 // Its methods are safe for concurrent use, run on the calling goroutine, and
 // give a point the same bits whatever batch it is in.
@@ -19,8 +19,8 @@ type Emulator interface {
 	// Components fills the non-nil fields of dst for the points, one per row,
 	// in unit coordinates. Batches of 16 points or a multiple run fastest.
 	Components(dst Moments, unit *mat.Dense)
-	// Sketch is Components for Mean and MeanGrad alone, several times faster,
-	// with an error well below the predictive sd. It steers proposals.
+	// Sketch approximates Mean and MeanGrad, for proposals. It is several times
+	// faster than Components, and its error is well below the predictive sd.
 	Sketch(dst Moments, unit *mat.Dense)
 }
 

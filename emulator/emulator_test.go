@@ -244,7 +244,7 @@ func TestTransforms(t *testing.T) {
 		t.Fatal(err)
 	}
 	if want := []Transform{Log, Identity, Identity}; !slices.Equal(r.about.Transforms, want) || r.Info().WildRuns != nil {
-		t.Errorf("chose %v, want %v; wild runs %v", r.about.Transforms, want, r.Info().WildRuns)
+		t.Errorf("chose %v, want %v; outliers %v", r.about.Transforms, want, r.Info().WildRuns)
 	}
 	// The moments of a log-normal, and of a quarter of a normal's square.
 	mean, sd := Log.moments(1, 0.5)
@@ -267,20 +267,20 @@ func TestAFloorOfTinyValuesGetsNoLogarithm(t *testing.T) {
 	}
 }
 
-func TestWildRunsAreDroppedAndTrueFeaturesKept(t *testing.T) {
+func TestOutliersAreDroppedAndTrueFeaturesKept(t *testing.T) {
 	runs := simulate(12, 80, 2, 0.002, spectrum)
 	floats.Scale(30, runs.Y.RawRowView(7))
 	floats.Scale(0, runs.Y.RawRowView(20))
 	runs.Y.Set(33, 4, -50)
 	m := fit(t, runs, Options{})
-	if wild := m.Info().WildRuns; !slices.Equal(wild, []int{7, 20, 33}) {
-		t.Errorf("wild runs %v", wild)
+	if dropped := m.Info().WildRuns; !slices.Equal(dropped, []int{7, 20, 33}) {
+		t.Errorf("outliers %v", dropped)
 	}
 	if got := m.Predict(runs.X).Mean.RawRowView(7); !floats.EqualApprox(got, spectrum(runs.X.RawRowView(7)), 0.01) {
-		t.Errorf("predicted %v at a wild run", got)
+		t.Errorf("predicted %v at an outlier", got)
 	}
 	noted(t, m, "run 7, 20, 33")
-	within(t, "the highest value that is not wild", m.Basis().High[0], 2, 3)
+	within(t, "the highest value that is no outlier", m.Basis().High[0], 2, 3)
 	if r, err := Reduce(runs, Options{Wild: "keep"}, nil); err != nil || r.Info().Runs != 80 {
 		t.Errorf("wild: keep dropped runs, or failed: %v", err)
 	}
@@ -299,7 +299,7 @@ func TestWildRunsAreDroppedAndTrueFeaturesKept(t *testing.T) {
 	}
 }
 
-func TestRunsOnANarrowPeakAreNotWild(t *testing.T) {
+func TestRunsOnANarrowPeakAreNoOutliers(t *testing.T) {
 	for _, c := range []struct {
 		d, n              int
 		width, background float64
@@ -308,16 +308,16 @@ func TestRunsOnANarrowPeakAreNotWild(t *testing.T) {
 			r := floats.Distance(x, slices.Repeat([]float64{0.45}, c.d), 2) / c.width
 			return []float64{math.Exp(-r*r/2) + c.background*(x[0]-0.5)}
 		}
-		robbed := 0
+		damaged := 0
 		for seed := range uint64(10) {
 			r, err := Reduce(simulate(seed, c.n, c.d, 0, peak), Options{}, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
-			robbed += min(1, len(r.Info().WildRuns))
+			damaged += min(1, len(r.Info().WildRuns))
 		}
-		if robbed > 1 {
-			t.Errorf("%+v: %d of 10 designs lost runs", c, robbed)
+		if damaged > 1 {
+			t.Errorf("%+v: %d of 10 designs lost runs", c, damaged)
 		}
 	}
 }
@@ -405,9 +405,9 @@ func TestBadInputIsRefused(t *testing.T) {
 		"none of the 10 runs":        reduce(simulate(1, 10, 1, math.NaN(), slices.Clone), Options{}),
 		"Ask for at most 89":         Options{Components: 100}.CheckSize(6000, 2, 100),
 		"do not hold 10 runs of 1 p": reduce(Runs{Space: runs.Space[:1], Observables: runs.Observables, X: runs.X, Y: runs.Y}, Options{}),
-		"runs are more than":         Options{}.CheckSize(MaxRuns+1, 1, 1),
+		"runs are more than":         Options{}.CheckSize(maxRuns+1, 1, 1),
 		"parameters are more than":   Options{}.CheckSize(10, MaxParameters+1, 1),
-		"observables are past the l": Options{}.CheckSize(MaxRuns, 1, MaxObservables),
+		"observables are past the l": Options{}.CheckSize(maxRuns, 1, maxObservables),
 	} {
 		if !fault.IsInput(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -435,7 +435,7 @@ func TestValuesWithLargeErrorsDoNotSpoilTheirRuns(t *testing.T) {
 	}
 	m := fit(t, runs, o)
 	noted(t, m, "80 values with unusually large errors")
-	within(t, "NRMSE over that without spikes", m.HeldOut(test).NRMSE/clean, 0, 1.5)
+	within(t, "NRMSE over that without them", m.HeldOut(test).NRMSE/clean, 0, 1.5)
 }
 
 func TestOneRouteChoosesTransforms(t *testing.T) {

@@ -48,7 +48,7 @@ func (f features) warped() int {
 
 // parameters counts what was fitted, for each of the components that it was fitted to.
 func (f features) parameters() int {
-	return f.warped() + len(slices.Concat(f.Directions...))/teacherComponents
+	return f.warped() + len(slices.Concat(f.Directions...))/featureComponents
 }
 
 // apply warps the inputs at the start of row, and stores the projections after

@@ -9,15 +9,6 @@ import (
 	"github.com/emucal/emucal/internal/parallel"
 )
 
-// Leaving one run out keeps every choice that the run helped to make: the
-// transforms, the basis, the features and the hyperparameters. With few runs
-// that flatters the emulator, and with few runs it is cheap to do better.
-const (
-	maxFoldedRuns = 150
-	minFoldedRuns = 12
-	folds         = 6
-)
-
 // foldedInflation trains the whole emulator again without each fold of the runs.
 // If clearly less than 90% of the folds' values then lie in their 90% intervals,
 // it returns the factor on the variance that would put them there, and else 1.

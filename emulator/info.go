@@ -18,7 +18,7 @@ type Info struct {
 	Processes []Component `json:"processes"`
 	// DroppedInflation multiplies the covariance of what the components leave out.
 	DroppedInflation float64 `json:"dropped_inflation"`
-	// Runs counts the runs used. The failed and the wild ones, counted from 0, are left out.
+	// Runs counts the runs used. The failed runs and the outliers (WildRuns), counted from 0, are left out.
 	Runs       int   `json:"runs"`
 	FailedRuns []int `json:"failed_runs"`
 	WildRuns   []int `json:"wild_runs"`

@@ -13,24 +13,8 @@ import (
 	"github.com/emucal/emucal/internal/rng"
 )
 
-const (
-	// Features are learned from the leading components, on a sample of the runs.
-	teacherComponents = 4
-	teacherRuns       = 640
-
-	// Each warp has a standard normal prior, and moves only for a gain in log
-	// probability of warpCost, the price that Akaike puts on a parameter.
-	warpRounds = 2
-	warpCost   = 1
-	// A direction is a parameter per input, so directions need many runs.
-	maxDirections          = 4
-	inputsPerDirection     = 3
-	runsPerInputWarps      = 5
-	runsPerInputDirections = 15
-)
-
-// teachers are the leading components, whose marginal likelihood judges features.
-type teachers struct {
+// leadingComponents judge features by their marginal likelihood.
+type leadingComponents struct {
 	x    *mat.Dense
 	data []gp.Data
 	fits []gp.Fitted
@@ -42,65 +26,65 @@ func learnFeatures(ctx context.Context, r *Reduction, x *mat.Dense) features {
 	if n < runsPerInputWarps*(d+2) {
 		return features{}
 	}
-	rows := rng.New(0, "features").Perm(n)[:min(n, teacherRuns)]
+	rows := rng.New(0, "features").Perm(n)[:min(n, featureRuns)]
 	slices.Sort(rows)
-	t := &teachers{x: rowsOf(x, rows)}
+	l := &leadingComponents{x: rowsOf(x, rows)}
 	sample := arrays{scores: rowsOf(r.scores, rows), scoreNoise: rowsOf(r.scoreNoise, rows)}
-	for c := range min(teacherComponents, r.scores.RawMatrix().Cols) {
-		t.data = append(t.data, sample.data(nil, c))
+	for c := range min(featureComponents, r.scores.RawMatrix().Cols) {
+		l.data = append(l.data, sample.data(nil, c))
 	}
-	t.fits = make([]gp.Fitted, len(t.data))
+	l.fits = make([]gp.Fitted, len(l.data))
 
 	f := features{Warps: make([]warp, d)}
 	for range warpRounds {
-		if t.fit(ctx, f) != nil {
+		if l.fit(ctx, f) != nil {
 			return features{}
 		}
-		t.improveWarps(ctx, f)
+		l.improveWarps(ctx, f)
 		if f.warped() == 0 {
 			f.Warps = nil
 			break
 		}
 	}
 	count := min(maxDirections, d/inputsPerDirection)
-	if count == 0 || len(rows) < runsPerInputDirections*d || t.fit(ctx, f) != nil {
+	if count == 0 || len(rows) < runsPerInputDirections*d || l.fit(ctx, f) != nil {
 		return f
 	}
-	without := t.logLikelihood(f)
-	with := features{f.Warps, t.directions(f, count)}
-	if t.fit(ctx, with) == nil && t.logLikelihood(with) > without+float64(count*d) {
+	without := l.logLikelihood(f)
+	with := features{f.Warps, l.directions(f, count)}
+	if l.fit(ctx, with) == nil && l.logLikelihood(with) > without+float64(count*d) {
 		return with
 	}
 	return f
 }
 
-// each calls use with every teacher's runs in terms of the features, on all cores.
-func (t *teachers) each(ctx context.Context, f features, use func(c int, data gp.Data) error) error {
-	x := f.of(t.x)
-	return parallel.Try(ctx, len(t.data), func(c int) error {
-		data := t.data[c]
+// each calls use with every component's runs in terms of the features, on all cores.
+func (l *leadingComponents) each(ctx context.Context, f features, use func(c int, data gp.Data) error) error {
+	x := f.of(l.x)
+	return parallel.Try(ctx, len(l.data), func(c int) error {
+		data := l.data[c]
 		data.X = x
 		return use(c, data)
 	})
 }
 
 // fit fits the hyperparameters roughly, from where they were.
-func (t *teachers) fit(ctx context.Context, f features) error {
-	return t.each(ctx, f, func(c int, data gp.Data) (err error) {
+func (l *leadingComponents) fit(ctx context.Context, f features) error {
+	return l.each(ctx, f, func(c int, data gp.Data) (err error) {
 		o := roughFit(data.X.Dims())
-		if previous := t.fits[c].Hyperparameters; previous.Lengths != nil {
+		if previous := l.fits[c].Hyperparameters; previous.Lengths != nil {
 			previous.Lengths = append(previous.Lengths, o.Start.Lengths[len(previous.Lengths):]...)
 			o.Start = &previous
 		}
-		t.fits[c], err = gp.Fit(ctx, data, o)
+		l.fits[c], err = gp.Fit(ctx, data, o)
 		return err
 	})
 }
 
-// withProcesses calls use with each teacher conditioned under the features.
-func (t *teachers) withProcesses(f features, use func(c int, g *gp.GP, x *mat.Dense)) error {
-	return t.each(context.Background(), f, func(c int, data gp.Data) error {
-		g, err := gp.New(roughKernel, data, t.fits[c].Hyperparameters)
+// withProcesses calls use with each component conditioned under the features.
+func (l *leadingComponents) withProcesses(f features, use func(c int, g *gp.GP, x *mat.Dense)) error {
+	return l.each(context.Background(), f, func(c int, data gp.Data) error {
+		g, err := gp.New(roughKernel, data, l.fits[c].Hyperparameters)
 		if err == nil {
 			use(c, g, data.X)
 		}
@@ -108,25 +92,25 @@ func (t *teachers) withProcesses(f features, use func(c int, g *gp.GP, x *mat.De
 	})
 }
 
-func (t *teachers) logLikelihood(f features) float64 {
-	terms := make([]float64, len(t.data))
-	if t.withProcesses(f, func(c int, g *gp.GP, _ *mat.Dense) { terms[c] = g.LogLikelihood() }) != nil {
+func (l *leadingComponents) logLikelihood(f features) float64 {
+	terms := make([]float64, len(l.data))
+	if l.withProcesses(f, func(c int, g *gp.GP, _ *mat.Dense) { terms[c] = g.LogLikelihood() }) != nil {
 		return math.Inf(-1)
 	}
 	return floats.Sum(terms)
 }
 
 // improveWarps takes one Newton step on each warp in turn, from finite differences.
-func (t *teachers) improveWarps(ctx context.Context, f features) {
+func (l *leadingComponents) improveWarps(ctx context.Context, f features) {
 	const probe, maxStep = 0.5, 2
-	here := t.logLikelihood(f)
+	here := l.logLikelihood(f)
 	for a, old := range f.Warps {
 		if ctx.Err() != nil {
 			return
 		}
 		gain := func(step float64) (gain, logLikelihood float64) {
 			f.Warps[a] = old + warp(step)
-			logLikelihood = t.logLikelihood(f)
+			logLikelihood = l.logLikelihood(f)
 			return logLikelihood - here - float64(f.Warps[a]*f.Warps[a]-old*old)/2, logLikelihood
 		}
 		up, _ := gain(probe)
@@ -142,12 +126,12 @@ func (t *teachers) improveWarps(ctx context.Context, f features) {
 	}
 }
 
-// directions returns those along which the teachers' gradients vary most. This
+// directions returns those along which the components' gradients vary most. This
 // is the active subspace (Constantine 2015) of what a linear mean leaves.
-func (t *teachers) directions(f features, count int) (directions [][]float64) {
-	n, d := t.x.Dims()
-	gradients := mat.NewDense(len(t.data)*n, d, nil)
-	err := t.withProcesses(f, func(c int, g *gp.GP, x *mat.Dense) {
+func (l *leadingComponents) directions(f features, count int) (directions [][]float64) {
+	n, d := l.x.Dims()
+	gradients := mat.NewDense(len(l.data)*n, d, nil)
+	err := l.withProcesses(f, func(c int, g *gp.GP, x *mat.Dense) {
 		own := gradients.Slice(c*n, (c+1)*n, 0, d).(*mat.Dense)
 		gp.Set{g}.Predict(Moments{MeanGrad: own}, x)
 		centreColumns(own)

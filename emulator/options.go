@@ -52,8 +52,8 @@ func (o Options) Check(space design.Space) error {
 		}
 	}
 	switch {
-	case o.Components < 0 || o.Components > MaxComponents:
-		return fault.Setting("emulator.components", "%d components", o.Components).WithFix("Ask for 1 to %d, or leave the key out.", MaxComponents)
+	case o.Components < 0 || o.Components > maxComponents:
+		return fault.Setting("emulator.components", "%d components", o.Components).WithFix("Ask for 1 to %d, or leave the key out.", maxComponents)
 	case !(o.Variance >= 0 && o.Variance <= 1):
 		return fault.Setting("emulator.variance", "%g is not a share", o.Variance).WithFix("Give a number between 0 and 1, such as 0.99.")
 	case o.Components > 0 && o.Variance > 0:

@@ -8,35 +8,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// A run is wild when the other runs cannot explain it and show no sign of it.
-// Dropping a true feature would be worse than keeping a wild run, so a value is
-// wild only if its leave-one-out residual exceeds all of these.
-const (
-	wildResiduals = 8  // times the other runs' typical residual and its own declared error
-	wildInBulk    = 30 // the same for a value like other runs', which may lie just across a step
-	wildSpreads   = 1  // times the observable's robust sd over the runs
-	wildExcess    = 3  // times the prediction's own distance from the median
-
-	// bulk is how far from the median ordinary values lie, in robust sds. A
-	// prediction within it meets the last condition.
-	bulk = 2.5
-	// A run is wild if most of its values are, or if one is by this many robust sds.
-	wildSpreadsAlone = 3
-	// Beyond this share, odd runs are the way the simulator behaves.
-	maxWildShare = 0.1
-	// Fewer runs cannot outvote one.
-	minRunsForWild = 15
-
-	// A true peak has flanks: two of the flankRuns nearest runs are then missed by
-	// flankMedians times the median residual, and by flankShare of the peak's own.
-	flankRuns    = 5
-	flankMedians = 4
-	flankShare   = 0.01
-)
-
-// findOutliers returns the rows of y that are wild, in order.
-func findOutliers(p *sharedGP, y, errors *mat.Dense) (wild []int) {
-	if y.RawMatrix().Rows < minRunsForWild {
+// findOutliers returns, in order, the rows of y that the other runs cannot
+// explain and show no sign of.
+func findOutliers(p *sharedGP, y, errors *mat.Dense) (outliers []int) {
+	if y.RawMatrix().Rows < minRunsForOutliers {
 		return nil
 	}
 	type moments struct{ centre, spread float64 }
@@ -65,24 +40,24 @@ func findOutliers(p *sharedGP, y, errors *mat.Dense) (wild []int) {
 				if errors != nil {
 					sd = math.Hypot(sd, errors.At(run, j))
 				}
-				limit := float64(wildResiduals)
-				if math.Abs(y.At(run, j)-robust[j].centre) < bulk*spreads[j] {
-					limit = wildInBulk
+				limit := float64(outlierResiduals)
+				if math.Abs(y.At(run, j)-robust[j].centre) < ordinarySpreads*spreads[j] {
+					limit = ordinaryResiduals
 				}
 				expected := math.Abs(y.At(run, j) - residual - robust[j].centre)
-				if size > limit*sd && size > wildSpreads*spreads[j] && (size > wildExcess*expected || expected < bulk*spreads[j]) &&
+				if size > limit*sd && size > outlierSpreads*spreads[j] && (size > outlierExcess*expected || expected < ordinarySpreads*spreads[j]) &&
 					!flanked(residuals, neighbours, j, max(flankMedians*usual[j].median, flankShare*size)) {
 					count++
-					alone = alone || size > wildSpreadsAlone*spreads[j]
+					alone = alone || size > loneOutlierSpreads*spreads[j]
 				}
 			}
 			if alone || 2*count > varying {
-				wild = append(wild, run)
+				outliers = append(outliers, run)
 			}
 		}
 	}
-	slices.Sort(wild)
-	return wild
+	slices.Sort(outliers)
+	return outliers
 }
 
 // flanked reports whether at least two of the neighbours have a residual of
@@ -116,9 +91,9 @@ func usualResiduals(residuals *mat.Dense, suspects []int) []residualSize {
 	})
 }
 
-// suspects removes the run with the largest residual, again and again, since a
-// wild run spoils the residuals of its neighbours. It returns their places in
-// the block, and each run's residuals once the worse suspects are gone.
+// suspects removes the run with the largest residual, one run at a time, since
+// an outlier spoils the residuals of its neighbours. It returns their places in
+// the block, and each run's residuals without the suspects found before it.
 func (b sharedBlock) suspects(y *mat.Dense, spreads []float64) (found []int, residuals *mat.Dense) {
 	precision, weights := mat.DenseCopyOf(b.precision), b.weights(y)
 	left := make([]int, len(b.runs))
@@ -126,13 +101,13 @@ func (b sharedBlock) suspects(y *mat.Dense, spreads []float64) (found []int, res
 		left[i] = i
 	}
 	scaled := make([]float64, len(spreads))
-	for float64(len(found)) < maxWildShare*float64(len(b.runs)) {
+	for float64(len(found)) < maxOutlierShare*float64(len(b.runs)) {
 		worst, largest := -1, 0.0
 		for _, i := range left {
 			pivot := precision.At(i, i)
 			size := floats.Norm(floats.DivTo(scaled, weights.RawRowView(i), spreads), math.Inf(1)) / pivot
 			// √pivot standardises the residual: a run on the edge is harder to predict.
-			if size > wildSpreads && size*math.Sqrt(pivot) > largest {
+			if size > outlierSpreads && size*math.Sqrt(pivot) > largest {
 				worst, largest = i, size*math.Sqrt(pivot)
 			}
 		}

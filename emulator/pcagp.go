@@ -22,12 +22,12 @@ type pcaGP struct {
 	inputs     *inputs
 	x          *mat.Dense // the inputs of the runs
 	scoreNoise *mat.Dense // the reduction's
-	components []*trained
+	components []*componentGP
 	processes  gp.Set
 	basis      Basis
 }
 
-func newPCAGP(r *Reduction, in *inputs, x *mat.Dense, components []*trained, droppedInflation float64) *pcaGP {
+func newPCAGP(r *Reduction, in *inputs, x *mat.Dense, components []*componentGP, droppedInflation float64) *pcaGP {
 	f := &pcaGP{inputs: in, x: x, scoreNoise: r.scoreNoise, components: components}
 	var kept []int
 	for _, t := range components {
@@ -109,9 +109,9 @@ func restorePCAGP(r *Reduction, header modelHeader, record Record) (family, erro
 	if err := cmp.Or(record.restore([]namedArray{{"inputs", &x, false}}), json.Unmarshal(header.Features, &in.features)); err != nil {
 		return nil, err
 	}
-	components := make([]*trained, len(header.Trained.Processes))
+	components := make([]*componentGP, len(header.Trained.Processes))
 	err = parallel.Try(context.Background(), len(components), func(c int) (err error) {
-		t := &trained{Component: header.Trained.Processes[c]}
+		t := &componentGP{Component: header.Trained.Processes[c]}
 		components[c] = t
 		kernel := gp.KernelNamed(t.Kernel)
 		if kernel == nil {

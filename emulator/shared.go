@@ -13,13 +13,13 @@ import (
 	"github.com/emucal/emucal/pca"
 )
 
-// sharedGP is a rough emulator in which all observables share one set of
-// hyperparameters. Its leave-one-out residuals of any table are one matrix
-// product, so it can afford to judge every transform, run and value.
+// sharedGP is a rough Gaussian process whose hyperparameters all observables
+// share. Its leave-one-out residuals of any table are one matrix product, so it
+// can judge every transform, run and value.
 type sharedGP struct {
 	x     *mat.Dense
 	hyper gp.Hyperparameters
-	// Large designs are dealt into blocks, each of which predicts its own runs.
+	// Large designs are split into blocks, each of which predicts its own runs.
 	blocks []sharedBlock
 }
 
@@ -27,16 +27,6 @@ type sharedBlock struct {
 	runs      []int
 	precision *mat.Dense
 }
-
-const (
-	sharedBlockRuns = 640
-	// The hyperparameters are fitted to a blend of the leading components of at
-	// most sharedObservables evenly spaced observables.
-	sharedComponents  = 4
-	sharedObservables = 128
-	// sharedClip bounds the values, in robust sds, so that wild runs do not steer the fit.
-	sharedClip = 4
-)
 
 // fitShared returns hyperparameters that suit all the columns of y roughly.
 func fitShared(ctx context.Context, x, y *mat.Dense) (gp.Hyperparameters, error) {
@@ -81,7 +71,7 @@ func newSharedGP(ctx context.Context, x *mat.Dense, h gp.Hyperparameters) (*shar
 }
 
 // nearest returns the places in the block of the count runs that are closest to
-// the one at place i, in units of the pilot's lengths.
+// the one at place i, in units of the lengths.
 func (p *sharedGP) nearest(b sharedBlock, i, count int) []int {
 	distances, places := make([]float64, len(b.runs)), make([]int, len(b.runs))
 	for other, run := range b.runs {

@@ -12,19 +12,6 @@ import (
 	"github.com/emucal/emucal/internal/parallel"
 )
 
-const (
-	// When the components are not counted out, they are fitted in rounds of this
-	// many, until a round's last ones cannot be predicted or no longer matter.
-	roundSize = 4
-	// A component is predictable if its process explains this share of its
-	// signal, and more than fitting to chance would.
-	leastExplained = 0.15
-	// The components left no longer matter once their variance is this share of the error so far.
-	negligibleShare = 0.06
-	// chosenFactorBytes bounds the memory of components that nobody asked for by number.
-	chosenFactorBytes = 2000 << 20
-)
-
 // Fit makes an emulator of the runs in one call: [Reduce], then [Train].
 func Fit(ctx context.Context, runs Runs, o Options, transformable []bool, progress func(done, total int)) (*Model, error) {
 	r, err := reduce(ctx, runs, o, transformable)
@@ -69,9 +56,9 @@ func train(ctx context.Context, runs Runs, r *Reduction, o Options, inflation fl
 		x = in.features.of(x)
 		info.describeInputs(in)
 	}
-	fits, failures := make([]*trained, candidates), make([]error, candidates)
+	fits, failures := make([]*componentGP, candidates), make([]error, candidates)
 	var (
-		kept         []*trained
+		kept         []*componentGP
 		progressLock sync.Mutex
 		done         int
 	)
@@ -119,18 +106,18 @@ func train(ctx context.Context, runs Runs, r *Reduction, o Options, inflation fl
 	return newModel(newPCAGP(r, in, x, kept, info.DroppedInflation), r, o, info), nil
 }
 
-func (t *trained) predictable() bool {
+func (t *componentGP) predictable() bool {
 	byChance := 2 * float64(len(t.Lengths)+2) / float64(len(t.mean))
 	return t.unexplained < (1-max(leastExplained, min(0.5, byChance)))*t.signal
 }
 
 // enough reports whether to stop after the given number of candidates.
-func enough(kept []*trained, explained []float64, tried int) bool {
+func enough(kept []*componentGP, explained []float64, tried int) bool {
 	errorSoFar := floats.Sum(explained[:tried])
 	for _, t := range kept {
 		errorSoFar -= explained[t.Index] * (1 - t.unexplained)
 	}
-	return kept[len(kept)-1].Index < tried-3 || floats.Sum(explained[tried:]) < negligibleShare*errorSoFar
+	return kept[len(kept)-1].Index < tried-failuresInARow || floats.Sum(explained[tried:]) < negligibleShare*errorSoFar
 }
 
 func (i *Info) describeInputs(in *inputs) {
@@ -149,7 +136,7 @@ func (i *Info) describeInputs(in *inputs) {
 }
 
 // describe records the kept components and what was chosen for them.
-func (i *Info) describe(kept []*trained, o Options) {
+func (i *Info) describe(kept []*componentGP, o Options) {
 	var kernels, means []string
 	var inflations []float64
 	for _, t := range kept {

@@ -72,10 +72,6 @@ func (t Transform) String() string {
 	return fmt.Sprint("power ", t.Power)
 }
 
-// maxRelativeError is the largest relative error that is carried through a
-// transform. The likelihood is linearised over the width of that error.
-const maxRelativeError = 0.2
-
 // Transformable reports whether a measurement is precise enough for its
 // observable to be emulated through a transform.
 func Transformable(value, sigma float64) bool { return sigma <= maxRelativeError*value }

@@ -69,7 +69,7 @@ func Fit(ctx context.Context, data Data, o Options) (Fitted, error) {
 	}
 	e := &evidence{mean: mean, linear: o.Linear, prior: o.LengthPrior}
 	for _, block := range split(data) {
-		e.blocks = append(e.blocks, newTrainee(cmp.Or(o.Kernel, SquaredExponential), block))
+		e.blocks = append(e.blocks, newLikelihoodBlock(cmp.Or(o.Kernel, SquaredExponential), block))
 	}
 
 	lengths, amplitude := cmp.Or(o.Lengths, Interval{0.1, 100}), cmp.Or(o.Amplitude, Interval{1e-2, 1e4})
@@ -129,7 +129,7 @@ func split(data Data) []Data {
 
 // evidence is −ln(marginal likelihood × prior) of the hyperparameters' logarithms.
 type evidence struct {
-	blocks []*trainee
+	blocks []*likelihoodBlock
 	mean   float64
 	linear bool
 	prior  *LogNormal

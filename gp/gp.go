@@ -3,7 +3,6 @@ package gp
 import (
 	"errors"
 	"math"
-	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -142,16 +141,6 @@ func (g *GP) addTrend(panel []float64, w *workspace[float64], x *mat.Dense, firs
 		}
 	}
 	simd.Product(simd.Add, panel, simd.Strided[float64]{Data: g.linear, RowStride: len(g.slopes), ColStride: 1}, w.linear)
-}
-
-// Kernel returns the correlation function.
-func (g *GP) Kernel() Kernel { return g.kernel }
-
-// Hyperparameters returns the constants of the process.
-func (g *GP) Hyperparameters() Hyperparameters {
-	h := g.hyper
-	h.Lengths = slices.Clone(h.Lengths)
-	return h
 }
 
 // LogLikelihood returns the log marginal likelihood of the runs.

@@ -151,7 +151,7 @@ func TestPredictionGradientsMatchFiniteDifferences(t *testing.T) {
 
 func TestLikelihoodGradientMatchesFiniteDifferences(t *testing.T) {
 	eachModel(t, func(t *testing.T, g *GP) {
-		e := &evidence{blocks: []*trainee{newTrainee(g.kernel, g.data)}, linear: g.hyper.Trend > 0, prior: &LogNormal{2, 1.5}}
+		e := &evidence{blocks: []*likelihoodBlock{newLikelihoodBlock(g.kernel, g.data)}, linear: g.hyper.Trend > 0, prior: &LogNormal{2, 1.5}}
 		x := g.hyper.logarithms()
 		x[trendIndex] = max(x[trendIndex], -9)
 		want := fd.Gradient(nil, e.value, x, &fd.Settings{Formula: fd.Central})

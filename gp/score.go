@@ -15,18 +15,18 @@ const (
 	lengthIndex
 )
 
-// trainee is a process that is conditioned over and over, without allocating.
-type trainee struct {
+// likelihoodBlock is one block of runs in a fit. It is conditioned again at each step, without allocating.
+type likelihoodBlock struct {
 	*GP
 	work      workspace[float64]
 	responses [][]float64 // panels with a column Cᵢw per hyperparameter i
 	traces    []float64   // tr(C⁻¹Cᵢ)
 }
 
-func newTrainee(kernel Kernel, data Data) *trainee {
+func newLikelihoodBlock(kernel Kernel, data Data) *likelihoodBlock {
 	g := allocate(kernel, data, true)
 	count := lengthIndex + g.scaled.inputs
-	return &trainee{GP: g, responses: linalg.NewPanels(linalg.Padded(count)/lanes, len(g.weights)), traces: make([]float64, count)}
+	return &likelihoodBlock{GP: g, responses: linalg.NewPanels(linalg.Padded(count)/lanes, len(g.weights)), traces: make([]float64, count)}
 }
 
 // score adds to gradient the derivatives of −LogLikelihood, and to the square
@@ -37,7 +37,7 @@ func newTrainee(kernel Kernel, data Data) *trainee {
 //	informationᵢⱼ = ½ (Cᵢw)ᵀ C⁻¹ (Cⱼw) / Amplitude.
 //
 // The information costs only O(n²d) beside the gradient's O(n³), and lets the fit take Newton steps.
-func (t *trainee) score(gradient, information []float64) {
+func (t *likelihoodBlock) score(gradient, information []float64) {
 	clear(t.traces)
 	for first := 0; first < len(t.residual); first += lanes {
 		t.differentiatePanel(first)
@@ -65,12 +65,12 @@ func (t *trainee) score(gradient, information []float64) {
 	}
 }
 
-func (t *trainee) respond(run, parameter int, value float64) {
+func (t *likelihoodBlock) setResponse(run, parameter int, value float64) {
 	t.responses[parameter/lanes][run*lanes+parameter%lanes] = value
 }
 
 // differentiatePanel handles the 16 columns of C from first, so that C⁻¹ is never stored.
-func (t *trainee) differentiatePanel(first int) {
+func (t *likelihoodBlock) differentiatePanel(first int) {
 	w, form := &t.work, t.kernel.double()
 	count := w.setPoints(t.data.X, first)
 	slope := form.Correlate(&w.pairs, w.value, w.slope)
@@ -79,7 +79,7 @@ func (t *trainee) differentiatePanel(first int) {
 	form.ByLength(w.sums, &w.pairs, w.weighted)
 	for a := range w.inputs {
 		for j := range count {
-			t.respond(first+j, lengthIndex+a, w.sums[a*lanes+j])
+			t.setResponse(first+j, lengthIndex+a, w.sums[a*lanes+j])
 		}
 	}
 
@@ -102,7 +102,7 @@ func (t *trainee) differentiatePanel(first int) {
 
 // differentiateVariances handles the three variances. The amplitude's term is
 // what is left of C without its diagonal noise and its trend.
-func (t *trainee) differentiateVariances() {
+func (t *likelihoodBlock) differentiateVariances() {
 	w, width := &t.work, len(t.slopes)
 	for first := 0; t.hyper.Trend > 0 && first < width; first += lanes {
 		linalg.Pack(w.value, simd.Strided[float64]{Data: t.linear[first:], RowStride: width, ColStride: 1}, min(lanes, width-first))
@@ -112,8 +112,8 @@ func (t *trainee) differentiateVariances() {
 	t.traces[amplitudeIndex] += float64(len(t.residual)) - t.traces[trendIndex]
 	for i, residual := range t.residual {
 		line := floats.Dot(t.linearRow(i), t.slopes)
-		t.respond(i, amplitudeIndex, residual-t.diagonal(i)*t.weights[i]-line)
-		t.respond(i, noiseIndex, t.hyper.Noise/t.hyper.Amplitude*t.weights[i])
-		t.respond(i, trendIndex, line)
+		t.setResponse(i, amplitudeIndex, residual-t.diagonal(i)*t.weights[i]-line)
+		t.setResponse(i, noiseIndex, t.hyper.Noise/t.hyper.Amplitude*t.weights[i])
+		t.setResponse(i, trendIndex, line)
 	}
 }

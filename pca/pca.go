@@ -19,7 +19,7 @@ type Decomposition struct {
 	Axes          *mat.Dense // r × m, orthonormal rows
 	Scores        *mat.Dense // n × r
 	// Residual is each observable's variance outside all r components, in its
-	// own units. It is zero unless both sides of the table exceed [ExactSize].
+	// own units. It is zero unless both sides of the table exceed 600.
 	Residual []float64
 }
 
@@ -50,7 +50,7 @@ func Decompose(y *mat.Dense, scale []float64) (*Decomposition, error) {
 	root := math.Sqrt(float64(n - 1))
 	d.Scores.Scale(root, d.Scores)
 	floats.Scale(1/root, d.SD)
-	if min(n, m) > ExactSize {
+	if min(n, m) > exactSize {
 		vectors := d.Vectors(0, len(d.SD))
 		for j := range d.Residual {
 			column := vectors.ColView(j)

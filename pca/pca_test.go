@@ -71,7 +71,7 @@ func TestKeptAndDroppedAddUpToTheCovariance(t *testing.T) {
 
 func TestLargeTableKeepsSignalAndTotalVariance(t *testing.T) {
 	src := rand.New(rand.NewPCG(2, 2))
-	const size = ExactSize + 1
+	const size = exactSize + 1
 	signal := linalg.Mul(normal(src, size, 3), normal(src, 3, size))
 	y := normal(src, size, size)
 	y.Apply(func(i, j int, v float64) float64 { return signal.At(i, j) + 0.1*v }, y)

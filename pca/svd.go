@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// ExactSize is the shorter side of the largest table that is decomposed in
+	// exactSize is the shorter side of the largest table that is decomposed in
 	// full. Beyond it only the leading components are found, at a cost that grows
 	// with the size of the table and no faster.
-	ExactSize = 600
+	exactSize = 600
 	// leading is their number, and powerSteps the passes that sharpen them.
 	leading    = 256
 	powerSteps = 2
@@ -27,7 +27,7 @@ const (
 // svd returns a = u·diag(s)·vt, without the singular values that are lost in rounding.
 func svd(a *mat.Dense) (u *mat.Dense, s []float64, vt *mat.Dense, err error) {
 	n, m := a.Dims()
-	if min(n, m) <= ExactSize {
+	if min(n, m) <= exactSize {
 		u, s, vt, err = gramSVD(a)
 	} else {
 		u, s, vt, err = leadingSVD(a)

@@ -1,0 +1,178 @@
+package emulator
+
+import (
+	"math"
+	"slices"
+
+	"github.com/emucal/emucal/gp"
+)
+
+// This file has every threshold of the automatic choices, in the order in which
+// they apply, to n runs of d inputs and m observables. docs/emulator.md says
+// what each rule earns, and policy_test.go what goes wrong without it.
+
+// The shared process, which judges transforms, outliers, noisy values and weights.
+const (
+	// It is fitted to a blend of the leading components of some evenly spaced
+	// observables. More would cost time, and change its lengths little.
+	sharedComponents  = 4
+	sharedObservables = 128
+	// Values are clipped at this many robust sds, so that outliers do not steer the fit.
+	sharedClip = 4
+	// Larger designs are split into blocks of this size, since a block costs n³.
+	sharedBlockRuns = 640
+)
+
+// Transforms.
+const (
+	// The likelihood is linearised over the width of an error. So a transform
+	// needs the measurement, and 90% of the run errors, to be within this share.
+	maxRelativeError = 0.2
+	// A transform must bring a relative gain of (transformMargin + 1/m)/√n. Among
+	// many observables a choice made by chance costs little; alone it shapes the posterior.
+	transformMargin = 0.25
+	// It may raise the residuals in the observable's own units by at most this
+	// factor. The Box-Cox criterion rewards any precision on a floor of tiny
+	// values, even where the logarithm makes the step above that floor steeper.
+	transformLoss = 1.5
+	// Related observables under different transforms need further components. So
+	// an observable accepts a relative loss of sharingBonus/√n to take the commonest.
+	sharingBonus = 2
+)
+
+// Outliers. Dropping a true feature is worse than keeping an outlier, so a
+// value counts only if its leave-one-out residual exceeds all of the first three.
+const (
+	outlierResiduals = 8 // times the typical residual, with the value's declared error
+	outlierSpreads   = 1 // times the observable's robust sd over the runs
+	outlierExcess    = 3 // times the prediction's distance from the median, if it is not ordinary
+	// Ordinary values lie within this many robust sds of the median. Such a value
+	// may be just across a true step, so it needs ordinaryResiduals in place of outlierResiduals.
+	ordinarySpreads   = 2.5
+	ordinaryResiduals = 30
+	// A true peak has flanks. The value stays if two of its flankRuns nearest runs
+	// are missed by flankMedians times the median residual, and by flankShare of its own.
+	flankRuns    = 5
+	flankMedians = 4
+	flankShare   = 0.01
+	// A run is dropped if most of its values are outliers, or one is by this many robust sds.
+	loneOutlierSpreads = 3
+	// Beyond this share of the runs, odd values are how the simulator behaves.
+	maxOutlierShare = 0.1
+	// Fewer runs cannot outvote one.
+	minRunsForOutliers = 15
+)
+
+// Noisy values.
+const (
+	// A value is shrunk if its declared error is this many times what is usual
+	// for its observable and its run. One such value would spoil every component of the run.
+	unusualError = 1.5
+	// It moves by at most this many of its own errors. If the prediction is
+	// farther off than that, the prediction is at fault.
+	maxShift = 2
+)
+
+// The decomposition.
+const (
+	// Up to fewObservables get a process each, since the PCA would mix unrelated
+	// ones. Their residuals must be correlated by less than weakCorrelation,
+	// because separate processes state no correlation.
+	fewObservables  = 6
+	weakCorrelation = 0.5
+	// An observable's unit is at least this share of its sd. One that is predicted
+	// exactly would otherwise push the others below the decomposition's rounding.
+	finestScale = 0.02
+	// The candidates for emulation, unless more are asked for. Each slows every prediction.
+	maxCandidates = 32
+)
+
+// Learned features. They are judged on the leading components, at a sample of the runs, to save time.
+const (
+	featureComponents = 4
+	featureRuns       = 640
+	// A warp has a standard normal prior, and moves only for a gain of warpCost in
+	// log probability: Akaike's price of a parameter. The second round sees refitted lengths.
+	warpCost   = 1
+	warpRounds = 2
+	// With fewer runs for each input, features are fitted to chance. A warp is one
+	// parameter, and a direction is one for each input.
+	runsPerInputWarps      = 5
+	runsPerInputDirections = 15
+	// Directions help only if they are few beside the inputs.
+	maxDirections      = 4
+	inputsPerDirection = 3
+)
+
+// defaultFit returns the settings of a fit outside the textbook preset. The
+// prior keeps few runs from choosing extreme lengths, and its median grows with
+// √d, as the distances between runs do.
+func defaultFit(n, d int) gp.Options {
+	length := 0.6 * math.Sqrt(float64(d))
+	return gp.Options{
+		Lengths: gp.Interval{Low: 0.02, High: 200}, Noise: gp.Interval{Low: 1e-8, High: 10},
+		LengthPrior: &gp.LogNormal{Median: length, LogSD: 1.25},
+		Start:       &gp.Hyperparameters{Amplitude: 1, Lengths: slices.Repeat([]float64{length / 2}, d), Noise: 0.05, Trend: 0.3},
+		Tolerance:   min(0.1, 2e-4*float64(n)), Iterations: 50,
+	}
+}
+
+// roughFit returns the settings of a fit that only informs other choices.
+func roughFit(n, d int) gp.Options {
+	o := defaultFit(n, d)
+	o.Kernel, o.Linear, o.Tolerance = roughKernel, true, 5*o.Tolerance
+	return o
+}
+
+// roughKernel lies between the other two radial kernels in smoothness.
+var roughKernel = gp.Matern52
+
+// One component's process. Variances are in units of that of its scores.
+const (
+	// A process beside a linear mean, or scatter beside declared noise, must gain
+	// this much in log likelihood. Fitted by chance, either can add a variance far
+	// larger than the error of the mean.
+	chanceGain = 2
+	// A linear mean below this variance is removed, which saves time in each prediction.
+	negligibleTrend = 1e-3
+	// Without a prior, a fit with more noise than this often has a higher
+	// likelihood at short lengths. It is started again there.
+	mostlyNoise = 0.5
+)
+
+// The choice of components.
+const (
+	// Candidates are fitted this many at a time, whatever the number of cores.
+	roundSize = 4
+	// One is kept if leave-one-out explains this share of its signal. A process
+	// of noise adds variance and time, and no accuracy.
+	leastExplained = 0.15
+	// The search stops after this many failures in a row, or when the variance
+	// left is negligibleShare of the error so far.
+	failuresInARow  = 3
+	negligibleShare = 0.06
+	// The memory for components that nobody asked for by number.
+	chosenFactorBytes = 2000 << 20
+)
+
+// Variances.
+const (
+	// Leave-one-out scales each component's variance. A prior worth this many runs
+	// holds the factor near one where declared noise hides it. The factor is at
+	// least minInflation, since new points lie farther out than the runs.
+	inflationPriorRuns = 4
+	minInflation       = 0.5
+	// In that estimate a run's weight is 1/(variance + weightFloor), so that no single run decides it.
+	weightFloor = 1e-3
+	// Priors and bounds keep the effective number of fitted parameters below this share of the runs.
+	maxParameterShare = 0.25
+	// Leave-one-out keeps every choice that the run helped to make, which flatters
+	// an emulator of few runs. So the whole training is repeated on folds of up to
+	// maxFoldedRuns. With more runs that is slow, and changes little.
+	folds         = 6
+	minFoldedRuns = 12
+	maxFoldedRuns = 150
+	// What the components leave out counts as scatter, and not as declared noise,
+	// where it exceeds that noise by this many standard errors.
+	scatterSignificance = 3
+)
