@@ -40,7 +40,7 @@ func chooseTransforms(p *sharedGP, y, errors *mat.Dense) []Transform {
 		}
 		relative := mat.Col(nil, j, errors)
 		floats.Div(relative, column)
-		return quantile(0.9, relative) <= maxRelativeError
+		return upperDecile(relative) <= maxRelativeError
 	})
 	type size struct{ log, own float64 } // of the transformed residuals, and of those carried back
 	sizes := func(t Transform) []size {

@@ -5,9 +5,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 )
 
@@ -50,15 +50,15 @@ func perColumn[T any](m *mat.Dense, f func(j int, column []float64) T) []T {
 	return results
 }
 
-// quantile sorts values and returns their quantile p.
-func quantile(p float64, values []float64) float64 {
+// upperDecile sorts the values, and returns their quantile 0.9.
+func upperDecile(values []float64) float64 {
 	slices.Sort(values)
-	return stat.Quantile(p, stat.Empirical, values, nil)
+	return numeric.Quantile(values, 0.9)
 }
 
 // robustMoments returns the median, and the sd of a normal distribution with the same central 80%.
 func robustMoments(values []float64) (centre, spread float64) {
 	const central80 = 2.563
-	sorted := slices.Clone(values)
-	return quantile(0.5, sorted), (quantile(0.9, sorted) - quantile(0.1, sorted)) / central80
+	sorted := slices.Sorted(slices.Values(values))
+	return numeric.Quantile(sorted, 0.5), (numeric.Quantile(sorted, 0.9) - numeric.Quantile(sorted, 0.1)) / central80
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/emucal/emucal/gp"
 	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 var bothModels = map[string]Options{"default": {}, "textbook": {Preset: "textbook"}}
@@ -422,7 +423,7 @@ func TestNoisyLineIsNotOverfitted(t *testing.T) {
 		runs := declare(simulate(seed, 20, 1, 0.01, func(x []float64) []float64 { return []float64{0.08 * (0.5 - x[0])} }), 0.01)
 		sds = append(sds, fit(t, runs, Options{}).Predict(at(0.5)).SD.At(0, 0))
 	}
-	within(t, "median sd over that of least squares", quantile(0.5, sds)/(0.01/math.Sqrt(20)), 0.9, 1.4)
+	within(t, "median sd over that of least squares", numeric.Median(sds)/(0.01/math.Sqrt(20)), 0.9, 1.4)
 }
 
 func TestValuesWithLargeErrorsDoNotSpoilTheirRuns(t *testing.T) {

@@ -56,5 +56,5 @@ func foldedInflation(ctx context.Context, runs Runs, r *Reduction, o Options) fl
 	if !(coverage+sd/math.Sqrt(float64(len(coverages))) < 0.9) {
 		return 1
 	}
-	return math.Pow(quantile(0.9, pulls)/z90, 2)
+	return math.Pow(upperDecile(pulls)/z90, 2)
 }

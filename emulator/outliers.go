@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // findOutliers returns, in order, the rows of y that the other runs cannot
@@ -87,7 +89,7 @@ func usualResiduals(residuals *mat.Dense, suspects []int) []residualSize {
 		for i, residual := range column {
 			column[i] = math.Abs(residual)
 		}
-		return residualSize{median: quantile(0.5, column), sd: quantile(0.9, column) / z90}
+		return residualSize{median: numeric.Median(column), sd: upperDecile(column) / z90}
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/gp"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 )
 
@@ -89,7 +90,7 @@ func (f *pcaGP) covariance(c int, unit *mat.Dense) (covariance *mat.Dense, runNo
 	t := f.components[c]
 	covariance, runNoise = t.process.Covariance(f.inputs.of(unit)), t.Noise
 	if f.scoreNoise != nil {
-		runNoise += quantile(0.5, mat.Col(nil, t.Index, f.scoreNoise))
+		runNoise += numeric.Median(mat.Col(nil, t.Index, f.scoreNoise))
 	}
 	covariance.Scale(t.Inflation, covariance)
 	return covariance, runNoise * t.Inflation

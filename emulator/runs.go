@@ -120,7 +120,7 @@ func repairErrors(errors *mat.Dense) (unusable int) {
 		unusable += n - len(good)
 		typical := 0.0
 		if len(good) > 0 {
-			typical = quantile(0.5, good)
+			typical = numeric.Median(good)
 		}
 		for i := range n {
 			if bad(errors.At(i, j)) {

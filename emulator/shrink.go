@@ -1,6 +1,10 @@
 package emulator
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/numeric"
+)
 
 // shrinkNoisyValues moves each value with an unusually large error towards its
 // prediction from the other runs, by the ratio of the variances, and caps that
@@ -14,7 +18,7 @@ func shrinkNoisyValues(p *sharedGP, y, errors *mat.Dense) int {
 		value, weight, reach float64
 	}
 	var noisy []noisyValue
-	usual := perColumn(errors, func(_ int, column []float64) float64 { return quantile(0.5, column) })
+	usual := perColumn(errors, func(_ int, column []float64) float64 { return numeric.Median(column) })
 	ratios := make([]float64, 0, len(usual))
 	for i := range y.RawMatrix().Rows {
 		row := errors.RawRowView(i)
@@ -27,7 +31,7 @@ func shrinkNoisyValues(p *sharedGP, y, errors *mat.Dense) int {
 		if len(ratios) == 0 {
 			return 0
 		}
-		level := unusualError * max(1, quantile(0.5, ratios))
+		level := unusualError * max(1, numeric.Median(ratios))
 		for j, e := range row {
 			if limit := level * usual[j]; e > limit {
 				noisy = append(noisy, noisyValue{i, j, y.At(i, j), limit * limit / (e * e), maxShift * e})
