@@ -79,7 +79,7 @@ func train(ctx context.Context, runs Runs, r *Reduction, o Options, inflation fl
 		for c := from; c < to; c++ {
 			if failures[c] != nil {
 				info.note("component %d could not be fitted, and counts as dropped: %v", c+1, failures[c])
-			} else if fits[c].Index = c; counted || len(kept) == 0 || fits[c].predictable() {
+			} else if fits[c].Index = c; counted || len(kept) == 0 || fits[c].unexplained < (1-leastExplained)*fits[c].signal {
 				kept = append(kept, fits[c])
 			}
 			fits[c] = nil
@@ -104,11 +104,6 @@ func train(ctx context.Context, runs Runs, r *Reduction, o Options, inflation fl
 	}
 	info.describe(kept, o)
 	return newModel(newPCAGP(r, in, x, kept, info.DroppedInflation), r, o, info), nil
-}
-
-func (t *componentGP) predictable() bool {
-	byChance := 2 * float64(len(t.Lengths)+2) / float64(len(t.mean))
-	return t.unexplained < (1-max(leastExplained, min(0.5, byChance)))*t.signal
 }
 
 // enough reports whether to stop after the given number of candidates.
