@@ -82,7 +82,7 @@ const (
 	weakCorrelation = 0.5
 	// An observable's unit is at least this share of its sd. One that is predicted
 	// exactly would otherwise push the others below the decomposition's rounding.
-	finestScale = 0.02
+	finestScale = 1e-4
 	// The candidates for emulation, unless more are asked for. Each slows every prediction.
 	maxCandidates = 32
 )
