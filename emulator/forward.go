@@ -1,21 +1,6 @@
 package emulator
 
-import (
-	"context"
-
-	"gonum.org/v1/gonum/mat"
-)
-
-// PreferredTransforms forwards to [Screen].
-func PreferredTransforms(runs Runs, o Options) ([]Transform, error) {
-	s, err := Screen(context.Background(), runs, o)
-	return s.Transforms, err
-}
-
-// CheckSize forwards to [Options.CheckSize].
-func CheckSize(runs, parameters, observables int) error {
-	return Options{}.CheckSize(runs, parameters, observables)
-}
+import "gonum.org/v1/gonum/mat"
 
 // Outlook holds the results of [Model.ComponentCovariance].
 type Outlook struct {

@@ -9,7 +9,7 @@ import (
 
 // This file has every threshold of the automatic choices, in the order in which
 // they apply, to n runs of d inputs and m observables. docs/emulator.md says
-// what each rule earns, and policy_test.go what goes wrong without it.
+// what each rule earns, and each has a test that fails without it.
 
 // The shared process, which judges transforms, outliers, noisy values and weights.
 const (

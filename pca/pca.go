@@ -114,5 +114,5 @@ func (d *Decomposition) Vectors(from, to int) *mat.Dense {
 }
 
 // Dropped returns F such that FᵀF + diag(Residual) is the covariance of what the
-// first kept components leave out, or nil if they are all there is.
+// first kept components leave out. It is nil if all components are kept.
 func (d *Decomposition) Dropped(kept int) *mat.Dense { return d.Vectors(kept, len(d.SD)) }
