@@ -42,14 +42,13 @@ func foldedInflation(ctx context.Context, runs Runs, r *Reduction, o Options) fl
 	var pulls, coverages []float64 // of each value, and of each run
 	for _, v := range scores {
 		for i := range v.Runs {
-			var inside []float64
+			var own []float64
 			for j, sd := range v.SD.RawRowView(i) {
 				if sd > 0 {
-					pulls = append(pulls, math.Abs(v.Truth.At(i, j)-v.Mean.At(i, j))/sd)
-					inside = append(inside, max(0, math.Copysign(1, z90-pulls[len(pulls)-1])))
+					own = append(own, math.Abs(v.Truth.At(i, j)-v.Mean.At(i, j))/sd)
 				}
 			}
-			coverages = append(coverages, stat.Mean(inside, nil))
+			pulls, coverages = append(pulls, own...), append(coverages, coverage90(own))
 		}
 	}
 	coverage, sd := stat.MeanStdDev(coverages, nil)

@@ -167,8 +167,9 @@ const (
 	// Priors and bounds keep the effective number of fitted parameters below this share of the runs.
 	maxParameterShare = 0.25
 	// Leave-one-out keeps every choice that the run helped to make, which flatters
-	// an emulator of few runs. So the whole training is repeated on folds of up to
-	// maxFoldedRuns. With more runs that is slow, and changes little.
+	// an emulator of few runs. So the whole training is repeated without each of
+	// several folds. Beyond maxFoldedRuns that is slow, and changes little. Below
+	// minFoldedRuns a single run decides the factor, which can then be absurd.
 	folds         = 6
 	minFoldedRuns = 12
 	maxFoldedRuns = 150

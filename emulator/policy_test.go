@@ -169,8 +169,15 @@ func TestTextbookFindsShortLengths(t *testing.T) {
 }
 
 func TestFoldsRestoreTheCoverageOfFewRuns(t *testing.T) {
-	for _, n := range []int{10, 20} {
+	for _, n := range []int{14, 20} {
 		within(t, "coverage", overSeeds(8, func(seed uint64) float64 { return againstTruth(t, simulate(seed, n, 5, 0, powers), powers).Coverage90 }), 0.84, 0.97)
+	}
+}
+
+func TestOneRunOfATinyDesignDoesNotDecideTheVariance(t *testing.T) {
+	kink := func(x []float64) []float64 { return []float64{max(0, x[0]-0.8) + 0.2*x[1]} }
+	for seed := range uint64(10) {
+		within(t, "sd of values within [0, 0.4]", fit(t, simulate(seed, 7, 2, 0, kink), Options{}).Predict(at(0.5, 0.5)).SD.At(0, 0), 0, 0.4)
 	}
 }
 

@@ -154,10 +154,15 @@ func scoreObservable(name string, truth, mean, sd []float64, spread float64) Obs
 	}
 	s := ObservableScore{
 		Name: name, NRMSE: floats.Norm(errors, 2) / math.Sqrt(n) / spread, NMedAE: medianSize(errors) / spread, MedianPull: medianSize(pulls),
-		Coverage90: float64(floats.Count(func(pull float64) bool { return math.Abs(pull) < z90 }, pulls)) / n,
+		Coverage90: coverage90(pulls),
 	}
 	s.ResidualMean, s.ResidualSD = stat.PopMeanStdDev(pulls, nil)
 	return s
+}
+
+// coverage90 returns the share of the pulls that lie within a normal distribution's central 90%.
+func coverage90(pulls []float64) float64 {
+	return float64(floats.Count(func(pull float64) bool { return math.Abs(pull) < z90 }, pulls)) / float64(len(pulls))
 }
 
 // addRunNoise widens the predictions by the test runs' errors, or by the
