@@ -31,7 +31,7 @@ func bestLevel() *level {
 	return plain
 }
 
-// Level names the instruction set in use: "avx512", "avx2" or "go".
+// Level names the instruction set in use: "avx512", "avx2", "neon" or "go".
 func Level() string { return current.name }
 
 func active[T Float]() *kernels[T] {

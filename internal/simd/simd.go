@@ -1,12 +1,12 @@
 // Package simd holds the few loops in which emucal spends its time, each as
-// generated AVX2 and AVX-512 assembly and as a plain Go twin for other CPUs.
+// generated AVX2, AVX-512 and NEON assembly and as a plain Go twin for other CPUs.
 //
 // All of them work on panels. A panel is a row-major matrix of [Lanes] columns,
 // held in one slice. Columns never mix, so a column's result does not depend on
 // its neighbours. The levels agree to rounding, not to the bit.
 //
-// The best level that the CPU offers is used. GODEBUG=cpu.avx512f=off and
-// GODEBUG=cpu.avx2=off switch levels off.
+// The best level that the CPU offers is used. GODEBUG=cpu.avx512f=off,
+// cpu.avx2=off and cpu.asimd=off switch levels off.
 package simd
 
 //go:generate go run -C gen .
@@ -81,15 +81,21 @@ func Matern[T Float](value, slope []T, shape *[4]T) {
 //
 //	f(h) = 2(1 − h)₊³ − (1 − 2h)₊³.
 func Cubic[T Float](value, runs []T, stride int, points []T) {
-	_ = runs[(len(value)/Lanes-1)*stride]
+	checkRuns(runs, len(value)/Lanes, stride)
 	active[T]().cubic(value, runs, stride, points[:Lanes])
 }
 
 // CubicSlopes sums the columns of a panel, weighted by −f′(h)/f(h) for the gaps
 // of [Cubic]: times the gap's sign into byPoint, and times h into byLength.
 func CubicSlopes[T Float](byPoint, byLength, weighted, runs []T, stride int, points []T) {
-	_ = runs[(len(weighted)/Lanes-1)*stride]
+	checkRuns(runs, len(weighted)/Lanes, stride)
 	active[T]().cubicSlopes(byPoint[:Lanes], byLength[:Lanes], weighted, runs, stride, points[:Lanes])
+}
+
+func checkRuns[T Float](runs []T, rows, stride int) {
+	if rows > 0 {
+		_ = runs[(rows-1)*stride]
+	}
 }
 
 func wholeBlocks[T Float](panel []T) []T {

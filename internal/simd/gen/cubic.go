@@ -1,17 +1,11 @@
 package main
 
-import (
-	"math"
-
-	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+import "math"
 
 // spline holds the constants of f(h) = 2a³ − b³, with a = (1 − h)₊ and b = (1 − 2h)₊.
 type spline struct {
 	variant
-	signBit, one, nought reg.VecVirtual
+	signBit, one, nought vector
 }
 
 func (v variant) spline() spline {
@@ -19,7 +13,7 @@ func (v variant) spline() spline {
 }
 
 // at returns, for the gap run − point, its sign bit, its size h, f(h), and a² − b² = −f′(h)/6.
-func (s spline) at(run reg.VecVirtual, point operand.Op, withSlope bool) (sign, h, f, slope reg.VecVirtual) {
+func (s spline) at(run vector, point operand, withSlope bool) (sign, h, f, slope vector) {
 	sign, h, f, slope = s.vector(), s.vector(), s.vector(), s.vector()
 	b, b2 := s.vector(), s.vector()
 	s.sub(point, run, h)
@@ -42,38 +36,38 @@ func (s spline) at(run reg.VecVirtual, point operand.Op, withSlope bool) (sign, 
 
 func (v variant) cubic() {
 	v.function("cubic", "value, runs []T, stride int, points []T")
-	value, runs, points, stride := base("value"), base("runs"), base("points"), v.stride("stride")
+	value, runs, points, stride := v.base("value"), v.base("runs"), v.base("points"), v.stride("stride")
 	s := v.spline()
-	while(length("value"), lanes, func() {
-		run := v.broadcast(operand.Mem{Base: runs})
+	v.while(v.length("value"), lanes, func() {
+		run := v.broadcast(memory{base: runs})
 		for i := range v.perRow() {
 			_, _, f, _ := s.at(run, v.at(points, 0, i), false)
 			v.mul(v.at(value, 0, i), f, f)
 			v.move(f, v.at(value, 0, i))
 		}
-		advance(v.rowBytes(), value)
-		build.ADDQ(stride, runs)
+		v.advance(v.rowBytes(), value)
+		v.advanceBy(stride, runs)
 	})
-	finish()
+	v.finish()
 }
 
 func (v variant) cubicSlopes() {
 	v.function("cubicSlopes", "byPoint, byLength, weighted, runs []T, stride int, points []T")
-	byPoint, byLength, points, stride := base("byPoint"), base("byLength"), base("points"), v.stride("stride")
+	byPoint, byLength, points, stride := v.base("byPoint"), v.base("byLength"), v.base("points"), v.stride("stride")
 	s, tiny := v.spline(), v.constant(1e-30)
 	for i := range v.perRow() {
-		weighted, runs, point := base("weighted"), base("runs"), v.load(v.at(points, 0, i))
+		weighted, runs, point := v.base("weighted"), v.base("runs"), v.load(v.at(points, 0, i))
 		pointSum, lengthSum := v.zero(), v.zero()
-		while(length("weighted"), lanes, func() {
-			sign, h, f, term := s.at(v.broadcast(operand.Mem{Base: runs}), point, true)
+		v.while(v.length("weighted"), lanes, func() {
+			sign, h, f, term := s.at(v.broadcast(memory{base: runs}), point, true)
 			v.max(f, tiny, f)
 			v.div(f, term, term)
 			v.mul(v.at(weighted, 0, i), term, term)
 			v.mulAdd(term, h, lengthSum)
 			v.xor(sign, term, term)
 			v.add(term, pointSum, pointSum)
-			advance(v.rowBytes(), weighted)
-			build.ADDQ(stride, runs)
+			v.advance(v.rowBytes(), weighted)
+			v.advanceBy(stride, runs)
 		})
 		six := v.constant(6)
 		v.mul(six, pointSum, pointSum)
@@ -81,5 +75,5 @@ func (v variant) cubicSlopes() {
 		v.mul(six, lengthSum, lengthSum)
 		v.move(lengthSum, v.at(byLength, 0, i))
 	}
-	finish()
+	v.finish()
 }

@@ -1,50 +1,41 @@
 package main
 
-import (
-	"math"
-
-	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
-
-// interleaved is the number of vectors whose exponentials are in flight at once.
-const interleaved = 4
+import "math"
 
 func (v variant) multiply() {
 	v.function("multiply", "dst, a, b []T")
-	dst, a, b := base("dst"), base("a"), base("b")
-	while(length("dst"), lanes, func() {
+	dst, a, b := v.base("dst"), v.base("a"), v.base("b")
+	v.while(v.length("dst"), lanes, func() {
 		for i := range v.perRow() {
 			x := v.load(v.at(a, 0, i))
 			v.mul(v.at(b, 0, i), x, x)
 			v.move(x, v.at(dst, 0, i))
 		}
-		advance(v.rowBytes(), dst, a, b)
+		v.advance(v.rowBytes(), dst, a, b)
 	})
-	finish()
+	v.finish()
 }
 
 func (v variant) scaleRows() {
 	v.function("scaleRows", "dst, a, weights []T")
-	dst, a, weights := base("dst"), base("a"), base("weights")
-	while(length("dst"), lanes, func() {
-		weight := v.broadcast(operand.Mem{Base: weights})
+	dst, a, weights := v.base("dst"), v.base("a"), v.base("weights")
+	v.while(v.length("dst"), lanes, func() {
+		weight := v.factor(memory{base: weights})
 		for i := range v.perRow() {
 			x := v.vector()
 			v.mul(v.at(a, 0, i), weight, x)
 			v.move(x, v.at(dst, 0, i))
 		}
-		advance(v.rowBytes(), dst, a)
-		advance(v.floatBytes, weights)
+		v.advance(v.rowBytes(), dst, a)
+		v.advance(v.floatBytes(), weights)
 	})
-	finish()
+	v.finish()
 }
 
 // each calls emit for every interleaved vector with one constant in a register.
-func (v variant) each(value float64, emit func(i int, c reg.VecVirtual)) {
+func (v variant) each(value float64, emit func(i int, c vector)) {
 	c := v.constant(value)
-	for i := range interleaved {
+	for i := range v.interleaved {
 		emit(i, c)
 	}
 }
@@ -53,63 +44,63 @@ func (v variant) each(value float64, emit func(i int, c reg.VecVirtual)) {
 // Adding 1.5·2^mantissa rounds x/ln 2 to n and leaves n in the low bits, from
 // where a shift moves it into the exponent field. exp(r) is its Taylor series,
 // which for |r| ≤ ln 2 / 2 reaches the rounding error at the given degree.
-func (v variant) exponentials(x [interleaved]reg.VecVirtual) (p [interleaved]reg.VecVirtual) {
+func (v variant) exponentials(x []vector) []vector {
 	mantissa, degree := pick(v.double(), 52, 23), pick(v.double(), 12, 6)
 	rounder := math.Ldexp(1.5, mantissa)
 	const ln2High = 0.693359375 // few bits, so that n·ln2High is exact
-	var n [interleaved]reg.VecVirtual
+	n, p := make([]vector, len(x)), make([]vector, len(x))
 
-	v.each(pick(v.double(), -200.0, -40.0), func(i int, floor reg.VecVirtual) { v.max(x[i], floor, x[i]) })
-	v.each(math.Log2E, func(i int, c reg.VecVirtual) {
+	v.each(pick(v.double(), -200.0, -40.0), func(i int, floor vector) { v.max(x[i], floor, x[i]) })
+	v.each(math.Log2E, func(i int, c vector) {
 		n[i] = v.constant(rounder)
 		v.mulAdd(c, x[i], n[i])
 	})
-	v.each(rounder, func(i int, c reg.VecVirtual) {
+	v.each(rounder, func(i int, c vector) {
 		p[i] = v.vector()
 		v.sub(c, n[i], p[i])
 	})
 	for _, part := range []float64{ln2High, math.Ln2 - ln2High} {
-		v.each(part, func(i int, c reg.VecVirtual) { v.mulSub(c, p[i], x[i]) })
+		v.each(part, func(i int, c vector) { v.mulSub(c, p[i], x[i]) })
 	}
-	v.each(1/math.Gamma(float64(degree+1)), func(i int, c reg.VecVirtual) { v.move(c, p[i]) })
+	v.each(1/math.Gamma(float64(degree+1)), func(i int, c vector) { v.move(c, p[i]) })
 	for power := degree - 1; power >= 0; power-- {
-		v.each(1/math.Gamma(float64(power+1)), func(i int, c reg.VecVirtual) { v.horner(c, x[i], p[i]) })
+		v.each(1/math.Gamma(float64(power+1)), func(i int, c vector) { p[i] = v.horner(c, x[i], p[i]) })
 	}
 	for i := range p {
-		pick(v.double(), build.VPSLLQ, build.VPSLLD)(operand.U8(mantissa), n[i], n[i])
-		pick(v.double(), build.VPADDQ, build.VPADDD)(n[i], p[i], p[i])
+		v.shiftLeft(mantissa, n[i])
+		v.addBits(n[i], p[i], p[i])
 	}
 	return p
 }
 
 func (v variant) exp() {
 	v.function("exp", "x []T")
-	p := base("x")
-	while(length("x"), interleaved*v.vectorBytes/v.floatBytes, func() {
-		var x [interleaved]reg.VecVirtual
+	p := v.base("x")
+	v.while(v.length("x"), v.interleaved*v.vectorBytes/v.floatBytes(), func() {
+		x := make([]vector, v.interleaved)
 		for i := range x {
 			x[i] = v.load(v.at(p, 0, i))
 		}
 		for i, e := range v.exponentials(x) {
 			v.move(e, v.at(p, 0, i))
 		}
-		advance(interleaved*v.vectorBytes, p)
+		v.advance(v.interleaved*v.vectorBytes, p)
 	})
-	finish()
+	v.finish()
 }
 
 func (v variant) matern() {
 	v.function("matern", "value, slope, shape []T")
-	value, slope, shape := base("value"), base("slope"), base("shape")
-	coefficient := func(i int) reg.VecVirtual { return v.broadcast(operand.Mem{Base: shape, Disp: i * v.floatBytes}) }
-	while(length("value"), interleaved*v.vectorBytes/v.floatBytes, func() {
-		var x [interleaved]reg.VecVirtual
+	value, slope, shape := v.base("value"), v.base("slope"), v.base("shape")
+	coefficient := func(i int) vector { return v.broadcast(memory{base: shape, offset: i * v.floatBytes()}) }
+	v.while(v.length("value"), v.interleaved*v.vectorBytes/v.floatBytes(), func() {
+		x := make([]vector, v.interleaved)
 		zero, scale := v.zero(), coefficient(0)
 		for i := range x {
 			x[i] = v.vector()
 			v.mul(v.at(value, 0, i), scale, x[i])
 			v.max(x[i], zero, x[i])
-			v.sqrt(x[i], x[i])
+			v.sqrt(x[i])
 			v.move(x[i], v.at(slope, 0, i)) // r waits in memory while the registers hold its exponential
 			v.sub(x[i], zero, x[i])
 		}
@@ -117,15 +108,15 @@ func (v variant) matern() {
 		one, square, constant, linear := v.constant(1), coefficient(1), coefficient(2), coefficient(3)
 		for i, decay := range decays {
 			r, k, g := v.load(v.at(slope, 0, i)), v.load(square), v.load(linear)
-			v.horner(one, r, k)
-			v.horner(one, r, k)
+			k = v.horner(one, r, k)
+			k = v.horner(one, r, k)
 			v.mul(decay, k, k)
 			v.move(k, v.at(value, 0, i))
-			v.horner(constant, r, g)
+			g = v.horner(constant, r, g)
 			v.mul(decay, g, g)
 			v.move(g, v.at(slope, 0, i))
 		}
-		advance(interleaved*v.vectorBytes, value, slope)
+		v.advance(v.interleaved*v.vectorBytes, value, slope)
 	})
-	finish()
+	v.finish()
 }

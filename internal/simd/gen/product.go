@@ -1,11 +1,5 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
-
 type mode int
 
 const (
@@ -20,36 +14,34 @@ func (v variant) product(name string, how mode) {
 	v.function(name, "c, a []T, rowStride, colStride int, b []T")
 	t := tiler{
 		variant: v, how: how,
-		c: base("c"), a: base("a"), b: base("b"), depth: length("b"),
+		c: v.base("c"), a: v.base("a"), b: v.base("b"), depth: v.length("b"),
 		rowStride: v.stride("rowStride"), colStride: v.stride("colStride"),
 	}
-	left := length("c")
-	// Two FMA units with a latency of four need at least eight sums in flight.
-	// AVX2 has registers for twelve.
-	for rows := pick(v.vectorBytes == 32, 6, 8); rows > 0; rows-- {
-		while(left, rows*lanes, func() {
-			across := pick(v.perRow()*rows > 8, min(2, v.perRow()), v.perRow())
+	left := v.length("c")
+	for rows := v.tileRows; rows > 0; rows-- {
+		v.while(left, rows*lanes, func() {
+			across := pick(v.perRow()*rows > v.inFlight, min(v.tileVectors, v.perRow()), v.perRow())
 			for first := 0; first < v.perRow(); first += across {
 				t.tile(rows, first, across)
 			}
 			for range rows {
-				build.ADDQ(t.rowStride, t.a)
+				v.advanceBy(t.rowStride, t.a)
 			}
-			advance(rows*v.rowBytes(), t.c)
+			v.advance(rows*v.rowBytes(), t.c)
 		})
 	}
-	finish()
+	v.finish()
 }
 
 type tiler struct {
 	variant
 	how                                  mode
-	c, a, b, depth, rowStride, colStride reg.Register
+	c, a, b, depth, rowStride, colStride scalar
 }
 
 // tile emits the sum for the given rows of C, and across vectors from first.
 func (t tiler) tile(rows, first, across int) {
-	sums := make([][]reg.VecVirtual, rows)
+	sums := make([][]vector, rows)
 	for r := range sums {
 		for i := range across {
 			if t.how == set {
@@ -59,40 +51,38 @@ func (t tiler) tile(rows, first, across int) {
 			}
 		}
 	}
-	// An address reaches 0, 1 or 2 strides from its base, so one pointer serves three rows.
-	triples := []reg.Register{copied(t.a)}
-	for len(triples)*3 < rows {
-		next := build.GP64()
-		build.LEAQ(operand.Mem{Base: triples[len(triples)-1], Index: t.rowStride, Scale: 2}, next)
-		build.ADDQ(t.rowStride, next)
-		triples = append(triples, next)
+	pointers := []scalar{t.copied(t.a)} // to every reach-th row of A
+	for len(pointers)*t.reach < rows {
+		next := t.address(memory{base: pointers[len(pointers)-1], index: t.rowStride, scale: t.reach - 1})
+		t.advanceBy(t.rowStride, next)
+		pointers = append(pointers, next)
 	}
-	b, left := copied(t.b), copied(t.depth)
+	b, left := t.copied(t.b), t.copied(t.depth)
 	step := func(ahead int) {
-		row := make([]reg.VecVirtual, across)
+		row := make([]vector, across)
 		for i := range row {
 			row[i] = t.load(t.at(b, ahead, first+i))
 		}
 		for r := range rows {
-			element := operand.Mem{Base: triples[r/3]}
-			if r%3 > 0 {
-				element.Index, element.Scale = t.rowStride, uint8(r%3)
+			element := memory{base: pointers[r/t.reach]}
+			if r%t.reach > 0 {
+				element.index, element.scale = t.rowStride, r%t.reach
 			}
-			a := t.broadcast(element)
+			a := t.factor(element)
 			for i := range row {
 				pick(t.how == subtract, t.mulSub, t.mulAdd)(row[i], a, sums[r][i])
 			}
 		}
-		for _, p := range triples {
-			build.ADDQ(t.colStride, p)
+		for _, p := range pointers {
+			t.advanceBy(t.colStride, p)
 		}
 	}
 	for _, unroll := range pick(rows >= 4, []int{2, 1}, []int{1}) {
-		while(left, unroll*lanes, func() {
+		t.while(left, unroll*lanes, func() {
 			for ahead := range unroll {
 				step(ahead)
 			}
-			advance(unroll*t.rowBytes(), b)
+			t.advance(unroll*t.rowBytes(), b)
 		})
 	}
 	for r := range sums {
@@ -106,14 +96,14 @@ func (t tiler) tile(rows, first, across int) {
 // Rows go in pairs, which halves the loads of the rows already solved.
 func (v variant) substitute(name string, backward bool) {
 	v.function(name, "x, u []T")
-	x, u := base("x"), base("u")
+	x, u := v.base("x"), v.base("u")
 	index := func(i int) int { return pick(backward, lanes-1-i, i) }
-	entry := func(i, j int) reg.VecVirtual {
+	entry := func(i, j int) vector {
 		i, j = index(i), index(j)
-		return v.broadcast(operand.Mem{Base: u, Disp: (min(i, j)*lanes + max(i, j)) * v.floatBytes})
+		return v.factor(memory{base: u, offset: (min(i, j)*lanes + max(i, j)) * v.floatBytes()})
 	}
 	for r := 0; r < lanes; r += 2 {
-		var upper, lower []reg.VecVirtual
+		var upper, lower []vector
 		for i := range v.perRow() {
 			upper = append(upper, v.load(v.at(x, index(r), i)))
 			lower = append(lower, v.load(v.at(x, index(r+1), i)))
@@ -135,5 +125,5 @@ func (v variant) substitute(name string, backward bool) {
 			v.move(lower[i], v.at(x, index(r+1), i))
 		}
 	}
-	finish()
+	v.finish()
 }
