@@ -180,9 +180,9 @@ func TestComponentPrecisionIsTheCurvature(t *testing.T) {
 		if got, want := precision.At(0, c), mat.Inner(v, &inverse, v); math.Abs(got/want-1) > 1e-6 {
 			t.Errorf("component %d has precision %g, want %g", c, got, want)
 		}
-		o := a.Model.Outlook(c, x)
-		if got, want := o.Covariance.At(0, 0)+o.Noise, moments.Variance.At(0, c); math.Abs(got/want-1) > 1e-6 {
-			t.Errorf("component %d has variance %g in its outlook, want %g", c, got, want)
+		covariance, runNoise := a.Model.ComponentCovariance(c, x)
+		if got, want := covariance.At(0, 0)+runNoise, moments.Variance.At(0, c); math.Abs(got/want-1) > 1e-6 {
+			t.Errorf("component %d has variance %g from its covariance, want %g", c, got, want)
 		}
 	}
 }
