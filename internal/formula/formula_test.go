@@ -126,3 +126,24 @@ func BenchmarkEval(b *testing.B) {
 		f.Eval(point)
 	}
 }
+
+// A curve's point at x = 0 puts an exact zero under a root or a power.
+func TestGradientAtAnExactZero(t *testing.T) {
+	for text, want := range map[string][2]float64{
+		"sqrt(0*a) + b":                   {0, 1},
+		"a*(0/a)**b/(1 + (0/a)**b) + 2*a": {2, 0},
+		"sqrt(0*a + 0*b*b)*a":             {0, 0},
+		"a/(1 + (a/0)**b)":                {0, 0},
+		"exp(b*log(0/a)) + a*b":           {0.5, 3},
+		"acos(1 - 0*a) + sqrt(sin(0*b))":  {0, 0},
+	} {
+		f, err := formula.Compile(text, []string{"a", "b"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got [2]float64
+		if f.Gradient(got[:], []float64{3, 0.5}); got != want {
+			t.Errorf("%s has the gradient %v, want %v", text, got, want)
+		}
+	}
+}

@@ -34,7 +34,7 @@ func (f unary) of(a node) node {
 	return node{
 		value: func(x []float64) float64 { return value(operand(x)) },
 		derive: func(dst, x []float64, weight float64) {
-			a.chain(dst, x, weight*f.slope(operand(x)))
+			a.chain(dst, x, weight, f.slope(operand(x)))
 		},
 	}
 }
@@ -54,17 +54,17 @@ func (f binary) of(a, b node) node {
 		value: func(x []float64) float64 { return value(left(x), right(x)) },
 		derive: func(dst, x []float64, weight float64) {
 			da, db := f.slopes(left(x), right(x))
-			a.chain(dst, x, weight*da)
-			b.chain(dst, x, weight*db)
+			a.chain(dst, x, weight, da)
+			b.chain(dst, x, weight, db)
 		},
 	}
 }
 
-// chain leaves out an operand of no weight, whose own derivative may be
-// infinite: max(1, sqrt(x)) is flat at x = 0.
-func (n node) chain(dst, x []float64, weight float64) {
-	if weight != 0 {
-		n.derive(dst, x, weight)
+// chain applies the chain rule, in which a factor of zero wins over an infinite
+// one on either side: max(1, sqrt(x)) is flat at x = 0, and sqrt(0*x) everywhere.
+func (n node) chain(dst, x []float64, weight, slope float64) {
+	if weight != 0 && slope != 0 {
+		n.derive(dst, x, weight*slope)
 	}
 }
 
