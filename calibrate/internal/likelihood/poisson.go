@@ -6,77 +6,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/mathext"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/emucal/emucal/calibrate/internal/covariance"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/optimise"
 )
-
-// bin is the distribution of one count about its expectation λ: Poisson, or
-// negative binomial with variance λ + dispersion·λ² when λ is itself uncertain.
-type bin struct {
-	count, dispersion float64
-	constant          float64 // the terms of the log probability without λ
-}
-
-// leastDispersion is the dispersion below which the two distributions agree
-// better than the gamma functions can be subtracted.
-const leastDispersion = 1e-9
-
-func newBin(count, dispersion float64) bin {
-	lgamma := func(x float64) float64 { v, _ := math.Lgamma(x); return v }
-	b := bin{count: count, constant: -lgamma(count + 1)}
-	if dispersion > leastDispersion {
-		b.dispersion = dispersion
-		b.constant += lgamma(count+1/dispersion) - lgamma(1/dispersion) + count*math.Log(dispersion)
-	}
-	return b
-}
-
-// logProb returns ln P(count | λ) and its first two derivatives.
-func (b bin) logProb(lambda float64) (value, slope, curvature float64) {
-	value, slope = b.constant-lambda, -1
-	if a := b.dispersion; a > 0 {
-		value = b.constant - (b.count+1/a)*math.Log1p(a*lambda)
-		slope = -(a*b.count + 1) / (1 + a*lambda)
-		curvature = -slope * a / (1 + a*lambda)
-	}
-	if b.count > 0 {
-		value += b.count * math.Log(lambda)
-		slope += b.count / lambda
-		curvature -= b.count / (lambda * lambda)
-	}
-	return value, slope, curvature
-}
-
-// SquaredDistance draws a count and compares square roots, whose variance is ¼.
-func (b bin) SquaredDistance(lambda float64, random *rand.Rand) float64 {
-	if !(lambda >= 0) || math.IsInf(lambda, 1) {
-		return math.Inf(1)
-	}
-	if b.dispersion > 0 {
-		lambda *= distuv.Gamma{Alpha: 1 / b.dispersion, Beta: 1 / b.dispersion, Src: random}.Rand()
-	}
-	gap := math.Sqrt(distuv.Poisson{Lambda: lambda, Src: random}.Rand()) - math.Sqrt(b.count)
-	return 4 * gap * gap
-}
-
-// CountResidual returns the residual of a normal variable of variance λ that
-// is as improbable as the count, taking half of the count's own probability.
-func CountResidual(count, lambda float64) float64 {
-	half := distuv.Poisson{Lambda: lambda}.Prob(count) / 2
-	tail, sign := mathext.GammaIncReg(count+1, lambda)+half, -1.0
-	if count < lambda {
-		tail, sign = mathext.GammaIncRegComp(count+1, lambda)-half, 1
-	}
-	if !(tail > 0) { // beyond floating point
-		return count - lambda
-	}
-	return sign * math.Sqrt(lambda) * distuv.UnitNormal.Quantile(min(tail, 1))
-}
 
 // poisson is the density of counts whose expectations a direct model gives.
 type poisson struct {
