@@ -71,19 +71,20 @@ type law interface {
 	Quantile(p float64) float64
 }
 
-// leastMass is the smallest part of a prior that may lie inside the range.
-// Below it, differences of the distribution function keep under seven digits.
-const leastMass = 1e-9
-
 // marginal is one parameter's prior, cut at its range and normalised, as a
-// density in the range's unit coordinate. A nil *marginal is flat in it.
+// density in the working coordinate. A nil *marginal is flat in it.
 type marginal struct {
 	axis        design.Range
 	law         law
 	slope       func(x float64) float64 // of law.LogProb
 	below, mass float64                 // law's probability below and inside the range
 	logMass     float64
+	poles       []pole
 }
+
+// leastMass is the part of a law inside the range below which differences
+// of its distribution function keep under seven digits.
+const leastMass = 1e-9
 
 func newMarginal(p Parameter) (*marginal, error) {
 	if p.Prior == nil {
@@ -94,11 +95,14 @@ func newMarginal(p Parameter) (*marginal, error) {
 		return nil, err
 	}
 	m.below = m.law.CDF(m.axis.Low)
-	m.mass = m.law.CDF(m.axis.High) - m.below
-	if !(m.mass >= leastMass) {
-		return nil, fmt.Errorf("the prior puts next to no probability inside the range %v", p.Range)
+	if m.mass = m.law.CDF(m.axis.High) - m.below; !(m.mass >= leastMass) {
+		tail, ok := newTail(m.law, m.axis)
+		if !ok {
+			return nil, fmt.Errorf("the prior puts next to no probability inside the range %v", p.Range)
+		}
+		m.law, m.below, m.mass = tail, 0, 1
 	}
-	m.logMass = math.Log(m.mass)
+	m.logMass, m.poles = math.Log(m.mass), polesOf(m.law, m.axis)
 	return m, nil
 }
 
@@ -153,24 +157,39 @@ func (m *marginal) choose(d Distribution) error {
 	return nil
 }
 
-// logDensity returns the log density at the unit coordinate u, and its derivative.
+// logDensity returns the log density at the working coordinate u, and its derivative.
 func (m *marginal) logDensity(u float64) (value, derivative float64) {
 	x := valueAt(m.axis, u)
+	value, derivative = m.law.LogProb(x), m.slope(x)
+	for _, p := range m.poles {
+		if p.holds(x) {
+			value, derivative = p.logDensity, 0
+		}
+	}
 	dx := jacobian(m.axis, x)
-	value = m.law.LogProb(x) + math.Log(dx) - m.logMass
-	derivative = m.slope(x) * dx
+	value, derivative = value+math.Log(dx)-m.logMass, derivative*dx
 	if m.axis.Log {
 		derivative += dx / x
 	}
-	if !numeric.Finite(value) { // a pole at the very edge holds no probability
+	if !numeric.Finite(value) {
 		return math.Inf(-1), 0
 	}
 	return value, derivative
 }
 
-// quantile returns the unit coordinate below which the share p of the prior lies.
+// quantile returns the working coordinate below which the share p of the prior lies.
 func (m *marginal) quantile(p float64) float64 {
-	return numeric.Clamp(m.axis.ToUnit(m.law.Quantile(numeric.Clamp(m.below+p*m.mass, 0, 1))), 0, 1)
+	return m.axis.ToUnit(numeric.Clamp(m.valueBelow(numeric.Clamp(m.below+p*m.mass, 0, 1)), m.axis.Low, m.axis.High))
+}
+
+// valueBelow is the law's quantile function, but even inside the poles.
+func (m *marginal) valueBelow(p float64) float64 {
+	for _, pole := range m.poles {
+		if p >= pole.below && p <= pole.below+pole.mass {
+			return pole.FromUnit((p - pole.below) / pole.mass)
+		}
+	}
+	return m.law.Quantile(p)
 }
 
 type logUniform design.Range

@@ -103,7 +103,7 @@ func TestWrongPriorsAreRefused(t *testing.T) {
 		"{name: a, range: [0, 1], prior: normal}":                              "{normal: {mean: 1, sd: 0.2}}",
 		"{name: a, range: [0, 1], prior: {}}":                                  "exactly one",
 		"{name: a, range: [0, 1], prior: {normal: {mean: 0}}}":                 "sd above 0",
-		"{name: a, range: [0, 1], prior: {normal: {mean: 9, sd: 0.1}}}":        "no probability",
+		"{name: a, range: [0, 1], prior: {normal: {mean: 9, sd: 1e-200}}}":     "no probability",
 		"{name: a, range: [-1, 1], prior: {log-normal: {mu: 0, sigma: 1}}}":    "negative values",
 		"{name: a, range: [0, 1], prior: {beta: {a: 1}}}":                      "a and b above 0",
 		"{name: a, range: [0, 1], prior: {gamma: {shape: 1, rate: -1}}}      ": "rate above 0",
