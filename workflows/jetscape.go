@@ -10,6 +10,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/emucal/emucal/internal/glob"
 	"github.com/emucal/emucal/internal/table"
 )
 
@@ -100,7 +101,7 @@ func commonPattern(names []string) string {
 }
 
 func countMatches(pattern string, names []string) int {
-	return len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !table.Match(pattern, name) }))
+	return len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !glob.Match(pattern, name) }))
 }
 
 // yamlText quotes text as JSON does, which YAML reads back unchanged.

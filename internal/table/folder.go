@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/glob"
 	"github.com/emucal/emucal/internal/lists"
 )
 
@@ -94,7 +95,7 @@ func jetscapeTablesIn(dir string) (map[jetscapeKind][]*jetscapeTable, error) {
 		entries, _ := os.ReadDir(filepath.Join(dir, folder)) // most folders have no such subfolders
 		for _, entry := range entries {
 			name := fold(entry.Name())
-			if entry.IsDir() || strings.HasPrefix(name, ".") || !Match("*.dat", name) && !Match("*.txt", name) {
+			if entry.IsDir() || strings.HasPrefix(name, ".") || !glob.Match("*.dat", name) && !glob.Match("*.txt", name) {
 				continue
 			}
 			d, err := load(filepath.Join(dir, folder, entry.Name()))

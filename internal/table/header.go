@@ -8,7 +8,8 @@ import (
 	"github.com/emucal/emucal/internal/lists"
 )
 
-// maxTitleLines bounds the search for the header. Comments do not count.
+// maxTitleLines bounds the search for the header. Of a longer run of comments,
+// only the last lines are looked at.
 const maxTitleLines = 50
 
 // findHeader returns the sheet under the line that names the most wanted columns.
@@ -27,6 +28,9 @@ func findHeader(d document, wanted []string) (*sheet, error) {
 		}
 		for below.line <= at.line || !below.done() && (isComment(below.peek()) || isEmptyRow(below.peek())) {
 			below.skip()
+		}
+		if isComment(at.peek()) && below.line-at.line > maxTitleLines {
+			continue
 		}
 		s, score := headerAt(d.file, at, below, isWanted)
 		if score > toBeat {

@@ -58,7 +58,7 @@ func (d document) csvBlocks(separator rune) []csvBlock {
 			continue
 		}
 		cells := at.cells(nil, separator)
-		if singleQuoted.MatchString(line) {
+		if line = strings.TrimRight(line, string(separator)); singleQuoted.MatchString(line) {
 			cells = strings.Split(strings.Trim(line, "'"), "'"+string(separator)+"'")
 		}
 		if header := csvHeader(cells, at, separator); !afterRow && header != nil {

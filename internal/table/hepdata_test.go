@@ -54,7 +54,7 @@ func TestHEPDataInBothForms(t *testing.T) {
 	older := "#: data_license: CC0, a URL\n" + strings.ReplaceAll(hepdataCSV,
 		`PT [GeV],PT [GeV] LOW,PT [GeV] HIGH,RAA,stat +,stat -,"sys,eff +","sys,eff -"`,
 		`'PT [GeV]','PT [GeV] LOW','PT [GeV] HIGH','RAA','stat +','stat -','sys,eff +','sys,eff -'`)
-	for _, text := range []string{hepdataYAML, hepdataCSV, older, "sep=,\r\n" + strings.ReplaceAll(hepdataCSV, "\n", ",,\r\n")} {
+	for _, text := range []string{hepdataYAML, hepdataCSV, older, "sep=,\r\n" + strings.ReplaceAll(hepdataCSV, "\n", ",,\r\n"), strings.ReplaceAll(older, "\n", ",\n")} {
 		path := file(t, text)
 		same(t, text[:12], describe(must(table.ReadMeasurements(path))),
 			"[RAA_0-10[1-3] RAA_0-10[9-inf] RAA_40-50[1-3]] [RAA_0-10 RAA_0-10 RAA_40-50] y=[0.5 0.8 1] x=[2 9 2] stat=[0.02 0.2 0.04] [eff=[0.02 -0.05 0.02]]")

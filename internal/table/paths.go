@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/glob"
 )
 
 // Paths is a setting that names one file or a list of them.
@@ -37,7 +38,7 @@ func (p Paths) Resolve(dir string) ([]string, error) {
 		before := len(files)
 		entries, _ := os.ReadDir(filepath.Clean(folder)) // nothing fits in a folder that cannot be read
 		for _, entry := range entries {
-			if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && Match(pattern, entry.Name()) {
+			if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && glob.Match(pattern, entry.Name()) {
 				files = append(files, filepath.Join(folder, entry.Name()))
 			}
 		}

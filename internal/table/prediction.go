@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/glob"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 )
@@ -44,7 +45,7 @@ var (
 
 // valuesName is the name of a Prediction's file of values, given either of its files.
 func valuesName(path string) string {
-	if name := filepath.Base(path); !Match("*_errors.*", fold(name)) {
+	if name := filepath.Base(path); !glob.Match("*_errors.*", fold(name)) {
 		return name
 	}
 	return partSuffix.ReplaceAllString(filepath.Base(path), "${1}values$3")

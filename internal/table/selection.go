@@ -4,11 +4,12 @@ import (
 	"slices"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/glob"
 	"github.com/emucal/emucal/internal/numeric"
 )
 
 // Selection narrows the measurements. An observable is kept if it passes every
-// key that is given. Names may be patterns, as in [Match].
+// key that is given. Names may be patterns, as in [glob.Match].
 type Selection struct {
 	Groups      []string  `yaml:"groups,omitempty" json:"groups,omitempty" jsonschema:"description=Keep only the groups that fit one of these patterns."`
 	Observables []string  `yaml:"observables,omitempty" json:"observables,omitempty" jsonschema:"description=Keep only the observables that fit one of these patterns."`
@@ -55,7 +56,7 @@ func (s Selection) check(m *Measurements) error {
 		{"exclude", s.Exclude, slices.Concat(groups, m.Observables)},
 	} {
 		for _, pattern := range key.patterns {
-			if !slices.ContainsFunc(key.among, func(name string) bool { return Match(pattern, name) }) {
+			if !slices.ContainsFunc(key.among, func(name string) bool { return glob.Match(pattern, name) }) {
 				return fault.Setting("data.select."+key.name, "nothing in the data fits %s", quote(pattern)).
 					WithFix("The nearest name is %s.", quote(fault.Nearest(pattern, key.among)))
 			}
@@ -65,5 +66,5 @@ func (s Selection) check(m *Measurements) error {
 }
 
 func matchAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return Match(pattern, name) })
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return glob.Match(pattern, name) })
 }

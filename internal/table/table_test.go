@@ -5,7 +5,6 @@ import (
 	"math"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -78,16 +77,6 @@ func TestTextStaysTextInASpreadsheet(t *testing.T) {
 		t.Fatal(err)
 	}
 	same(t, "row", text.String(), "'=1+1,'-x,'\t@a,a-b,-1,-0.5\n")
-}
-
-func TestMatchAgreesWithARegularExpression(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		pattern, name := rapid.StringMatching(`[aη\[*?]{0,5}`).Draw(t, "pattern"), rapid.StringMatching(`[aη\[*]{0,5}`).Draw(t, "name")
-		expression := "^" + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(pattern)) + "$"
-		if want := regexp.MustCompile(expression).MatchString(name); table.Match(pattern, name) != want {
-			t.Fatalf("want %v", want)
-		}
-	})
 }
 
 func TestFileSettings(t *testing.T) {
