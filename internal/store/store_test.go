@@ -92,7 +92,9 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func sampleFile(name string) Codec[Table] { return Codec[Table]{Name: name, Encode: Encode, Decode: Decode} }
+func sampleFile(name string) Codec[Table] {
+	return Codec[Table]{Name: name, Encode: Encode, Decode: Decode}
+}
 
 func commit(t *testing.T, f *Folder, in Inputs, name string) {
 	t.Helper()

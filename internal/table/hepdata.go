@@ -40,7 +40,7 @@ type axis struct{ value, low, high string }
 type signedError struct{ label, plus, minus string }
 
 var (
-	hepdataYAML = regexp.MustCompile(`(?m)^ *(in)?dependent_variables *:|"(in)?dependent_variables"\s*:`)
+	hepdataYAML = regexp.MustCompile(`(?m)^[ {]*(in)?dependent_variables *:|"(in)?dependent_variables"\s*:`)
 	hepdataCSV  = regexp.MustCompile(`(?m)^"?#: `)
 )
 

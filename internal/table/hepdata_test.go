@@ -22,11 +22,12 @@ dependent_variables:
     - {asymerror: {plus: 0.3, minus: -0.1}, label: stat}
     - {symerror: -0.05, label: 'sys,eff'}
 - header: {name: RAA}
-  qualifiers: [{name: SQRT(S), value: 200, units: GeV}, {name: CENTRALITY, value: 40-50}]
+  qualifiers: [{name: SQRT(S), value: 200, units: GeV}, {name: THE
+      CENTRALITY, value: 40-50}]
   values:
   - {value: 1, errors: *first}
   - {value: ''}
-  - {value: '-'}
+  - {value: -}
 `
 
 const hepdataCSV = `#: table_doi: 10.0/none

@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,12 +11,15 @@ import (
 	"github.com/emucal/emucal/internal/yamltree"
 )
 
-// hepdataLimits admit the densest table of [maxHEPDataBytes].
-var hepdataLimits = yamltree.Limits{Entries: 4_000_000, Nodes: 4_000_000}
+// maxHEPDataNodes admits the densest table of [maxHEPDataBytes].
+const maxHEPDataNodes = 4_000_000
+
+// bareDash is a missing value that HEPData's parser accepts and YAML 1.2 does not.
+var bareDash = regexp.MustCompile(`([{,] *(?:value|symerror|plus|minus): +)-([,}])`)
 
 // yamlVariables reads the YAML, or JSON, form of a table.
 func (d document) yamlVariables() ([]variable, error) {
-	root, err := yamltree.Parse(d.text, hepdataLimits)
+	root, err := yamltree.Parse(bareDash.ReplaceAllString(d.text, "$1'-'$2"), maxHEPDataNodes)
 	if in, ok := errors.AsType[*fault.Input](err); ok {
 		return nil, fault.At(d.file, in.Line, "cannot be read as a HEPData table: %s", in.Cause)
 	}

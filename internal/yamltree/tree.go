@@ -3,27 +3,19 @@
 package yamltree
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/emucal/emucal/internal/fault"
 )
 
 const maxDepth = 32
-
-// Limits bound the size of a document.
-type Limits struct {
-	Entries int // keys, and items that start with a dash
-	Nodes   int // with aliases written out
-}
 
 // Kind is the shape of a value.
 type Kind int
@@ -81,145 +73,93 @@ func (n *Node) LineOf(key string) int {
 	return best.LineOf(strings.TrimPrefix(key[taken:], "."))
 }
 
-// Parse reads one YAML document. Its errors are input faults without a file.
-func Parse(text string, limits Limits) (*Node, error) {
-	tokens := lexer.Tokenize(text)
-	if err := limits.check(tokens); err != nil {
-		return nil, err
-	}
-	file, err := parser.Parse(tokens, 0)
-	if cause, ok := errors.AsType[yaml.Error](err); ok && cause.GetToken() != nil {
-		return nil, fault.At("", cause.GetToken().Position.Line, "not valid YAML: %s", cause.GetMessage()).
-			WithFix(`Indent with spaces, and put quotes around text that holds any of  : , { } [ ] # *`)
-	} else if err != nil {
-		return nil, fault.At("", 0, "not valid YAML: %v", err)
-	}
-	documents := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool { return d.Body == nil || d.Body.Type() == ast.DirectiveType })
-	switch len(documents) {
-	case 0:
-		return &Node{}, nil
-	case 1:
-		b := builder{anchors: map[string]*Node{}, limit: limits.Nodes}
-		root, err := b.build(documents[0].Body, 0)
-		if err != nil {
-			return nil, err
+// Parse reads one YAML document of up to maxNodes values, counted with its aliases
+// written out. Its errors are input faults without a file.
+func Parse(text string, maxNodes int) (*Node, error) {
+	root, b := &Node{}, builder{limit: maxNodes}
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			root.Line = 0 // a missing top-level key is on no line
+			return root, nil
+		} else if err != nil {
+			return nil, invalid(err)
 		}
-		root.Line = 0 // a missing top-level key is on no line
-		return root, nil
+		n, err := b.build(document.Content[0], 0)
+		switch {
+		case err != nil:
+			return nil, err
+		case root.Kind == Null:
+			root = n
+		case n.Kind != Null:
+			return nil, fault.At("", n.Line, "a second YAML document starts here").WithFix("Remove the `---`.")
+		}
 	}
-	return nil, fault.At("", documents[1].Body.GetToken().Position.Line, "a second YAML document starts here").WithFix("Remove the `---`.")
 }
 
-// check applies the limits before the parser sees the text, since its cost
-// grows with the square of the depth and of the number of entries.
-func (l Limits) check(tokens token.Tokens) error {
-	const tokensPerNode = 2 // a value and the mark after it
-	var brackets, line, dashes, entries int
-	for i, t := range tokens {
-		if t.Position.Line != line {
-			line, dashes = t.Position.Line, 0
-		}
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			brackets++
-		case token.SequenceEndType, token.MappingEndType:
-			brackets = max(0, brackets-1)
-		case token.SequenceEntryType, token.MappingKeyType:
-			dashes++
-			entries++
-		case token.MappingValueType:
-			entries++
-		}
-		if entries > l.Entries || i > tokensPerNode*l.Nodes {
-			return fault.At("", line, "the file has more than %d keys or %d values", l.Entries, l.Nodes).WithFix("Large data belong in CSV or Arrow tables.")
-		}
-		if brackets+dashes > maxDepth {
-			return tooDeep(line)
-		}
+// invalid words the parser's error for someone who does not know YAML.
+func invalid(err error) error {
+	cause, ok := errors.AsType[*yaml.LoadError](err)
+	switch {
+	case !ok:
+		return fault.At("", 0, "not valid YAML: %v", err)
+	case strings.HasPrefix(cause.Message, "unknown anchor '"):
+		return fault.At("", cause.Mark.Line, "*%s refers to no anchor above it", strings.Split(cause.Message, "'")[1]).WithFix("If it is a pattern, put it in quotes.")
+	case strings.HasPrefix(cause.Message, "exceeded max depth"):
+		return tooDeep(cause.Mark.Line)
 	}
-	return nil
+	return fault.At("", cause.Mark.Line, "not valid YAML: %s", cause.Message).
+		WithFix(`Indent with spaces, and put quotes around text that is a lone - or holds any of  : , { } [ ] # *`)
 }
 
 func tooDeep(line int) error {
 	return fault.At("", line, "values are nested more than %d deep", maxDepth)
 }
 
-type builder struct {
-	anchors      map[string]*Node
-	nodes, limit int
-}
+type builder struct{ nodes, limit int }
 
-func (b *builder) count(line, depth int) error {
-	if depth > maxDepth {
-		return tooDeep(line)
-	}
-	if b.nodes++; b.nodes > b.limit {
-		return fault.At("", line, "the file holds more than %d values, with its aliases written out", b.limit)
-	}
-	return nil
-}
-
-func (b *builder) build(source ast.Node, depth int) (*Node, error) {
-	if source == nil {
-		return &Node{}, nil
-	}
-	t := source.GetToken()
-	n := &Node{Line: t.Position.Line}
-	if err := b.count(n.Line, depth); err != nil {
-		return nil, err
-	}
-	switch source := source.(type) {
-	case *ast.NullNode:
-	case *ast.AnchorNode:
-		value, err := b.build(source.Value, depth)
-		b.anchors[source.Name.GetToken().Value] = value
-		return value, err
-	case *ast.AliasNode:
-		name := source.Value.GetToken().Value
-		if b.anchors[name] == nil {
-			return nil, fault.At("", n.Line, "*%s refers to no anchor above it", name).WithFix("If it is a pattern, put it in quotes.")
-		}
-		return b.clone(b.anchors[name], n.Line, depth)
-	case *ast.LiteralNode:
-		n.Kind, n.Text, n.Quoted = Scalar, source.Value.Value, true
-	case *ast.SequenceNode:
+func (b *builder) build(source *yaml.Node, depth int) (*Node, error) {
+	n := &Node{Line: source.Line}
+	switch b.nodes++; {
+	case depth > maxDepth:
+		return nil, tooDeep(n.Line)
+	case b.nodes > b.limit:
+		return nil, fault.At("", n.Line, "the file holds more than %d values, with its aliases written out", b.limit).WithFix("Large data belong in CSV or Arrow tables.")
+	case source.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(source.Tag, "!!"):
+		return nil, fault.At("", n.Line, "%s has a meaning in YAML that emucal does not use", source.Tag).WithFix("Put the text in quotes.")
+	case source.Kind == yaml.AliasNode:
+		return b.build(source.Alias, depth)
+	case source.Kind == yaml.MappingNode:
+		return n, b.fill(n, source.Content, depth)
+	case source.Kind == yaml.SequenceNode:
 		n.Kind = List
-		for _, value := range source.Values {
+		for _, value := range source.Content {
 			item, err := b.build(value, depth+1)
 			if err != nil {
 				return nil, err
 			}
 			n.Items = append(n.Items, item)
 		}
-	case *ast.MappingNode:
-		return n, b.fill(n, source.Values, depth)
-	case *ast.MappingValueNode:
-		return n, b.fill(n, []*ast.MappingValueNode{source}, depth)
-	case *ast.TagNode, *ast.MappingKeyNode:
-		return nil, fault.At("", n.Line, "%s has a meaning in YAML that emucal does not use", t.Value).WithFix("Put the text in quotes.")
-	default:
-		n.Kind, n.Text, n.Quoted = Scalar, t.Value, t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType
+	case source.ShortTag() != "!!null":
+		n.Kind, n.Text, n.Quoted = Scalar, source.Value, source.Style != 0
 	}
 	return n, nil
 }
 
 // fill makes n a mapping. Its own keys win over those merged in with <<.
-func (b *builder) fill(n *Node, pairs []*ast.MappingValueNode, depth int) error {
+func (b *builder) fill(n *Node, keysAndValues []*yaml.Node, depth int) error {
 	n.Kind = Mapping
 	var merged []*Node
 	seen := map[string]int{}
-	for _, pair := range pairs {
-		value, err := b.build(pair.Value, depth+1)
-		if err != nil {
-			return err
-		}
-		key, err := b.build(pair.Key, depth+1)
-		switch {
-		case err != nil:
-			return err
-		case pair.Key.IsMergeKey() && value.Kind == Mapping:
+	for pair := range slices.Chunk(keysAndValues, 2) {
+		key, errKey := b.build(pair[0], depth+1)
+		value, errValue := b.build(pair[1], depth+1)
+		switch isMerge := pair[0].ShortTag() == "!!merge"; {
+		case errKey != nil || errValue != nil:
+			return cmp.Or(errKey, errValue)
+		case isMerge && value.Kind == Mapping:
 			merged = append(merged, value.Items...)
-		case pair.Key.IsMergeKey() && value.Kind == List:
+		case isMerge && value.Kind == List:
 			for _, item := range value.Items {
 				merged = append(merged, item.Items...)
 			}
@@ -238,19 +178,4 @@ func (b *builder) fill(n *Node, pairs []*ast.MappingValueNode, depth int) error 
 		}
 	}
 	return nil
-}
-
-func (b *builder) clone(n *Node, line, depth int) (*Node, error) {
-	if err := b.count(line, depth); err != nil {
-		return nil, err
-	}
-	twin := *n
-	twin.Items = make([]*Node, len(n.Items))
-	for i, item := range n.Items {
-		var err error
-		if twin.Items[i], err = b.clone(item, line, depth+1); err != nil {
-			return nil, err
-		}
-	}
-	return &twin, nil
 }

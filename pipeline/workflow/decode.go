@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/yamltree"
@@ -19,6 +17,11 @@ import (
 // The YAML library parses the file, but settings are filled in here: its own
 // decoder rounds 2.5 to a whole number, turns a program's argument 0.10 into
 // 0.1, and names Go types instead of keys in its messages.
+
+// severalForms is a setting that tries to decode itself as each of its forms.
+type severalForms interface {
+	UnmarshalYAML(unmarshal func(any) error) error
+}
 
 // node is a value of the file that is being decoded.
 type node struct {
@@ -50,7 +53,7 @@ func decode(n *node, dst reflect.Value, key string) error {
 		dst.Set(reflect.New(dst.Type().Elem()))
 		return decode(n, dst.Elem(), key)
 	}
-	if custom, ok := dst.Addr().Interface().(yaml.InterfaceUnmarshaler); ok { // a setting with several forms
+	if custom, ok := dst.Addr().Interface().(severalForms); ok {
 		return n.locate(key, custom.UnmarshalYAML(func(form any) error { return decode(n, reflect.ValueOf(form).Elem(), key) }))
 	}
 	switch dst.Kind() {

@@ -98,7 +98,7 @@ func (w *Workflow) read(ranges string) error {
 		return fault.At("", 0, "the file is larger than %d MiB, so it is not a workflow", maxBytes>>20)
 	}
 	text := strings.ReplaceAll(string(w.text), "\r\n", "\n")
-	root, err := yamltree.Parse(text, yamltree.Limits{Entries: maxEntries, Nodes: maxNodes})
+	root, err := yamltree.Parse(text, maxNodes)
 	if err != nil {
 		return err
 	}
