@@ -63,8 +63,12 @@ func (m *Measurements) describeMatrix(o origin, diagonal []float64) (use string,
 			sys[i] = math.Hypot(sys[i], s.Errors[i])
 		}
 	}
-	unit, isCorrelation := correlationUnits[math.Round(diagonal[0]*100)/100]
-	isCorrelation = isCorrelation && floats.Max(diagonal) < floats.Min(diagonal)*1.005
+	const rounding = 0.005
+	nearest := math.Pow10(int(math.Round(math.Log10(diagonal[0]))))
+	unit, isCorrelation := correlationUnits[nearest]
+	for _, v := range diagonal {
+		isCorrelation = isCorrelation && math.Abs(v/nearest-1) < rounding
+	}
 	fits := func(errors []float64) float64 { return agreement(errors, diagonal, totalTolerance) }
 	const ownErrors = "Give the covariance of the whole error, or a data table with only the error that this matrix describes."
 	switch {

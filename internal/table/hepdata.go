@@ -95,7 +95,7 @@ func (d document) hepdataSets(groups []string) ([]*dataSet, error) {
 const unlabelled = "error"
 
 func (v variable) dataSet(file, group string, numbers *numberReader) (*dataSet, error) {
-	set := &dataSet{file: file, published: true, columns: []ColumnUse{{file, v.name, "values of the group " + group}}}
+	set := &dataSet{file: file, published: true, columns: []ColumnUse{{file, v.name, "measured values"}}}
 	byLabel := map[string]*errorColumn{}
 	for i, b := range v.bins {
 		next := datum{group: group, name: group, x: math.NaN(), line: b.line}

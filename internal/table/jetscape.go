@@ -201,7 +201,7 @@ func (j *jetscapeTable) data(group string) (*dataSet, error) {
 		return nil, err
 	}
 	y, xmin, xmax := columns[0], columns[1], columns[2]
-	uses := map[int]string{xmin: "x", xmax: "x", y: "values of the group " + group}
+	uses := map[int]string{xmin: "x", xmax: "x", y: "measured values"}
 	set := &dataSet{file: j.file, line: s.line, published: true}
 	err = s.readDataSet(set, uses, jetscapeErrors(s.header, y), func(r row) (datum, error) {
 		value, errValue := s.finite(r, y)

@@ -188,6 +188,7 @@ func TestMatrixIsComparedWithTheErrors(t *testing.T) {
 		{sigma, 1, 0.5, 1, "[4 3 3 9] correlation matrix; applied"},
 		{sigma, 100, -50, 100, "[4 -3 -3 9] correlation matrix in percent"},
 		{sigma, 1000, 500, 1000, "[4 3 3 9] correlation matrix in per mille"},
+		{sigma, 99.9, 0, 100, "[4 0 0 9] correlation matrix in percent"},
 		{sigma, 4, 1, 9, "[4 1 1 9] covariance; agrees"},
 		{sigma, 1, 1, 36, "[1 1 1 36] covariance; its errors are 0.5 to 2 times"},
 		{parts, 25, 16, 25, "[25 16 16 25] covariance; agrees"},

@@ -83,7 +83,7 @@ func (s *dataSet) resolveTotal(total *errorColumn) error {
 		})
 		if held, addsUp = s.partsThatAddUp(total, known, unclear, len(certain)); !addsUp && len(unclear) > 0 {
 			return fault.At(s.file, s.line, "the other errors do not add up to %s in quadrature, so it may or may not include %s",
-				quote(total.label), listNames(lists.Map(unclear, func(e *errorColumn) string { return e.label }))).
+				quote(total.label), listNames(labelsOf(unclear))).
 				WithFix("If it does not, rename it to `stat` or `sys_<name>`. If it does, give all of its parts, or none.")
 		}
 	}
@@ -95,15 +95,22 @@ func (s *dataSet) resolveTotal(total *errorColumn) error {
 	case len(parts) == 0:
 		total.role, total.use = independent, "total error; taken as independent between bins"
 		if slices.ContainsFunc(s.errors, func(e *errorColumn) bool { return e.role == systematic }) {
-			total.use += ", and not to include the systematic errors listed"
+			total.use = "error that includes the statistical one but no listed source; taken as independent between bins"
 		}
 	case total.hasStatistical() && (statistical == 0 || statistical == len(parts)):
 		// A whole kind of error is unlisted, so even a small excess is real.
 		total.keepExcess(s.variance(parts), 1e-6)
+	case !addsUp && !s.published:
+		return fault.At(s.file, s.line, "%s is not %s added in quadrature", quote(total.label), listNames(labelsOf(parts))).
+			WithFix("Add the part that is missing, or remove the column that is wrong.")
 	default:
 		total.keepExcess(s.variance(parts), totalTolerance)
 	}
 	return nil
+}
+
+func labelsOf(errors []*errorColumn) []string {
+	return lists.Map(errors, func(e *errorColumn) string { return e.label })
 }
 
 // partsThatAddUp looks for the possible parts that complete a total in most
@@ -126,6 +133,9 @@ func (s *dataSet) partsThatAddUp(total *errorColumn, known []float64, possible [
 // independent error. An excess within the tolerance is rounding.
 func (e *errorColumn) keepExcess(variance []float64, tolerance float64) {
 	e.role, e.use = independent, "total error; equals its parts in quadrature, which are used"
+	if agreement(e.sizes, variance, totalTolerance) <= 0.5 {
+		e.use = "total error; less than its parts in quadrature, which are used"
+	}
 	for i, size := range e.sizes {
 		if e.sizes[i] = 0; math.Abs(size) > (1+tolerance)*math.Sqrt(variance[i]) {
 			e.sizes[i] = math.Sqrt(size*size - variance[i])
