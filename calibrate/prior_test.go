@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v4"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
@@ -15,7 +15,7 @@ import (
 
 // decoded reads settings as a workflow spells them.
 func decoded[T any](text string) (v T) {
-	err := yaml.UnmarshalWithOptions([]byte(text), &v, yaml.Strict())
+	err := yaml.Load([]byte(text), &v, yaml.WithKnownFields())
 	return expect.Must(v, err)
 }
 

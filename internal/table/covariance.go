@@ -30,15 +30,7 @@ type block struct {
 //
 // The uses returned replace m.Columns: they also say what became of its errors.
 func (m *Measurements) ReadCovariance(paths []string) (*mat.SymDense, []ColumnUse, error) {
-	covariance, origins, err := readMatrixOf(m.Observables, paths)
-	if err != nil {
-		return nil, nil, err
-	}
-	uses, err := m.interpret(covariance, origins)
-	return covariance, uses, err
-}
-
-func readMatrixOf(observables, paths []string) (*mat.SymDense, []origin, error) {
+	observables := m.Observables
 	if len(paths) == 0 || len(observables) == 0 || len(observables) > maxCovariance {
 		return nil, nil, fault.Setting("data.covariance", "a covariance needs a file, and 1 to %d observables, not %d", maxCovariance, len(observables))
 	}
@@ -62,7 +54,11 @@ func readMatrixOf(observables, paths []string) (*mat.SymDense, []origin, error) 
 		}
 	}
 	matrix, err := symmetric(given, origins, observables)
-	return matrix, origins, err
+	if err != nil {
+		return nil, nil, err
+	}
+	uses, err := m.interpret(matrix, origins)
+	return matrix, uses, err
 }
 
 // origin is where an observable's variance was found.
