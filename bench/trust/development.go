@@ -136,7 +136,7 @@ var development = []problem{
 	},
 	{
 		// A source drives a subcritical slab. The flux grows without bound towards the
-		// critical corner, about a twelfth of the box, where the solver fails.
+		// critical corner, about an eighth of the box, where the solver fails.
 		name: "subcritical", runs: 60,
 		parameters: design.Space{linear("k_infinity", 0.8, 1.2), linear("migration", 8, 20), linear("source", 0.5, 2), linear("spread", 5, 15)},
 		groups:     []string{"flux"}, x: grid(0, 44, 12),
