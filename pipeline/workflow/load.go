@@ -23,9 +23,8 @@ const FileName = "emucal.yaml"
 
 // The limits of a workflow file admit formulas for 10,000 observables.
 const (
-	maxBytes   = 1 << 20
-	maxEntries = 15_000
-	maxNodes   = 50_000
+	maxBytes = 1 << 20
+	maxNodes = 50_000
 )
 
 // source is where a workflow came from.

@@ -12,7 +12,6 @@ import (
 
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"github.com/invopop/jsonschema"
 
 	"github.com/emucal/emucal/internal/testenv"
@@ -25,7 +24,7 @@ var update = flag.Bool("update", false, "rewrite schema.json")
 func formsOf(t reflect.Type) (forms []reflect.Type) {
 	seen := map[reflect.Type]bool{}
 	for _, sample := range []any{"", []any{}, map[string]any{}} {
-		setting, ok := reflect.New(t).Interface().(yaml.InterfaceUnmarshaler)
+		setting, ok := reflect.New(t).Interface().(severalForms)
 		if !ok {
 			return nil
 		}

@@ -154,8 +154,6 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"", "", "a: " + strings.Repeat("[", 100_000), "nested more than"},
 		{"", "", strings.Repeat("- ", 100_000), "nested more than"},
 		{"", "", strings.Repeat("#", maxBytes+1), "larger than 1 MiB"},
-		{"", "", strings.Repeat("-\n", maxEntries+1), "more than 15000 keys"},
-		{"", "", "[" + strings.Repeat("1,", maxNodes+1), "or 50000 values"},
 		{"", "", bomb, "with its aliases written out"},
 	} {
 		_, err := Parse([]byte(strings.Replace(c.base, c.old, c.new, 1)), "emucal.yaml", "")

@@ -21,7 +21,7 @@ const ReportStep = "report"
 // text and every checksum, so it depends on all the other artifacts.
 func Report(f *results.Folder) cache.Step {
 	return cache.Step{
-		Name: ReportStep, Version: 1,
+		Name: ReportStep, Version: 2,
 		Key: func(k *cache.Key) {
 			add := func(name, value string) { k.Derived(name, func() (string, error) { return value, nil }) }
 			add("the version of emucal", version.String())
