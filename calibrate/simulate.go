@@ -7,10 +7,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/emucal/emucal/calibrate/internal/covariance"
 	"github.com/emucal/emucal/calibrate/internal/forward"
+	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
@@ -76,16 +76,21 @@ func (p *Posterior) simulate(term int, point, outputs []float64, seed uint64) (*
 	switch {
 	case err != nil || failure != nil:
 		return nil, errors.Join(err, failure)
-	case !numeric.Finite(floats.Sum(y)), d.counts && !b.forward.Traits().Uncertain && floats.Min(y) < 0:
+	case !numeric.Finite(floats.Sum(y)), d.counts && b.negative(y):
 		return nil, ErrNoPrediction
 	case !d.counts:
 		d.errors = b.errorsFor(y)
 		return &d, d.covariance(sizes).AddNoise(y, random)
 	}
 	for i, lambda := range y {
-		y[i] = distuv.Poisson{Lambda: max(lambda, 0), Src: random}.Rand()
+		y[i] = likelihood.DrawCount(max(lambda, 0), random)
 	}
 	return &d, nil
+}
+
+// negative reports whether an expected count is negative. If no run was, it is only the emulator's error.
+func (t *Term) negative(y []float64) bool {
+	return slices.ContainsFunc(lists.Indices(len(y)), func(i int) bool { return y[i] < 0 && t.forward.Traits().Low[i] < 0 })
 }
 
 // errorsFor returns the measurements' covariance for data near y. It is that of

@@ -44,6 +44,8 @@ type Basis struct {
 	// Tangent predicts y itself, along the tangent of each g⁻¹ at the value in At.
 	Tangent Linear
 	At      []float64
+	// Low is the least value of each observable in the runs.
+	Low []float64
 }
 
 // NewBasis picks some observables. If any is transformed, the Tangent needs [Basis.Linearised].
@@ -52,7 +54,7 @@ func NewBasis(b *emulator.Basis, columns []int) Basis {
 		Centre: lists.Pick(b.Centre, columns), Vectors: linalg.PickColumns(b.Vectors, columns),
 		Dropped: covariance.Matrix{Diagonal: lists.Pick(b.Residual, columns), LowRank: linalg.PickColumns(b.Dropped, columns)},
 	}
-	return Basis{Transforms: lists.Pick(b.Transforms, columns), Latent: latent, Tangent: latent}
+	return Basis{Transforms: lists.Pick(b.Transforms, columns), Latent: latent, Tangent: latent, Low: lists.Pick(b.Low, columns)}
 }
 
 // Transformed lists the observables that have a transform, or is nil.

@@ -74,6 +74,7 @@ type emulatedPoisson struct {
 	// information has H = RᵀR.
 	information *projection
 	variance    []float64 // replaces each point's, if set
+	sign        signTest
 }
 
 // LeastCount is the scale below which an emulated expectation is smoothly kept positive.
@@ -82,7 +83,7 @@ const LeastCount = 1e-3
 // EmulatedPoisson returns the density of counts under an emulator. The whitener is that
 // of the counts' variances at the best fit, plus the dropped covariance.
 func EmulatedPoisson(d Observed, b Basis, w *covariance.Whitener) Density {
-	c := &emulatedPoisson{data: d, latent: b.Latent, transforms: b.Transforms, information: b.Tangent.project(d, w, nil)}
+	c := &emulatedPoisson{data: d, latent: b.Latent, transforms: b.Transforms, information: b.Tangent.project(d, w, nil), sign: newSignTest(b)}
 	for i, variance := range b.Tangent.Dropped.Variances() {
 		c.bins = append(c.bins, newBin(d.Values[i], variance/math.Pow(max(b.At[i], 1), 2)))
 	}
@@ -141,6 +142,7 @@ func (c *emulatedPoisson) LogDensity(p *Point, weight float64) float64 {
 	if variance != nil {
 		value = c.maximise(p, variance, value, slopes, weights, dFactors)
 	}
+	value += c.sign.logProb(p, variance, weight)
 	dz := p.Take(k)
 	if p.DMean != nil { // ξ is at a maximum, so its own change does not count
 		for a, v := range c.latent.Vectors {
