@@ -11,6 +11,7 @@ import (
 	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/calibrate/internal/covariance"
 	"github.com/emucal/emucal/calibrate/internal/forward"
+	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
@@ -70,13 +71,33 @@ func (b *boundTerm) predictions(x *mat.Dense, seed uint64) (*predictions, error)
 	if b.forward.Traits().Uncertain {
 		p.variance = linalg.ColumnMeans(b.variancesAt(numeric.Thin(x, varianceProbes)))
 	}
-	return p, b.each(x, forward.Request{Seeds: seedsFor(x, seed)}, func(w *workspace, _, _ int) {
+	err := b.each(x, forward.Request{Seeds: seedsFor(x, seed)}, func(w *workspace, _, _ int) {
 		floats.AddScaled(p.sizes, 1/float64(rows(x)), w.Sizes)
 		if y := b.data.normalised(b.forward.Mean(w.Mean), w.Factors); numeric.Finite(floats.Sum(y)) {
 			p.mean, p.transformed = append(p.mean, y), append(p.transformed, b.forward.Transformed(w.Mean))
 			p.factors = append(p.factors, slices.Clone(w.Factors))
 		}
 	})
+	if traits := b.forward.Traits(); err == nil && traits.At != nil && !traits.Linearised {
+		b.followCurvature(p)
+	}
+	return p, err
+}
+
+// followCurvature moves the means off the transforms' tangents, as far as the likelihood does.
+func (t *Term) followCurvature(p *predictions) {
+	own, _ := t.forward.Covariance(p.variance)
+	emulated := own.Variances()
+	for i, measured := range t.data.covariance(p.sizes).Variances() {
+		share := measured / (measured + emulated[i])
+		if t.data.counts { // their likelihood inverts the transforms exactly
+			share = 1
+		}
+		for n, mean := range p.mean {
+			delta, _, _ := likelihood.Curvature(t.inverted(p, n, i, 0)-mean[i], t.forward.Traits().At[i], share)
+			mean[i] += delta
+		}
+	}
 }
 
 // inverted returns observable i at point n through its inverse transform, after a shift.

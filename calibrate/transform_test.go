@@ -58,3 +58,20 @@ func TestGradientsFollowTransforms(t *testing.T) {
 	_, exact := post.Gradients()
 	checkGradient(t, exact, uniforms(4, 3, len(post.free)))
 }
+
+// A measurement of 2 ± 1 allows any prediction near zero, at a pull of 2.
+func TestPredictionsFarBelowTheTangent(t *testing.T) {
+	for _, emulatorError := range []float64{1e-6, 0.1} {
+		p := logarithmic(1, 2, 1)
+		p.weights.Set(0, 0, 60)
+		p.basis.Centre[0], p.basis.Low[0], p.basis.Residual[0] = -57, 1e-25, emulatorError*emulatorError
+		post, x := p.posterior(), mat.NewDense(2, 1, []float64{0.1, 0.94})
+		expect.Near(t, "log likelihood", logLikelihoods(post, x)[0], distuv.UnitNormal.LogProb(2), 0.06)
+		_, gradient := post.Gradients()
+		checkGradient(t, gradient, x)
+		r, _ := calibrated(t, post, 400)
+		if fit := expect.Must(post.Assess(r, 1)).Fits[0]; fit.Observables[0].Pull < 0 || fit.Observables[0].Pull > 2 {
+			t.Errorf("the pull is %g", fit.Observables[0].Pull)
+		}
+	}
+}

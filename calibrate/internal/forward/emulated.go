@@ -75,7 +75,7 @@ func (e emulated) For(data likelihood.Observed, columns []int, errors covariance
 		if i := slices.IndexFunc(at, numeric.NotFinite); i >= 0 {
 			return nil, fmt.Errorf("the emulator's prediction of %s is not a number", data.Names[i])
 		}
-		e.basis = e.basis.Linearised(at)
+		e.basis, e.traits.At = e.basis.Linearised(at), at
 	}
 	if !e.traits.Uncertain {
 		e.basis.Latent.Dropped, e.basis.Tangent.Dropped = covariance.Zero(len(columns)), covariance.Zero(len(columns))

@@ -61,6 +61,8 @@ type Traits struct {
 	Transforms []emulator.Transform
 	// Low and High bound the values for which the model has evidence.
 	Low, High []float64
+	// At holds the values at which the transforms are linearised, if there are any.
+	At []float64
 	// Linearised says that the likelihood ignores the curvature of the transforms.
 	Linearised bool
 }

@@ -1,6 +1,8 @@
 package likelihood
 
 import (
+	"math"
+
 	"github.com/emucal/emucal/calibrate/internal/covariance"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/linalg"
@@ -18,7 +20,8 @@ const MaxCurved = 256
 //
 // With an exact emulator, s = 1 and the likelihood is exact. With exact data,
 // s = 0 and the tangent is right, since the emulator's error is normal in g(y).
-// In between, s² gives ln L the right third derivative.
+// In between, s² gives ln L the right third derivative. Far from the point of
+// contact it is bounded: see [Curvature].
 type curvatureCorrected struct {
 	*projection // of the tangent, which is good enough for proposals and simulations
 	full        *projection
@@ -60,11 +63,27 @@ func (b *correction) evaluate(p *Point) (delta, byTangent, byVariance float64) {
 	share := b.measured / total
 	tangent := b.centre + linalg.Dot(b.vector, p.Mean)
 	exact := b.transform.Invert(b.contact + (tangent-b.at)*b.slope)
-	delta = share * share * (exact - tangent)
+	delta, byGap, byShare := Curvature(exact-tangent, b.at, share)
 	if p.DMean == nil {
 		return delta, 0, 0
 	}
-	return delta, share * share * (b.slope/b.transform.Slope(exact) - 1), -2 * delta / total
+	return delta, byGap * (b.slope/b.transform.Slope(exact) - 1), -byShare * share / total
+}
+
+// Curvature returns δ and its derivatives, given the gap from the tangent at a value
+// to the exact prediction, and the data's share s of the variance.
+//
+// The tangent of a logarithm falls without bound, so the part (1 − s²)·gap that δ leaves
+// open would exclude predictions near zero which the measurement alone allows. Their χ²
+// cannot exceed that of the measurement, so that part levels off at |at|·(1/√s − 1).
+func Curvature(gap, at, s float64) (delta, byGap, byShare float64) {
+	limit := math.Abs(at) * (1/math.Sqrt(s) - 1)
+	if !(limit > 0) || math.IsInf(limit, 1) {
+		return s * s * gap, s * s, 2 * s * gap
+	}
+	q := (1 - s*s) * gap / limit
+	t := math.Tanh(q)
+	return gap - limit*t, 1 - (1-t*t)*(1-s*s), (t-q*(1-t*t))*math.Abs(at)/(2*s*math.Sqrt(s)) + (1-t*t)*2*s*gap
 }
 
 func (b *curvatureCorrected) LogDensity(p *Point, weight float64) float64 {
