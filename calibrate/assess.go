@@ -79,6 +79,7 @@ func (p *Posterior) edges(prior, posterior *mat.Dense) (edges []check.Edge) {
 			isAmplitude[size.Name] = which != gpLength
 		}
 	}
+	low, high := p.Bounds()
 	for j, parameter := range p.free {
 		draws := mat.Col(nil, j, posterior)
 		median := numeric.Median(draws)
@@ -86,12 +87,12 @@ func (p *Posterior) edges(prior, posterior *mat.Dense) (edges []check.Edge) {
 		amplitude, isSize := isAmplitude[parameter.Name]
 		if !isSize {
 			edges = append(edges, check.Edge{
-				Parameter: parameter.Name, Side: "lower", Value: parameter.Range[0], Tenth: numeric.Quantile(draws, 0.1), Median: median, Prior: share,
+				Parameter: parameter.Name, Side: "lower", Value: parameter.Range[0], Tenth: numeric.Quantile(draws, 0.1) - low[j], Median: median - low[j], Prior: share,
 			})
 		}
 		if !isSize || amplitude {
 			edges = append(edges, check.Edge{
-				Parameter: parameter.Name, Side: "upper", Value: parameter.Range[1], Tenth: 1 - numeric.Quantile(draws, 0.9), Median: 1 - median, Prior: 1 - share,
+				Parameter: parameter.Name, Side: "upper", Value: parameter.Range[1], Tenth: high[j] - numeric.Quantile(draws, 0.9), Median: high[j] - median, Prior: 1 - share,
 			})
 		}
 	}

@@ -70,7 +70,7 @@ func (c *correlatedNormal) fromUnit(x []float64) {
 		for b, l := range c.lower.RawRowView(a)[:a+1] {
 			value += l * x[c.columns[b]]
 		}
-		if x[j] = c.axes[a].ToUnit(value); !numeric.Finite(x[j]) {
+		if x[j] = workingAt(c.axes[a], value); !numeric.Finite(x[j]) {
 			x[j] = -1 // a negative value on a log scale: outside, as any other
 		}
 	}

@@ -179,7 +179,7 @@ func (m *marginal) logDensity(u float64) (value, derivative float64) {
 
 // quantile returns the working coordinate below which the share p of the prior lies.
 func (m *marginal) quantile(p float64) float64 {
-	return m.axis.ToUnit(numeric.Clamp(m.valueBelow(numeric.Clamp(m.below+p*m.mass, 0, 1)), m.axis.Low, m.axis.High))
+	return workingAt(m.axis, numeric.Clamp(m.valueBelow(numeric.Clamp(m.below+p*m.mass, 0, 1)), m.axis.Low, m.axis.High))
 }
 
 // valueBelow is the law's quantile function, but even inside the poles.

@@ -103,8 +103,10 @@ func names(parameters []Parameter) []string {
 	return lists.Map(parameters, func(p Parameter) string { return p.Name })
 }
 
-// valueAt returns the value at a unit coordinate u of an axis, and jacobian dθ/du at a value θ.
-func valueAt(axis design.Range, u float64) float64      { return forward.Value(axis).At(u) }
-func jacobian(axis design.Range, value float64) float64 { return forward.Value(axis).SlopeAt(value) }
+// valueAt returns the value at a working coordinate u of an axis, and workingAt is its
+// inverse. jacobian returns dθ/du at a value θ.
+func workingAt(axis design.Range, value float64) float64 { return forward.Value(axis).Working(value) }
+func valueAt(axis design.Range, u float64) float64       { return forward.Value(axis).At(u) }
+func jacobian(axis design.Range, value float64) float64  { return forward.Value(axis).SlopeAt(value) }
 
 func positive(x float64) bool { return x > 0 && numeric.Finite(x) }

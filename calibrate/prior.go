@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/calibrate/internal/forward"
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/formula"
@@ -23,7 +24,8 @@ type Joint struct {
 
 // Prior is a normalised density over the parameters that are not fixed or controls. Its
 // points are in working coordinates: each parameter's range, on its scale,
-// mapped to [0, 1].
+// mapped to [0, 1]. A range that reaches below −10⁶ is shifted to keep the digits
+// of values near zero: see [Prior.Bounds].
 type Prior struct {
 	given       []string // the declared parameters, in their own order
 	free, fixed []Parameter
@@ -144,9 +146,13 @@ func (p *Prior) Declared() int { return p.declared }
 // Tied reports whether a constraint or a correlation makes parameters depend on each other.
 func (p *Prior) Tied() bool { return p.correlated != nil || p.constraints != nil }
 
-// Bounds returns the unit cube.
+// Bounds returns the edges of the ranges in working coordinates. Each pair is 1 apart.
 func (p *Prior) Bounds() (low, high []float64) {
-	return make([]float64, len(p.free)), slices.Repeat([]float64{1}, len(p.free))
+	low, high = make([]float64, len(p.axes)), make([]float64, len(p.axes))
+	for j, axis := range p.axes {
+		low[j], high[j] = forward.Value(axis).Bounds()
+	}
+	return low, high
 }
 
 // Values returns the parameter values of points in working coordinates.
@@ -157,7 +163,11 @@ func (p *Prior) Values(x mat.Matrix) *mat.Dense {
 }
 
 // Working is the inverse of [Prior.Values].
-func (p *Prior) Working(values mat.Matrix) *mat.Dense { return p.axes.ToUnit(values) }
+func (p *Prior) Working(values mat.Matrix) *mat.Dense {
+	var x mat.Dense
+	x.Apply(func(_, j int, value float64) float64 { return workingAt(p.axes[j], value) }, values)
+	return &x
+}
 
 // LogJacobian returns ln |dθ/dx| at a point x in working coordinates.
 // Subtracting it from a log density in x gives the one in parameter values.
@@ -178,8 +188,12 @@ func (p *Prior) FromUnit(dst, unit *mat.Dense) {
 }
 
 func (p *Prior) fromUnit(x []float64) {
-	for _, j := range p.shaped {
-		x[j] = p.marginals[j].quantile(x[j])
+	for j, m := range p.marginals {
+		if m != nil {
+			x[j] = m.quantile(x[j])
+		} else if low, _ := forward.Value(p.axes[j]).Bounds(); low != 0 && (p.correlated == nil || !slices.Contains(p.correlated.columns, j)) {
+			x[j] += low
+		}
 	}
 	if p.correlated != nil {
 		p.correlated.fromUnit(x)
@@ -222,8 +236,8 @@ func (p *Prior) gradient(dst []float64, grad, x *mat.Dense) {
 
 // admits reports whether x lies inside the ranges and meets the constraints.
 func (p *Prior) admits(x, scratch []float64) bool {
-	for _, u := range x {
-		if !(u >= 0 && u <= 1) {
+	for j, u := range x {
+		if low, high := forward.Value(p.axes[j]).Bounds(); !(u >= low && u <= high) {
 			return false
 		}
 	}

@@ -38,6 +38,7 @@ func (b *boundTerm) referenced(prior *Prior) (*Term, error) {
 	prior.draw(0, searchPoints, math.MaxInt, func(x []float64) { points = append(points, x...) })
 	d, random, width := b.data, rng.New(0, "reference"), len(prior.free)
 	variances, scratch := d.errors.Variances(), make([]float64, width+len(prior.fixed))
+	low, high := prior.Bounds()
 	var best []member
 	for round := 0; round < searchRounds && points != nil; round++ {
 		x := mat.NewDense(len(points)/width, width, points)
@@ -65,7 +66,9 @@ func (b *boundTerm) referenced(prior *Prior) (*Term, error) {
 			linalg.AddScaled(trial, searchStep, parent())
 			linalg.AddScaled(trial, -searchStep, parent())
 			for j, u := range trial {
-				trial[j] = math.Abs(math.Remainder(u, 2)) // reflected at 0 and 1
+				if u < low[j] || u > high[j] { // reflected at the edges
+					trial[j] = low[j] + math.Abs(math.Remainder(u-low[j], 2))
+				}
 			}
 			if prior.admits(trial, scratch) {
 				points = append(points, trial...)

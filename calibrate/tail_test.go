@@ -51,3 +51,24 @@ func TestPriorsWithTinyShapes(t *testing.T) {
 		expect.Near(t, settings+": ln Z", r.Evidence.Value, -math.Log(1e4*math.Sqrt(2*math.Pi)), 0.1)
 	}
 }
+
+func TestHugeRanges(t *testing.T) {
+	conjugate := [3]float64{3 * 100 / 101.0, math.Sqrt(100 / 101.0), -9/202.0 - math.Log(2*math.Pi*101)/2}
+	for settings, want := range map[string][3]float64{ // the mean, the sd and ln Z
+		"range: [-1e20, 1e20], prior: {normal: {mean: 0, sd: 10}}": conjugate,
+		"range: [-1e30, 1e12], prior: {normal: {mean: 0, sd: 10}}": conjugate,
+		"range: [-1e20, 1e20]": {3, 1, -math.Log(2e20)},
+		"range: [-3e20, 1e20]": {3, 1, -math.Log(4e20)},
+		"range: [-1e20, 100]":  {3, 1, -math.Log(1e20)},
+		"range: [-100, 1e20]":  {3, 1, -math.Log(1e20)},
+	} {
+		r, s := calibrated(t, measuredOnce(settings, 3, 1), 1000)
+		if !r.Converged {
+			t.Errorf("%s: %s", settings, r.Stop)
+			continue
+		}
+		expect.Near(t, settings+": mean", s[0].Mean, want[0], 0.12)
+		expect.Near(t, settings+": sd", s[0].SD, want[1], 0.1)
+		expect.Near(t, settings+": ln Z", r.Evidence.Value, want[2], 0.1)
+	}
+}

@@ -48,13 +48,14 @@ func repeat(ctx context.Context, p *calibrate.Posterior, at []float64, hessian b
 // data simulated at the best fit.
 func bootstrap(ctx context.Context, p *calibrate.Posterior, best []float64, n int, level float64, seed uint64) ([]*Interval, error) {
 	fits := mat.NewDense(len(best), n, nil)
+	low, high := p.Bounds()
 	err := parallel.Try(ctx, n, func(i int) error {
 		r, err := repeat(ctx, p, best, false, rng.Seed(seed, "repetition", i))
 		if err != nil {
 			return err
 		}
 		for j, x := range r.best.X {
-			fits.Set(j, i, min(1, max(0, x+(best[j]-r.truth[j]))))
+			fits.Set(j, i, numeric.Clamp(x+(best[j]-r.truth[j]), low[j], high[j]))
 		}
 		return nil
 	})
@@ -93,7 +94,7 @@ func (r *Result) cover(ctx context.Context, p *calibrate.Posterior, best []float
 			if err != nil {
 				return err
 			}
-			held[i] = append(held[i], [...]bool{holds(wald(trial.best, j, r.z())), distance <= r.z(), holds(bootstraps[j])})
+			held[i] = append(held[i], [...]bool{holds(wald(p, trial.best, j, r.z())), distance <= r.z(), holds(bootstraps[j])})
 		}
 		return nil
 	})

@@ -91,7 +91,7 @@ func Run(ctx context.Context, p *calibrate.Posterior, o Options) (*Result, error
 	r := &Result{Options: o, LogLikelihood: best.LogLikelihood, Covariance: covariance(p.Parameters(), best)}
 	for j, parameter := range p.Parameters() {
 		value := func(x float64) float64 { return valueAt(parameter, x) }
-		e := Estimate{Name: parameter.Name, Value: value(best.X[j]), OnBound: best.OnBound[j], Wald: wald(best, j, o.z()), Profile: profiles[j]}
+		e := Estimate{Name: parameter.Name, Value: value(best.X[j]), OnBound: best.OnBound[j], Wald: wald(p, best, j, o.z()), Profile: profiles[j]}
 		if e.Wald != nil {
 			e.SD = new(math.Sqrt(r.Covariance[j][j]))
 		}
@@ -116,10 +116,11 @@ func Run(ctx context.Context, p *calibrate.Posterior, o Options) (*Result, error
 
 // valueAt maps a working coordinate to a value, and its ends to the range's very edges.
 func valueAt(p calibrate.Parameter, x float64) float64 {
-	if x == 0 || x == 1 {
-		return p.Range[int(x)]
+	axis := forward.Value(p.Axis())
+	if _, high := axis.Bounds(); x == high {
+		return axis.High
 	}
-	return p.Axis().FromUnit(x)
+	return axis.At(x)
 }
 
 func logPosterior(o *sampler.Optimum) float64 { return o.LogPrior + o.LogLikelihood }
@@ -137,7 +138,7 @@ func profiled(ctx context.Context, p *calibrate.Posterior, o Options) (*sampler.
 		ends, sides := make([]float64, 2*len(best.X)), make([]*profile, 2*len(best.X))
 		err = parallel.Try(ctx, len(ends), func(k int) (err error) {
 			sides[k] = newProfile(p, best, k/2)
-			ends[k], err = sides[k].crossing(ctx, float64(k%2), o.z())
+			ends[k], err = sides[k].crossing(ctx, k%2, o.z())
 			return err
 		})
 		if err != nil {
@@ -157,12 +158,13 @@ func profiled(ctx context.Context, p *calibrate.Posterior, o Options) (*sampler.
 }
 
 // wald returns an interval in working coordinates, or nil if there is none.
-func wald(best *sampler.Optimum, j int, z float64) *Interval {
+func wald(p *calibrate.Posterior, best *sampler.Optimum, j int, z float64) *Interval {
 	if best.Covariance == nil || best.OnBound[j] {
 		return nil
 	}
 	half := z * math.Sqrt(best.Covariance.At(j, j))
-	return &Interval{Low: max(0, best.X[j]-half), High: min(1, best.X[j]+half)}
+	low, high := p.Bounds()
+	return &Interval{Low: max(low[j], best.X[j]-half), High: min(high[j], best.X[j]+half)}
 }
 
 // covariance carries the Hessian's covariance from working coordinates to values.

@@ -39,18 +39,19 @@ func (p *profile) distance(ctx context.Context, x float64) (float64, error) {
 	return math.Sqrt(2 * max(0, logPosterior(p.best)-reached)), nil
 }
 
-// crossing returns where the distance reaches z on the way to an edge, or else
-// that edge. The distance is nearly linear, so secants find it in a few steps.
-func (p *profile) crossing(ctx context.Context, edge, z float64) (float64, error) {
+// crossing returns where the distance reaches z on the way to the lower (0) or
+// upper (1) edge, or else that edge. The distance is nearly linear, so secants find it in a few steps.
+func (p *profile) crossing(ctx context.Context, side int, z float64) (float64, error) {
 	const tolerance, narrowest, mostSteps, firstStep, mostGrowth = 1e-3, 1e-9, 40, 0.1, 4
-	from := p.best.X[p.column]
+	low, high := p.posterior.Bounds()
+	from, edge := p.best.X[p.column], [...][]float64{low, high}[side][p.column]
 	if from == edge {
 		return edge, nil
 	}
 	// t runs from 0 at the best fit to 1 at the edge, and the crossing lies in (in, out).
 	in, inDistance, out, outDistance, t := 0.0, 0.0, math.Inf(1), 0.0, firstStep
-	if w := wald(p.best, p.column, z); w != nil {
-		t = ([]float64{w.Low, w.High}[int(edge)] - from) / (edge - from)
+	if w := wald(p.posterior, p.best, p.column, z); w != nil {
+		t = ([]float64{w.Low, w.High}[side] - from) / (edge - from)
 	}
 	for step := range mostSteps {
 		x := from*(1-t) + edge*t
@@ -64,7 +65,7 @@ func (p *profile) crossing(ctx context.Context, edge, z float64) (float64, error
 			out, outDistance = t, distance
 		}
 		switch {
-		case out-in < narrowest:
+		case out-in < narrowest*out:
 			return x, nil
 		case out > 1:
 			t = min(1, t*min(mostGrowth, z/distance))
@@ -124,11 +125,14 @@ func (s *conditional) narrow(dst, wide *mat.Dense) {
 
 func (s *conditional) Bounds() (low, high []float64) {
 	low, high = s.whole.Bounds()
-	return low[1:], high[1:] // they are all alike
+	return slices.Delete(low, s.column, s.column+1), slices.Delete(high, s.column, s.column+1)
 }
 
 // FromUnit spreads points evenly, which is all that a search asks of it.
-func (s *conditional) FromUnit(dst, unit *mat.Dense) { dst.Copy(unit) }
+func (s *conditional) FromUnit(dst, unit *mat.Dense) {
+	low, _ := s.Bounds()
+	dst.Apply(func(_, j int, u float64) float64 { return low[j] + u }, unit)
+}
 
 func (s *conditional) LogPrior(dst []float64, x *mat.Dense) { s.whole.LogPrior(dst, s.widen(x)) }
 

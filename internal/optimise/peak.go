@@ -88,18 +88,21 @@ func (p Peak) Covariance(free []int) *mat.SymDense {
 func (p Peak) curvature(free []int) (*mat.SymDense, []float64) {
 	// A step is quartered until the second difference is below maxDrop. It is then
 	// some hundredths of a standard deviation.
-	const maxDrop, tries = 1e-3, 32
+	const maxDrop, tries, rounds = 1e-3, 32, 4
 	curvature, steps := mat.NewSymDense(len(free), nil), make([]float64, len(free))
 	for a, j := range free {
 		step, offsets := min(p.High[j]-p.Low[j], 1e6*(1+math.Abs(p.X[j])))/16, []offset{}
-		for range tries {
-			offsets, step = append(offsets, along(j, step), along(j, -step)), step/4
-		}
-		f := p.at(offsets...)
-		for n := 0; n < len(f) && steps[a] == 0; n += 2 {
-			if drop := 2*p.Value - f[n] - f[n+1]; drop < maxDrop {
-				steps[a] = offsets[n].di
-				curvature.SetSym(a, a, drop)
+		for round := 0; round < rounds && steps[a] == 0; round++ {
+			offsets = offsets[:0]
+			for range tries {
+				offsets, step = append(offsets, along(j, step), along(j, -step)), step/4
+			}
+			f := p.at(offsets...)
+			for n := 0; n < len(f) && steps[a] == 0; n += 2 {
+				if drop := 2*p.Value - f[n] - f[n+1]; drop < maxDrop {
+					steps[a] = offsets[n].di
+					curvature.SetSym(a, a, drop)
+				}
 			}
 		}
 		offsets = offsets[:0]
@@ -107,7 +110,7 @@ func (p Peak) curvature(free []int) (*mat.SymDense, []float64) {
 			u, v := steps[a], steps[b]
 			offsets = append(offsets, offset{j, k, u, v}, offset{j, k, -u, -v}, offset{j, k, u, -v}, offset{j, k, -u, v})
 		}
-		f = p.at(offsets...)
+		f := p.at(offsets...)
 		for b := range a {
 			curvature.SetSym(a, b, ((f[4*b+2]-f[4*b])+(f[4*b+3]-f[4*b+1]))/4)
 		}

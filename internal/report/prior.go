@@ -63,7 +63,9 @@ func priorDensity(p calibrate.Parameter) (func(value float64) float64, error) {
 	prior, err := calibrate.NewPrior([]calibrate.Parameter{p}, calibrate.Joint{})
 	return func(value float64) float64 {
 		const inside = 1e-9 // a density may be singular at an edge
-		x, logDensity := []float64{min(1-inside, max(inside, p.Axis().ToUnit(value)))}, []float64{0}
+		x, logDensity := prior.Working(mat.NewDense(1, 1, []float64{value})).RawRowView(0), []float64{0}
+		low, high := prior.Bounds()
+		x[0] = min(high[0]-inside, max(low[0]+inside, x[0]))
 		prior.LogPrior(logDensity, mat.NewDense(1, 1, x))
 		return math.Exp(logDensity[0] - prior.LogJacobian(x))
 	}, err

@@ -45,7 +45,7 @@ func (e *emulated) Argument(j int, axis design.Range) (Argument, error) {
 	case axis.Low == axis.High:
 		return affine{offset: low}, nil
 	case axis.Log == own.Log:
-		return affine{low, own.ToUnit(axis.High) - low}, nil
+		return affine{own.ToUnit(Value(axis).At(0)), own.ToUnit(axis.High) - low}, nil
 	}
 	return nil, fault.Setting("parameters", "%s has another scale than the one it was emulated on", axis.Name).
 		WithFix("Keep the scale, and choose the prior with prior: uniform or log-uniform.")

@@ -22,7 +22,7 @@ import (
 type Forward interface {
 	// Traits describes the model. The result must not be modified.
 	Traits() *Traits
-	// Argument ties argument j to the unit coordinate of an axis. A fixed
+	// Argument ties argument j to the working coordinate of an axis. A fixed
 	// parameter's axis has both ends at its value.
 	Argument(j int, axis design.Range) (Argument, error)
 	// Evaluate fills the fields of dst that are not nil, for each row of arguments.
@@ -76,18 +76,49 @@ type Request struct {
 	Seeds []uint64
 }
 
-// Argument is one of a model's arguments as a function of a unit coordinate.
+// Argument is one of a model's arguments as a function of a working coordinate.
 type Argument interface {
 	At(u float64) float64
 	Slope(u float64) float64
 }
 
-// Value is the argument that is a parameter's value.
+// Value is the argument that is a parameter's value. Its working coordinate is the
+// distance from an origin, on the parameter's scale, as a share of the range.
 type Value design.Range
+
+// farEdge is the lower edge from which a range is measured from zero instead of from
+// that edge, since −10²⁰ + u·2·10²⁰ has no digits left for a value of 3.
+const farEdge = -1e6
+
+func (v Value) origin() float64 {
+	if v.Low < farEdge {
+		return min(v.High, 0)
+	}
+	return v.Low
+}
+
+// Bounds returns the working coordinates of the range's edges, which as a rule are 0 and 1.
+func (v Value) Bounds() (low, high float64) {
+	if v.Low < farEdge {
+		return v.Working(v.Low), v.Working(v.High)
+	}
+	return 0, 1
+}
 
 // At returns the value, kept inside the range against rounding.
 func (v Value) At(u float64) float64 {
-	return numeric.Clamp(design.Range(v).FromUnit(u), v.Low, v.High)
+	if v.Log {
+		return numeric.Clamp(design.Range(v).FromUnit(u), v.Low, v.High)
+	}
+	return numeric.Clamp(v.origin()+u*(v.High-v.Low), v.Low, v.High)
+}
+
+// Working is the inverse of [Value.At].
+func (v Value) Working(value float64) float64 {
+	if v.Log {
+		return design.Range(v).ToUnit(value)
+	}
+	return (value - v.origin()) / (v.High - v.Low)
 }
 
 // Slope returns the derivative of [Value.At].

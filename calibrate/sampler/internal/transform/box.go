@@ -10,8 +10,9 @@ import (
 )
 
 // A Box holds the bounds, which may be infinite. Between two bounds
-// x = low + (high − low) Φ(z), so a parameter that the data leave flat is exactly
-// Gaussian in z. Beside one bound, the distance from it is exp z.
+// x = low + (high − low) Φ(z + z₀), so a parameter that the data leave flat is exactly
+// Gaussian in z. If zero lies inside, z₀ puts it at z = 0, where both have the most
+// digits. Beside one bound, the distance from it is exp z.
 type Box struct {
 	Low, High []float64
 	// Marginals, unless nil, are applied to each coordinate before the map above.
@@ -33,9 +34,16 @@ func (b Box) Constrain(x, dxdz, jacobianGrad, coordinates []float64) (logJacobia
 		switch width := high - low; {
 		case numeric.Finite(width):
 			// Measuring from the nearer bound keeps both tails precise.
+			fromZero, z0 := z, zeroAt(low, high)
+			z += z0
 			tail := width * math.Erfc(math.Abs(z)/math.Sqrt2) / 2
-			if x[j] = low + tail; z > 0 {
+			switch {
+			case low < 0 && high > 0 && math.Abs(fromZero) < nearZero:
+				x[j] = width * fromZero * meanDensity(z0, fromZero)
+			case z > 0:
 				x[j] = high - tail
+			default:
+				x[j] = low + tail
 			}
 			logDensity := -z*z/2 - numeric.LogSqrt2Pi
 			logJacobian, factors, logSlopeGrad = logJacobian+logDensity, factors*width, -z
@@ -66,12 +74,15 @@ func (b Box) Constrain(x, dxdz, jacobianGrad, coordinates []float64) (logJacobia
 
 // Unconstrain stores the coordinates of the parameters in z. A parameter on a bound is moved just inside.
 func (b Box) Unconstrain(z, parameters []float64) {
-	const nearest = 1e-300
 	for j, x := range parameters {
 		above, below := x-b.Low[j], b.High[j]-x
 		switch width := b.High[j] - b.Low[j]; {
 		case numeric.Finite(width):
-			z[j] = math.Copysign(mathext.NormalQuantile(max(min(above, below)/width, nearest)), above-below)
+			z0 := zeroAt(b.Low[j], b.High[j])
+			z[j] = probit(above, below, width) - z0
+			if b.Low[j] < 0 && b.High[j] > 0 && math.Abs(z[j]) < nearZero {
+				z[j] = x / (width * meanDensity(z0, z[j]))
+			}
 		case numeric.Finite(above) || numeric.Finite(below):
 			z[j] = math.Log(max(min(above, below), nearest))
 		default:
@@ -81,4 +92,26 @@ func (b Box) Unconstrain(z, parameters []float64) {
 			z[j] = b.Marginals[j].invert(z[j])
 		}
 	}
+}
+
+// nearest is how close to a bound a parameter is put, and nearZero the z below which [meanDensity] is exact to rounding.
+const nearest, nearZero = 1e-300, 1e-4
+
+// probit returns Φ⁻¹ of a point's place between two bounds, given its distances from them.
+func probit(above, below, width float64) float64 {
+	return math.Copysign(mathext.NormalQuantile(max(min(above, below)/width, nearest)), above-below)
+}
+
+// zeroAt returns z₀.
+func zeroAt(low, high float64) float64 {
+	if low < 0 && high > 0 {
+		return probit(-low, high, high-low)
+	}
+	return 0
+}
+
+// meanDensity returns (Φ(z₀ + h) − Φ(z₀))/h for a small h, by the corrected midpoint rule.
+func meanDensity(z0, h float64) float64 {
+	m := z0 + h/2
+	return math.Exp(-m*m/2-numeric.LogSqrt2Pi) * (1 + h*h*(m*m-1)/24)
 }
