@@ -59,7 +59,7 @@ func compare() error {
 	fmt.Println("| kernel | per | instructions, Go | NEON | cycles, Go | NEON | ratio of cycles |\n|---|---|--:|--:|--:|--:|--:|")
 	for i, c := range calls() {
 		n := float64(c.count)
-		fmt.Printf("| %s | %s | %.2f | %.2f | %.3f | %.3f | %.1f |\n", c.kernel, c.unit,
+		fmt.Printf("| %s | %s | %.1f | %.2f | %.2f | %.2f | %.0f |\n", c.kernel, c.unit,
 			plain[i].instructions/n, neon[i].instructions/n, plain[i].cycles/n, neon[i].cycles/n, plain[i].cycles/neon[i].cycles)
 	}
 	return nil
