@@ -97,7 +97,7 @@ func (w *Workflow) read(ranges string) error {
 		return fault.At("", 0, "the file is larger than %d MiB, so it is not a workflow", maxBytes>>20)
 	}
 	text := strings.ReplaceAll(string(w.text), "\r\n", "\n")
-	root, err := yamltree.Parse(text, maxNodes)
+	root, err := parseTree(text)
 	if err != nil {
 		return err
 	}
