@@ -112,3 +112,11 @@ func TestANarrowBootstrapIsReported(t *testing.T) {
 		t.Errorf("got %v", f)
 	}
 }
+
+func TestAHugeRangeChangesNoInterval(t *testing.T) {
+	for _, b := range []calibrate.Parameter{calibrate.Uniform("b", -1e20, 3e20), calibrate.Uniform("b", -1e10, 1e10), calibrate.Uniform("b", 0, 1e20)} {
+		e, sd := expect.Must(Run(t.Context(), line(b, calibrate.ErrorModel{}), Options{Level: 0.9})).Parameters[1], 0.1*math.Sqrt(0.5)
+		expect.Near(t, fmt.Sprint("best fit in ", b.Range), e.Value, 2, 0.01*sd)
+		expect.Near(t, fmt.Sprint("profile in ", b.Range), e.Profile.High, 2+z90*sd, 0.01*sd)
+	}
+}

@@ -3,6 +3,7 @@ package sampler
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -54,7 +55,7 @@ func Maximise(ctx context.Context, t Target, s Search) (*Optimum, error) {
 	}
 	r.each(func(i int, w *worker) {
 		for n := i; n < len(starts) && ctx.Err() == nil; n += r.Populations {
-			w.ascend(starts[n], precond, maxOptimiserSteps, nil, objective, func(dst []float64, precond *mixture.Gaussian) {
+			w.ascendAtAnyScale(starts[n], precond, objective, func(dst []float64, precond *mixture.Gaussian) {
 				at := w.gradientAt(starts[n], 1, precond)
 				if copy(dst, at.grad); s.Prior {
 					floats.Sub(dst, at.jacobianGrad)
@@ -76,14 +77,8 @@ func Maximise(ctx context.Context, t Target, s Search) (*Optimum, error) {
 
 // optimum finds which parameters of a maximum lie on a bound, and perhaps the covariance of the rest.
 func (w *worker) optimum(top *point, objective func(*point) float64, covariance bool) *Optimum {
-	peak := optimise.Peak{X: top.X, Low: w.box.Low, High: w.box.High, Value: objective(top), Evaluate: func(x [][]float64) []float64 {
-		points := w.scratch(0, len(x))
-		for i, p := range points {
-			p.setX(w.box, x[i])
-		}
-		w.evaluate(points)
-		return lists.Map(points, objective)
-	}}
+	peak := optimise.Peak{X: top.X, Low: w.box.Low, High: w.box.High, Value: objective(top),
+		Evaluate: w.objectiveAt(objective, func(p *point, x []float64) { p.setX(w.box, x) })}
 	o := &Optimum{X: slices.Clone(top.X), LogPrior: top.Prior, LogLikelihood: top.Like, OnBound: make([]bool, w.dim)}
 	var free []int
 	for j := range w.dim {
@@ -116,12 +111,15 @@ func (r *run) optimiserStarts(given *mat.Dense) (points []*point, prior *mixture
 	}
 	for i := range given.RawMatrix().Rows {
 		p := newPoint(r.dim).setX(r.box, given.RawRowView(i))
+		inside := p.clone()
 		for j, z := range p.Z {
 			if numeric.Finite(r.box.High[j] - r.box.Low[j]) {
-				p.Z[j] = numeric.Clamp(z, -3, 3) // on a bound the gradient along z vanishes
+				inside.Z[j] = numeric.Clamp(z, -3, 3) // on a bound the gradient along z vanishes
 			}
 		}
-		points = append(points, p)
+		if points = append(points, inside); !slices.Equal(inside.Z, p.Z) { // but in a huge range, the peak may be that near
+			points = append(points, p)
+		}
 	}
 	w := r.workers[0]
 	w.evaluate(points)
@@ -131,6 +129,44 @@ func (r *run) optimiserStarts(given *mat.Dense) (points []*point, prior *mixture
 
 // maxOptimiserSteps is more than any smooth objective takes.
 const maxOptimiserSteps = 1000
+
+// ascendAtAnyScale is [worker.ascend] for a peak that may be narrower than the prior by
+// more than one line search spans. While the objective is steep on the prior's scale, it
+// starts again with the peak's own widths.
+func (w *worker) ascendAtAnyScale(p *point, precond *mixture.Gaussian, objective func(*point) float64, gradient func([]float64, *mixture.Gaussian)) {
+	const steep, mostRestarts, stepsPerSD, leastGain = 1e4, 20, 50, 1e-6
+	slope, unbounded := make([]float64, w.dim), slices.Repeat([]float64{math.Inf(1)}, w.dim)
+	for restart := range mostRestarts {
+		before := objective(p)
+		w.ascend(p, precond, maxOptimiserSteps, nil, objective, func(dst []float64, precond *mixture.Gaussian) {
+			gradient(dst, precond)
+			copy(slope, dst)
+		})
+		if restart == 0 && floats.Norm(slope, 2) < steep || restart > 0 && objective(p) < before+leastGain {
+			return
+		}
+		peak := optimise.Peak{X: p.Z, Low: lists.Map(unbounded, func(x float64) float64 { return -x }), High: unbounded, Value: objective(p),
+			Evaluate: w.objectiveAt(objective, func(q *point, z []float64) { copy(q.Z, z) })}
+		variances := mat.NewSymDense(w.dim, nil)
+		for j := range w.dim {
+			step, _ := peak.Step(j)
+			variances.SetSym(j, j, math.Pow(min(1, stepsPerSD*step), 2))
+		}
+		precond = cmp.Or(mixture.NewGaussian(precond.Mean, variances), precond)
+	}
+}
+
+// objectiveAt returns the objective as a function of positions, at which place puts the points.
+func (w *worker) objectiveAt(objective func(*point) float64, place func(*point, []float64)) func([][]float64) []float64 {
+	return func(positions [][]float64) []float64 {
+		points := w.scratch(0, len(positions))
+		for i, p := range points {
+			place(p, positions[i])
+		}
+		w.evaluate(points)
+		return lists.Map(points, objective)
+	}
+}
 
 // ascend maximises the objective by BFGS on the point's Z. The inverse Hessian starts
 // as the covariance of precond, and is returned as that of a Gaussian at the maximum.

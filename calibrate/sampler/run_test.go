@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/mathext"
 
 	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/fault"
@@ -126,29 +125,16 @@ func TestASpentBudgetReturnsWhatThereIs(t *testing.T) {
 	}
 }
 
-// narrowPrior is N(0, 10²) within far wider bounds.
-type narrowPrior struct{ flat }
-
-func (narrowPrior) FromUnit(dst, unit *mat.Dense) {
-	dst.Apply(func(_, _ int, u float64) float64 { return 10 * mathext.NormalQuantile(u) }, unit)
-}
-
-func (narrowPrior) LogPrior(dst []float64, x *mat.Dense) {
-	for i := range dst {
-		dst[i], _ = logNormal(x.At(i, 0), 0, 10)
-	}
-}
-
-// Near 0, a range of ±1e20 rounds every draw to one value, and one of ±1e16 to steps of about 1.
+// Numbers near 1e16 lie 2 apart, and those near 1e20 lie 16,384 apart.
 func TestDrawsLostInRoundingHaveNotConverged(t *testing.T) {
-	for _, bound := range []float64{1e20, 1e16} {
-		target := narrowPrior{cube(1, -bound, bound, func(_, x []float64) float64 { return -(x[0] - 3) * (x[0] - 3) / 2 })}
+	for _, centre := range []float64{1e20, 1e16} {
+		target := cube(1, centre*(1-1e-14), centre*(1+1e-14), func(_, x []float64) float64 { return -(x[0] - centre) * (x[0] - centre) / 2 })
 		for _, method := range withLikelihood {
 			r, err := Run(t.Context(), target, Options{Method: method, Budget: 300_000}, 1, Hooks{})
-			if err != nil || r.Converged || r.Evidence != nil {
-				t.Errorf("%s within ±%g converged or gave an evidence (error %v)", method, bound, err)
-			} else if method == "auto" && (!strings.Contains(r.Stop, "narrow the range") || math.IsNaN(r.Diagnostics[0].Rhat) != (bound == 1e20)) {
-				t.Errorf("within ±%g: %+v, and %s", bound, r.Diagnostics[0], r.Stop)
+			if err == nil && (r.Converged || r.Evidence != nil) {
+				t.Errorf("%s near %g converged or gave an evidence", method, centre)
+			} else if method == "auto" && (err != nil || !strings.Contains(r.Stop, "rounding error") || math.IsNaN(r.Diagnostics[0].Rhat) != (centre == 1e20)) {
+				t.Errorf("near %g: %+v, error %v", centre, r, err)
 			}
 		}
 	}

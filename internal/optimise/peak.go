@@ -84,28 +84,34 @@ func (p Peak) Covariance(free []int) *mat.SymDense {
 	return covariance
 }
 
-// curvature returns minus the Hessian by central differences, in units of the steps that it chose.
-func (p Peak) curvature(free []int) (*mat.SymDense, []float64) {
-	// A step is quartered until the second difference is below maxDrop. It is then
-	// some hundredths of a standard deviation.
+// Step returns a step along coordinate j, and minus the second difference over it. The step is quartered
+// until that is below maxDrop, so it is some hundredths of a standard deviation, or else zero.
+func (p Peak) Step(j int) (step, drop float64) {
 	const maxDrop, tries, rounds = 1e-3, 32, 4
-	curvature, steps := mat.NewSymDense(len(free), nil), make([]float64, len(free))
-	for a, j := range free {
-		step, offsets := min(p.High[j]-p.Low[j], 1e6*(1+math.Abs(p.X[j])))/16, []offset{}
-		for round := 0; round < rounds && steps[a] == 0; round++ {
-			offsets = offsets[:0]
-			for range tries {
-				offsets, step = append(offsets, along(j, step), along(j, -step)), step/4
-			}
-			f := p.at(offsets...)
-			for n := 0; n < len(f) && steps[a] == 0; n += 2 {
-				if drop := 2*p.Value - f[n] - f[n+1]; drop < maxDrop {
-					steps[a] = offsets[n].di
-					curvature.SetSym(a, a, drop)
-				}
+	step = min(p.High[j]-p.Low[j], 1e6*(1+math.Abs(p.X[j]))) / 16
+	for range rounds {
+		var offsets []offset
+		for range tries {
+			offsets, step = append(offsets, along(j, step), along(j, -step)), step/4
+		}
+		f := p.at(offsets...)
+		for n := 0; n < len(f); n += 2 {
+			if drop = 2*p.Value - f[n] - f[n+1]; drop < maxDrop {
+				return offsets[n].di, drop
 			}
 		}
-		offsets = offsets[:0]
+	}
+	return 0, 0
+}
+
+// curvature returns minus the Hessian by central differences, in units of the steps that it chose.
+func (p Peak) curvature(free []int) (*mat.SymDense, []float64) {
+	curvature, steps := mat.NewSymDense(len(free), nil), make([]float64, len(free))
+	for a, j := range free {
+		step, drop := p.Step(j)
+		steps[a] = step
+		curvature.SetSym(a, a, drop)
+		var offsets []offset
 		for b, k := range free[:a] {
 			u, v := steps[a], steps[b]
 			offsets = append(offsets, offset{j, k, u, v}, offset{j, k, -u, -v}, offset{j, k, u, -v}, offset{j, k, -u, v})
