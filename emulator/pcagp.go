@@ -22,14 +22,15 @@ const pcaGPName = "pca-gp"
 type pcaGP struct {
 	inputs     *inputs
 	x          *mat.Dense // the inputs of the runs
+	unit       *mat.Dense // their unit coordinates, or nil in a record of the first release
 	scoreNoise *mat.Dense // the reduction's
 	components []*componentGP
 	processes  gp.Set
 	basis      Basis
 }
 
-func newPCAGP(r *Reduction, in *inputs, x *mat.Dense, components []*componentGP, droppedInflation float64) *pcaGP {
-	f := &pcaGP{inputs: in, x: x, scoreNoise: r.scoreNoise, components: components}
+func newPCAGP(r *Reduction, in *inputs, unit, x *mat.Dense, components []*componentGP, droppedInflation float64) *pcaGP {
+	f := &pcaGP{inputs: in, x: x, unit: unit, scoreNoise: r.scoreNoise, components: components}
 	var kept []int
 	for _, t := range components {
 		kept, f.processes = append(kept, t.Index), append(f.processes, t.process)
@@ -97,7 +98,7 @@ func (f *pcaGP) covariance(c int, unit *mat.Dense) (covariance *mat.Dense, runNo
 }
 
 func (f *pcaGP) record() (any, []namedArray) {
-	return f.inputs.features, []namedArray{{"inputs", &f.x, false}}
+	return f.inputs.features, []namedArray{{"inputs", &f.x, false}, {"unit", &f.unit, true}}
 }
 
 // restorePCAGP factorises each component again.
@@ -106,8 +107,8 @@ func restorePCAGP(r *Reduction, header modelHeader, record Record) (family, erro
 	if err != nil {
 		return nil, err
 	}
-	var x *mat.Dense
-	if err := cmp.Or(record.restore([]namedArray{{"inputs", &x, false}}), json.Unmarshal(header.Features, &in.features)); err != nil {
+	var x, unit *mat.Dense
+	if err := cmp.Or(record.restore([]namedArray{{"inputs", &x, false}, {"unit", &unit, true}}), json.Unmarshal(header.Features, &in.features)); err != nil {
 		return nil, err
 	}
 	components := make([]*componentGP, len(header.Trained.Processes))
@@ -124,5 +125,5 @@ func restorePCAGP(r *Reduction, header modelHeader, record Record) (family, erro
 	if err != nil {
 		return nil, err
 	}
-	return newPCAGP(r, in, x, components, header.Trained.DroppedInflation), nil
+	return newPCAGP(r, in, unit, x, components, header.Trained.DroppedInflation), nil
 }

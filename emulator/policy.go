@@ -177,3 +177,7 @@ const (
 	// where it exceeds that noise by this many standard errors.
 	scatterSignificance = 3
 )
+
+// rivalError bounds the leading components' error under another structure, over that under
+// the chosen one. Beyond it the runs have decided, and the other's posterior says nothing.
+const rivalError = 1.5

@@ -103,7 +103,8 @@ func train(ctx context.Context, runs Runs, r *Reduction, o Options, inflation fl
 		t.Inflation *= inflation
 	}
 	info.describe(kept, o)
-	return newModel(newPCAGP(r, in, x, kept, info.DroppedInflation), r, o, info), nil
+	unit := runs.Space.ToUnit(rowsOf(runs.X, r.about.Used))
+	return newModel(newPCAGP(r, in, unit, x, kept, info.DroppedInflation), r, o, info), nil
 }
 
 // enough reports whether to stop after the given number of candidates.
