@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+
+	"github.com/emucal/emucal/internal/curve"
 )
 
 // Model is a simulator written as one Go function.
@@ -13,6 +15,8 @@ type Model struct {
 	Parameters []string
 	// Observables name the values of a [Result], in order.
 	Observables []string
+	// Curves name those of a [Result].
+	Curves []string
 	// Version tells the runs of a bundled model from those of its earlier forms:
 	// change it whenever Run's values change. A plugin that is a program of its
 	// own is known by that program's contents instead.
@@ -29,7 +33,12 @@ type Result struct {
 	Values []float64
 	// Errors holds the statistical standard deviation of each value, or is nil.
 	Errors []float64
+	// Curves are the outputs that have a coordinate.
+	Curves []Curve
 }
+
+// Curve has a Name, and Values and perhaps Errors at the points X, which may differ between runs.
+type Curve = curve.Curve
 
 // Call is Run with a panic turned into an error that carries the stack.
 func (m Model) Call(ctx context.Context, parameters map[string]float64, seed uint64) (result Result, err error) {

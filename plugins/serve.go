@@ -27,12 +27,15 @@ type server struct {
 }
 
 func (s server) Describe(context.Context, *protocol.DescribeRequest) (*protocol.Description, error) {
-	return &protocol.Description{Parameters: s.model.Parameters, Observables: s.model.Observables}, nil
+	return &protocol.Description{Parameters: s.model.Parameters, Observables: s.model.Observables, Curves: s.model.Curves}, nil
 }
 
 func (s server) Run(ctx context.Context, request *protocol.RunRequest) (*protocol.RunReply, error) {
 	result, err := s.model.Call(ctx, request.GetParameters(), request.GetSeed())
 	reply := &protocol.RunReply{Values: result.Values, Errors: result.Errors}
+	for _, c := range result.Curves {
+		reply.Curves = append(reply.Curves, &protocol.Curve{Name: c.Name, X: c.X, Values: c.Values, Errors: c.Errors})
+	}
 	if err != nil {
 		reply.Failure = cmp.Or(err.Error(), "the model failed")
 	}

@@ -50,6 +50,8 @@ type inProcess struct {
 
 func (p inProcess) Observables() []string { return p.model.Observables }
 
+func (p inProcess) curveNames() []string { return p.model.Curves }
+
 func (p inProcess) Run(ctx context.Context, point []float64, seed uint64) (Output, error) {
 	ctx, cancel := p.config.limited(ctx)
 	defer cancel()
@@ -57,7 +59,7 @@ func (p inProcess) Run(ctx context.Context, point []float64, seed uint64) (Outpu
 	if err != nil {
 		return Output{}, cmp.Or(context.Cause(ctx), error(failuref("%v", err)))
 	}
-	output := Output{Names: p.model.Observables, Values: result.Values, Errors: result.Errors}
+	output := Output{Names: p.model.Observables, Values: result.Values, Errors: result.Errors, Curves: result.Curves}
 	return output, output.check()
 }
 

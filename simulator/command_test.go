@@ -101,7 +101,7 @@ func TestTemplatesCopiesAndSources(t *testing.T) {
 		Outputs: Sources{{Patterns: map[string]string{"s": `seed=(\d+)`}}, {File: "r.json"}, {File: "out.dat", Column: "v", Prefix: "v"}},
 	}, setup)
 	output, err := s.Run(t.Context(), []float64{0.25, 6.7}, 9)
-	if want := "{[s j_0 j_1 v0 v1] [9 5 6 10 20] [NaN NaN 0.5 NaN NaN] a =    0.250  7 seed=9 ${HOME} {c}\n}"; err != nil || fmt.Sprint(output) != want {
+	if want := "{[s j_0 j_1 v0 v1] [9 5 6 10 20] [NaN NaN 0.5 NaN NaN] [] [{v0 x [1 2]}] a =    0.250  7 seed=9 ${HOME} {c}\n}"; err != nil || fmt.Sprint(output) != want {
 		t.Errorf("got %v, %v\nwant %s", output, err, want)
 	}
 }

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -42,6 +43,12 @@ type Config struct {
 	// Outputs says where a command leaves its results. The default is a line
 	// "name value [error]" for each observable in outputs.txt.
 	Outputs Sources `yaml:"outputs,omitempty" json:"outputs,omitempty"`
+	// X is the coordinate of curves whose points are numbered, or that are formulas:
+	// the name of the output that holds it, a list, or {from, to, points}.
+	X *Grid `yaml:"x,omitempty" json:"x,omitempty"`
+	// ByIndex declares that numbered outputs, such as y0, y1, …, mean the same in all
+	// runs, although their count or a coordinate beside them differs.
+	ByIndex bool `yaml:"by_index,omitempty" json:"by_index,omitempty"`
 
 	// Depends lists further files and folders whose contents decide the results,
 	// such as a library outside the workflow's folder.
@@ -91,6 +98,9 @@ type Source struct {
 	Error string `yaml:"error,omitempty" json:"error,omitempty"`
 	// Label is the column with each row's name.
 	Label string `yaml:"label,omitempty" json:"label,omitempty"`
+	// X makes the values a curve. It is the column, the list in JSON, or the group of
+	// the patterns that holds their coordinate.
+	X string `yaml:"x,omitempty" json:"x,omitempty"`
 	// Patterns maps an observable to a regular expression whose first group is
 	// its value and whose second, if any, is its error. The last match counts.
 	Patterns map[string]string `yaml:"patterns,omitempty" json:"patterns,omitempty"`
@@ -103,6 +113,8 @@ type Dakota struct {
 	Driver []string `yaml:"driver" json:"driver"`
 	// Responses name the driver's results, in the order in which it writes them.
 	Responses []string `yaml:"responses" json:"responses"`
+	// Fields gives the length of each response that is a list of values.
+	Fields map[string]int `yaml:"fields,omitempty" json:"fields,omitempty"`
 	// Aprepro writes the parameters file in the APREPRO format.
 	Aprepro bool `yaml:"aprepro,omitempty" json:"aprepro,omitempty"`
 	// Components are the analysis components handed to the driver.
@@ -117,7 +129,7 @@ type UMBridge struct {
 	Model string `yaml:"model,omitempty" json:"model,omitempty"`
 	// Config is sent with every request.
 	Config map[string]any `yaml:"config,omitempty" json:"config,omitempty"`
-	// Observables name the model's outputs, in order. The default is the data
+	// Observables name the model's outputs, or its vectors of outputs, in order. The default is the data
 	// file's observables, if there are as many: by number if they are like y1, y2,
 	// and otherwise in the file's order.
 	Observables []string `yaml:"observables,omitempty" json:"observables,omitempty"`
@@ -140,7 +152,10 @@ func (c Config) Check() error {
 	if c.Command == nil && c.Outputs != nil {
 		return fault.Setting("simulator.outputs", "applies only to a `command`")
 	}
-	return c.checkInputFiles()
+	if c.Formula != nil && c.X != nil && c.X.Output != "" {
+		return fault.Setting("simulator.x", "the coordinate of a formula is always named x").WithFix("List its values, or remove the key.")
+	}
+	return cmp.Or(c.X.check(), c.checkInputFiles())
 }
 
 func (c Config) checkInputFiles() error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,7 +23,10 @@ const (
 )
 
 func openDakota(_ context.Context, config Config, setup Setup) (Simulator, error) {
-	d := config.Dakota
+	d, err := config.Dakota.withFields()
+	if err != nil {
+		return nil, err
+	}
 	if len(d.Responses) == 0 {
 		return nil, fault.Setting("simulator.dakota.responses", "must name the driver's results, in its order")
 	}
@@ -56,6 +60,18 @@ func openDakota(_ context.Context, config Config, setup Setup) (Simulator, error
 		return d.results(text)
 	}
 	return p, nil
+}
+
+// withFields gives each value of a field a response, named as Dakota does: v_1, v_2, …
+func (d Dakota) withFields() (*Dakota, error) {
+	for _, name := range slices.Sorted(maps.Keys(d.Fields)) {
+		i, length := slices.Index(d.Responses, name), d.Fields[name]
+		if i < 0 || length < 1 || length > maxPoints {
+			return nil, fault.Setting("simulator.dakota.fields."+name, "must be among the responses, with a length from 1 to %d", maxPoints)
+		}
+		d.Responses = slices.Concat(d.Responses[:i], numbered(name, length), d.Responses[i+1:])
+	}
+	return &d, nil
 }
 
 // driver returns a Dakota driver's command. As under Dakota, a name without a

@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
-	"github.com/emucal/emucal/internal/formula"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/simulator/internal/process"
 )
@@ -27,10 +30,12 @@ type Direct struct {
 	simulator Simulator
 	needed    []string
 	retries   int
-	formulas  []*formula.Formula // of the needed observables, if the model is formulas
-	turns     chan struct{}      // one for each run in progress
+	points    []curve.Points // the curves among the needed observables
+	formulas  []term         // of the needed observables, if the model is formulas
+	turns     chan struct{}  // one for each run in progress
 
 	good, failed atomic.Int64
+	rows         *RowCheck
 }
 
 // OpenDirect opens a simulator for direct calls.
@@ -38,15 +43,19 @@ func OpenDirect(ctx context.Context, config Config, setup Setup) (*Direct, error
 	if config.Replicates > 1 {
 		return nil, fault.Setting("simulator.replicates", "applies only to the runs that train an emulator")
 	}
+	if config.Formula != nil && config.Check() == nil {
+		config.X = nil // a formula is exact at any x
+	}
 	opened, err := Open(ctx, config, setup)
 	if err != nil {
 		return nil, err
 	}
-	d := &Direct{simulator: opened, needed: setup.Needed, retries: config.Retries, turns: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	d := &Direct{simulator: opened, needed: setup.Needed, points: curve.Find(setup.Needed), retries: config.Retries, turns: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	d.rows = config.RowCheck("simulator", setup.Needed)
 	if f, ok := opened.(*formulas); ok {
-		places := placesOf(f.names)
-		for _, name := range setup.Needed {
-			d.formulas = append(d.formulas, f.compiled[places[name]])
+		if _, interpolated := firstAbsent(setup.Needed, f.names); !interpolated {
+			places := placesOf(f.names)
+			d.formulas = lists.Map(setup.Needed, func(name string) term { return f.terms[places[name]] })
 		}
 	}
 	return d, nil
@@ -65,11 +74,9 @@ func (d *Direct) Failures() (failed, all int) {
 func (d *Direct) Evaluate(ctx context.Context, dst, points *mat.Dense, seeds []uint64) error {
 	n, _ := points.Dims()
 	if d.formulas != nil {
+		room := d.roomForX(points)
 		for i := range n {
-			point, row := points.RawRowView(i), dst.RawRowView(i)
-			for j, f := range d.formulas {
-				row[j] = f.Eval(point)
-			}
+			evaluate(dst.RawRowView(i), d.formulas, points.RawRowView(i), room)
 		}
 		return nil
 	}
@@ -88,11 +95,11 @@ func (d *Direct) run(ctx context.Context, row, point []float64, seed uint64) err
 	for attempt := 0; ; attempt++ {
 		output, err := d.simulator.Run(ctx, point, seed)
 		if err == nil {
-			err = d.pick(row, output)
+			err = d.pick(row, nil, output)
 		}
 		if err == nil {
 			d.good.Add(1)
-			return nil
+			return d.rows.Add(output)
 		}
 		if _, failed := errors.AsType[*Failure](err); !failed {
 			return err
@@ -110,16 +117,62 @@ func (d *Direct) run(ctx context.Context, row, point []float64, seed uint64) err
 	}
 }
 
-func (d *Direct) pick(row []float64, output Output) error {
+// pick fills row with the needed observables and bias, unless it is nil, with the
+// error of those that are interpolated.
+func (d *Direct) pick(row, bias []float64, output Output) error {
+	found := make([]bool, len(row))
+	if d.points != nil {
+		output = output.Compact(d.needed)
+	}
+	for _, p := range d.points {
+		i := slices.IndexFunc(output.Curves, func(c Curve) bool { return c.Name == p.Group })
+		if i < 0 {
+			continue
+		}
+		if err := output.Curves[i].Reaches(p.X); err != nil {
+			return failuref("%v", err)
+		}
+		at, errs := output.Curves[i].Resample(p.X)
+		for k, j := range p.Places {
+			if row[j], found[j] = at.Values[k], true; bias != nil {
+				bias[j] = errs[k]
+			}
+		}
+	}
 	places := placesOf(output.Names)
 	for j, name := range d.needed {
-		k, ok := places[name]
-		if !ok {
+		if k, ok := places[name]; ok {
+			row[j] = output.Values[k]
+		} else if !found[j] {
 			return failuref("it gave no value for %s", name)
 		}
-		row[j] = output.Values[k]
 	}
 	return nil
+}
+
+// InterpolationError returns, for each needed observable, the root mean square
+// error of interpolating to it at those of the points where the simulator runs. It
+// is nil if nothing is interpolated.
+func (d *Direct) InterpolationError(ctx context.Context, points *mat.Dense) ([]float64, error) {
+	if d.formulas != nil || d.points == nil {
+		return nil, nil
+	}
+	sum, good := make([]float64, len(d.needed)), 0.0
+	for i := range points.RawMatrix().Rows {
+		row, bias := make([]float64, len(sum)), make([]float64, len(sum))
+		output, err := d.simulator.Run(ctx, points.RawRowView(i), Seed(uint64(i), 0))
+		if _, failed := errors.AsType[*Failure](err); err != nil && !failed {
+			return nil, err
+		} else if !failed && d.pick(row, bias, output) == nil {
+			floats.Mul(bias, bias)
+			floats.Add(sum, bias)
+			good++
+		}
+	}
+	if floats.Max(sum) == 0 {
+		return nil, nil
+	}
+	return lists.Map(sum, func(s float64) float64 { return math.Sqrt(s / good) }), nil
 }
 
 // Differentiable reports whether [Direct.Jacobian] may be called.
@@ -129,12 +182,29 @@ func (d *Direct) Differentiable() bool { return d.formulas != nil }
 // with D parameters, column j·D + p is the derivative of observable j by parameter p.
 func (d *Direct) Jacobian(dst, jacobian, points *mat.Dense) {
 	n, dim := points.Dims()
+	variables, gradient := d.roomForX(points), d.roomForX(points)
 	for i := range n {
 		point, row, derivatives := points.RawRowView(i), dst.RawRowView(i), jacobian.RawRowView(i)
+		copy(variables, point)
 		for j, f := range d.formulas {
-			row[j] = f.Gradient(derivatives[j*dim:(j+1)*dim], point)
+			own := derivatives[j*dim : (j+1)*dim]
+			if f.x == nil {
+				row[j] = f.Gradient(own, point)
+				continue
+			}
+			variables[dim] = *f.x
+			row[j] = f.Gradient(gradient, variables)
+			copy(own, gradient)
 		}
 	}
+}
+
+// roomForX returns room for a point and an x, or nil if no curve is needed.
+func (d *Direct) roomForX(points *mat.Dense) []float64 {
+	if d.points == nil {
+		return nil
+	}
+	return make([]float64, points.RawMatrix().Cols+1)
 }
 
 // Noisy names an observable that changes with the seed at one of the points, or

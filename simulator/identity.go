@@ -57,7 +57,7 @@ func (c Config) Digest(setup Setup, hash func(path string, size int64) string) (
 
 func (c Config) digest(setup Setup, h *hasher) (string, error) {
 	settings := Config{
-		Builtin: c.Builtin, Formula: c.Formula, Stdin: c.Stdin, Outputs: c.Outputs,
+		Builtin: c.Builtin, Formula: c.Formula, Stdin: c.Stdin, Outputs: c.Outputs, X: c.X,
 		Command: h.arguments(c.Command, false), Plugin: h.arguments(c.Plugin, true),
 	}
 	var extras []string // what else decides the results
@@ -65,6 +65,8 @@ func (c Config) digest(setup Setup, h *hasher) (string, error) {
 	case c.Builtin != "":
 		model, err := Builtin(c.Builtin)
 		extras, h.err = []string{model.Version}, err
+	case c.Formula != nil:
+		extras = c.neededPoints(setup)
 	case c.Dakota != nil:
 		settings.Dakota = new(*c.Dakota)
 		settings.Dakota.Driver, extras = h.arguments(c.driver(h.dir), false), slices.Clone(setup.Parameters)

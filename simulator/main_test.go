@@ -20,6 +20,8 @@ func TestMain(m *testing.M) {
 	case "go-plugin":
 		fmt.Print("A banner\nwithout an end of line")
 		plugins.Serve(plugins.Model{Parameters: []string{"a", "b"}, Observables: []string{"sum", "product"}, Run: sumAndProduct})
+	case "go-curve":
+		plugins.Serve(plugins.Model{Curves: []string{"v"}, Run: parabola})
 	case "plugin":
 		model, _ := Builtin(os.Args[2])
 		plugins.Serve(model)

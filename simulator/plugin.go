@@ -18,6 +18,7 @@ type pluginPool struct {
 	config      Config
 	setup       Setup
 	observables []string
+	curves      []string
 }
 
 func openPlugin(ctx context.Context, config Config, setup Setup) (Simulator, error) {
@@ -50,11 +51,13 @@ func startPlugins(ctx context.Context, key string, argv []string, config Config,
 	if err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
-	p.observables = description.GetObservables()
+	p.observables, p.curves = description.GetObservables(), description.GetCurves()
 	return p, nil
 }
 
 func (p *pluginPool) Observables() []string { return p.observables }
+
+func (p *pluginPool) curveNames() []string { return p.curves }
 
 // takeLiving replaces a process that died while idle, which is no run's fault.
 func (p *pluginPool) takeLiving(ctx context.Context) (*pluginProcess, error) {
@@ -93,8 +96,11 @@ func (p *pluginPool) Run(ctx context.Context, point []float64, seed uint64) (Out
 		reason, details, _ := strings.Cut(reply.GetFailure(), "\n")
 		return Output{Log: output.Log + details}, failuref("%s", reason)
 	}
-	if output.Names == nil {
+	if output.Names == nil && output.Values != nil {
 		output.Names = p.observables
+	}
+	for _, c := range reply.GetCurves() {
+		output.Curves = append(output.Curves, Curve{Name: c.GetName(), X: c.GetX(), Values: c.GetValues(), Errors: c.GetErrors()})
 	}
 	return output, output.check()
 }

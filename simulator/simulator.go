@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
 )
 
@@ -41,6 +43,10 @@ type Output struct {
 	Values []float64
 	// Errors is nil, or holds each value's statistical error: NaN if it has none.
 	Errors []float64
+	// Curves are the outputs that have a coordinate.
+	Curves []Curve
+	// Coordinates were found beside columns that are read by row number.
+	Coordinates []Coordinate
 	// Log is the start and end of what the run printed. It is also set when the
 	// run failed.
 	Log string
@@ -62,7 +68,7 @@ func failuref(format string, args ...any) *Failure {
 // check fails an output whose names and numbers do not pair up.
 func (o Output) check() error {
 	switch {
-	case len(o.Values) == 0:
+	case len(o.Values)+len(o.Curves) == 0:
 		return failuref("it gave no values")
 	case len(o.Values) != len(o.Names):
 		return failuref("it gave %d values for %d observables", len(o.Values), len(o.Names))
@@ -70,13 +76,26 @@ func (o Output) check() error {
 		return failuref("it gave %d errors for %d values", len(o.Errors), len(o.Values))
 	}
 	seen := make(map[string]bool, len(o.Names))
-	for _, name := range o.Names {
-		if seen[name] {
+	names := o.Names
+	for _, c := range o.Curves {
+		if err := c.Check(); err != nil {
+			return failuref("%v", err)
+		}
+		names = append(slices.Clip(names), c.Name+"[x]")
+	}
+	for i, name := range names {
+		if seen[name] && !isJump(names, i) {
 			return failuref("it gave %q twice", name)
 		}
 		seen[name] = true
 	}
 	return nil
+}
+
+// isJump reports whether name i is the second of two in a row for one point of a curve.
+func isJump(names []string, i int) bool {
+	_, _, isPoint := curve.Parse(names[i])
+	return isPoint && slices.Index(names, names[i]) == i-1
 }
 
 // Setup is what a simulator must know of the workflow around it.
@@ -114,11 +133,11 @@ func Open(ctx context.Context, config Config, setup Setup) (Simulator, error) {
 	if err != nil {
 		return nil, err
 	}
-	if offered := opened.Observables(); offered != nil {
-		if name, ok := firstAbsent(setup.Needed, offered); ok {
-			return nil, errors.Join(opened.Close(), fault.Setting("simulator."+kind.key, "has no observable %q, which the data have", name).
-				WithFix("The nearest that it has is %q.", fault.Nearest(name, offered)))
-		}
+	if config.X != nil && config.Formula == nil {
+		opened = onGrid{opened, *config.X}
+	}
+	if err := checkOffered("simulator."+kind.key, opened, setup.Needed); err != nil {
+		return nil, errors.Join(opened.Close(), err)
 	}
 	return opened, nil
 }

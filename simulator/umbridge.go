@@ -31,6 +31,7 @@ type umbridge struct {
 	*serverQueue
 	client     *http.Client
 	inputSizes []int
+	byVector   bool // whether a name may stand for a whole vector of outputs
 }
 
 type umbridgeRequest struct {
@@ -45,6 +46,7 @@ func openUMBridge(ctx context.Context, config Config, setup Setup) (Simulator, e
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, TLSHandshakeTimeout: umbridgeAskLimit}
 	limit, _ := config.timeLimit() // Open has checked it
 	u := &umbridge{UMBridge: *config.UMBridge, serverQueue: &serverQueue{limit: limit}, client: &http.Client{Transport: transport}}
+	u.byVector = config.X != nil
 	if !strings.HasPrefix(u.URL, "http://") && !strings.HasPrefix(u.URL, "https://") {
 		return nil, fault.Setting("simulator.umbridge.url", "%q is not an address like http://localhost:4242", u.URL)
 	}
@@ -108,6 +110,16 @@ func (u *umbridge) describe(ctx context.Context, setup Setup) error {
 	}
 	u.inputSizes, u.UMBridge.Observables = server.InputSizes, u.outputNames(setup.Needed)
 	inputs, outputs := total(server.InputSizes), total(server.OutputSizes)
+	if vectors := u.Observables(); u.byVector && len(vectors) == len(server.OutputSizes) && outputs > 0 && outputs <= maxPoints {
+		u.UMBridge.Observables = nil
+		for i, size := range server.OutputSizes {
+			names := numbered(vectors[i], size)
+			if size == 1 {
+				names[0] = vectors[i]
+			}
+			u.UMBridge.Observables = append(u.UMBridge.Observables, names...)
+		}
+	}
 	switch {
 	case !server.Support.Evaluate:
 		return fmt.Errorf("the model %q does not support Evaluate", u.Model)

@@ -84,6 +84,9 @@ func printTrial(w io.Writer, found pipeline.Inspection, executor simulator.Execu
 	if len(trial.Values) > 0 {
 		printValues(w, trial.Output, found.Needed)
 	}
+	for _, c := range trial.Curves {
+		fmt.Fprintf(w, "The curve %s has %s, from x = %.6g to %.6g.\n", c.Name, count(len(c.X), "point"), slices.Min(c.X), slices.Max(c.X))
+	}
 	if trial.Failure != "" {
 		return fmt.Errorf("the run failed: %s", trial.Failure)
 	}

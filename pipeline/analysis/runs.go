@@ -62,10 +62,13 @@ func Confirm(ctx context.Context, f *results.Folder, s *workflow.System, n int, 
 	if err != nil {
 		return nil, err
 	}
-	made, err := runAt(ctx, f, s, points, o)
 	model, errModel := f.Emulator(s)
 	data, errData := f.Data(s)
-	if err = cmp.Or(err, errModel, errData); err != nil {
+	if err = cmp.Or(errModel, errData); err != nil {
+		return nil, err
+	}
+	made, err := runAt(ctx, f, s, points, model.Basis().Observables, o)
+	if err != nil {
 		return nil, err
 	}
 	runs, err := made.Select(s.Space(), model.Basis().Observables)
@@ -76,7 +79,7 @@ func Confirm(ctx context.Context, f *results.Folder, s *workflow.System, n int, 
 }
 
 // runAt makes a campaign of its own, which leaves the design's plan alone. Runs at an earlier posterior are no loss.
-func runAt(ctx context.Context, f *results.Folder, s *workflow.System, points *mat.Dense, o pipeline.Options) (results.Runs, error) {
+func runAt(ctx context.Context, f *results.Folder, s *workflow.System, points *mat.Dense, emulated []string, o pipeline.Options) (results.Runs, error) {
 	simulator, err := posterior.Source{Folder: f, Campaign: o.Campaign()}.Simulator(s)
 	if err != nil {
 		return results.Runs{}, err
@@ -85,6 +88,9 @@ func runAt(ctx context.Context, f *results.Folder, s *workflow.System, points *m
 	defer end()
 	c, d := simulator.Campaign, simulation.Designs{Training: simulator.Complete(s.Space().Names(), points)}
 	c.Name, c.Rerun, c.Progress = s.Qualify("confirm"), true, func(done, total int) { progress(done, total, "") }
+	if c.AtNeeded = true; !slices.Equal(slices.Sorted(slices.Values(emulated)), slices.Sorted(slices.Values(c.Setup.Needed))) {
+		c.Setup.Needed = emulated // so that curves come on the emulator's grid
+	}
 	made, err := c.Run(ctx, d.Training, simulator.Seeds("confirm_run", points.RawMatrix().Rows))
 	if err != nil {
 		return results.Runs{}, s.Locate(err)

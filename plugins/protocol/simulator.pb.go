@@ -65,7 +65,9 @@ type Description struct {
 	// The parameters that the model needs. Empty if it takes whatever it is given.
 	Parameters []string `protobuf:"bytes,1,rep,name=parameters,proto3" json:"parameters,omitempty"`
 	// What every run returns. Empty if each reply names its own values.
-	Observables   []string `protobuf:"bytes,2,rep,name=observables,proto3" json:"observables,omitempty"`
+	Observables []string `protobuf:"bytes,2,rep,name=observables,proto3" json:"observables,omitempty"`
+	// The curves that every run returns. It may be empty if observables is.
+	Curves        []string `protobuf:"bytes,3,rep,name=curves,proto3" json:"curves,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -110,6 +112,13 @@ func (x *Description) GetParameters() []string {
 func (x *Description) GetObservables() []string {
 	if x != nil {
 		return x.Observables
+	}
+	return nil
+}
+
+func (x *Description) GetCurves() []string {
+	if x != nil {
+		return x.Curves
 	}
 	return nil
 }
@@ -176,6 +185,7 @@ type RunReply struct {
 	Values      []float64 `protobuf:"fixed64,3,rep,packed,name=values,proto3" json:"values,omitempty"`
 	// The statistical standard deviation of each value, or empty.
 	Errors        []float64 `protobuf:"fixed64,4,rep,packed,name=errors,proto3" json:"errors,omitempty"`
+	Curves        []*Curve  `protobuf:"bytes,5,rep,name=curves,proto3" json:"curves,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -238,17 +248,95 @@ func (x *RunReply) GetErrors() []float64 {
 	return nil
 }
 
+func (x *RunReply) GetCurves() []*Curve {
+	if x != nil {
+		return x.Curves
+	}
+	return nil
+}
+
+// An output with a coordinate. Its grid may differ between runs.
+type Curve struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Name   string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	X      []float64              `protobuf:"fixed64,2,rep,packed,name=x,proto3" json:"x,omitempty"`
+	Values []float64              `protobuf:"fixed64,3,rep,packed,name=values,proto3" json:"values,omitempty"`
+	// The statistical standard deviation of each value, or empty.
+	Errors        []float64 `protobuf:"fixed64,4,rep,packed,name=errors,proto3" json:"errors,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Curve) Reset() {
+	*x = Curve{}
+	mi := &file_simulator_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Curve) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Curve) ProtoMessage() {}
+
+func (x *Curve) ProtoReflect() protoreflect.Message {
+	mi := &file_simulator_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Curve.ProtoReflect.Descriptor instead.
+func (*Curve) Descriptor() ([]byte, []int) {
+	return file_simulator_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Curve) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Curve) GetX() []float64 {
+	if x != nil {
+		return x.X
+	}
+	return nil
+}
+
+func (x *Curve) GetValues() []float64 {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *Curve) GetErrors() []float64 {
+	if x != nil {
+		return x.Errors
+	}
+	return nil
+}
+
 var File_simulator_proto protoreflect.FileDescriptor
 
 const file_simulator_proto_rawDesc = "" +
 	"\n" +
 	"\x0fsimulator.proto\x12\x13emucal.simulator.v1\"\x11\n" +
-	"\x0fDescribeRequest\"O\n" +
+	"\x0fDescribeRequest\"g\n" +
 	"\vDescription\x12\x1e\n" +
 	"\n" +
 	"parameters\x18\x01 \x03(\tR\n" +
 	"parameters\x12 \n" +
-	"\vobservables\x18\x02 \x03(\tR\vobservables\"\xb0\x01\n" +
+	"\vobservables\x18\x02 \x03(\tR\vobservables\x12\x16\n" +
+	"\x06curves\x18\x03 \x03(\tR\x06curves\"\xb0\x01\n" +
 	"\n" +
 	"RunRequest\x12O\n" +
 	"\n" +
@@ -257,10 +345,16 @@ const file_simulator_proto_rawDesc = "" +
 	"\x04seed\x18\x02 \x01(\x04R\x04seed\x1a=\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\"v\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\"\xaa\x01\n" +
 	"\bRunReply\x12\x18\n" +
 	"\afailure\x18\x01 \x01(\tR\afailure\x12 \n" +
 	"\vobservables\x18\x02 \x03(\tR\vobservables\x12\x16\n" +
+	"\x06values\x18\x03 \x03(\x01R\x06values\x12\x16\n" +
+	"\x06errors\x18\x04 \x03(\x01R\x06errors\x122\n" +
+	"\x06curves\x18\x05 \x03(\v2\x1a.emucal.simulator.v1.CurveR\x06curves\"Y\n" +
+	"\x05Curve\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\f\n" +
+	"\x01x\x18\x02 \x03(\x01R\x01x\x12\x16\n" +
 	"\x06values\x18\x03 \x03(\x01R\x06values\x12\x16\n" +
 	"\x06errors\x18\x04 \x03(\x01R\x06errors2\xa6\x01\n" +
 	"\tSimulator\x12R\n" +
@@ -279,25 +373,27 @@ func file_simulator_proto_rawDescGZIP() []byte {
 	return file_simulator_proto_rawDescData
 }
 
-var file_simulator_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_simulator_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_simulator_proto_goTypes = []any{
 	(*DescribeRequest)(nil), // 0: emucal.simulator.v1.DescribeRequest
 	(*Description)(nil),     // 1: emucal.simulator.v1.Description
 	(*RunRequest)(nil),      // 2: emucal.simulator.v1.RunRequest
 	(*RunReply)(nil),        // 3: emucal.simulator.v1.RunReply
-	nil,                     // 4: emucal.simulator.v1.RunRequest.ParametersEntry
+	(*Curve)(nil),           // 4: emucal.simulator.v1.Curve
+	nil,                     // 5: emucal.simulator.v1.RunRequest.ParametersEntry
 }
 var file_simulator_proto_depIdxs = []int32{
-	4, // 0: emucal.simulator.v1.RunRequest.parameters:type_name -> emucal.simulator.v1.RunRequest.ParametersEntry
-	0, // 1: emucal.simulator.v1.Simulator.Describe:input_type -> emucal.simulator.v1.DescribeRequest
-	2, // 2: emucal.simulator.v1.Simulator.Run:input_type -> emucal.simulator.v1.RunRequest
-	1, // 3: emucal.simulator.v1.Simulator.Describe:output_type -> emucal.simulator.v1.Description
-	3, // 4: emucal.simulator.v1.Simulator.Run:output_type -> emucal.simulator.v1.RunReply
-	3, // [3:5] is the sub-list for method output_type
-	1, // [1:3] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	5, // 0: emucal.simulator.v1.RunRequest.parameters:type_name -> emucal.simulator.v1.RunRequest.ParametersEntry
+	4, // 1: emucal.simulator.v1.RunReply.curves:type_name -> emucal.simulator.v1.Curve
+	0, // 2: emucal.simulator.v1.Simulator.Describe:input_type -> emucal.simulator.v1.DescribeRequest
+	2, // 3: emucal.simulator.v1.Simulator.Run:input_type -> emucal.simulator.v1.RunRequest
+	1, // 4: emucal.simulator.v1.Simulator.Describe:output_type -> emucal.simulator.v1.Description
+	3, // 5: emucal.simulator.v1.Simulator.Run:output_type -> emucal.simulator.v1.RunReply
+	4, // [4:6] is the sub-list for method output_type
+	2, // [2:4] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_simulator_proto_init() }
@@ -311,7 +407,7 @@ func file_simulator_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_simulator_proto_rawDesc), len(file_simulator_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

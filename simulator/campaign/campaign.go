@@ -42,6 +42,8 @@ type Campaign struct {
 	// KeepRuns declares that the edits since the last runs change no result. Later
 	// edits are noticed as before.
 	KeepRuns bool
+	// AtNeeded returns curves at the needed points, in place of the runs' common grid.
+	AtNeeded bool
 	// Finished is what the caller knows Dir to have held.
 	Finished []Finished
 
@@ -134,7 +136,7 @@ func (c Campaign) withSession(ctx context.Context, points *mat.Dense, seeds []ui
 	}
 	return c.locked(ctx, func() (err error) {
 		c.mend()
-		s := &session{Campaign: c}
+		s := &session{Campaign: c, rows: c.Config.RowCheck("simulator", c.Setup.Needed)}
 		if s.ledger, err = readLedger(filepath.Join(c.Dir, journalName)); err != nil {
 			return err
 		}

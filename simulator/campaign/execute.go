@@ -110,7 +110,7 @@ func (s *session) execute(ctx context.Context) (err error) {
 		s.stop = cmp.Or(s.checkStored(), s.checkAnyGood())
 	}
 	if err == nil || s.stop != nil {
-		s.plan.Stopped = s.stop != nil && s.retriesAfterStop()
+		s.plan.Stopped = s.stop != nil && !fault.IsInput(s.stop) && s.retriesAfterStop()
 	}
 	saved := cmp.Or(s.end(), s.writeFailures())
 	return cmp.Or(err, s.stop, saved)

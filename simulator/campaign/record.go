@@ -8,7 +8,10 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/simulator"
 	"github.com/emucal/emucal/simulator/internal/listing"
 )
 
@@ -29,6 +32,9 @@ type record struct {
 	Log     string  `json:"log,omitempty"`
 	Seconds float64 `json:"seconds"`
 	Ended   int64   `json:"ended"` // nanoseconds since 1970
+	// Curves are those that the layout names.
+	Curves      []storedCurve          `json:"curves,omitempty"`
+	Coordinates []simulator.Coordinate `json:"coordinates,omitempty"`
 	// Changes are the simulator's files that did not stand still.
 	Changes []listing.Change `json:"changes,omitempty"`
 
@@ -43,15 +49,21 @@ type layout struct {
 	Simulator   string   `json:"simulator"`
 	Parameters  []string `json:"parameters"`
 	Observables []string `json:"observables"`
+	Curves      []string `json:"curves,omitempty"`
 	// Listed is false for runs of format 1, whose simulator's files were not listed.
 	Listed bool `json:"listed,omitempty"`
 
-	known map[nameList][]int
+	known     map[nameList][]int
+	knownGaps map[nameList]gaps
+	named     map[string]curve.Points
 }
 
-func newLayout(simulator identity, parameters, observables []string) *layout {
+func newLayout(simulator identity, parameters, observables []string, curves ...string) *layout {
 	id := digest(fmt.Appendf(nil, "%q %q %q", simulator.Name, parameters, observables))
-	return &layout{ID: id, Simulator: simulator.Name, Parameters: parameters, Observables: observables, Listed: simulator.Listed != 0}
+	if len(curves) > 0 {
+		id = digest(fmt.Appendf(nil, "%s %q", id, curves))
+	}
+	return &layout{ID: id, Curves: curves, Simulator: simulator.Name, Parameters: parameters, Observables: observables, Listed: simulator.Listed != 0}
 }
 
 func digest(text []byte) string {
@@ -98,21 +110,30 @@ func (r *record) defect(needed []string) string {
 	if r.Failure != "" {
 		return r.Failure
 	}
-	var lacking, invalid []string
+	gaps := r.layout.gaps(needed)
+	if gaps.lacking != nil {
+		return fmt.Sprintf("it gave no value for %s; it gave %s", fault.List(gaps.lacking), fault.List(r.layout.offered()))
+	}
+	var invalid []string
 	for i, j := range r.layout.places(needed) {
-		if j == absent {
-			lacking = append(lacking, needed[i])
-		} else if math.IsNaN(r.Values[j]) || math.IsInf(r.Values[j], 0) {
+		if j != absent && (math.IsNaN(r.Values[j]) || math.IsInf(r.Values[j], 0)) {
 			invalid = append(invalid, needed[i])
 		}
 	}
-	switch {
-	case lacking != nil:
-		return fmt.Sprintf("it gave no value for %s; it gave %s", fault.List(lacking), fault.List(r.layout.Observables))
-	case invalid != nil:
+	if invalid != nil {
 		return "it gave no finite number for " + fault.List(invalid)
 	}
+	for _, p := range gaps.curves {
+		if err := r.curve(p.Group).Reaches(p.X); err != nil {
+			return err.Error()
+		}
+	}
 	return ""
+}
+
+// offered names the layout's curves and values in a message.
+func (l *layout) offered() []string {
+	return append(lists.Map(l.Curves, func(name string) string { return name + "[x]" }), l.Observables...)
 }
 
 // supersedes reports whether r should be used instead of another record of the

@@ -13,6 +13,8 @@ import (
 	"github.com/google/renameio/v2"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // Results holds a campaign's outputs, with a row for each point.
@@ -26,6 +28,9 @@ type Results struct {
 	// gave any, otherwise from the scatter of the replicates. It is NaN where
 	// neither is known, and nil if that is everywhere.
 	Errors *mat.Dense
+	// Interpolation is, for each observable, the root mean square error of putting the
+	// runs' curves on a common grid. It is nil if there is none.
+	Interpolation []float64
 	// Failures lists the failed runs in the order of the points.
 	Failures []Failure
 }
@@ -65,16 +70,28 @@ func chooseColumns(records []*record, needed []string) (columns, required []stri
 	if len(needed) > 0 {
 		return columns, needed
 	}
+	if len(layouts) > 1 && len(toRegrid(slices.DeleteFunc(slices.Clone(records), func(r *record) bool { return r == nil || r.Failure != "" }), nil)) > 0 {
+		return columns, nil // no point of a curve is required of a run on another grid
+	}
 	return columns, columns
 }
 
-// assemble averages each point's replicates, which are consecutive in the plan.
 func (s *session) assemble() *Results {
-	records, replicates := s.ledger.lookUp(s.plan.Keys), s.replicates()
-	columns, required := chooseColumns(records, s.Setup.Needed)
-	results := &Results{Simulator: s.identity.Name, Observables: columns}
+	results := regrid(s.ledger.lookUp(s.plan.Keys), s.Setup.Needed, s.AtNeeded).assemble(s.replicates())
+	results.Simulator = s.identity.Name
+	return results
+}
+
+// assemble averages each point's replicates, which are consecutive.
+func (g regridded) assemble(replicates int) *Results {
+	records := g.records
+	columns, required := chooseColumns(records, g.needed)
+	results := &Results{Observables: columns}
 	if len(columns) == 0 {
 		return results
+	}
+	if bias := lists.Map(columns, func(name string) float64 { return g.bias[name] }); slices.Max(bias) > 0 {
+		results.Interpolation = bias
 	}
 	points := len(records) / replicates
 	results.Values = mat.NewDense(points, len(columns), nil)

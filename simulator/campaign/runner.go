@@ -99,15 +99,15 @@ func (r *runner) attempt(ctx context.Context, job run) (*record, error) {
 	failure, failed := errors.AsType[*simulator.Failure](err)
 	switch {
 	case err == nil:
-		result.Values, result.Errors = output.Values, output.Errors
+		output = output.Compact(r.setup.Needed)
 	case interrupted(ctx, failed && failure.Killed):
 		return nil, fmt.Errorf("the run was interrupted: %w%s", context.Cause(ctx), process.Printed(output.Log))
 	case failed:
-		result.Failure = failure.Reason
+		result.Failure, output = failure.Reason, simulator.Output{Names: output.Names}
 	default:
 		return nil, err
 	}
-	result.layout = newLayout(r.identity, r.setup.Parameters, output.Names)
+	result.set(r.identity, r.setup.Parameters, output)
 	return result, nil
 }
 

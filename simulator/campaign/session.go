@@ -1,12 +1,14 @@
 package campaign
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/simulator"
 	"github.com/emucal/emucal/simulator/internal/listing"
 	"github.com/emucal/emucal/simulator/internal/process"
 )
@@ -43,6 +45,7 @@ type session struct {
 	failed  []bool
 	left    int
 	anyGood bool
+	rows    *simulator.RowCheck
 	stop    error // why no more runs should start
 
 	evidence  evidence
@@ -63,6 +66,11 @@ func (s *session) choosePending(runs []run) error {
 	retryValues := s.RetryFailed || s.plan.Stopped && !s.newData
 	if !retryValues {
 		if err := checkOffered(records, s.Setup.Needed); err != nil {
+			return err
+		}
+	}
+	for _, r := range records {
+		if err := s.checkRows(r); err != nil {
 			return err
 		}
 	}
@@ -114,10 +122,24 @@ func checkOffered(records []*record, needed []string) error {
 	if finished < firstFailures {
 		return nil
 	}
-	for i, name := range needed {
-		if !slices.ContainsFunc(layouts, func(l *layout) bool { return l.places(needed)[i] != absent }) {
+	for _, name := range layouts[0].gaps(needed).lacking {
+		if !slices.ContainsFunc(layouts, func(l *layout) bool { return !slices.Contains(l.gaps(needed).lacking, name) }) {
 			return fault.Setting("data", "none of the %d finished runs has the observable %q", finished, name).
-				WithFix("The nearest that they have is %q.", fault.Nearest(name, layouts[0].Observables))
+				WithFix("The nearest that they have is %q.", fault.Nearest(name, layouts[0].offered()))
+		}
+	}
+	var short error
+	for _, p := range layouts[0].gaps(needed).curves {
+		for _, r := range records {
+			if r != nil && r.Failure == "" && r.curve(p.Group).X != nil {
+				if short = r.curve(p.Group).Reaches(p.X); short == nil {
+					break
+				}
+			}
+		}
+		if short != nil {
+			return fault.Setting("data", "none of the %d finished runs gives all of %s that the data have. In the last, %v", finished, p.Group, short).
+				WithFix("Extend the simulator's grid, or leave such rows out with `data.select`.")
 		}
 	}
 	return nil
@@ -163,7 +185,7 @@ func (s *session) accept(run *record) error {
 	}
 	delete(s.held, r.Key)
 	if s.failed[i] = r.defect(s.Setup.Needed) != ""; !s.failed[i] {
-		s.anyGood = true
+		s.anyGood, s.stop = true, cmp.Or(s.stop, s.checkRows(r))
 	} else if s.stop == nil {
 		s.stop = s.checkStreak(i, r)
 	}

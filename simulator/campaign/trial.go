@@ -53,7 +53,7 @@ func (c Campaign) Try(ctx context.Context, points *mat.Dense, seeds []uint64) (t
 		if trial.Failure != "" {
 			trial.Failure += process.Printed(r.Log)
 		}
-		trial.Output = simulator.Output{Names: r.layout.Observables, Values: r.Values, Errors: r.Errors, Log: r.Log}
+		trial.Output = r.output()
 		return nil
 	})
 	return trial, err

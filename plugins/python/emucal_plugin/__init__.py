@@ -16,9 +16,9 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, overload
 
-from ._model import Model
+from ._model import Curve, Model
 
-__all__ = ["simulator"]
+__all__ = ["Curve", "simulator"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,7 +34,8 @@ def simulator(function: Any = None, /, *, observables: Sequence[str] = ()) -> An
     ``seed`` gets the run's seed. It returns a mapping from each observable to its
     value or to ``(value, error)``. If ``observables`` names them, it may instead
     return the values in that order, or ``(values, errors)``. An exception fails
-    that run alone.
+    that run alone. In a mapping, an output with a coordinate is ``Curve(x, values)``
+    or ``Curve(x, values, errors)``.
 
     Under emucal the script goes no further than this function, so define above it
     whatever it uses.

@@ -6,8 +6,18 @@ import inspect
 import keyword
 import math
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
+
+
+@dataclass(frozen=True)
+class Curve:
+    """An output with a coordinate, on a grid that may differ between runs."""
+
+    x: Iterable[float]
+    values: Iterable[float]
+    errors: Iterable[float] = ()
 
 
 class Model:
@@ -38,9 +48,11 @@ class Model:
             return {"failure": f"{type(error).__name__}: {error}{hint}\n{traceback.format_exc()}"}
 
     def _read(self, result: Any) -> dict[str, Any]:
+        curves = []
         if hasattr(result, "items"):
-            names = [str(name) for name, _ in result.items()]
-            pairs = [_pair(entry) for _, entry in result.items()]
+            curves = [_curve(str(name), entry) for name, entry in result.items() if isinstance(entry, Curve)]
+            names = [str(name) for name, entry in result.items() if not isinstance(entry, Curve)]
+            pairs = [_pair(entry) for _, entry in result.items() if not isinstance(entry, Curve)]
             values, errors = [v for v, _ in pairs], [e for _, e in pairs]
         elif not self.observables:
             raise TypeError("return a dict, or name the values with @simulator(observables=[...])")
@@ -53,6 +65,7 @@ class Model:
             "observables": names,
             "values": [float(value) for value in values],
             "errors": [] if all(map(math.isnan, errors)) else errors,
+            "curves": curves,
         }
 
 
@@ -60,6 +73,10 @@ def _parameter(argument: str) -> str:
     """Name the parameter that an argument takes: ``lambda_`` takes ``lambda``."""
     bare = argument.removesuffix("_")
     return bare if keyword.iskeyword(bare) else argument
+
+
+def _curve(name: str, curve: Curve) -> dict[str, Any]:
+    return {"name": name} | {field: [float(v) for v in numbers] for field, numbers in vars(curve).items()}
 
 
 def _pair(entry: Any) -> tuple[Any, Any]:

@@ -33,8 +33,9 @@ def serve(model: Model) -> None:
     requests: queue.SimpleQueue[tuple[Any, Future[bytes]] | None] = queue.SimpleQueue()
 
     def describe(_request: bytes, _context: Any) -> Any:
+        # Only a run tells which of the declared names are curves.
         return messages["Description"](
-            parameters=model.parameters, observables=model.observables
+            parameters=model.parameters, observables=model.observables, curves=model.observables
         ).SerializeToString()
 
     def run(request: bytes, _context: Any) -> bytes:

@@ -18,43 +18,52 @@ import (
 // comes again with an unreadable value.
 func Column(values, errors, labels string) Func {
 	return func(text string) ([]Value, error) {
-		lines := strings.Split(text, "\n")
-		columns, first, err := locate(lines, values, errors, labels)
-		if err != nil {
+		rows, columns, err := tableRows(strings.Split(text, "\n"), values, errors, labels)
+		if err != nil || rows == nil {
 			return nil, err
 		}
-		var (
-			rows   []row
-			counts = map[string]int{}
-			usual  string
-		)
-		for i := first; i < len(lines); i++ {
-			if line := strings.TrimSpace(lines[i]); holdsContent(line) {
-				r := row{cells: split(line), line: i + 1}
-				if r.shape = shapeOf(r.cells, columns); r.shape != "" {
-					if counts[r.shape]++; counts[r.shape] >= counts[usual] {
-						usual = r.shape
-					}
-				}
-				rows = append(rows, r)
+		found := make([]Value, len(rows))
+		for i, r := range rows {
+			if found[i], err = r.read(columns, i); err != nil {
+				return nil, fmt.Errorf("line %d: %w", r.line, err)
 			}
 		}
-		if usual == "" {
-			return nil, nil
-		}
-		start := slices.IndexFunc(rows, func(r row) bool { return r.shape == usual })
-		if start > 0 && len(rows[start-1].cells) == len(usual) && slices.ContainsFunc(rows[start-1].cells, isNumber) {
-			start-- // a first row that cannot be read
-		}
-		found := make([]Value, counts[usual])
-		for i := range found {
-			if found[i], err = rows[start+i].read(columns, i, usual); err != nil {
-				return nil, fmt.Errorf("line %d: %w", rows[start+i].line, err)
-			}
-		}
-		end := start + len(found)
-		return found, checkBelow(rows[start:end], rows[end:], columns)
+		return found, nil
 	}
+}
+
+// tableRows finds the table among the lines, and the places of its named columns.
+func tableRows(lines []string, values, errors, labels string) (rows []row, columns []int, err error) {
+	columns, first, err := locate(lines, values, errors, labels)
+	if err != nil {
+		return nil, nil, err
+	}
+	counts, usual := map[string]int{}, ""
+	for i := first; i < len(lines); i++ {
+		if line := strings.TrimSpace(lines[i]); holdsContent(line) {
+			r := row{cells: split(line), line: i + 1}
+			if r.shape = shapeOf(r.cells, columns); r.shape != "" {
+				if counts[r.shape]++; counts[r.shape] >= counts[usual] {
+					usual = r.shape
+				}
+			}
+			rows = append(rows, r)
+		}
+	}
+	if usual == "" {
+		return nil, nil, nil
+	}
+	start := slices.IndexFunc(rows, func(r row) bool { return r.shape == usual })
+	if start > 0 && len(rows[start-1].cells) == len(usual) && slices.ContainsFunc(rows[start-1].cells, isNumber) {
+		start-- // a first row that cannot be read
+	}
+	end := start + counts[usual]
+	for _, r := range rows[start:end] {
+		if r.shape != usual {
+			return nil, nil, fmt.Errorf("line %d: %.80q is not like the rows around it", r.line, strings.Join(r.cells, " "))
+		}
+	}
+	return rows[start:end], columns, checkBelow(rows[start:end], rows[end:], columns)
 }
 
 // checkBelow looks below a table for a later iteration of one of its rows, which
@@ -143,10 +152,7 @@ func split(line string) []string {
 }
 
 // read returns the value, error and label in the given columns.
-func (r row) read(columns []int, index int, shape string) (Value, error) {
-	if r.shape != shape {
-		return Value{}, fmt.Errorf("%.80q is not like the rows around it", strings.Join(r.cells, " "))
-	}
+func (r row) read(columns []int, index int) (Value, error) {
 	picked := []string{"", "", strconv.Itoa(index)}
 	for k, j := range columns {
 		if j != noColumn {

@@ -1,12 +1,17 @@
 package extract
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/emucal/emucal/internal/curve"
+	"github.com/emucal/emucal/internal/table"
 )
 
 // Patterns reads each observable from the last match of its regular expression,
@@ -30,6 +35,43 @@ func Patterns(expressions map[string]string) (Func, error) {
 			var err error
 			if values[i], err = patterns[i].read(name, text); err != nil {
 				return nil, err
+			}
+		}
+		return values, nil
+	}, nil
+}
+
+// Points reads a point of a curve, named like v[0.5], from every match of each
+// expression. The group x, given by its name or number, holds the coordinate, and
+// the others the value and perhaps its error.
+func Points(expressions map[string]string, x string) (Func, error) {
+	names := slices.Sorted(maps.Keys(expressions))
+	patterns, places := make([]*regexp.Regexp, len(names)), make([]int, len(names))
+	for i, name := range names {
+		var err error
+		if patterns[i], err = regexp.Compile("(?m)" + expressions[name]); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		if places[i], err = strconv.Atoi(x); err != nil {
+			places[i] = patterns[i].SubexpIndex(x)
+		}
+		if groups := patterns[i].NumSubexp(); groups < 2 || groups > 3 || places[i] < 1 || places[i] > groups {
+			return nil, fmt.Errorf(`%s needs the group %s around x and one around the value, as in 't = (\S+) v = (\S+)' with x: 1`, name, x)
+		}
+	}
+	return func(text string) (values []Value, _ error) {
+		for i, name := range names {
+			matches := patterns[i].FindAllStringSubmatch(text, -1)
+			if matches == nil {
+				return nil, fmt.Errorf("nothing matches the pattern of %s", name)
+			}
+			for _, groups := range matches {
+				at, errX := table.ParseNumber(groups[places[i]])
+				v, err := parse(curve.Name(name, at), slices.Delete(groups, places[i], places[i]+1)[1:]...)
+				if err = cmp.Or(errX, err); err != nil {
+					return nil, fmt.Errorf("for %s, %w", name, err)
+				}
+				values = append(values, v)
 			}
 		}
 		return values, nil
