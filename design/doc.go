@@ -2,4 +2,5 @@
 //
 // A design is made in the unit cube, as a matrix with one row per point, and a
 // [Space] maps it to parameter values on linear or logarithmic scales.
+// A [Region] confines it to the points that meet some constraints.
 package design

@@ -86,6 +86,10 @@ func (p *plan) tryDirect(ctx context.Context, s *system) (*campaign.Trial, error
 	}
 	defer os.RemoveAll(c.Dir)
 	c.Executor = simulator.Executor{}
-	trial, err := c.Try(ctx, mat.NewDense(1, len(s.Parameters), direct.Probes().RawRowView(0)), direct.Seeds("run", 1))
+	probes, err := direct.Probes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	trial, err := c.Try(ctx, mat.NewDense(1, len(s.Parameters), probes.RawRowView(0)), direct.Seeds("run", 1))
 	return &trial, err
 }

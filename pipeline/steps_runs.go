@@ -8,6 +8,8 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/internal/cache"
 	"github.com/emucal/emucal/pipeline/internal/inputs"
@@ -34,6 +36,9 @@ func (p *plan) design(s *system) cache.Step {
 			k.Setting("design.validation", s.Design.Validation)
 			k.Setting("the parameters' ranges", s.Axes())
 			k.Setting("whether waves adapt", s.Adaptive())
+			if constraints := p.workflow.Joint.Constraints; len(constraints) > 0 {
+				k.Setting("constraints", []any{constraints, s.Rename, lists.Map(p.workflow.Parameters.List, calibrate.Parameter.Axis)})
+			}
 			k.Derived("the order of drawing", func() (string, error) {
 				order, err := simulation.New(s.System, p.folder.Dir, nil, campaign.Campaign{}).Order()
 				if slices.Equal(order, s.Names()) { // as in every design of the first release

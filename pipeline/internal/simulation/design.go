@@ -17,6 +17,7 @@ type Designs struct{ Training, HeldOut *mat.Dense }
 
 // Draw returns the designs that the workflow asks for. Each wave has its own
 // random stream and sees only the waves before it, so adding one moves no earlier point.
+// Points are drawn over the whole box, and those that break a constraint are then moved.
 func (s *Simulator) Draw(ctx context.Context) (d Designs, err error) {
 	order, err := s.Order()
 	if err != nil {
@@ -33,11 +34,24 @@ func (s *Simulator) Draw(ctx context.Context) (d Designs, err error) {
 		grown.Stack(unit, design.Extend(unit, n, rng.New(seed, "design", i+1)))
 		unit = &grown
 	}
+	region, err := s.region(space)
+	if err != nil {
+		return d, err
+	}
+	first := 0
+	for _, n := range s.Design.Points {
+		if err := region.Fill(ctx, unit.Slice(0, first+n, 0, len(space)).(*mat.Dense), first, s.streams("design")); err != nil {
+			return d, err
+		}
+		first += n
+	}
 	d.Training = s.Complete(space.Names(), space.FromUnit(unit))
 	if n := s.Design.Validation; n > 0 {
-		d.HeldOut = s.Complete(space.Names(), space.FromUnit(design.RandomLatinHypercube(n, len(space), rng.New(seed, "validation design"))))
+		unit = design.RandomLatinHypercube(n, len(space), rng.New(seed, "validation design"))
+		err = region.Scatter(ctx, unit, s.streams("validation design"))
+		d.HeldOut = s.Complete(space.Names(), space.FromUnit(unit))
 	}
-	return d, nil
+	return d, err
 }
 
 // Complete puts the named columns in the order of the simulator's parameters, and adds the constants that they lack.

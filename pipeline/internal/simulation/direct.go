@@ -16,10 +16,16 @@ import (
 
 // Probes returns points for finding out whether a simulator without a design
 // works, and whether it is noisy. The first few at which it runs decide.
-func (s *Simulator) Probes() *mat.Dense {
+func (s *Simulator) Probes(ctx context.Context) (*mat.Dense, error) {
 	const points = 50
 	space := s.Space()
-	return s.Complete(space.Names(), space.FromUnit(design.RandomLatinHypercube(points, len(space), rng.New(s.Workflow().Seed, "probes"))))
+	allowed, err := s.allowed(space)
+	if err != nil {
+		return nil, err
+	}
+	unit := design.RandomLatinHypercube(points, len(space), rng.New(s.Workflow().Seed, "probes"))
+	err = design.Region{Contains: allowed}.Scatter(ctx, unit, s.streams("probes"))
+	return s.Complete(space.Names(), space.FromUnit(unit)), err
 }
 
 // open calls use with the simulator started, and stops it afterwards.
@@ -37,7 +43,11 @@ func (s *Simulator) CheckDirect(ctx context.Context) error {
 		if s.Workflow().Sampler.Method == "abc" {
 			return nil
 		}
-		noisy, err := d.Noisy(ctx, s.Probes())
+		probes, err := s.Probes(ctx)
+		if err != nil {
+			return err
+		}
+		noisy, err := d.Noisy(ctx, probes)
 		if noisy != "" {
 			return fault.Setting("emulator", "the simulator is noisy: at one point, %s changes with the seed", noisy).
 				WithFix("Use an emulator, which averages the noise, or `sampler: {method: abc}`.")
