@@ -1,7 +1,11 @@
 package calibrate
 
 import (
+	"math"
 	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/lists"
@@ -43,8 +47,12 @@ func (m Measurements) CheckControls(parameters []Parameter) error {
 	}
 	for _, p := range controls {
 		c := slices.Index(set, p.Name)
-		if c < 0 {
-			return m.at(0, "the row does not set the control %s", p.Name).
+		if c < 0 || floats.HasNaN(m.Controls[c].Values) {
+			row := 0
+			if c >= 0 {
+				row = slices.IndexFunc(m.Controls[c].Values, math.IsNaN)
+			}
+			return m.at(row, "the row does not set the control %s", p.Name).
 				WithFix("Add a column %s, or fix the parameter at the one value that it had.", p.Name)
 		}
 		for i, value := range m.Controls[c].Values {
@@ -54,5 +62,23 @@ func (m Measurements) CheckControls(parameters []Parameter) error {
 			}
 		}
 	}
+	if settings, _ := m.Requests().Settings(); len(settings) > emulator.MaxSettings {
+		return m.at(0, "the rows have %d settings of the controls, and the limit is %d", len(settings), emulator.MaxSettings).
+			WithFix("Make a control that changes from row to row the x of a curve.")
+	}
 	return nil
+}
+
+// series returns the [ObservableFit.Series] of row i, and its x on that line, or NaN.
+func (d *Data) series(i int) (name string, x float64) {
+	controls := d.requests.Controls
+	switch x = d.x[i]; {
+	case len(controls) == 0:
+		return "", x
+	case !math.IsNaN(x) && !slices.ContainsFunc(controls, func(c Control) bool { return slices.Equal(c.Values, d.x) }):
+		return strings.TrimPrefix(d.groups[i]+" at "+d.requests.Setting(i), " at "), x
+	case len(controls) == 1:
+		return d.requests.Outputs[i] + " against " + controls[0].Name, controls[0].Values[i]
+	}
+	return d.requests.Outputs[i], math.NaN()
 }

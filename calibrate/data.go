@@ -101,16 +101,10 @@ func (d *Data) Transformable(observables []string) []bool {
 	if d == nil {
 		return nil
 	}
-	sigma, place := d.sigmaWithNormalisations(), lists.Places(d.observables)
-	return lists.Map(observables, func(name string) bool {
-		i, measured := place[name]
-		return measured && emulator.Transformable(d.values[i], sigma[i])
-	})
+	sigma := d.sigmaWithNormalisations()
+	precise := lists.Map(lists.Indices(len(sigma)), func(i int) bool { return emulator.Transformable(d.values[i], sigma[i]) })
+	return d.requests.Transformable(precise, observables)
 }
-
-// EmulatedObservables returns the measured observables in the order in which an
-// emulator is trained on them. They are sorted, so that no table's order changes it.
-func (d *Data) EmulatedObservables() []string { return slices.Sorted(slices.Values(d.observables)) }
 
 // Nuisances returns the parameters that the error model adds to the posterior.
 func (d *Data) Nuisances() []Parameter {

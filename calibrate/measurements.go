@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
@@ -64,7 +65,7 @@ func (m Measurements) check() error {
 	}
 	seen := make(map[string]bool, n)
 	for i, name := range m.Observables {
-		if seen[name] && m.Controls == nil {
+		if _, _, isPoint := curve.Parse(name); seen[name] && !isPoint && m.Controls == nil {
 			return m.at(i, "the observable %s is named twice", name)
 		}
 		if seen[name] = true; !numeric.Finite(m.Values[i]) {

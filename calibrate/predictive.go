@@ -56,6 +56,9 @@ type ObservableFit struct {
 	EmulatorShare float64 `json:"emulator_share"`
 	// Total is the standard deviation in the likelihood.
 	Total float64 `json:"total_sd"`
+	// Series is empty without controls. With them it names the rows that make one line against X:
+	// a curve at one setting, or an observable at all. In the second case X is the control, if there is only one.
+	Series string `json:"series,omitempty"`
 }
 
 // predictions are a term's at those points of a sample where the model works.
@@ -165,12 +168,13 @@ func (b *boundTerm) fit(prior, posterior *mat.Dense, simulated bool, seed uint64
 	}
 	priorBands, posteriorBands, counted := b.bands(before, seed), b.bands(after, seed), map[string]float64{}
 	observables := lists.Map(d.place, func(i int) ObservableFit {
-		m, group, x := f.Measurements[i], d.groups[i], d.x[i]
+		m, group := f.Measurements[i], d.groups[i]
+		series, x := d.series(i)
 		if !numeric.Finite(x) {
 			x = counted[group]
 		}
 		counted[group]++
-		return ObservableFit{m.Name, group, x, m.Value, m.Sigma, priorBands[i], posteriorBands[i], m.Pull, m.EmulatorShare, m.Total}
+		return ObservableFit{m.Name, group, x, m.Value, m.Sigma, priorBands[i], posteriorBands[i], m.Pull, m.EmulatorShare, m.Total, series}
 	})
 	return Fit{f.System, f.ChiSquare, f.Groups, observables, f.EmulatorShare, f.Failing}, f.Findings(), nil
 }

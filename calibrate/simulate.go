@@ -25,6 +25,9 @@ type Outcome struct {
 	Values []float64
 	// Errors is the run's own noise, where an emulator does not already hold it. It may be nil.
 	Errors []float64
+	// View, if set, takes the place of the term's emulator for these data. It has the same rows,
+	// at the setting of the controls at which the run was made.
+	View emulator.Emulator
 }
 
 // Simulated returns the posterior of data that are drawn for every term, when the parameters
@@ -46,7 +49,9 @@ func (p *Posterior) Simulated(point []float64, seed uint64, outcomes ...Outcome)
 			d.errors = d.errors.Plus(covariance.Matrix{Diagonal: floats.MulTo(noise, noise, noise)})
 		}
 		term := *terms[t]
-		term.data = d
+		if term.data = d; o.View != nil {
+			term.forward = forward.Emulated(o.View)
+		}
 		if terms[t], err = term.WithValues(d.Values()); err != nil {
 			return nil, err
 		}

@@ -6,13 +6,9 @@ import (
 	"errors"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/emulator"
-	"github.com/emucal/emucal/internal/fault"
-	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -99,18 +95,9 @@ func Run(ctx context.Context, s Study) (*Result, error) {
 
 // train returns the validated emulator of the measured observables.
 func (s System) train(ctx context.Context) (*emulator.Model, error) {
-	runs := s.Runs
-	fits := func(m *mat.Dense) bool { return m != nil && m.RawMatrix().Cols == len(runs.Observables) }
-	if !fits(runs.Y) || runs.Errors != nil && !fits(runs.Errors) {
-		return nil, fault.Setting("runs", "Y and Errors need a column for each of the %d observables", len(runs.Observables))
-	}
-	runs.Observables = s.Data.EmulatedObservables()
-	columns, err := columnsOf(runs.Observables, s.Runs.Observables)
+	runs, err := s.Runs.For(s.Data.Requests())
 	if err != nil {
-		return nil, err
-	}
-	if runs.Y = linalg.Stack(linalg.PickColumns(runs.Y, columns)); runs.Errors != nil {
-		runs.Errors = linalg.Stack(linalg.PickColumns(runs.Errors, columns))
+		return nil, s.Data.locate(err)
 	}
 	model, err := emulator.Fit(ctx, runs, s.Emulator, s.Data.Transformable(runs.Observables), nil)
 	if err != nil {

@@ -22,7 +22,7 @@ import (
 // and an error ends the sampling.
 type Model struct {
 	Parameters []string
-	// Observables name the columns of dst. When nil, they are those of the data.
+	// Observables name the columns of dst. When nil, they are the data's distinct outputs.
 	Observables []string
 	Predict     func(dst, points *mat.Dense) error
 	// Jacobian, if set, is Predict with derivatives: with d parameters, column
@@ -31,6 +31,8 @@ type Model struct {
 	// Simulate, if set, is the Predict of a stochastic simulator, with one seed
 	// for each point. The method abc prefers it, and needs no other.
 	Simulate func(dst, points *mat.Dense, seeds []uint64) error
+	// InterpolationError, if set, is the typical error of each observable that the model reads off a grid of its own.
+	InterpolationError []float64
 }
 
 // Function returns the model that calls f for one point at a time. It gets the
@@ -59,21 +61,31 @@ type Term struct {
 
 // Emulated returns the likelihood of data under an emulator. Its covariance
 // holds the data's errors, the emulator's variance and what the emulator's
-// components leave out. [Posterior.Assess] also judges an [emulator.Model] by its own scores.
+// components leave out. The emulator may also depend on the data's controls, and have a
+// grid of its own: see [emulator.View]. [Posterior.Assess] also judges an [emulator.Model] by its own scores.
 func Emulated(e emulator.Emulator, data *Data) (*Term, error) {
 	judge := func(fit *Fit) []Finding { return summaryOf(e).Findings(data.system, fit) }
-	return Term{data: data, parameters: e.Space().Names(), forward: forward.Emulated(e), judge: judge}.joined(e.Basis().Observables)
+	view, err := data.view(e)
+	if err != nil {
+		return nil, err
+	}
+	return Term{data: data, parameters: view.Space().Names(), forward: forward.Emulated(view), judge: judge}.joined(view.Basis().Observables)
 }
 
 // Direct returns the likelihood of data under a model that is called at every point.
 func Direct(model Model, data *Data) (*Term, error) {
+	model, err := model.View(data.Requests())
+	if err != nil {
+		return nil, err
+	}
 	if len(model.Parameters) == 0 || model.Predict == nil && model.Simulate == nil {
 		return nil, errors.New("calibrate: a model needs parameters, and Predict or Simulate")
 	}
-	if model.Observables == nil {
-		model.Observables = data.Observables()
+	simulator := forward.Simulator{Predict: model.Predict, Jacobian: model.Jacobian, Simulate: model.Simulate}
+	if model.InterpolationError != nil {
+		simulator.Dropped, simulator.Residual = data.Requests().Bias(model.InterpolationError)
 	}
-	f := forward.Direct(forward.Simulator{Predict: model.Predict, Jacobian: model.Jacobian, Simulate: model.Simulate}, len(model.Observables))
+	f := forward.Direct(simulator, len(model.Observables))
 	return Term{data: data, parameters: model.Parameters, forward: f, judge: func(*Fit) []Finding { return nil }}.joined(model.Observables)
 }
 

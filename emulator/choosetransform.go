@@ -29,7 +29,7 @@ func logTransforms(observables []string, y *mat.Dense) ([]Transform, error) {
 // chooseTransforms returns, for each observable, the transform under which the
 // shared process predicts it best. The criterion is Box and Cox's: the size of
 // the leave-one-out residuals over the geometric mean of the transform's slope.
-func chooseTransforms(p *sharedGP, y, errors *mat.Dense) []Transform {
+func chooseTransforms(p *sharedGP, y, errors *mat.Dense, curves [][]int) []Transform {
 	n, m := y.Dims()
 	eligible := perColumn(y, func(j int, column []float64) bool {
 		if floats.Min(column) <= 0 || floats.Min(column) == floats.Max(column) {
@@ -89,10 +89,15 @@ func chooseTransforms(p *sharedGP, y, errors *mat.Dense) []Transform {
 		}
 	}
 	commonest := floats.MaxIdx(votes)
-	return perColumn(scores, func(_ int, column []float64) Transform {
+	chosen := perColumn(scores, func(_ int, column []float64) Transform {
 		column[commonest] -= sharingBonus / root
 		return options[floats.MinIdx(column)]
 	})
+	shareTransforms(chosen, curves, func(j int) bool {
+		column := mat.Col(nil, j, y)
+		return eligible[j] || column[0] > 0 && floats.Min(column) == floats.Max(column)
+	})
+	return chosen
 }
 
 // transformed returns g(y), and the errors carried through g if there are any.

@@ -40,8 +40,13 @@ type Basis struct {
 	Transforms  []Transform // m
 	Centre      []float64   // m
 	Vectors     *mat.Dense  // k × m, k ≥ 1; the rows may be linearly dependent
-	Dropped     *mat.Dense  // r × m, or nil
-	Residual    []float64   // m
+	// Certain counts the last components, whose variance is always zero.
+	Certain  int
+	Dropped  *mat.Dense // r × m, or nil
+	Residual []float64  // m
 	// Low and High are each observable's extremes over the runs, in its own units.
 	Low, High []float64
+	// Interpolation is the error, in the same units, with which the runs were brought
+	// to the observables' grid, or nil. It is not part of ε until a [View] makes it so.
+	Interpolation []float64
 }

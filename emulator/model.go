@@ -1,8 +1,6 @@
 package emulator
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/design"
@@ -15,19 +13,11 @@ type Model struct {
 	options    Options
 	info       Info
 	validation func() Validation
-	// droppedVariance is the diagonal of the dropped covariance.
-	droppedVariance []float64
+	basis      Basis
 }
 
 func newModel(f family, r *Reduction, o Options, info Info) *Model {
-	b := f.Basis()
-	m := &Model{f, r, o, info, func() Validation { return Validation{} }, slices.Clone(b.Residual)}
-	for c := 0; b.Dropped != nil && c < b.Dropped.RawMatrix().Rows; c++ {
-		for j, v := range b.Dropped.RawRowView(c) {
-			m.droppedVariance[j] += v * v
-		}
-	}
-	return m
+	return &Model{f, r, o, info, func() Validation { return Validation{} }, *f.Basis()}
 }
 
 // Info says what the model was made from, and what was chosen.
@@ -37,7 +27,7 @@ func (m *Model) Info() Info { return m.info }
 func (m *Model) Space() design.Space { return m.family.Space() }
 
 // Basis implements [Emulator].
-func (m *Model) Basis() *Basis { return m.family.Basis() }
+func (m *Model) Basis() *Basis { return &m.basis }
 
 // Components implements [Emulator].
 func (m *Model) Components(dst Moments, unit *mat.Dense) { m.family.Components(dst, unit) }

@@ -17,8 +17,8 @@ import (
 
 type simulator = func(x []float64) []float64
 
-// curve has m observables, at t from 0 to 1.
-func curve(m int, f func(x []float64, t float64) float64) simulator {
+// curveRuns has m observables, at t from 0 to 1.
+func curveRuns(m int, f func(x []float64, t float64) float64) simulator {
 	return func(x []float64) (y []float64) {
 		for j := range m {
 			y = append(y, f(x, float64(j)/float64(max(1, m-1))))
@@ -28,8 +28,8 @@ func curve(m int, f func(x []float64, t float64) float64) simulator {
 }
 
 var (
-	powerLaw = curve(8, func(x []float64, t float64) float64 { return math.Exp(3*x[0]) * math.Pow(1+20*t/(0.5+x[1]), -2-4*x[2]) })
-	powers   = curve(12, func(x []float64, t float64) float64 {
+	powerLaw = curveRuns(8, func(x []float64, t float64) float64 { return math.Exp(3*x[0]) * math.Pow(1+20*t/(0.5+x[1]), -2-4*x[2]) })
+	powers   = curveRuns(12, func(x []float64, t float64) float64 {
 		return math.Pow(1+x[0]+0.6*x[1]*t+0.4*math.Sin(2*x[2]+t)+0.3*x[3]*x[4], 0.5+3*t)
 	})
 )
@@ -131,14 +131,14 @@ func TestShrinkingStaysWithinAValuesError(t *testing.T) {
 }
 
 func TestNoisyObservablesDoNotSpoilPreciseOnes(t *testing.T) {
-	f := curve(8, func(x []float64, t float64) float64 { return math.Sin(2*x[0]+t) + t*x[1] })
+	f := curveRuns(8, func(x []float64, t float64) float64 { return math.Sin(2*x[0]+t) + t*x[1] })
 	runs, src := simulate(1, 60, 2, 0, f), rand.New(rand.NewPCG(1, 2))
 	runs.Y.Apply(func(_, j int, y float64) float64 { return y + []float64{0.002, 0.2}[j%2]*src.NormFloat64() }, runs.Y)
 	within(t, "NRMSE of a precise observable", againstTruth(t, runs, f).Observables[2].NRMSE, 0, 0.01)
 }
 
 func TestAnExactObservableDoesNotHideTheOthers(t *testing.T) {
-	runs := simulate(1, 300, 1, 0, curve(200, func(x []float64, t float64) float64 { return (1 + t) * (x[0] - 0.5) }))
+	runs := simulate(1, 300, 1, 0, curveRuns(200, func(x []float64, t float64) float64 { return (1 + t) * (x[0] - 0.5) }))
 	runs.Y.SetCol(2, simulate(2, 300, 1, 1, func([]float64) []float64 { return []float64{0} }).Y.RawMatrix().Data)
 	within(t, "coverage of the one with scatter", fit(t, runs, Options{}).Validation().Observables[2].Coverage90, 0.85, 0.95)
 }
@@ -150,7 +150,7 @@ func TestKernelFollowsTheSimulator(t *testing.T) {
 }
 
 func TestNegligibleTrendIsRemoved(t *testing.T) {
-	waves := curve(10, func(x []float64, t float64) float64 { return math.Cos((10 + 30*t) * (x[0] - 0.5)) })
+	waves := curveRuns(10, func(x []float64, t float64) float64 { return math.Cos((10 + 30*t) * (x[0] - 0.5)) })
 	processes := fit(t, simulate(1, 160, 1, 0.05, waves), Options{}).Info().Processes
 	if !slices.ContainsFunc(processes, func(c Component) bool { return c.Trend == 0 }) {
 		t.Errorf("every component of an even function has a linear mean: %+v", processes)
@@ -190,7 +190,7 @@ func TestVariancesMatchLeaveOneOut(t *testing.T) {
 }
 
 func TestDroppedVarianceHoldsForNewRuns(t *testing.T) {
-	plane := curve(60, func(x []float64, t float64) float64 { return x[0]*math.Cos(9*t) + x[1]*math.Sin(9*t) })
+	plane := curveRuns(60, func(x []float64, t float64) float64 { return x[0]*math.Cos(9*t) + x[1]*math.Sin(9*t) })
 	within(t, "coverage", overSeeds(6, func(seed uint64) float64 {
 		runs := simulate(seed, 12, 2, 0.05, plane)
 		r := expect.Must(Reduce(runs, Options{Components: 2}, nil))

@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -22,24 +23,32 @@ type Prediction struct {
 }
 
 // Predict predicts every observable at the points, given as rows of parameter values, on all cores.
-func (m *Model) Predict(points *mat.Dense) Prediction {
-	return m.observe(m.componentsAt(points))
+func (m *Model) Predict(points *mat.Dense) Prediction { return Predict(m, points) }
+
+// Predict is [Model.Predict] for any emulator, such as a [View].
+func Predict(e Emulator, points *mat.Dense) Prediction {
+	return e.Basis().observe(componentsAt(e, points))
 }
 
-func (m *Model) componentsAt(points *mat.Dense) (mean, variance *mat.Dense) {
-	unit, k := m.Space().ToUnit(points), m.info.Components
+func componentsAt(e Emulator, points *mat.Dense) (mean, variance *mat.Dense) {
+	unit, k := e.Space().ToUnit(points), linalg.Rows(e.Basis().Vectors)
 	n, d := unit.Dims()
 	mean, variance = mat.NewDense(n, k, nil), mat.NewDense(n, k, nil)
 	parallel.Chunks(n, pointsPerTask, func(from, to int) {
 		rows := func(a *mat.Dense, columns int) *mat.Dense { return a.Slice(from, to, 0, columns).(*mat.Dense) }
-		m.Components(Moments{Mean: rows(mean, k), Variance: rows(variance, k)}, rows(unit, d))
+		e.Components(Moments{Mean: rows(mean, k), Variance: rows(variance, k)}, rows(unit, d))
 	})
 	return mean, variance
 }
 
 // observe turns the components' means and variances into those of the observables.
-func (m *Model) observe(mean, variance *mat.Dense) Prediction {
-	b := m.Basis()
+func (b *Basis) observe(mean, variance *mat.Dense) Prediction {
+	dropped := slices.Clone(b.Residual)
+	for c := 0; b.Dropped != nil && c < linalg.Rows(b.Dropped); c++ {
+		for j, v := range b.Dropped.RawRowView(c) {
+			dropped[j] += v * v
+		}
+	}
 	n, width := mean.RawMatrix().Rows, len(b.Centre)
 	p := Prediction{
 		Mean: linalg.Mul(mean, b.Vectors), SD: linalg.Mul(variance, squared(b.Vectors)),
@@ -49,7 +58,7 @@ func (m *Model) observe(mean, variance *mat.Dense) Prediction {
 		for i := from; i < to; i++ {
 			means, sds, lows, highs := p.Mean.RawRowView(i), p.SD.RawRowView(i), p.Q05.RawRowView(i), p.Q95.RawRowView(i)
 			for j, t := range b.Transforms {
-				centre, sd := b.Centre[j]+means[j], math.Sqrt(sds[j]+m.droppedVariance[j])
+				centre, sd := b.Centre[j]+means[j], math.Sqrt(sds[j]+dropped[j])
 				means[j], sds[j] = t.moments(centre, sd)
 				lows[j], highs[j] = t.Invert(centre-z90*sd), t.Invert(centre+z90*sd)
 			}
@@ -62,14 +71,14 @@ func (m *Model) observe(mean, variance *mat.Dense) Prediction {
 // values, in their own units. Its diagonal agrees with [Model.Predict], and its
 // correlations are those of the transformed observables.
 func (m *Model) Covariance(point []float64) *mat.SymDense {
-	mean, variance := m.componentsAt(mat.NewDense(1, len(point), point))
+	mean, variance := componentsAt(m, mat.NewDense(1, len(point), point))
 	var factor mat.Dense
 	factor.Apply(func(c, _ int, v float64) float64 { return v * math.Sqrt(variance.At(0, c)) }, m.Basis().Vectors)
 	covariance := linalg.Mul(factor.T(), &factor)
 	if dropped := m.Basis().Dropped; dropped != nil {
 		covariance.Add(covariance, linalg.Mul(dropped.T(), dropped))
 	}
-	stretch := m.observe(mean, variance).SD.RawRowView(0)
+	stretch := m.basis.observe(mean, variance).SD.RawRowView(0)
 	for j, residual := range m.Basis().Residual {
 		if covariance.RawRowView(j)[j] += residual; stretch[j] > 0 {
 			stretch[j] /= math.Sqrt(covariance.At(j, j))

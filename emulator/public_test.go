@@ -34,7 +34,7 @@ func publicSet(t *testing.T, name string) (training, test Runs, transformable []
 		if err != nil {
 			t.Fatal(err)
 		}
-		return Runs{space, runs.Observables, runs.Design.Values, runs.Outputs, runs.Errors}
+		return Runs{space, runs.Observables, runs.Design.Values, runs.Outputs, runs.Errors, nil}
 	}
 	return read(""), read("validation_"), transformable
 }

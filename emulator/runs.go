@@ -19,6 +19,8 @@ type Runs struct {
 	X           *mat.Dense // n × d, parameter values; they may lie outside Space
 	Y           *mat.Dense // n × m
 	Errors      *mat.Dense // n × m statistical errors, or nil
+	// Curves names the curves whose points share one transform, so that a [View] can interpolate them.
+	Curves []string
 }
 
 // check refuses tables whose shapes do not match the names or one another.
@@ -81,7 +83,7 @@ func (r Runs) columns(space design.Space, observables []string) (joined Runs, mi
 	x, parameters := columnsNamed(r.X, r.Space.Names(), space.Names())
 	y, outputs := columnsNamed(r.Y, r.Observables, observables)
 	errors, _ := columnsNamed(r.Errors, r.Observables, observables)
-	return Runs{space, observables, x, y, errors}, append(parameters, outputs...)
+	return Runs{space, observables, x, y, errors, r.Curves}, append(parameters, outputs...)
 }
 
 func columnsNamed(m *mat.Dense, names, wanted []string) (picked *mat.Dense, missing []string) {

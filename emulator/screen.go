@@ -46,7 +46,7 @@ func Screen(ctx context.Context, runs Runs, o Options) (Screening, error) {
 		return Screening{}, err
 	}
 	if s.Chosen {
-		s.Transforms = chooseTransforms(shared, t.y, t.errors)
+		s.Transforms = chooseTransforms(shared, t.y, t.errors, runs.curves())
 	}
 	if o.Wild == "drop" && ctx.Err() == nil {
 		values, errors := transformed(s.Transforms, t.y, t.errors)
@@ -57,7 +57,7 @@ func Screen(ctx context.Context, runs Runs, o Options) (Screening, error) {
 		if shared, err = newSharedGP(ctx, t.x, s.Shared); err != nil {
 			return Screening{}, err
 		}
-		s.Transforms = chooseTransforms(shared, t.y, t.errors)
+		s.Transforms = chooseTransforms(shared, t.y, t.errors, runs.curves())
 	}
 	return s, ctx.Err()
 }

@@ -76,7 +76,7 @@ func (p *plan) checkFiles(s *system) error {
 			WithFix("Add data: {file: data.csv}, or list the waves under `points`.")
 	}
 	var sizes []int // of the sets of runs on which an emulator is trained
-	observables := len(data.Stored.Observables)
+	observables := len(data.Stored.Requests().DistinctOutputs())
 	if s.Designed() {
 		sizes = []int{s.Design.Points.Total() + s.Design.Adaptive.Total()}
 	}

@@ -3,11 +3,9 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/emulator"
-	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/internal/cache"
 	"github.com/emucal/emucal/pipeline/results"
@@ -27,7 +25,7 @@ func (p *plan) trainingRuns(s *system) (emulator.Runs, error) {
 	if err != nil {
 		return emulator.Runs{}, err
 	}
-	return p.results.Runs(s.System, results.TrainingFiles, slices.Sorted(slices.Values(measured)))
+	return p.results.Runs(s.System, results.TrainingFiles, measured)
 }
 
 // onRuns returns a step that works on the training runs, and on the other artifacts that it needs.
@@ -65,11 +63,7 @@ func (p *plan) vetoed(s *system) (emulator.Screening, error) {
 	if err = cmp.Or(errScreening, err); err != nil || s.Data == nil {
 		return screening.Screening, err
 	}
-	allowed := make(map[string]bool, len(data.Observables))
-	for i, name := range data.Observables {
-		allowed[name] = data.Transformable[i]
-	}
-	return screening.Veto(lists.Map(screening.Observables, func(name string) bool { return allowed[name] })), nil
+	return screening.Veto(data.Requests().Transformable(data.Transformable, screening.Observables)), nil
 }
 
 func (p *plan) reduce(s *system) cache.Step {

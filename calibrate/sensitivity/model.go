@@ -52,10 +52,10 @@ func Emulated(e emulator.Emulator, observables []string) Model {
 
 // Over returns the model as a function of the prior's free parameters, with a prefix on
 // its observables. The model's own arguments are those of the parameters that have a
-// range. Rename maps their names to the prior's, where they differ.
+// range and are not controls. Rename maps their names to the prior's, where they differ.
 func (m Model) Over(prior *calibrate.Prior, parameters []calibrate.Parameter, rename map[string]string, prefix string) Model {
 	free := lists.Places(prior.Names())
-	ranged := slices.DeleteFunc(slices.Clone(parameters), func(p calibrate.Parameter) bool { return p.Range == nil })
+	ranged := slices.DeleteFunc(slices.Clone(parameters), func(p calibrate.Parameter) bool { return p.Range == nil || p.Control })
 	return Model{lists.Map(m.Observables, func(name string) string { return prefix + name }), func(points *mat.Dense) (*mat.Dense, error) {
 		n := points.RawMatrix().Rows
 		x := mat.NewDense(n, len(ranged), nil)

@@ -5,23 +5,32 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/emucal/emucal/internal/fault"
 )
 
-// dataTable reads emucal's own layout: observable, value and errors.
-func (d document) dataTable() (*dataSet, error) {
-	required := []string{"observable", "value"}
-	s, err := d.open(required)
+// dataTable reads emucal's own layout: what was measured, its value and its errors.
+func (d document) dataTable(in Inputs) (*dataSet, error) {
+	s, err := d.open([]string{"observable", "value"})
 	if err != nil {
 		return nil, err
 	}
-	columns, err := s.columns(required, "group", "x")
+	return s.dataSet(in, nil)
+}
+
+// dataSet reads that layout. If predicted is set, the rows are ones to predict: it
+// is shown each of them, and they may repeat and need no value.
+func (s *sheet) dataSet(in Inputs, predicted func(row)) (*dataSet, error) {
+	columns, err := s.columns([]string{"value"})
+	if predicted != nil {
+		columns, err = s.columns(nil, "value")
+	}
 	if err != nil {
 		return nil, err
 	}
-	name, value, group, x := columns[0], columns[1], columns[2], columns[3]
-	uses := map[int]string{name: "name of the observable", value: "measured value", group: "group", x: "x"}
+	value, uses := columns[0], map[int]string{columns[0]: "measured value"}
+	request, err := s.requestColumns(in, uses)
+	if err != nil {
+		return nil, err
+	}
 	first := s.rows.first()
 	var errors []errorPair
 	for _, p := range pairSides(s.header) {
@@ -31,7 +40,7 @@ func (d document) dataTable() (*dataSet, error) {
 		m := parseLabel(p.label)
 		_, isSource := sourceName(p.label)
 		isNote := len(m.words()) > 0 && !m.is("stat") && p.plus < len(first) && !isValue(first[p.plus]) // such as error_type
-		if !isSource && (!m.looksLikeError() || isNote) {
+		if !isSource && (!m.looksLikeError() || isNote) || slices.Contains(request.controls, p.plus) {
 			continue
 		}
 		if _, err := s.columns([]string{s.header[p.plus]}); err != nil {
@@ -39,16 +48,26 @@ func (d document) dataTable() (*dataSet, error) {
 		}
 		errors = append(errors, p)
 	}
+	used := func(j int) bool {
+		return uses[j] != "" || slices.ContainsFunc(errors, func(p errorPair) bool { return p.plus == j || p.minus == j })
+	}
+	// Otherwise no row can repeat, and each observable stands for its own setting.
+	if request.name == absent || len(in.Controls) > 0 || predicted != nil {
+		if err := s.checkUnset(in.Parameters, used); err != nil {
+			return nil, err
+		}
+	}
 	set := &dataSet{file: s.file, line: s.line}
 	return set, s.readDataSet(set, uses, errors, func(r row) (datum, error) {
-		next := datum{name: r.cell(name), group: r.cell(group), line: r.line}
-		var errValue, errX error
-		next.value, errValue = s.finite(r, value)
-		next.x, errX = s.number(r, x)
-		if errValue == nil && next.name == "" {
-			return next, fault.At(s.file, r.line, "this row names no observable")
+		next, errRequest := s.request(r, request)
+		if predicted == nil {
+			next.value, err = s.finite(r, value)
+		} else {
+			predicted(r)
+			next.value, err = s.number(r, value)
+			next.repeatable = true
 		}
-		return next, cmp.Or(errValue, errX)
+		return next, cmp.Or(err, errRequest)
 	})
 }
 

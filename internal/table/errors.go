@@ -28,6 +28,9 @@ type datum struct {
 	name, group string
 	value, x    float64
 	line        int
+	// setting has a value for each control, or none. A repeatable row may have the name of another.
+	setting    []float64
+	repeatable bool
 }
 
 // errorColumn is one labelled error of a data set.

@@ -60,9 +60,9 @@ func TestHEPDataInBothForms(t *testing.T) {
 		same(t, text[:12], describe(must(table.ReadMeasurements(path))),
 			"[RAA_0-10[1-3] RAA_0-10[9-inf] RAA_40-50[1-3]] [RAA_0-10 RAA_0-10 RAA_40-50] y=[0.5 0.8 1] x=[2 9 2] stat=[0.02 0.2 0.04] [eff=[0.02 -0.05 0.02]]")
 
-		renamed := must(table.ReadDataFiles([]table.DataFile{{Path: path, Groups: []string{"central", "mid"}}}))
+		renamed := must(table.ReadDataFiles([]table.DataFile{{Path: path, Groups: []string{"central", "mid"}}}, table.Inputs{}))
 		same(t, "renamed", fmt.Sprint(renamed.Observables), "[central[1-3] central[9-inf] mid[1-3]]")
-		_, err := table.ReadDataFiles([]table.DataFile{{Path: path, Groups: []string{"central"}}})
+		_, err := table.ReadDataFiles([]table.DataFile{{Path: path, Groups: []string{"central"}}}, table.Inputs{})
 		refused(t, err, "1 names for the 2 variables")
 	}
 }

@@ -207,7 +207,7 @@ func (j *jetscapeTable) data(group string) (*dataSet, error) {
 		value, errValue := s.finite(r, y)
 		low, errLow := s.finite(r, xmin)
 		high, errHigh := s.finite(r, xmax)
-		return datum{binName(group, binLabel(low, high)), group, value, (low + high) / 2, r.line}, cmp.Or(errValue, errLow, errHigh)
+		return datum{name: binName(group, binLabel(low, high)), group: group, value: value, x: (low + high) / 2, line: r.line}, cmp.Or(errValue, errLow, errHigh)
 	})
 	for _, e := range set.errors {
 		e.keepOneSide()

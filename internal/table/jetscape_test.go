@@ -98,7 +98,7 @@ func TestVersion2JoinsOnDesignPoints(t *testing.T) {
 	folder := must(table.ScanFolder(folderOf(t)))
 	same(t, "data", strings.ReplaceAll(describe(folder.Measurements), hadrons, "h"),
 		"[h[1-3] h[3-9]] [h h] y=[0.5 0.6] x=[2 6] stat=[0.1 0.2] [eff=[0.02 0.03]]")
-	same(t, "ranges", fmt.Sprint(folder.Parameters), "[{k  0.1 10 true 3} {A/(A+C)  0.01 0.98 false 0}]")
+	same(t, "ranges", fmt.Sprint(folder.Parameters), "[{k  0.1 10 true false 3} {A/(A+C)  0.01 0.98 false false 0}]")
 	runs := must(table.ReadRuns(folder.Runs, nil, nil))
 	same(t, "runs", numbers(runs.Outputs)+numbers(runs.Errors), "[0.3 0.4 NaN NaN 0.35 0.45][0.01 0.03 NaN NaN 0.02 0.04]")
 	if len(folder.Unpaired) != 1 {

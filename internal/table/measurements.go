@@ -10,8 +10,10 @@ import (
 )
 
 // Measurements are measured values with their errors, which are all standard
-// deviations. Every slice has one entry for each observable.
+// deviations. Every slice has one entry for each row.
 type Measurements struct {
+	// Observables has the name of a point, such as time[1.5], for a row that gives a group
+	// and an x. Such rows may repeat, as may all where there are controls.
 	Observables []string
 	Groups      []string // "" where the file gives none
 	Values      []float64
@@ -20,6 +22,7 @@ type Measurements struct {
 	// gives no error, or none that can be understood.
 	Stat        []float64
 	Systematics []Source
+	Controls    []Control
 	Files       []string
 	Lines       []int
 	// Relative tells, for each of Systematics, whether it was written in percent.
@@ -50,11 +53,11 @@ func ReadMeasurements(paths ...string) (*Measurements, error) {
 	for i, path := range paths {
 		files[i].Path = path
 	}
-	return ReadDataFiles(files)
+	return ReadDataFiles(files, Inputs{})
 }
 
-// ReadDataFiles is [ReadMeasurements] for files whose groups are renamed.
-func ReadDataFiles(files []DataFile) (*Measurements, error) {
+// ReadDataFiles is [ReadMeasurements] for files whose groups are renamed, and for a model with these inputs.
+func ReadDataFiles(files []DataFile, in Inputs) (*Measurements, error) {
 	documents := make([]document, len(files))
 	var native []*jetscapeTable
 	for i, file := range files {
@@ -69,16 +72,16 @@ func ReadDataFiles(files []DataFile) (*Measurements, error) {
 	groups := groupsOf(native)
 	var sets []*dataSet
 	for i, d := range documents {
-		more, err := d.dataSets(files[i].Groups, groups[d.file])
+		more, err := d.dataSets(files[i].Groups, groups[d.file], in)
 		if err != nil {
 			return nil, err
 		}
 		sets = append(sets, more...)
 	}
-	return collect(sets)
+	return collect(sets, in.Controls)
 }
 
-func (d document) dataSets(hepdataGroups []string, jetscapeGroup string) ([]*dataSet, error) {
+func (d document) dataSets(hepdataGroups []string, jetscapeGroup string, in Inputs) ([]*dataSet, error) {
 	if d.isHEPData() {
 		return d.hepdataSets(hepdataGroups)
 	}
@@ -89,25 +92,32 @@ func (d document) dataSets(hepdataGroups []string, jetscapeGroup string) ([]*dat
 		set, err := j.data(jetscapeGroup)
 		return []*dataSet{set}, err
 	}
-	set, err := d.dataTable()
+	set, err := d.dataTable(in)
 	return []*dataSet{set}, err
 }
 
 // collect joins data sets. Sources with one name are one source.
-func collect(sets []*dataSet) (*Measurements, error) {
+func collect(sets []*dataSet, controls []string) (*Measurements, error) {
 	m, rows := &Measurements{errorLabels: map[ColumnUse]bool{}}, 0
 	for _, set := range sets {
 		rows += len(set.rows)
+	}
+	for _, name := range controls {
+		m.Controls = append(m.Controls, Control{name, slices.Repeat([]float64{math.NaN()}, rows)})
 	}
 	rowOf, sourceOf := make(map[string]int, rows), map[string]int{}
 	for _, set := range sets {
 		start, unclear := len(m.Values), set.classify()
 		for i, d := range set.rows {
-			if first, taken := rowOf[d.name]; taken {
+			first, taken := rowOf[d.name]
+			if taken && (!d.repeatable || m.Files[first] == set.file && first < start) { // or its file is listed twice
 				return nil, fault.At(set.file, d.line, "observable %s is named twice; it is also at %s:%d", quote(d.name), m.Files[first], m.Lines[first]).
 					WithFix("Remove or rename one of them. The variables of a HEPData table are renamed with {path: FILE, groups: [NAME]}.")
 			}
 			rowOf[d.name] = start + i
+			for k, value := range d.setting {
+				m.Controls[k].Values[start+i] = value
+			}
 			m.Observables, m.Groups = append(m.Observables, d.name), append(m.Groups, d.group)
 			m.Values, m.X, m.Stat = append(m.Values, d.value), append(m.X, d.x), append(m.Stat, set.stat(i))
 			m.Files, m.Lines, m.unclear = append(m.Files, set.file), append(m.Lines, d.line), append(m.unclear, unclear)
@@ -184,6 +194,9 @@ func (m *Measurements) Subset(rows []int) *Measurements {
 	}
 	for _, s := range m.Systematics {
 		subset.Systematics = append(subset.Systematics, Source{s.Name, lists.Pick(s.Errors, rows)})
+	}
+	for _, c := range m.Controls {
+		subset.Controls = append(subset.Controls, Control{c.Name, lists.Pick(c.Values, rows)})
 	}
 	return subset
 }

@@ -9,14 +9,14 @@ import (
 
 // Range is one row of a table of parameters.
 type Range struct {
-	Name, Label string
-	Low, High   float64
-	Log         bool
-	Line        int
+	Name, Label  string
+	Low, High    float64
+	Log, Control bool
+	Line         int
 }
 
 // ReadRanges reads a table with the columns name, low and high, and optionally
-// scale (linear or log) and label; or the comments of a JETSCAPE design.
+// scale (linear or log), label and control (true or false); or the comments of a JETSCAPE design.
 func ReadRanges(path string) ([]Range, error) {
 	required := []string{"name", "low", "high"}
 	d, err := load(path)
@@ -30,7 +30,7 @@ func ReadRanges(path string) ([]Range, error) {
 	if err != nil {
 		return nil, err
 	}
-	columns, err := s.columns(required, "scale", "label")
+	columns, err := s.columns(required, "scale", "label", "control")
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func ReadRanges(path string) ([]Range, error) {
 		var errLow, errHigh error
 		p.Low, errLow = s.finite(r, low)
 		p.High, errHigh = s.finite(r, high)
-		err := cmp.Or(errLow, errHigh, p.setScale(path, r.cell(scale)))
+		err := cmp.Or(errLow, errHigh, p.setScale(path, r.cell(scale)), p.setControl(path, r.cell(columns[5])))
 		ranges, lineOf[p.Name] = append(ranges, p), r.line
 		return err
 	})
@@ -67,6 +67,17 @@ func (p *Range) setScale(file, scale string) error {
 		p.Log = true
 	default:
 		return fault.At(file, p.Line, "the scale of %s is %s; it must be linear or log", quote(p.Name), quote(scale))
+	}
+	return nil
+}
+
+func (p *Range) setControl(file, control string) error {
+	switch strings.ToLower(control) {
+	case "", "false", "no", "0":
+	case "true", "yes", "1":
+		p.Control = true
+	default:
+		return fault.At(file, p.Line, "whether %s is a control is %s; it must be true or false", quote(p.Name), quote(control))
 	}
 	return nil
 }

@@ -137,7 +137,7 @@ func TestNamesThatDifferOnlyInCase(t *testing.T) {
 
 func TestRanges(t *testing.T) {
 	ranges := must(table.ReadRanges(file(t, "Name;Low;High;Scale\na;0;1,5;\nc;1D-2;10;LOG\n")))
-	same(t, "ranges", fmt.Sprint(ranges), "[{a  0 1.5 false 2} {c  0.01 10 true 3}]")
+	same(t, "ranges", fmt.Sprint(ranges), "[{a  0 1.5 false false 2} {c  0.01 10 true false 3}]")
 	for rows, cause := range map[string]string{
 		"a,1,1,": "empty", "a,0,1,log": "above 0", "a,0,1,sqrt": "linear or log", "a,0,inf,": "finite", ",0,1,": "no name", "a,0,1,\na,0,2,": "already",
 	} {

@@ -3,9 +3,11 @@ package analysis
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/sensitivity"
+	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/pipeline"
@@ -15,7 +17,7 @@ import (
 )
 
 // eachModel calls use with each system's mean prediction, as a function of the
-// prior's parameters. It predicts the measured observables, or all if there are no data.
+// prior's parameters. It predicts the rows of the data or, without any, every observable.
 func eachModel(ctx context.Context, f *results.Folder, o pipeline.Options, prior *calibrate.Prior, use func(*workflow.System, sensitivity.Model) error) error {
 	from, err := source(f, o)
 	for _, s := range f.Workflow.AllSystems() {
@@ -27,19 +29,45 @@ func eachModel(ctx context.Context, f *results.Folder, o pipeline.Options, prior
 }
 
 func withModel(ctx context.Context, from posterior.Source, s *workflow.System, use func(sensitivity.Model) error) error {
+	requests, err := from.Requests(s)
+	if err != nil {
+		return err
+	}
 	if s.Emulator.None {
 		simulator, err := from.Simulator(s)
 		if err != nil {
 			return err
 		}
-		return simulator.Direct(ctx, func(m calibrate.Model) error { return use(sensitivity.Direct(m)) })
+		return simulator.Direct(ctx, func(m calibrate.Model) error {
+			if requests.Outputs == nil {
+				requests = atCentre(s, m.Observables)
+			}
+			view, err := m.View(requests)
+			if err != nil {
+				return err
+			}
+			return use(sensitivity.Direct(view))
+		})
 	}
-	measured, errData := from.Measured(s)
 	model, err := from.Emulator(s)
-	if err = cmp.Or(errData, err); err != nil {
+	if err != nil {
 		return err
 	}
-	return use(sensitivity.Emulated(model, measured))
+	if requests.Outputs == nil {
+		requests = atCentre(s, model.Basis().Observables)
+	}
+	view, err := emulator.View(model, requests)
+	if err != nil {
+		return err
+	}
+	return use(sensitivity.Emulated(view, requests.Names()))
+}
+
+// atCentre asks for the outputs with each control in the middle of its range.
+func atCentre(s *workflow.System, outputs []string) calibrate.Requests {
+	return calibrate.Requests{Outputs: outputs, Controls: lists.Map(calibrate.Controls(s.Parameters), func(p calibrate.Parameter) calibrate.Control {
+		return calibrate.Control{Name: p.Name, Values: slices.Repeat([]float64{p.Axis().FromUnit(0.5)}, len(outputs))}
+	})}
 }
 
 // Sobol returns the Sobol indices of every observable over the prior. Zero samples stands for a default.

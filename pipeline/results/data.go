@@ -31,8 +31,8 @@ type Data struct {
 	Transformable []bool
 }
 
-// systematicPrefix starts the name of a column of systematic errors.
-const systematicPrefix = "sys_"
+// These start the names of the columns of systematic errors and of the controls' settings.
+const systematicPrefix, controlPrefix = "sys_", "control_"
 
 // Table has a row for each measurement.
 func (d Data) Table() (t store.Table) {
@@ -48,6 +48,9 @@ func (d Data) Table() (t store.Table) {
 		t.Add("sigma", d.Total)
 		t.Add("transformable", d.Transformable)
 	}
+	for _, c := range d.Controls {
+		t.Add(controlPrefix+c.Name, c.Values)
+	}
 	return t
 }
 
@@ -58,18 +61,26 @@ func decodeData(t store.Table) (d Data, _ error) {
 	for _, column := range t.Names() {
 		if name, ok := strings.CutPrefix(column, systematicPrefix); ok {
 			d.Systematics = append(d.Systematics, calibrate.Source{Name: name, Errors: store.Values[float64](t, column)})
+		} else if name, ok := strings.CutPrefix(column, controlPrefix); ok {
+			d.Controls = append(d.Controls, calibrate.Control{Name: name, Values: store.Values[float64](t, column)})
 		}
 	}
 	return d, nil
 }
 
-// Measured lists a system's measured observables in the order of their files, or returns nil if it has no data.
+// Measured lists a system's measured outputs, each once and in the order of their files, or returns nil if it has no data.
 func (f *Folder) Measured(s *workflow.System) ([]string, error) {
+	requests, err := f.Requests(s)
+	return requests.DistinctOutputs(), err
+}
+
+// Requests returns what a system's data ask of its model, which is nothing if it has none.
+func (f *Folder) Requests(s *workflow.System) (calibrate.Requests, error) {
 	if s.Data == nil {
-		return nil, nil
+		return calibrate.Requests{}, nil
 	}
 	d, err := Read(f, DataFile.Of(s.Name))
-	return d.Observables, err
+	return d.Requests(), err
 }
 
 // Data returns a system's measurements under the workflow's error model.

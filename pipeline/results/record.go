@@ -21,16 +21,17 @@ var (
 
 // Range is a row of [ParametersFile].
 type Range struct {
-	Name  string  `json:"name"`
-	Low   float64 `json:"low"`
-	High  float64 `json:"high"`
-	Scale string  `json:"scale"`
-	Label string  `json:"label"`
+	Name    string  `json:"name"`
+	Low     float64 `json:"low"`
+	High    float64 `json:"high"`
+	Scale   string  `json:"scale"`
+	Label   string  `json:"label"`
+	Control bool    `json:"control"`
 }
 
 // Ranges lists a workflow's parameters. The range of a constant has no width.
 func Ranges(w *workflow.Workflow) []Range {
 	return lists.Map(w.Parameters.List, func(p calibrate.Parameter) Range {
-		return Range{p.Name, p.Axis().Low, p.Axis().High, cmp.Or(p.Scale, "linear"), p.Label}
+		return Range{p.Name, p.Axis().Low, p.Axis().High, cmp.Or(p.Scale, "linear"), p.Label, p.Control}
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/workflow"
@@ -54,15 +55,19 @@ func (m Matrix) Columns(names []string) (*mat.Dense, error) {
 // Runs is a set of simulator runs, with a row for each. The outputs of a failed run are NaN. Errors may be absent.
 type Runs struct{ Design, Outputs, Errors Matrix }
 
-// Select returns the runs as an emulator takes them, with the given observables, or all if that is nil.
+// Select returns the runs as an emulator takes them, with the observables that serve the
+// given outputs, as in [emulator.Runs.For], or with all if that is nil.
 func (r Runs) Select(space design.Space, observables []string) (emulator.Runs, error) {
+	var curves []string
 	if observables == nil {
 		observables = r.Outputs.Names
+	} else {
+		observables, curves = curve.Sources(observables, r.Outputs.Names)
 	}
 	x, errX := r.Design.Columns(space.Names())
 	y, errY := r.Outputs.Columns(observables)
 	errors, err := r.Errors.Columns(observables)
-	return emulator.Runs{Space: space, Observables: observables, X: x, Y: y, Errors: errors}, cmp.Or(errX, errY, err)
+	return emulator.Runs{Space: space, Observables: observables, X: x, Y: y, Errors: errors, Curves: curves}, cmp.Or(errX, errY, err)
 }
 
 // RunFiles are the files of a set of [Runs].

@@ -123,7 +123,7 @@ func readParameters(path string) ([]calibrate.Parameter, error) {
 	parameters := make([]calibrate.Parameter, len(ranges))
 	for i, r := range ranges {
 		parameters[i] = calibrate.Uniform(r.Name, r.Low, r.High)
-		if parameters[i].Label = r.Label; r.Log {
+		if parameters[i].Label, parameters[i].Control = r.Label, r.Control; r.Log {
 			parameters[i].Scale = "log"
 		}
 	}

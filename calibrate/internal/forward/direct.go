@@ -12,6 +12,7 @@ import (
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 )
 
@@ -20,6 +21,9 @@ type Simulator struct {
 	Predict  func(dst, points *mat.Dense) error
 	Jacobian func(dst, jacobian, points *mat.Dense)
 	Simulate func(dst, points *mat.Dense, seeds []uint64) error
+	// Dropped and Residual give the covariance of the outputs' own error, as in an [emulator.Basis].
+	Dropped  *mat.Dense
+	Residual []float64
 }
 
 // direct calls a simulator. Its arguments are parameter values, and its outputs observables.
@@ -28,6 +32,8 @@ type direct struct {
 	traits    Traits
 	data      likelihood.Observed
 	columns   []int
+	// own is the error of the measured outputs.
+	own covariance.Matrix
 }
 
 // Direct returns the model that calls a simulator of so many observables at every point.
@@ -59,6 +65,9 @@ func (d direct) For(data likelihood.Observed, columns []int, _ covariance.Matrix
 	m := len(columns)
 	d.data, d.columns, d.traits.Transforms = data, columns, slices.Repeat([]emulator.Transform{emulator.Identity}, m)
 	d.traits.Low, d.traits.High = slices.Repeat([]float64{math.Inf(-1)}, m), slices.Repeat([]float64{math.Inf(1)}, m)
+	if d.own = covariance.Zero(m); d.simulator.Residual != nil {
+		d.own = covariance.Matrix{Diagonal: lists.Pick(d.simulator.Residual, columns), LowRank: linalg.PickColumns(d.simulator.Dropped, columns)}
+	}
 	return &d, nil
 }
 
@@ -66,7 +75,7 @@ func (d *direct) Likelihood(errors covariance.Matrix) (likelihood.Density, error
 	if d.data.Counts {
 		return likelihood.Poisson(d.data, d.columns), nil
 	}
-	w, err := whiten(errors, d.data)
+	w, err := whiten(errors.Plus(d.own), d.data)
 	if err != nil {
 		return nil, err
 	}
@@ -74,9 +83,13 @@ func (d *direct) Likelihood(errors covariance.Matrix) (likelihood.Density, error
 }
 
 func (d *direct) Covariance([]float64) (mean, transformed covariance.Matrix) {
-	return covariance.Zero(len(d.columns)), covariance.Zero(len(d.columns))
+	return d.own, d.own
 }
 
-func (d *direct) Draw(p *likelihood.Point, _ *rand.Rand) ([]float64, error) {
-	return d.Mean(p.Mean), nil
+func (d *direct) Draw(p *likelihood.Point, random *rand.Rand) ([]float64, error) {
+	y := d.Mean(p.Mean)
+	if d.simulator.Residual == nil {
+		return y, nil
+	}
+	return y, d.own.AddNoise(y, random)
 }

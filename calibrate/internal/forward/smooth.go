@@ -35,7 +35,7 @@ func (s *smoothVariance) coordinate(j int, u float64) (t, slope float64) {
 
 // Smoothed fits the log variances by least squares, with a small ridge for coordinates that do not vary.
 func (e emulated) Smoothed(unit, variances *mat.Dense) Forward {
-	const ridge = 0.1
+	const ridge, noVariance = 0.1, 1e-200
 	n, d := unit.Dims()
 	s := &smoothVariance{Emulator: e.emulator, mean: make([]float64, d), perSD: make([]float64, d)}
 	basis := mat.NewDense(n+2*d, 1+2*d, nil)
@@ -54,7 +54,7 @@ func (e emulated) Smoothed(unit, variances *mat.Dense) Forward {
 		basis.Set(n+2*j+1, 2+2*j, ridge)
 	}
 	var logs, fitted mat.Dense
-	logs.Apply(func(_, _ int, v float64) float64 { return math.Log(v) }, variances)
+	logs.Apply(func(_, _ int, v float64) float64 { return math.Log(max(v, noVariance)) }, variances)
 	if fitted.Solve(basis, logs.Grow(2*d, 0)) != nil || !numeric.Finite(mat.Sum(&fitted)) {
 		return nil
 	}

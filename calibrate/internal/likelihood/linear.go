@@ -15,6 +15,8 @@ import (
 type Linear struct {
 	Centre  []float64
 	Vectors [][]float64
+	// Certain counts the last components, which have no variance.
+	Certain int
 	Dropped covariance.Matrix // of ε
 }
 
@@ -30,7 +32,7 @@ func (l *Linear) Predict(dst, z []float64) []float64 {
 // Covariance returns that of the predictions when the components have the given variances.
 func (l *Linear) Covariance(variance []float64) covariance.Matrix {
 	var components covariance.Matrix
-	for c, v := range variance {
+	for c, v := range variance[:min(len(variance), len(l.Vectors)-l.Certain)] {
 		components.LowRank = append(components.LowRank, floats.ScaleTo(make([]float64, len(l.Centre)), covariance.SD(v), l.Vectors[c]))
 	}
 	return l.Dropped.Plus(components)
@@ -51,7 +53,7 @@ type Basis struct {
 // NewBasis picks some observables. If any is transformed, the Tangent needs [Basis.Linearised].
 func NewBasis(b *emulator.Basis, columns []int) Basis {
 	latent := Linear{
-		Centre: lists.Pick(b.Centre, columns), Vectors: linalg.PickColumns(b.Vectors, columns),
+		Centre: lists.Pick(b.Centre, columns), Vectors: linalg.PickColumns(b.Vectors, columns), Certain: b.Certain,
 		Dropped: covariance.Matrix{Diagonal: lists.Pick(b.Residual, columns), LowRank: linalg.PickColumns(b.Dropped, columns)},
 	}
 	return Basis{Transforms: lists.Pick(b.Transforms, columns), Latent: latent, Tangent: latent, Low: lists.Pick(b.Low, columns)}
@@ -78,7 +80,7 @@ func (b Basis) Linearised(at []float64) Basis {
 		residual[i] *= slope[i] * slope[i]
 	}
 	scaled := func(v []float64) []float64 { return floats.MulTo(make([]float64, len(v)), v, slope) }
-	b.At, b.Tangent = at, Linear{centre, lists.Map(b.Latent.Vectors, scaled), covariance.Matrix{Diagonal: residual, LowRank: lists.Map(b.Latent.Dropped.LowRank, scaled)}}
+	b.At, b.Tangent = at, Linear{centre, lists.Map(b.Latent.Vectors, scaled), b.Latent.Certain, covariance.Matrix{Diagonal: residual, LowRank: lists.Map(b.Latent.Dropped.LowRank, scaled)}}
 	return b
 }
 
@@ -107,5 +109,5 @@ func (l *Linear) project(d Observed, w *covariance.Whitener, free []int) *projec
 	for c := range vectors {
 		vectors[c] = all.RawRowView(c)
 	}
-	return project(vectors, all.RawRowView(len(vectors)), len(l.Vectors), w.LogNorm())
+	return project(vectors, all.RawRowView(len(vectors)), len(l.Vectors)-l.Certain, w.LogNorm())
 }

@@ -138,7 +138,7 @@ func (g *projection) factor(p *Point, variance []float64) *mat.Dense {
 // varianceGradient adds ∂ ln L/∂S_c = ½ (∂ ln L/∂z_c)² − ½ (Rᵀ M⁻¹ R)_cc.
 func (g *projection) varianceGradient(p *Point, l *mat.Dense, dz []float64, weight float64) {
 	column := p.Take(g.uncertain)
-	for c := range p.DVariance {
+	for c := range min(len(p.DVariance), g.k) {
 		for i := range column {
 			column[i] = g.r[i][c]
 		}

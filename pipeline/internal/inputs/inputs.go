@@ -72,14 +72,14 @@ func (f *Files) readMeasurements() (*table.Measurements, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := table.ReadDataFiles(files)
+	m, err := table.ReadDataFiles(files, inputsOf(f.system))
 	if err == nil {
 		m, err = m.Select(f.system.Data.Select)
 	}
 	return m, f.system.Locate(err)
 }
 
-// Measured lists the observables in the order of the data files. It is nil if there are no data.
+// Measured lists the outputs, each once and in the order of the data files. It is nil if there are no data.
 func (f *Files) Measured() ([]string, error) {
 	if f.system.Data == nil {
 		return nil, nil
@@ -88,7 +88,7 @@ func (f *Files) Measured() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.Observables, nil
+	return calibrate.Requests{Outputs: m.Observables}.DistinctOutputs(), nil
 }
 
 // Observables lists what the data ask of the runs, sorted so that their order
@@ -146,6 +146,9 @@ func (f *Files) measured(m *table.Measurements) calibrate.Measurements {
 	for _, source := range m.Systematics {
 		measured.Systematics = append(measured.Systematics, calibrate.Source(source))
 	}
+	for _, control := range m.Controls {
+		measured.Controls = append(measured.Controls, calibrate.Control(control))
+	}
 	return measured
 }
 
@@ -161,12 +164,17 @@ func (f *Files) readData() (*Data, error) {
 	}
 	d := &Data{Stored: results.Data{Measurements: f.measured(m)}, Columns: m.Columns}
 	measured := d.Stored.Measurements
+	if err := measured.CheckControls(f.system.Parameters); err != nil {
+		return nil, err
+	}
 	if len(blocks) > 0 {
-		covariance, columns, err := m.ReadCovariance(blocks)
+		named := *m
+		named.Observables = measured.Requests().Names()
+		covariance, columns, err := named.ReadCovariance(blocks)
 		if err != nil {
 			return nil, err
 		}
-		d.Covariance, d.Columns = results.Matrix{Names: m.Observables, Values: mat.DenseCopyOf(covariance)}, columns
+		d.Covariance, d.Columns = results.Matrix{Names: named.Observables, Values: mat.DenseCopyOf(covariance)}, columns
 		measured.Covariance, measured.CovarianceFile = mat.DenseCopyOf(covariance), strings.Join(blocks, ", ")
 	} else if settings.Likelihood != "poisson" {
 		if err := m.CheckErrors(); err != nil {

@@ -103,7 +103,7 @@ func calibrateSoFar(ctx context.Context, from posterior.Source, designs []*Desig
 		if err != nil {
 			return nil, err
 		}
-		runs, err := runsSoFar(ctx, from.Folder, s, designs, data.EmulatedObservables())
+		runs, err := runsSoFar(ctx, from.Folder, s, designs, data.Requests().DistinctOutputs())
 		if err != nil {
 			return nil, err
 		}

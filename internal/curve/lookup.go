@@ -1,0 +1,74 @@
+package curve
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
+)
+
+// LookupError says which of the wanted outputs cannot be had, and why.
+type LookupError struct {
+	Index int
+	*fault.Input
+}
+
+func (e *LookupError) Unwrap() error { return e.Input }
+
+// Lookup returns a stencil on names for each wanted output: the output itself if it is
+// among them, or else an interpolation of its curve. Its error is a [*LookupError].
+func Lookup(wanted, names []string) ([]Stencil, error) {
+	place, grids := lists.Places(names), map[string]*Grid{}
+	for _, points := range Find(names) {
+		grids[points.Group] = points.Grid()
+	}
+	stencils := make([]Stencil, len(wanted))
+	for i, name := range wanted {
+		if j, found := place[name]; found {
+			stencils[i] = mean([]int{j})
+			continue
+		}
+		group, x, isPoint := Parse(name)
+		grid := grids[group]
+		if !isPoint || grid == nil {
+			return nil, &LookupError{i, notFound(name, names)}
+		}
+		var inside bool
+		if stencils[i], inside = grid.At(x); !inside {
+			low, high := grid.Range()
+			return nil, &LookupError{i, fault.Setting("data", "%s lies outside the runs' grid, which reaches from %g to %g", name, low, high).
+				WithFix("A curve is never extrapolated. Extend the grid, or leave the row out.")}
+		}
+	}
+	return stencils, nil
+}
+
+func notFound(name string, names []string) *fault.Input {
+	fix := fmt.Sprintf("The nearest to %s is %s.", name, fault.Nearest(name, names))
+	if slices.ContainsFunc(Find(names), func(p Points) bool { return p.Group == name }) {
+		fix = "It is a curve: give the row's group and x in place of its observable."
+	}
+	return fault.Setting("data", "the model does not predict %s", name).WithFix("%s", fix)
+}
+
+// Sources returns, sorted, those of the names from which the wanted outputs are
+// found, and the curves that are among them whole because they must be interpolated.
+// A wanted output that has no source stands for itself.
+func Sources(wanted, names []string) (sources, curves []string) {
+	place, points := lists.Places(names), map[string][]int{}
+	for _, p := range Find(names) {
+		points[p.Group] = p.Places
+	}
+	for _, name := range wanted {
+		group, _, _ := Parse(name)
+		if _, found := place[name]; found || points[group] == nil {
+			sources = append(sources, name)
+		} else if !slices.Contains(curves, group) {
+			sources, curves = append(sources, lists.Pick(names, points[group])...), append(curves, group)
+		}
+	}
+	slices.Sort(sources)
+	slices.Sort(curves)
+	return slices.Compact(sources), curves
+}
