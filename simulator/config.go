@@ -155,7 +155,7 @@ func (c Config) Check() error {
 	if c.Formula != nil && c.X != nil && c.X.Output != "" {
 		return fault.Setting("simulator.x", "the coordinate of a formula is always named x").WithFix("List its values, or remove the key.")
 	}
-	return cmp.Or(c.X.check(), c.checkInputFiles())
+	return cmp.Or(c.X.Check("simulator.x"), c.checkInputFiles())
 }
 
 func (c Config) checkInputFiles() error {

@@ -46,8 +46,8 @@ func (g *Grid) UnmarshalYAML(unmarshal func(any) error) error {
 // maxPoints bounds the length of a curve that a workflow declares.
 const maxPoints = 1_000_000
 
-func (g *Grid) check() error {
-	const key = "simulator.x"
+// Check reports a mistake in the grid, which may be nil, under its key in the workflow.
+func (g *Grid) Check(key string) error {
 	switch even := g != nil && (g.Points != 0 || g.From != g.To); {
 	case g == nil:
 		return nil
@@ -56,15 +56,15 @@ func (g *Grid) check() error {
 	case even && (g.Points < 2 || g.Points > maxPoints || g.From == g.To):
 		return fault.Setting(key, "needs two different ends, and from 2 to %d points", maxPoints)
 	case g.Output == "":
-		if err := (Curve{Name: "x", X: g.x(), Values: g.x()}).Check(); err != nil {
+		if err := (Curve{Name: "x", X: g.X(), Values: g.X()}).Check(); err != nil {
 			return fault.Setting(key, "%v", err)
 		}
 	}
 	return nil
 }
 
-// x returns the coordinate, or nil if each run gives its own.
-func (g Grid) x() []float64 {
+// X returns the coordinate, or nil if each run gives its own.
+func (g Grid) X() []float64 {
 	if g.Points == 0 {
 		return g.Values
 	}
@@ -83,7 +83,7 @@ func numbered(name string, n int) []string {
 
 // along turns each series of outputs that is as long as the grid into a curve.
 func (o Output) along(g Grid) (Output, error) {
-	series, x := curve.FindSeries(o.Names), g.x()
+	series, x := curve.FindSeries(o.Names), g.X()
 	var coordinate curve.Series
 	if g.Output != "" {
 		i := slices.IndexFunc(series, func(s curve.Series) bool { return s.Name == g.Output || strings.HasSuffix(s.Name, "."+g.Output) })

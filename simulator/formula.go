@@ -51,7 +51,7 @@ func newFormulas(config Config, setup Setup) (*formulas, error) {
 		}
 		if config.X != nil {
 			asked = nil
-			for _, x := range config.X.x() {
+			for _, x := range config.X.X() {
 				asked = append(asked, curve.Name(name, x))
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/numpy"
 	"github.com/emucal/emucal/simulator/internal/extract"
 	"github.com/emucal/emucal/simulator/internal/process"
 )
@@ -51,6 +52,9 @@ func (f runFiles) text(name string) (string, error) {
 	raw, _, err := readBounded(path)
 	if err != nil {
 		return "", failuref("it left no readable %s: %v", name, err)
+	}
+	if text := string(raw); numpy.Is(text) {
+		return text, nil
 	}
 	return extract.Text(raw), nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numpy"
 	"github.com/emucal/emucal/internal/table"
 	"github.com/emucal/emucal/simulator/internal/extract"
 )
@@ -26,6 +27,8 @@ type reader struct {
 	extract extract.Func
 	// along reads the same values as extract, each named by its x.
 	along extract.Func
+	// labelled is set for the default, a file of labelled lines.
+	labelled bool
 	// others are the columns of the file that are outputs.
 	others []string
 }
@@ -87,7 +90,7 @@ func (s Source) reader(key string) (reader, error) {
 	case r.File == stdout:
 		r.extract = extract.LinesAmongText
 	default:
-		r.extract = extract.Lines
+		r.extract, r.labelled = extract.Lines, true
 	}
 	return r, nil
 }
@@ -133,6 +136,19 @@ func knownErrors(errors []float64) []float64 {
 }
 
 func (r reader) read(text string) (o Output, err error) {
+	if format := table.Hierarchical(text); format != "" {
+		return o, fmt.Errorf("the format is %s, which is read through Python: load it with h5py or xarray in a function, and give that to the Python package `emucal` as the simulator", format)
+	}
+	if numpy.Is(text) {
+		arrays, err := numpy.Read([]byte(text))
+		if err != nil {
+			return o, err
+		} else if r.Column == "" {
+			r.extract = func(string) ([]extract.Value, error) { return arrayValues(arrays), nil }
+		} else {
+			text = arrayTable(arrays, r.Column)
+		}
+	}
 	if r.along != nil {
 		return r.readCurves(text)
 	}

@@ -11,12 +11,10 @@ import (
 	"github.com/emucal/emucal/internal/store"
 )
 
-func (d document) isArrow() bool { return store.IsArrow([]byte(d.text[:min(len(d.text), 64)])) }
-
-func (d document) arrowSheet() (*sheet, error) {
-	t, err := store.Decode([]byte(d.text))
+func (d document) binarySheet() (*sheet, error) {
+	t, err := d.decode()
 	if err != nil {
-		return nil, fault.At(d.file, 0, "cannot be read as Arrow: %v", err)
+		return nil, err
 	}
 	if len(t.Columns) == 0 {
 		return nil, fault.At(d.file, 0, "the table has no columns")

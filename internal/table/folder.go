@@ -71,7 +71,7 @@ func ScanFolder(path string) (*Folder, error) {
 	if len(tables[jetscapeDesign]) > 1 {
 		predictions = slices.DeleteFunc(predictions, func(j *jetscapeTable) bool { return !j.belongsTo(design) })
 	}
-	points, err := readDesign(design.file, design.headers["parameter"].values)
+	points, err := RunFiles{Design: design.file}.readDesign(design.headers["parameter"].values)
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ var (
 )
 
 func (d document) isHEPData() bool {
-	return !d.isArrow() && (hepdataCSV.MatchString(d.top()) || hepdataYAML.MatchString(d.top()))
+	return !d.isBinary() && (hepdataCSV.MatchString(d.top()) || hepdataYAML.MatchString(d.top()))
 }
 
 // top is the part of a document that tells its format.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
@@ -18,6 +19,12 @@ type RunFiles struct {
 	Design          string
 	Outputs, Errors []string
 	Pairs           []Pair
+	// The layouts describe bare matrices, and are nil for tables with a header.
+	DesignLayout, OutputsLayout, ErrorsLayout *Layout
+	// Exclude lists rows of the design, counted from 0, that are left out.
+	Exclude []int
+	// AtNeeded returns curves at the points asked for, in place of the runs' common grid.
+	AtNeeded bool
 }
 
 // Runs are a simulator's inputs and outputs, one row per run. The outputs of a
@@ -26,12 +33,18 @@ type Runs struct {
 	Design          *Matrix
 	Observables     []string
 	Outputs, Errors *mat.Dense
+	// Interpolation is, for each observable, the root mean square error of putting the
+	// runs' curves on a common grid. It is nil if there is none.
+	Interpolation []float64
+	// Failures says of each run whose curves are of no use why that is.
+	Failures []string
 }
 
 // ReadRuns reads the given parameters and observables of a set of runs. Either
-// list may be nil, for all that the files have.
+// list may be nil, for all that the files have. A point of a curve that is no
+// column of theirs stands for the whole curve.
 func ReadRuns(files RunFiles, parameters, observables []string) (*Runs, error) {
-	design, err := readDesign(files.Design, parameters)
+	design, err := files.readDesign(parameters)
 	if err != nil {
 		return nil, err
 	}
@@ -42,38 +55,121 @@ func ReadRuns(files RunFiles, parameters, observables []string) (*Runs, error) {
 		return nil, err
 	}
 	j := &runJoin{design: design, pairs: files.Pairs}
-	outputs, err := j.read(files.Outputs, observables, len(files.Outputs) > 1)
+	outputs, err := j.read(files.Outputs, files.OutputsLayout, observables, len(files.Outputs) > 1)
 	if err != nil {
 		return nil, err
 	}
-	runs := &Runs{Design: design.Matrix, Observables: observables}
-	if len(observables) == 0 {
-		runs.Observables = outputs.Names
+	runs := &Runs{Design: design.Matrix, Observables: outputs.Names}
+	var groups []string
+	if len(observables) > 0 {
+		runs.Observables, groups = wholeCurves(slices.DeleteFunc(slices.Clone(observables), j.inLong), outputs.Names)
 	}
-	if runs.Outputs, err = outputs.columns(runs.Observables); err != nil {
-		return nil, err
-	}
-	if k := firstEmptyColumn(runs.Outputs); k != absent && len(observables) > 0 {
-		return nil, fault.At(outputs.File, 0, "no run has a value for %s", quote(observables[k]))
-	}
-	if len(files.Errors) > 0 {
-		if runs.Errors, err = j.readErrors(files.Errors, runs.Observables); err != nil {
+	if len(runs.Observables) > 0 {
+		if err := j.fill(runs, outputs, files); err != nil {
 			return nil, err
 		}
+	} else if len(files.Errors) > 0 {
+		return nil, fault.At(files.Errors[0], 0, "a long table of outputs has its errors in its own column `error`")
 	}
 	if j.reordered != "" && j.byPosition != "" {
 		return nil, fault.At(j.byPosition, 0, "this table has no run ids, so its rows may be in the order of %s or in that of %s", files.Design, j.reordered).
 			WithFix("Give it a column `run` too.")
 	}
-	return runs, nil
-}
-
-func readDesign(path string, parameters []string) (*runTable, error) {
-	s, err := openSheet(path, parameters)
+	curves := append(runs.takeCurves(outputs.File, groups), j.curves...)
+	for k, name := range runs.Observables {
+		if len(observables) > 0 && isEmptyColumn(runs.Outputs, k) {
+			return nil, fault.At(outputs.File, 0, "no run has a value for %s", quote(name))
+		}
+	}
+	kept, err := Included(len(design.Lines), files.Exclude)
 	if err != nil {
 		return nil, err
 	}
-	return s.runTable(parameters, s.eachFilled, s.finite, func(string) bool { return true })
+	runs.keep(kept, curves)
+	return runs, runs.addCurves(curves, observables, files.AtNeeded, func(run int) string {
+		if design.kind == runID {
+			return design.ids[kept[run]]
+		}
+		return strconv.Itoa(kept[run])
+	})
+}
+
+// fill takes the runs' observables from the outputs, and reads their errors.
+func (j *runJoin) fill(runs *Runs, outputs *Matrix, files RunFiles) (err error) {
+	if outputs.Values == nil {
+		groups := lists.Map(j.curves, func(c runCurves) string { return c.name })
+		return fault.At(j.curves[0].file, 0, "no group gives %s", listNames(runs.Observables)).WithFix("The groups are %s.", listNames(groups))
+	}
+	if runs.Outputs, err = outputs.columns(runs.Observables); err == nil && len(files.Errors) > 0 {
+		runs.Errors, err = j.readErrors(files.Errors, files.ErrorsLayout, runs.Observables)
+	}
+	return err
+}
+
+// Included returns those of n runs that are not excluded.
+func Included(n int, exclude []int) ([]int, error) {
+	for _, run := range exclude {
+		if run < 0 || run >= n {
+			return nil, fault.Setting("exclude", "there is no run %d: the %d runs are counted from 0", run, n)
+		}
+	}
+	excluded := lists.Places(exclude)
+	if len(excluded) == n {
+		return nil, fault.Setting("exclude", "none of the %d runs is left", n)
+	}
+	return slices.DeleteFunc(lists.Indices(n), func(run int) bool { _, ok := excluded[run]; return ok }), nil
+}
+
+// keep drops the other runs, from the curves too.
+func (r *Runs) keep(runs []int, curves []runCurves) {
+	if len(runs) == len(r.Design.Lines) {
+		return
+	}
+	r.Design = r.Design.takeRows(runs)
+	for _, m := range []**mat.Dense{&r.Outputs, &r.Errors} {
+		if *m != nil {
+			all := &Matrix{Names: make([]string, (*m).RawMatrix().Cols), Values: *m, Lines: make([]int, (*m).RawMatrix().Rows)}
+			*m = all.takeRows(runs).Values
+		}
+	}
+	for i := range curves {
+		curves[i].runs = lists.Pick(curves[i].runs, runs)
+	}
+}
+
+// ReadDesign is [ReadRuns] for the design alone.
+func ReadDesign(files RunFiles, parameters []string) (*Matrix, error) {
+	design, err := files.readDesign(parameters)
+	if err != nil {
+		return nil, err
+	}
+	kept, err := Included(len(design.Lines), files.Exclude)
+	if err != nil {
+		return nil, err
+	}
+	return design.takeRows(kept), nil
+}
+
+func (files RunFiles) readDesign(parameters []string) (*runTable, error) {
+	d, err := load(files.Design)
+	if err != nil {
+		return nil, err
+	}
+	s, err := d.openAs(files.DesignLayout, parameters)
+	if err != nil {
+		return nil, err
+	}
+	run, excluded := -1, lists.Places(files.Exclude)
+	rows := func(visit func(row) error) error {
+		return s.eachFilled(func(r row) error { run++; return visit(r) })
+	}
+	return s.runTable(parameters, rows, func(r row, column int) (float64, error) {
+		v, err := s.finite(r, column)
+		if _, ok := excluded[run]; ok {
+			err = nil // it may be left out for that very reason
+		}
+		return v, err
+	}, func(string) bool { return true })
 }
 
 // runTable is [sheet.matrix] with the ids of the rows, and the text of the columns to keep.
@@ -111,31 +207,29 @@ func (s *sheet) runTable(names []string, rows func(func(row) error) error, read 
 type runJoin struct {
 	design *runTable
 	pairs  []Pair
+	curves []runCurves // from long tables
 	// reordered is a file whose ids put its rows in another order, and byPosition
 	// one without ids. With both, the order of the second is unknown.
 	reordered, byPosition string
 }
 
-func firstEmptyColumn(m *mat.Dense) int {
-	rows, columns := m.Dims()
-	for j := range columns {
-		i := 0
-		for i < rows && math.IsNaN(m.At(i, j)) {
-			i++
-		}
-		if i == rows {
-			return j
+func isEmptyColumn(m *mat.Dense, j int) bool {
+	for i := range m.RawMatrix().Rows {
+		if !math.IsNaN(m.At(i, j)) {
+			return false
 		}
 	}
-	return absent
+	return true
 }
 
 // readErrors gives NaN for an observable that has no column of errors, as long
 // as some other has one.
-func (j *runJoin) readErrors(paths, observables []string) (*mat.Dense, error) {
-	errs, err := j.read(paths, observables, true)
+func (j *runJoin) readErrors(paths []string, layout *Layout, observables []string) (*mat.Dense, error) {
+	errs, err := j.read(paths, layout, observables, true)
 	if err != nil {
 		return nil, err
+	} else if errs.Values == nil {
+		return nil, fault.At(paths[0], 0, "errors are laid out as the outputs are, with a row for each run")
 	}
 	_, lacking := partition(observables, errs.Names)
 	if len(lacking) > 0 && len(lacking) < len(observables) {
@@ -146,10 +240,10 @@ func (j *runJoin) readErrors(paths, observables []string) (*mat.Dense, error) {
 
 // read gathers columns from the files. Unless a file may be partial, it must have
 // all the observables.
-func (j *runJoin) read(paths, observables []string, partial bool) (*Matrix, error) {
-	tables, err := j.readTables(paths, observables, partial)
-	if err != nil {
-		return nil, err
+func (j *runJoin) read(paths []string, layout *Layout, observables []string, partial bool) (*Matrix, error) {
+	tables, err := j.readTables(paths, layout, observables, partial)
+	if err != nil || len(tables) == 0 {
+		return &Matrix{}, err
 	}
 	parts := make([]*Matrix, len(tables))
 	for i, t := range tables {
@@ -174,7 +268,7 @@ func (j *runJoin) read(paths, observables []string, partial bool) (*Matrix, erro
 	return all, nil
 }
 
-func (j *runJoin) readTables(paths, observables []string, partial bool) ([]*runTable, error) {
+func (j *runJoin) readTables(paths []string, layout *Layout, observables []string, partial bool) ([]*runTable, error) {
 	var (
 		parts       []*runTable
 		predictions []*jetscapeTable
@@ -188,13 +282,19 @@ func (j *runJoin) readTables(paths, observables []string, partial bool) ([]*runT
 			predictions = append(predictions, native)
 			continue
 		}
-		s, err := d.open(observables)
+		s, err := d.openAs(layout, observables)
 		if err != nil {
 			return nil, err
 		}
-		names := observables
+		if s.isLong() {
+			if err := j.readLong(s); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		names, _ := wholeCurves(observables, s.header)
 		if partial {
-			names, _ = partition(observables, s.header)
+			names, _ = partition(names, s.header)
 		}
 		part, err := s.runTable(names, s.each, s.number, func(name string) bool { return j.design.cells[fold(name)] != nil })
 		if err != nil {

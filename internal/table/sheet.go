@@ -52,8 +52,8 @@ func (r row) cell(column int) string {
 // open finds the table in a document. The wanted columns tell its header from
 // whatever stands above it.
 func (d document) open(wanted []string) (*sheet, error) {
-	if d.isArrow() {
-		return d.arrowSheet()
+	if d.isBinary() {
+		return d.binarySheet()
 	}
 	if j := d.jetscape(); j.kind == jetscapeDesign {
 		return j.designSheet()

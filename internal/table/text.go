@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -14,13 +15,23 @@ import (
 	"github.com/emucal/emucal/internal/fault"
 )
 
-// document is a file in memory. Unless it is Arrow, its lines end in "\n".
+// document is a file in memory. Unless it is binary, its lines end in "\n".
 type document struct {
 	file, text string
 }
 
+// Stdin is the path that stands for the standard input.
+const Stdin = "-"
+
+// readStdin keeps the text, since a table may be looked at more than once.
+var readStdin = sync.OnceValues(func() (string, error) { return readFile(os.Stdin) })
+
 func load(path string) (document, error) {
-	text, err := readText(path)
+	read := readText
+	if path == Stdin {
+		read = func(string) (string, error) { return readStdin() }
+	}
+	text, err := read(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return document{}, fault.At(path, 0, "cannot be read: %v", cause.Err)
 	} else if err != nil {
@@ -35,6 +46,10 @@ func readText(path string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = f.Close() }()
+	return readFile(f)
+}
+
+func readFile(f *os.File) (string, error) {
 	info, err := f.Stat()
 	if err != nil {
 		return "", err
@@ -45,7 +60,7 @@ func readText(path string) (string, error) {
 		_, err = io.Copy(&text, transform.NewReader(io.LimitReader(f, maxBytes+1), unicode.BOMOverride(transform.Nop)))
 	}
 	if max(info.Size(), int64(text.Len())) > maxBytes {
-		return "", fault.At(path, 0, "the file is larger than the limit of %d GiB", maxBytes>>30)
+		return "", fault.At(f.Name(), 0, "the file is larger than the limit of %d GiB", maxBytes>>30)
 	}
 	return text.String(), err
 }
@@ -53,9 +68,12 @@ func readText(path string) (string, error) {
 func newDocument(file, text string) (document, error) {
 	d := document{file, text}
 	switch {
-	case d.isArrow():
+	case d.isBinary():
+	case Hierarchical(text) != "":
+		return d, fault.At(file, 0, "this file is %s, which is read through Python", Hierarchical(text)).
+			WithFix("Load its arrays with h5py or xarray, and hand them to `calibrate` of the Python package `emucal`.")
 	case strings.Contains(text, "\x00"):
-		return d, fault.At(file, 0, "this is neither text nor an Arrow file").WithFix("Save the table as CSV.")
+		return d, fault.At(file, 0, "this is neither text nor an Arrow, Parquet or NumPy file").WithFix("Save the table as CSV.")
 	case strings.TrimSpace(text) == "":
 		return d, fault.At(file, 0, "the file is empty")
 	default:
