@@ -54,6 +54,7 @@ type Term struct {
 	// columns gives each measured observable's place among the predicted ones.
 	columns []int
 	forward forward.Forward
+	view    emulator.Emulator // nil for a direct model
 	density likelihood.Density
 	// judge returns the findings on the model itself, given its fit.
 	judge func(*Fit) []Finding
@@ -69,7 +70,7 @@ func Emulated(e emulator.Emulator, data *Data) (*Term, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Term{data: data, parameters: view.Space().Names(), forward: forward.Emulated(view), judge: judge}.joined(view.Basis().Observables)
+	return Term{data: data, parameters: view.Space().Names(), forward: forward.Emulated(view), view: view, judge: judge}.joined(view.Basis().Observables)
 }
 
 // Direct returns the likelihood of data under a model that is called at every point.
@@ -127,6 +128,9 @@ func (t Term) prepared() (_ *Term, err error) {
 
 // Data returns the term's data.
 func (t *Term) Data() *Data { return t.data }
+
+// Emulator returns the [emulator.View] through which the term sees its emulator, or nil for a direct model.
+func (t *Term) Emulator() emulator.Emulator { return t.view }
 
 // Renamed returns the term under other names. The map leads from the model's names to the prior's.
 func (t *Term) Renamed(names map[string]string) *Term {

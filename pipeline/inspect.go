@@ -20,6 +20,8 @@ type Inspection struct {
 	System *workflow.System
 	// Needed lists the observables of its data, if it has any.
 	Needed []string
+	// Settings counts the distinct settings of their controls.
+	Settings int
 	// Columns say how its data files were understood.
 	Columns []results.ColumnUse
 	// Trial is nil if no run was tried. It counts the runs of every adaptive wave.
@@ -43,7 +45,8 @@ func Inspect(ctx context.Context, w *workflow.Workflow, o Options, try bool) (fo
 	}
 	for _, s := range p.systems {
 		data, _ := s.files.Data() // checkInputs has read it
-		inspection := Inspection{System: s.System, Needed: data.Stored.Observables, Columns: data.Columns}
+		settings, _ := data.Stored.Requests().Settings()
+		inspection := Inspection{System: s.System, Settings: len(settings), Needed: data.Stored.Observables, Columns: data.Columns}
 		if try && s.Designed() {
 			inspection.Trial, err = p.tryDesign(ctx, s)
 		} else if try && s.Emulator.None {

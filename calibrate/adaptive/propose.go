@@ -48,7 +48,8 @@ func Propose(ctx context.Context, a Analysis, n int, seed uint64) (*mat.Dense, e
 	if err != nil {
 		return nil, err
 	}
-	unit, precision := a.Posterior.ComponentPrecision(a.Term, x)
+	unit, precision := a.place(x)
+	a.scatter(unit, weights, seed)
 	components := make([]*component, a.Model.Info().Components)
 	parallel.Each(len(components), func(c int) {
 		covariance, runNoise := a.Model.ComponentCovariance(c, unit)
@@ -85,7 +86,7 @@ func Propose(ctx context.Context, a Analysis, n int, seed uint64) (*mat.Dense, e
 // Typical returns n of the draws, from all over the sample, in the columns of the
 // model's space. A larger n begins with the same ones.
 func (a Analysis) Typical(n int) *mat.Dense {
-	unit, _ := a.Posterior.ComponentPrecision(a.Term, a.Posterior.Working(numeric.SpacedRows(a.Draws, n)))
+	unit, _ := a.place(a.Posterior.Working(numeric.SpacedRows(a.Draws, n)))
 	return a.values(unit)
 }
 

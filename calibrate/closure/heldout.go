@@ -38,21 +38,24 @@ func HeldOut(model *emulator.Model, term *calibrate.Term, parameters []calibrate
 	}
 	n, _ := runs.X.Dims()
 	points, logPrior := p.Posterior.Sample(n, rng.Seed(seed, "nuisances")), make([]float64, n)
-	points.Copy(runs.X) // the nuisances keep their draws
+	for j, name := range prior.Names() { // the nuisances keep their draws
+		points.SetCol(j, mat.Col(nil, slices.Index(runs.Space.Names(), name), runs.X))
+	}
 	p.Posterior.LogPrior(logPrior, p.Posterior.Working(points))
 
-	v, own, place := model.HeldOut(runs), model.Predict(runs.X).SD, lists.Places(model.Basis().Observables)
+	v, own, requests := model.HeldOut(runs), model.Predict(runs.X).SD, term.Data().Requests()
 	var truths []float64
 	for k, i := range v.Runs {
-		if !(logPrior[i] > math.Inf(-1)) || len(p.Outcomes) == most {
+		if !(logPrior[i] > math.Inf(-1)) || !withinControls(model, requests, runs.X.RawRowView(i)) || len(p.Outcomes) == most {
 			continue
 		}
-		var o calibrate.Outcome
-		for _, name := range term.Data().Observables() {
-			// A run's noise is what validation adds to the emulator's error: nothing if the emulator took it for scatter.
-			j := place[name]
-			noise := math.Sqrt(max(0, v.SD.At(k, j)*v.SD.At(k, j)-own.At(i, j)*own.At(i, j)))
-			o.Values, o.Errors = append(o.Values, v.Truth.At(k, j)), append(o.Errors, noise)
+		// A run's noise is what validation adds to the emulator's error: nothing if the emulator took it for scatter.
+		noise := lists.Map(lists.Indices(len(v.Observables)), func(j int) float64 {
+			return math.Sqrt(max(0, v.SD.At(k, j)*v.SD.At(k, j)-own.At(i, j)*own.At(i, j)))
+		})
+		o, err := outcome(model, requests, runs.X.RawRowView(i), v.Truth.RawRowView(k), noise)
+		if err != nil {
+			return nil, err
 		}
 		truths, p.Outcomes = append(truths, points.RawRowView(i)...), append(p.Outcomes, o)
 	}
@@ -64,13 +67,15 @@ func HeldOut(model *emulator.Model, term *calibrate.Term, parameters []calibrate
 
 // designPrior returns the prior that held-out points were drawn from, since
 // ranks are uniform under that prior alone. The points have a column for each
-// parameter with a range, and those parameters are all set free. The prior is
+// parameter with a range, and all but the controls are set free. The prior is
 // flat on each one's scale, over the part of its range that the points cover.
 // Uneven lists the parameters whose points are not spread as that prior says.
 func designPrior(parameters []calibrate.Parameter, points *mat.Dense) (flat []calibrate.Parameter, uneven []string) {
 	column := 0
 	for _, p := range parameters {
-		if p.Range != nil {
+		if p.Control {
+			column++
+		} else if p.Range != nil {
 			values := mat.Col(nil, column, points)
 			p.Prior, p.Fixed, p.Range = nil, nil, covered(p.Axis(), values)
 			if check.Uneven(uniformity(inside(p.Axis(), values))) {

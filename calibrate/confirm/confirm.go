@@ -15,6 +15,7 @@ import (
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/lists"
 )
 
@@ -40,22 +41,24 @@ type Observable struct {
 }
 
 // Compare takes the emulator's scores on those of the planned runs that succeeded.
-// Every observable in them must be among the data.
+// It compares the observables from which the data are predicted, each with the least error among its measurements.
 func Compare(v emulator.Validation, data *calibrate.Data, planned int) (*Result, error) {
 	if len(v.Runs) == 0 {
 		return nil, errors.New("no run at the posterior gave every observable")
 	}
 	r := &Result{Runs: len(v.Runs), Failed: planned - len(v.Runs), Coverage90: v.Coverage90}
-	sigma, place := data.Sigma(), lists.Places(data.Observables())
-	perRun, perObservable := math.Sqrt(float64(r.Runs)), math.Sqrt(float64(len(v.Observables)))
+	sigma, err := leastSigma(data, lists.Map(v.Observables, func(s emulator.ObservableScore) string { return s.Name }))
+	if err != nil {
+		return nil, fmt.Errorf("confirm: %w", err)
+	}
+	perRun, perObservable := math.Sqrt(float64(r.Runs)), math.Sqrt(float64(len(sigma)))
 	for j, score := range v.Observables {
-		i, measured := place[score.Name]
-		if !measured {
-			return nil, fmt.Errorf("confirm: the data lack the observable %s", score.Name)
+		if sigma[j] == 0 {
+			continue
 		}
 		d := Disagreement{
 			Pull:  math.Hypot(score.ResidualMean, score.ResidualSD),
-			Error: floats.Distance(mat.Col(nil, j, v.Truth), mat.Col(nil, j, v.Mean), 2) / sigma[i] / perRun,
+			Error: floats.Distance(mat.Col(nil, j, v.Truth), mat.Col(nil, j, v.Mean), 2) / sigma[j] / perRun,
 		}
 		r.Pull, r.Error = math.Hypot(r.Pull, d.Pull/perObservable), math.Hypot(r.Error, d.Error/perObservable)
 		r.Observables = append(r.Observables, Observable{score.Name, d})
@@ -63,4 +66,16 @@ func Compare(v emulator.Validation, data *calibrate.Data, planned int) (*Result,
 	r.Verdict = check.Confirmation(r.Disagreement, lists.Map(r.Observables, func(o Observable) Disagreement { return o.Disagreement }), r.Failed)
 	slices.SortStableFunc(r.Observables, func(a, b Observable) int { return cmp.Compare(b.Pull, a.Pull) })
 	return r, nil
+}
+
+// leastSigma returns, by its place, the least error among the measurements that depend on an observable.
+func leastSigma(data *calibrate.Data, observables []string) (map[int]float64, error) {
+	stencils, err := curve.Lookup(data.Requests().Outputs, observables)
+	least, sigma := map[int]float64{}, data.Sigma()
+	for i, stencil := range stencils {
+		for _, j := range stencil.Places {
+			least[j] = min(sigma[i], cmp.Or(least[j], sigma[i]))
+		}
+	}
+	return least, err
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/pipeline"
 	"github.com/emucal/emucal/simulator"
 	"github.com/emucal/emucal/simulator/campaign"
@@ -67,8 +69,16 @@ func printInputs(w io.Writer, found pipeline.Inspection) {
 	if found.System.Name != "" {
 		fmt.Fprintf(w, "System %s\n", found.System.Name)
 	}
-	printWrapped(w, count(len(found.System.Parameters), "parameter")+": ", strings.Join(found.System.Names(), ", "))
-	fmt.Fprintf(w, "%s in the data\n", count(len(found.Needed), "observable"))
+	list := func(parameters []calibrate.Parameter, kind string) {
+		printWrapped(w, count(len(parameters), kind)+": ", strings.Join(lists.Map(parameters, func(p calibrate.Parameter) string { return p.Name }), ", "))
+	}
+	list(calibrate.WithoutControls(found.System.Parameters), "parameter")
+	if controls := calibrate.Controls(found.System.Parameters); len(controls) > 0 {
+		list(controls, "control")
+		fmt.Fprintf(w, "%s in the data, at %s\n", count(len(found.Needed), "measurement"), count(found.Settings, "setting"))
+	} else {
+		fmt.Fprintf(w, "%s in the data\n", count(len(found.Needed), "observable"))
+	}
 	for _, line := range describeColumns(found.Columns) {
 		printWrapped(w, "  ", line)
 	}

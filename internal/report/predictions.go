@@ -1,8 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"image/color"
 	"math"
+	"regexp"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -32,23 +34,31 @@ type group struct {
 	curve       bool // each observable has its own x
 }
 
-// groupsOf lists the groups in the order in which the data first name them.
+// repeatCount ends the name of a measurement that repeats another.
+var repeatCount = regexp.MustCompile(` #\d+$`)
+
+// groupsOf lists the groups, or with controls the series, in the order in which the data first name them.
 func groupsOf(f *calibrate.Fit) []group {
 	var all []group
 	index := map[string]int{}
 	for _, o := range f.Observables {
-		if _, seen := index[o.Group]; !seen {
-			index[o.Group], all = len(all), append(all, group{name: o.Group})
+		name := cmp.Or(o.Series, o.Group)
+		if _, seen := index[name]; !seen {
+			index[name], all = len(all), append(all, group{name: name})
 		}
-		all[index[o.Group]].observables = append(all[index[o.Group]].observables, o)
+		all[index[name]].observables = append(all[index[name]].observables, o)
 	}
 	for i, g := range all {
-		n := len(g.observables)
+		n := len(distinct(lists.Map(g.observables, func(o observable) string { return repeatCount.ReplaceAllString(o.Name, "") })))
 		all[i].curve = n > 1 && len(slices.Compact(sortedFinite(lists.Map(g.observables, xOf)))) == n
 	}
-	for _, g := range f.Groups {
-		if i, ok := index[g.Name]; ok {
-			all[i].note, all[i].misfit = Sprintf("χ² = %.1f, p = %.2g", g.Chi2, g.P), g.Misfit(len(f.Groups))
+	tests := lists.Places(lists.Map(f.Groups, func(g calibrate.GroupFit) string { return g.Name }))
+	for i, panel := range all {
+		if k, tested := tests[panel.observables[0].Group]; tested {
+			g := f.Groups[k]
+			if all[i].note, all[i].misfit = Sprintf("χ² = %.1f, p = %.2g", g.Chi2, g.P), g.Misfit(len(f.Groups)); panel.name != g.Name {
+				all[i].note = Sprintf("whole group: p = %.2g", g.P)
+			}
 		}
 	}
 	return all

@@ -113,3 +113,9 @@ func ReadRows(path string, in Inputs) (*Rows, error) {
 	rows.Measurements, err = collect([]*dataSet{set}, in.Controls)
 	return rows, err
 }
+
+// HasColumn reports whether the table whose header has the known columns also has one of these names.
+func HasColumn(path string, known []string, names ...string) bool {
+	s, err := openSheet(path, known)
+	return err == nil && slices.ContainsFunc(names, func(name string) bool { return name != "" && indexNames(s.header).find(name) != absent })
+}

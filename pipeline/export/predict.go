@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
@@ -23,13 +24,16 @@ import (
 
 // ReadPoints reads a table of points at which to predict, and counts those
 // outside the parameters' ranges. Its columns have the workflow's names for the
-// parameters, or else the system's own.
+// parameters, or else the system's own. It may leave out all the controls, if there are data to set them.
 func ReadPoints(s *workflow.System, path string) (points *mat.Dense, outside int, err error) {
-	// Exported draws have the workflow's names, which may also include those of other systems.
 	space := s.Space()
-	m, err := table.ReadPoints(path, lists.Map(space.Names(), func(own string) string { return cmp.Or(s.Rename[own], own) }))
-	if err != nil && len(s.Rename) > 0 {
-		m, err = table.ReadPoints(path, space.Names())
+	m, err := readColumns(s, path, space.Names())
+	if free := calibrate.Space(calibrate.WithoutControls(s.Parameters)); err != nil && len(free) < len(space) && s.Data != nil {
+		sets := func(p calibrate.Parameter) bool { return table.HasColumn(path, free.Names(), p.Name, s.Rename[p.Name]) }
+		if !slices.ContainsFunc(calibrate.Controls(s.Parameters), sets) {
+			space = free
+			m, err = readColumns(s, path, space.Names())
+		}
 	}
 	if err != nil {
 		return nil, 0, err
@@ -48,6 +52,15 @@ func ReadPoints(s *workflow.System, path string) (points *mat.Dense, outside int
 	return m.Values, outside, nil
 }
 
+// readColumns prefers the workflow's names, which exported draws have, since those may also include the system's own.
+func readColumns(s *workflow.System, path string, names []string) (*table.Matrix, error) {
+	m, err := table.ReadPoints(path, lists.Map(names, func(own string) string { return cmp.Or(s.Rename[own], own) }))
+	if err != nil && len(s.Rename) > 0 {
+		return table.ReadPoints(path, names)
+	}
+	return m, err
+}
+
 func contains(space design.Space, point []float64) bool {
 	for j, r := range space {
 		if point[j] < r.Low || point[j] > r.High {
@@ -61,15 +74,25 @@ func contains(space design.Space, point []float64) bool {
 const chunkRows = 1 << 14
 
 // Predictions writes the emulator's prediction of the simulator's mean as
-// CSV, with a line for each point and observable, in the data's order. Memory
-// does not grow with the number of points.
+// CSV, with a line for each point and observable, in the data's order. Points without
+// the controls are taken at each row of the data. Memory does not grow with the number of points.
 func Predictions(ctx context.Context, w io.Writer, f *results.Folder, s *workflow.System, points *mat.Dense) error {
 	model, errModel := f.Emulator(s)
-	measured, err := f.Measured(s)
+	requests, err := f.Requests(s)
 	if err = cmp.Or(errModel, err); err != nil {
 		return err
 	}
-	columns, err := predictedColumns(model.Basis().Observables, measured)
+	if requests.Outputs == nil {
+		requests.Outputs = model.Basis().Observables
+	}
+	if points.RawMatrix().Cols == len(model.Space()) {
+		requests = calibrate.Requests{Outputs: requests.DistinctOutputs()}
+	}
+	view, err := emulator.View(model, requests)
+	if err != nil {
+		return err
+	}
+	columns, err := predictedColumns(view.Basis().Observables, requests.Names())
 	if err != nil {
 		return err
 	}
@@ -87,7 +110,7 @@ func Predictions(ctx context.Context, w io.Writer, f *results.Folder, s *workflo
 		chunks := min(len(texts), (n-start+size-1)/size)
 		parallel.Each(chunks, func(i int) {
 			from := start + i*size
-			prediction := model.Predict(points.Slice(from, min(n, from+size), 0, d).(*mat.Dense))
+			prediction := emulator.Predict(view, points.Slice(from, min(n, from+size), 0, d).(*mat.Dense))
 			texts[i] = appendPredictions(texts[i][:0], from, columns, prediction)
 		})
 		for _, text := range texts[:chunks] {
@@ -105,11 +128,8 @@ type predictedColumn struct {
 	cell  []byte
 }
 
-// predictedColumns returns the columns with the given names, or all if that is nil.
+// predictedColumns returns the columns with the given names.
 func predictedColumns(emulated, names []string) ([]predictedColumn, error) {
-	if names == nil {
-		names = emulated
-	}
 	index := make(map[string]int, len(emulated))
 	for j, name := range emulated {
 		index[name] = j
