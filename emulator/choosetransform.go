@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 )
 
@@ -98,6 +100,37 @@ func chooseTransforms(p *sharedGP, y, errors *mat.Dense, curves [][]int) []Trans
 		return eligible[j] || column[0] > 0 && floats.Min(column) == floats.Max(column)
 	})
 	return chosen
+}
+
+// essentialTransforms lists, in order, the observables that span so many decades that only
+// their transform resolves the low ones. With any point of a curve, it lists the whole curve.
+func essentialTransforms(p *sharedGP, transforms []Transform, y *mat.Dense, curves [][]int) []int {
+	if !slices.ContainsFunc(transforms, func(t Transform) bool { return t != Identity }) {
+		return nil
+	}
+	values, _ := transformed(transforms, y, nil)
+	plain, through := p.residuals(y), p.residuals(values)
+	essential := perColumn(y, func(j int, column []float64) bool {
+		without, with := make([]float64, len(column)), make([]float64, len(column))
+		for i, v := range column {
+			without[i], with[i] = math.Abs(plain.At(i, j)/v), math.Abs(through.At(i, j)/math.Pow(v, transforms[j].Power))
+		}
+		return transforms[j] != Identity && upperDecile(without) > unresolved && numeric.Median(with) <= maxRelativeError
+	})
+	for _, places := range curves {
+		if slices.Contains(lists.Pick(essential, places), true) {
+			for _, j := range places {
+				essential[j] = true
+			}
+		}
+	}
+	var listed []int
+	for j := range essential {
+		if essential[j] {
+			listed = append(listed, j)
+		}
+	}
+	return listed
 }
 
 // transformed returns g(y), and the errors carried through g if there are any.

@@ -22,6 +22,8 @@ type Info struct {
 	Runs       int   `json:"runs"`
 	FailedRuns []int `json:"failed_runs"`
 	WildRuns   []int `json:"wild_runs"`
+	// ThresholdRuns are as odd as outliers, and were kept because they lie as if beyond a threshold.
+	ThresholdRuns []int `json:"threshold_runs,omitempty"`
 	// Choices state the settings in force, and Notes what was odd about the runs.
 	Choices []string `json:"choices"`
 	Notes   []string `json:"notes"`

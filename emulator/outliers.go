@@ -11,11 +11,12 @@ import (
 )
 
 // findOutliers returns, in order, the rows of y that the other runs cannot
-// explain and show no sign of.
-func findOutliers(p *sharedGP, y, errors *mat.Dense) (outliers []int) {
+// explain and show no sign of. If they lie as the far side of a threshold would, it says so.
+func findOutliers(p *sharedGP, y, errors *mat.Dense) (outliers []int, threshold bool) {
 	if y.RawMatrix().Rows < minRunsForOutliers {
-		return nil
+		return nil, false
 	}
+	chance := thresholdChance
 	type moments struct{ centre, spread float64 }
 	robust := perColumn(y, func(_ int, column []float64) (m moments) {
 		m.centre, m.spread = robustMoments(column)
@@ -56,10 +57,13 @@ func findOutliers(p *sharedGP, y, errors *mat.Dense) (outliers []int) {
 			if alone || 2*count > varying {
 				outliers = append(outliers, run)
 			}
+			if 2*count > varying {
+				chance = wholeThresholdChance
+			}
 		}
 	}
 	slices.Sort(outliers)
-	return outliers
+	return outliers, beyondThreshold(p.x, outliers, chance)
 }
 
 // flanked reports whether at least two of the neighbours have a residual of

@@ -12,6 +12,7 @@ import (
 
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/gp"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 )
@@ -26,14 +27,18 @@ type pcaGP struct {
 	scoreNoise *mat.Dense // the reduction's
 	components []*componentGP
 	processes  gp.Set
+	aliased    aliased
 	basis      Basis
 }
 
-func newPCAGP(r *Reduction, in *inputs, unit, x *mat.Dense, components []*componentGP, droppedInflation float64) *pcaGP {
+func newPCAGP(r *Reduction, o Options, in *inputs, unit, x *mat.Dense, components []*componentGP, droppedInflation float64) *pcaGP {
 	f := &pcaGP{inputs: in, x: x, unit: unit, scoreNoise: r.scoreNoise, components: components}
 	var kept []int
 	for _, t := range components {
 		kept, f.processes = append(kept, t.Index), append(f.processes, t.process)
+	}
+	if unit != nil && !o.textbook() {
+		f.aliased = newAliased(unit, lists.Map(components, f.runNoise))
 	}
 	f.basis = Basis{
 		Observables: r.about.Observables, Transforms: r.about.Transforms,
@@ -65,6 +70,7 @@ func (f *pcaGP) Components(dst Moments, unit *mat.Dense) {
 			}
 		}
 	}
+	f.aliased.add(dst, unit)
 }
 
 func (f *pcaGP) Sketch(dst Moments, unit *mat.Dense) {
@@ -89,12 +95,18 @@ func (f *pcaGP) crossValidated() (means, variances *mat.Dense) {
 
 func (f *pcaGP) covariance(c int, unit *mat.Dense) (covariance *mat.Dense, runNoise float64) {
 	t := f.components[c]
-	covariance, runNoise = t.process.Covariance(f.inputs.of(unit)), t.Noise
-	if f.scoreNoise != nil {
-		runNoise += numeric.Median(mat.Col(nil, t.Index, f.scoreNoise))
-	}
+	covariance = t.process.Covariance(f.inputs.of(unit))
 	covariance.Scale(t.Inflation, covariance)
-	return covariance, runNoise * t.Inflation
+	f.aliased.addCovariance(covariance, c, unit)
+	return covariance, f.runNoise(t) * t.Inflation
+}
+
+// runNoise is the variance of a typical run: scatter and declared noise.
+func (f *pcaGP) runNoise(t *componentGP) float64 {
+	if f.scoreNoise == nil {
+		return t.Noise
+	}
+	return t.Noise + numeric.Median(mat.Col(nil, t.Index, f.scoreNoise))
 }
 
 func (f *pcaGP) record() (any, []namedArray) {
@@ -125,5 +137,5 @@ func restorePCAGP(r *Reduction, header modelHeader, record Record) (family, erro
 	if err != nil {
 		return nil, err
 	}
-	return newPCAGP(r, in, unit, x, components, header.Trained.DroppedInflation), nil
+	return newPCAGP(r, header.Options, in, unit, x, components, header.Trained.DroppedInflation), nil
 }

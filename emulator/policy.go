@@ -19,6 +19,9 @@ const (
 	sharedObservables = 128
 	// Values are clipped at this many robust sds, so that outliers do not steer the fit.
 	sharedClip = 4
+	// An observable whose deciles differ by this factor enters by its logarithm. Otherwise
+	// it looks like one spike, and the process is too rough to judge its transform.
+	sharedDecades = 1e4
 	// Larger designs are split into blocks of this size, since a block costs n³.
 	sharedBlockRuns = 640
 )
@@ -28,6 +31,9 @@ const (
 	// The likelihood is linearised over the width of an error. So a transform
 	// needs the measurement, and 90% of the run errors, to be within this share.
 	maxRelativeError = 0.2
+	// A measurement cannot veto a transform without which a tenth of the runs are missed by this
+	// many times their value, if the transform brings the typical miss within maxRelativeError.
+	unresolved = 1
 	// A transform must bring a relative gain of (transformMargin + 1/m)/√n. Among
 	// many observables a choice made by chance costs little; alone it shapes the posterior.
 	transformMargin = 0.25
@@ -59,6 +65,9 @@ const (
 	loneOutlierSpreads = 3
 	// Beyond this share of the runs, odd values are how the simulator behaves.
 	maxOutlierShare = 0.1
+	// Odd runs stay if a plane cuts them off, as it would cut off random runs with less than
+	// this chance. A crash spoils most of a run's values, so such runs need the second.
+	thresholdChance, wholeThresholdChance = 0.25, 0.03
 	// Fewer runs cannot outvote one.
 	minRunsForOutliers = 15
 )
@@ -173,6 +182,9 @@ const (
 	folds         = 6
 	minFoldedRuns = 12
 	maxFoldedRuns = 150
+	// Before any run, the curvatures along all parameters together have this share of a
+	// component's variance, and so have all their interactions. A cubic has cubicShare of a square's.
+	aliasedShare, cubicShare = 0.25, 0.1
 	// What the components leave out counts as scatter, and not as declared noise,
 	// where it exceeds that noise by this many standard errors.
 	scatterSignificance = 3

@@ -44,6 +44,7 @@ func (a *arrays) named() []namedArray {
 	return []namedArray{
 		{"columns", &a.columns, false}, {"vectors", &a.vectors, false}, {"scores", &a.scores, false},
 		{"score_noise", &a.scoreNoise, true}, {"rest", &a.rest, true},
+		{"design", &a.design, true}, {"kept_spread", &a.keptSpread, true},
 	}
 }
 

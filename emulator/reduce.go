@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -39,6 +40,10 @@ type arrays struct {
 	// rest is the factor of the covariance, less declared noise, of all that
 	// the candidates leave out, or nil.
 	rest *mat.Dense
+	// design has the unit coordinates of all the runs, whether used or not.
+	design *mat.Dense
+	// keptSpread is a row like spreadRow, without the outliers. It is nil if there are none.
+	keptSpread *mat.Dense
 }
 
 // The rows of arrays.columns.
@@ -79,13 +84,16 @@ func (s Screening) Reduce(ctx context.Context, runs Runs, o Options) (*Reduction
 	if o = o.filled(); len(s.Transforms) != len(runs.Observables) || !o.textbook() && len(s.Shared.Lengths) != t.x.RawMatrix().Cols {
 		return nil, errors.New("emulator: the screening is of other runs or options")
 	}
-	r := &Reduction{arrays: arrays{columns: mat.NewDense(columnRows, len(runs.Observables), nil)}}
-	r.measureSpread(t, runs.Observables)
-	t.drop(s.Outliers)
+	r := &Reduction{arrays: arrays{columns: mat.NewDense(columnRows, len(runs.Observables), nil), design: runs.Space.ToUnit(runs.X)}}
+	r.columns.SetRow(spreadRow, spreads(t.y))
+	if t.drop(s.Outliers); len(s.Outliers) > 0 {
+		r.keptSpread = mat.NewDense(1, len(runs.Observables), spreads(t.y))
+	}
+	t.noteConstants(runs.Observables)
 	// A datum that only an outlier comes near must count as outside the runs.
 	r.columns.SetRow(lowRow, perColumn(t.y, func(_ int, column []float64) float64 { return floats.Min(column) }))
 	r.columns.SetRow(highRow, perColumn(t.y, func(_ int, column []float64) float64 { return floats.Max(column) }))
-	t.info.Runs = len(t.runs)
+	t.info.Runs, t.info.ThresholdRuns = len(t.runs), s.BeyondThreshold
 	t.info.choose("transform: %s", tally(lists.Map(s.Transforms, Transform.String)))
 	r.about = reductionHeader{Observables: runs.Observables, Transforms: s.Transforms, Used: t.runs, Info: t.info}
 
@@ -97,6 +105,9 @@ func (s Screening) Reduce(ctx context.Context, runs Runs, o Options) (*Reduction
 		var shared *sharedGP
 		if shared, err = newSharedGP(ctx, t.x, s.Shared); err != nil {
 			return nil, err
+		}
+		if slices.ContainsFunc(s.Transforms, func(t Transform) bool { return t != Identity }) {
+			decoupleErrors(shared, s.Transforms, t.y, values, valueErrors)
 		}
 		if count := shrinkNoisyValues(shared, values, valueErrors); count > 0 {
 			r.about.Info.choose("%d values with unusually large errors were down-weighted", count)
@@ -112,19 +123,12 @@ func (s Screening) Reduce(ctx context.Context, runs Runs, o Options) (*Reduction
 	return r, nil
 }
 
-// measureSpread records each observable's sd, and names the constant ones.
-func (r *Reduction) measureSpread(t *trainingSet, observables []string) {
-	n := float64(len(t.runs))
-	_, sds := pca.Moments(t.y)
-	var constant []string
-	for j, sd := range sds {
-		if r.columns.Set(spreadRow, j, sd*math.Sqrt((n-1)/n)); sd == 0 {
-			constant = append(constant, observables[j])
-		}
-	}
-	if constant != nil {
-		t.info.note("the same in every run, and predicted as that constant: %s", fault.List(constant))
-	}
+// spreads returns the sd of each column, about its own mean and over n.
+func spreads(y *mat.Dense) []float64 {
+	n := float64(y.RawMatrix().Rows)
+	_, sds := pca.Moments(y)
+	floats.Scale(math.Sqrt((n-1)/n), sds)
+	return sds
 }
 
 // Info returns what is known of the emulator before training.

@@ -12,7 +12,7 @@ import (
 	"github.com/emucal/emucal/internal/numeric"
 )
 
-// Runs are a simulator's results. A run with any output that is not finite has failed.
+// Runs are a simulator's results. A run with any output that is not finite, or beyond ±10¹⁵⁰, has failed.
 type Runs struct {
 	Space       design.Space
 	Observables []string
@@ -43,13 +43,28 @@ func (r Runs) check() error {
 func (r Runs) split() (usable, failed []int) {
 	unit := r.Space.ToUnit(r.X)
 	for i := range unit.RawMatrix().Rows {
-		if slices.ContainsFunc(r.Y.RawRowView(i), numeric.NotFinite) || slices.ContainsFunc(unit.RawRowView(i), numeric.NotFinite) {
+		if slices.ContainsFunc(r.Y.RawRowView(i), unusable) || slices.ContainsFunc(unit.RawRowView(i), numeric.NotFinite) {
 			failed = append(failed, i)
 		} else {
 			usable = append(usable, i)
 		}
 	}
 	return usable, failed
+}
+
+// maxValue is about the largest number whose square can be summed over the runs.
+const maxValue = 1e150
+
+func unusable(y float64) bool { return !(math.Abs(y) <= maxValue) }
+
+// having names the observables that have such a value in some run.
+func (r Runs) having(such func(y float64) bool) (names []string) {
+	for j, found := range perColumn(r.Y, func(_ int, column []float64) bool { return slices.ContainsFunc(column, such) }) {
+		if found {
+			names = append(names, r.Observables[j])
+		}
+	}
+	return names
 }
 
 // withoutCopies returns the rows less those that repeat a point at which all
@@ -110,8 +125,8 @@ func columnsNamed(m *mat.Dense, names, wanted []string) (picked *mat.Dense, miss
 // median of its observable's other errors, since no run is exact for lack of an
 // error. Where there are none it stores zero, which leaves all scatter to the
 // fitted noise. It returns how many errors were unusable.
-func repairErrors(errors *mat.Dense) (unusable int) {
-	bad := func(e float64) bool { return !(e > 0) || numeric.NotFinite(e) }
+func repairErrors(errors *mat.Dense) (repaired int) {
+	bad := func(e float64) bool { return !(e > 0) || unusable(e) }
 	n, m := errors.Dims()
 	column := make([]float64, n)
 	for j := range m {
@@ -119,7 +134,7 @@ func repairErrors(errors *mat.Dense) (unusable int) {
 		if len(good) == n {
 			continue
 		}
-		unusable += n - len(good)
+		repaired += n - len(good)
 		typical := 0.0
 		if len(good) > 0 {
 			typical = numeric.Median(good)
@@ -130,5 +145,5 @@ func repairErrors(errors *mat.Dense) (unusable int) {
 			}
 		}
 	}
-	return unusable
+	return repaired
 }

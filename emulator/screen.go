@@ -16,8 +16,11 @@ type Screening struct {
 	// `transform: auto`, so that the data may veto them.
 	Transforms []Transform `json:"transforms"`
 	Chosen     bool        `json:"chosen"`
-	// Outliers are the runs to leave out, counted from 0.
-	Outliers []int `json:"outliers"`
+	// Essential lists the observables that cannot be emulated without their transform, whatever the data.
+	Essential []int `json:"essential,omitempty"`
+	// Outliers are the runs to leave out, counted from 0. Those BeyondThreshold are as odd, and stay.
+	Outliers        []int `json:"outliers"`
+	BeyondThreshold []int `json:"beyond_threshold,omitempty"`
 	// Shared has the hyperparameters of the rough process that judged both, if one was needed.
 	Shared gp.Hyperparameters `json:"shared"`
 }
@@ -50,7 +53,11 @@ func Screen(ctx context.Context, runs Runs, o Options) (Screening, error) {
 	}
 	if o.Wild == "drop" && ctx.Err() == nil {
 		values, errors := transformed(s.Transforms, t.y, t.errors)
-		s.Outliers = lists.Map(findOutliers(shared, values, errors), func(row int) int { return t.runs[row] })
+		if odd, threshold := findOutliers(shared, values, errors); threshold {
+			s.BeyondThreshold = lists.Pick(t.runs, odd)
+		} else {
+			s.Outliers = lists.Map(odd, func(row int) int { return t.runs[row] })
+		}
 	}
 	if s.Chosen && len(s.Outliers) > 0 { // they had a say in the first choice
 		t.drop(s.Outliers)
@@ -59,15 +66,18 @@ func Screen(ctx context.Context, runs Runs, o Options) (Screening, error) {
 		}
 		s.Transforms = chooseTransforms(shared, t.y, t.errors, runs.curves())
 	}
+	if s.Chosen {
+		s.Essential = essentialTransforms(shared, s.Transforms, t.y, runs.curves())
+	}
 	return s, ctx.Err()
 }
 
 // Veto returns the screening without the chosen transforms of the observables
-// that are not [Transformable]. A nil list allows all of them.
+// that are neither [Transformable] nor Essential. A nil list allows all of them.
 func (s Screening) Veto(transformable []bool) Screening {
 	s.Transforms = slices.Clone(s.Transforms)
 	for j, allowed := range transformable {
-		if s.Chosen && !allowed {
+		if _, essential := slices.BinarySearch(s.Essential, j); s.Chosen && !allowed && !essential {
 			s.Transforms[j] = Identity
 		}
 	}

@@ -3,12 +3,15 @@ package emulator
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/gp"
 	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/pca"
 )
@@ -34,6 +37,9 @@ func fitShared(ctx context.Context, x, y *mat.Dense) (gp.Hyperparameters, error)
 	clipped := mat.NewDense(n, min(m, sharedObservables), nil)
 	for to := range min(m, sharedObservables) {
 		column := mat.Col(nil, to*m/min(m, sharedObservables), y)
+		if sorted := slices.Sorted(slices.Values(column)); sorted[0] > 0 && numeric.Quantile(sorted, 0.9) > sharedDecades*numeric.Quantile(sorted, 0.1) {
+			column = lists.Map(column, math.Log)
+		}
 		centre, spread := robustMoments(column)
 		for i, v := range column {
 			clipped.Set(i, to, max(centre-sharedClip*spread, min(centre+sharedClip*spread, v)))

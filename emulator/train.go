@@ -104,7 +104,7 @@ func train(ctx context.Context, runs Runs, r *Reduction, o Options, inflation fl
 	}
 	info.describe(kept, o)
 	unit := runs.Space.ToUnit(rowsOf(runs.X, r.about.Used))
-	return newModel(newPCAGP(r, in, unit, x, kept, info.DroppedInflation), r, o, info), nil
+	return newModel(newPCAGP(r, o, in, unit, x, kept, info.DroppedInflation), r, o, info), nil
 }
 
 // enough reports whether to stop after the given number of candidates.

@@ -28,9 +28,20 @@ func newTrainingSet(runs Runs, o Options) (*trainingSet, error) {
 		return nil, err
 	}
 	t := new(trainingSet)
-	if t.runs, t.info.FailedRuns = runs.split(); t.runs == nil {
+	t.runs, t.info.FailedRuns = runs.split()
+	huge := runs.having(func(y float64) bool { return unusable(y) && numeric.Finite(y) })
+	switch {
+	case t.runs == nil && huge != nil:
+		return nil, fault.Setting("runs", "no run is usable: %s has values beyond ±%g, whose squares overflow", fault.List(huge), maxValue).
+			WithFix("Give it in other units or as a logarithm, or leave it out of the data.")
+	case t.runs == nil:
 		return nil, fault.Setting("runs", "none of the %d runs has a finite value for every observable", len(t.info.FailedRuns)).
 			WithFix("Leave the observables that are always missing out of the data.")
+	case huge != nil:
+		t.info.note("runs count as failed where these observables lie beyond ±%g: %s", maxValue, fault.List(huge))
+	}
+	if o.Noise == "per-run" && runs.Errors == nil {
+		t.info.note("`noise: per-run` has no effect, since the runs declare no errors; their scatter counts as emulator error")
 	}
 	if distinct := runs.withoutCopies(t.runs); len(distinct) < len(t.runs) && !o.textbook() {
 		t.info.note("%d runs are exact copies of others, and are left out", len(t.runs)-len(distinct))
@@ -43,12 +54,12 @@ func newTrainingSet(runs Runs, o Options) (*trainingSet, error) {
 	t.y = rowsOf(runs.Y, t.runs)
 	if o.filled().Noise == "per-run" && runs.Errors != nil {
 		t.errors = rowsOf(runs.Errors, t.runs)
-		switch unusable := repairErrors(t.errors); {
-		case unusable == len(t.runs)*len(runs.Observables):
-			t.info.note("all %d run errors are zero, negative or missing, so any scatter counts as emulator error", unusable)
+		switch repaired := repairErrors(t.errors); {
+		case repaired == len(t.runs)*len(runs.Observables):
+			t.info.note("all %d run errors are zero, negative or missing, so any scatter counts as emulator error", repaired)
 			t.errors = nil
-		case unusable > 0:
-			t.info.note("%d run errors are zero, negative or missing, and were replaced by their observable's median error", unusable)
+		case repaired > 0:
+			t.info.note("%d run errors are zero, negative or missing, and were replaced by their observable's median error", repaired)
 		}
 	}
 	_, t.x, err = inputsOfRuns(runs, t.runs, o)
@@ -70,6 +81,19 @@ func (t *trainingSet) drop(outliers []int) {
 	t.info.WildRuns = outliers
 	t.info.note("left out as outliers, since no other run shows a sign of them: run %s, counted from 0; "+
 		"if they show a true feature, set `emulator.wild: keep` and add runs there", fault.List(lists.Map(outliers, strconv.Itoa)))
+}
+
+// noteConstants names the observables that never vary.
+func (t *trainingSet) noteConstants(observables []string) {
+	var constant []string
+	for j, sd := range spreads(t.y) {
+		if sd == 0 {
+			constant = append(constant, observables[j])
+		}
+	}
+	if constant != nil {
+		t.info.note("the same in every run, and predicted as that constant: %s", fault.List(constant))
+	}
 }
 
 // inputsOfRuns compiles the inputs, and returns them with their values at the used runs.

@@ -109,7 +109,7 @@ func (m *Model) score(method string, runs Runs, rows []int, p Prediction) Valida
 	if m.reduction.scoreNoise != nil {
 		m.addRunNoise(v, runs.Errors)
 	}
-	spreads := m.reduction.columns.RawRowView(spreadRow)
+	spreads := m.reduction.spreadsFor(runs.Y)
 	v.Observables = perColumn(v.Truth, func(j int, truth []float64) ObservableScore {
 		return scoreObservable(m.Basis().Observables[j], truth, mat.Col(nil, j, v.Mean), mat.Col(nil, j, v.SD), spreads[j])
 	})
@@ -121,6 +121,19 @@ func (m *Model) score(method string, runs Runs, rows []int, p Prediction) Valida
 	}
 	v.average(varying)
 	return v
+}
+
+// spreadsFor returns the unit of each observable's error on the tested values: its sd over
+// the training runs. Outliers would flatter the score, so they count only as far as the
+// tested values, which nothing screens, vary as much.
+func (r *Reduction) spreadsFor(tested *mat.Dense) []float64 {
+	all := r.columns.RawRowView(spreadRow)
+	if r.keptSpread == nil {
+		return all
+	}
+	return perColumn(tested, func(j int, column []float64) float64 {
+		return max(r.keptSpread.At(0, j), min(all[j], stat.PopStdDev(column, nil)))
+	})
 }
 
 // average sets the overall scores, to NaN if there are no observables.
