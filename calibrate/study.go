@@ -62,6 +62,11 @@ func Run(ctx context.Context, s Study) (*Result, error) {
 	if err := cmp.Or(Check(prior, s.Sampler, data...), CheckDerived(s.Derived, s.Parameters), CheckNames(prior, s.Derived, data...)); err != nil {
 		return nil, err
 	}
+	for _, system := range s.Systems {
+		if err := system.checkControls(s.Parameters); err != nil {
+			return nil, err
+		}
+	}
 	r := &Result{}
 	var terms []*Term
 	for _, system := range s.Systems {

@@ -122,8 +122,12 @@ func (d *Data) view(e emulator.Emulator) (emulator.Emulator, error) {
 	return view, d.locate(err)
 }
 
-func (d *Data) locate(err error) error {
-	return Measurements{Files: lists.Pick(d.files, d.place), Lines: lists.Pick(d.lines, d.place)}.Locate(err)
+func (d *Data) locate(err error) error { return d.rows().Locate(err) }
+
+// rows returns the data's requests, and where each was read.
+func (d *Data) rows() Measurements {
+	r := d.Requests()
+	return Measurements{Observables: r.Outputs, Controls: r.Controls, Files: lists.Pick(d.files, d.place), Lines: lists.Pick(d.lines, d.place)}
 }
 
 // Locate gives its file and line to an error of [emulator.View] that is about one of these rows.
