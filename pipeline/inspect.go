@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -33,7 +32,7 @@ type Inspection struct {
 // at the design's next point, and counts towards the campaign.
 func Inspect(ctx context.Context, w *workflow.Workflow, o Options, try bool) (found []Inspection, err error) {
 	defer func() { err = w.Locate(err) }()
-	if o.Until = "report"; slices.ContainsFunc(w.AllSystems(), func(s *workflow.System) bool { return s.Data == nil }) {
+	if o.Until = "report"; !w.HasData() {
 		o.Until = "validate"
 	}
 	p := newPlan(w, store.Empty(o.ResultsDir(w)), o)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/internal/fault"
@@ -68,10 +67,10 @@ func (p *plan) checkFiles(s *system) error {
 	switch {
 	case err != nil:
 		return err
-	case s.Data == nil && p.reaches("calibrate"):
+	case !p.workflow.HasData() && p.reaches("calibrate"):
 		return fault.Setting("data", "there are no measurements to calibrate to").
 			WithFix("Add data: {file: data.csv}, or build only the emulator with --until validate.")
-	case s.Adaptive() && p.reaches("simulate") && slices.ContainsFunc(p.systems, func(s *system) bool { return s.Data == nil }):
+	case s.Adaptive() && p.reaches("simulate") && s.Data == nil:
 		return fault.Setting("design.adaptive", "adaptive waves are placed by the posterior, and there are no measurements").
 			WithFix("Add data: {file: data.csv}, or list the waves under `points`.")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -22,11 +23,17 @@ func (p *plan) source(out *cache.Output) posterior.Source {
 	return posterior.Source{Folder: p.results, Campaign: c}
 }
 
+// measured returns the systems whose data are calibrated to.
+func (p *plan) measured() []*system {
+	measured := p.workflow.MeasuredSystems()
+	return slices.DeleteFunc(slices.Clone(p.systems), func(s *system) bool { return !slices.Contains(measured, s.System) })
+}
+
 // keyModel adds the settings that the posterior is built from.
 func (p *plan) keyModel(k *cache.Key) {
 	k.Setting("seed", p.workflow.Seed)
-	k.Setting("the prior", []any{p.workflow.Parameters.Unlabelled(), p.workflow.Joint})
-	for _, s := range p.systems {
+	k.Setting("the prior", []any{p.workflow.Calibrated(), p.workflow.Joint})
+	for _, s := range p.measured() {
 		own := k.Of(s.Name)
 		own.Setting("rename", s.Rename)
 		if s.Data != nil {
@@ -51,7 +58,7 @@ func (p *plan) onPosterior(name string, version int, setting string, value any, 
 			return p.source(out).With(ctx, func(posterior *calibrate.Posterior) error { return work(ctx, out, posterior) })
 		},
 	}
-	for _, s := range p.systems {
+	for _, s := range p.measured() {
 		step.Needs = append(step.Needs, results.EmulatorFile.Of(s.Name).Name, results.DataFile.Of(s.Name).Name, results.CovarianceFile.Of(s.Name).Name)
 	}
 	return step
@@ -97,7 +104,7 @@ func (p *plan) review() cache.Step {
 		if err != nil {
 			return err
 		}
-		for i, s := range p.systems {
+		for i, s := range p.measured() {
 			cache.Put(out, results.PredictiveFile.Of(s.Name), review.Fits[i].Observables)
 			review.Fits[i].Observables = nil
 		}

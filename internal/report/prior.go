@@ -34,7 +34,7 @@ func readParameters(f *results.Folder) (all []parameter, _ error) {
 		return nil, err
 	}
 	declared := slices.Clone(f.Workflow.Parameters.List)
-	for _, s := range f.Workflow.AllSystems() {
+	for _, s := range f.Workflow.MeasuredSystems() {
 		data, err := f.Data(s)
 		if err != nil {
 			return nil, err

@@ -26,7 +26,7 @@ import (
 // unless the emulator's error is left out on purpose. An interrupted test goes on from its last trials.
 func Closure(ctx context.Context, f *results.Folder, trials int, withoutEmulatorError bool, o pipeline.Options) (*closure.Result, error) {
 	w := f.Workflow
-	emulated := slices.DeleteFunc(slices.Clone(w.AllSystems()), func(s *workflow.System) bool { return s.Emulator.None })
+	emulated := slices.DeleteFunc(slices.Clone(w.MeasuredSystems()), func(s *workflow.System) bool { return s.Emulator.None })
 	if withoutEmulatorError && len(emulated) == 0 {
 		return nil, fault.At(f.Dir(), 0, "there is no emulator whose error could be left out")
 	}

@@ -60,7 +60,7 @@ func compared(f *results.Folder, summary *results.Summary) (compare.Model, error
 	if draws.Converged {
 		m.Evidence = summary.LogEvidence
 	}
-	for _, s := range f.Workflow.AllSystems() {
+	for _, s := range f.Workflow.MeasuredSystems() {
 		data, err := f.Data(s)
 		if err != nil {
 			return m, err

@@ -38,7 +38,7 @@ func Fit(ctx context.Context, f *results.Folder, usePrior bool, options fit.Opti
 
 // withFlatPrior keeps the ranges, the constraints and the nuisances' priors.
 func withFlatPrior(w *workflow.Workflow, p *calibrate.Posterior) (*calibrate.Posterior, error) {
-	parameters := w.Parameters.Unlabelled()
+	parameters := w.Calibrated()
 	for i := range parameters {
 		parameters[i].Prior = nil
 	}

@@ -26,6 +26,9 @@ func place(ctx context.Context, f *results.Folder, s *workflow.System, n int, o 
 	if n < 1 || n > adaptive.MaxWave {
 		return nil, fault.At("-n", 0, "must be from 1 to %d", adaptive.MaxWave)
 	}
+	if s.Data == nil {
+		return nil, s.Locate(fault.Setting("data", "runs are placed where the data need them, and this system has none"))
+	}
 	model, errModel := f.Emulator(s)
 	runs, errRuns := f.Design(s)
 	draws, err := f.Draws()
@@ -33,7 +36,7 @@ func place(ctx context.Context, f *results.Folder, s *workflow.System, n int, o 
 		return nil, err
 	}
 	err = WithPosterior(ctx, f, o, func(p *calibrate.Posterior) (err error) {
-		points, err = choose(adaptive.Analysis{Posterior: p, Draws: draws.Draws, Model: model, Runs: runs, Term: slices.Index(f.Workflow.AllSystems(), s)})
+		points, err = choose(adaptive.Analysis{Posterior: p, Draws: draws.Draws, Model: model, Runs: runs, Term: slices.Index(f.Workflow.MeasuredSystems(), s)})
 		return err
 	})
 	return points, err

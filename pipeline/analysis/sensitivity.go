@@ -20,7 +20,7 @@ import (
 // prior's parameters. It predicts the rows of the data or, without any, every observable.
 func eachModel(ctx context.Context, f *results.Folder, o pipeline.Options, prior *calibrate.Prior, use func(*workflow.System, sensitivity.Model) error) error {
 	from, err := source(f, o)
-	for _, s := range f.Workflow.AllSystems() {
+	for _, s := range f.Workflow.MeasuredSystems() {
 		if err == nil {
 			err = withModel(ctx, from, s, func(own sensitivity.Model) error { return use(s, own.Over(prior, s.Parameters, s.Rename, s.Prefix())) })
 		}
@@ -102,7 +102,7 @@ func Constraints(ctx context.Context, f *results.Folder, o pipeline.Options) (c 
 		return nil, err
 	}
 	err = WithPosterior(ctx, f, o, func(p *calibrate.Posterior) (err error) {
-		c, err = sensitivity.Constrain(ctx, p, lists.Map(w.AllSystems(), (*workflow.System).Prefix), draws.Draws, w.Sampler, rng.Seed(w.Seed, "groups"))
+		c, err = sensitivity.Constrain(ctx, p, lists.Map(w.MeasuredSystems(), (*workflow.System).Prefix), draws.Draws, w.Sampler, rng.Seed(w.Seed, "groups"))
 		return err
 	})
 	if err != nil {

@@ -92,8 +92,10 @@ func (f *Folder) Summary() (*Summary, error) {
 	}
 	for i, s := range f.Workflow.AllSystems() {
 		system := SystemSummary{Name: s.Name}
-		if c.Fits != nil {
-			system.Fit = &c.Fits[i]
+		if term := slices.Index(f.Workflow.MeasuredSystems(), s); term < 0 {
+			summary.Findings = append(summary.Findings, check.Unmeasured(s.Name))
+		} else if c.Fits != nil {
+			system.Fit = &c.Fits[term]
 		}
 		if columns != nil {
 			system.Columns = columns[i]

@@ -22,7 +22,7 @@ type Source struct {
 
 // Prior returns the prior of a workflow's parameters.
 func Prior(w *workflow.Workflow) (*calibrate.Prior, error) {
-	return calibrate.NewPrior(w.Parameters.Unlabelled(), w.Joint)
+	return calibrate.NewPrior(w.Calibrated(), w.Joint)
 }
 
 // Simulator returns a system's simulator, as the stored data need it.
@@ -39,7 +39,7 @@ func (from Source) With(ctx context.Context, use func(*calibrate.Posterior) erro
 	}
 	var add func(terms []*calibrate.Term) error
 	add = func(terms []*calibrate.Term) error {
-		if ahead := from.Workflow.AllSystems()[len(terms):]; len(ahead) > 0 {
+		if ahead := from.Workflow.MeasuredSystems()[len(terms):]; len(ahead) > 0 {
 			return from.withTerm(ctx, ahead[0], func(t *calibrate.Term) error { return add(append(terms, t.Renamed(ahead[0].Rename))) })
 		}
 		p, err := calibrate.NewPosterior(prior, terms...)

@@ -159,7 +159,7 @@ func (d *Design) Simulate(ctx context.Context) (simulation.Outcome, error) {
 
 // place chooses and records the next wave, or returns nil if design.stop says that none is needed.
 func (d *Design) place(ctx context.Context, fit *interim, log *zap.Logger) (*record, error) {
-	wave, term := len(d.History.PlacedBy), slices.Index(d.Workflow().AllSystems(), d.System)
+	wave, term := len(d.History.PlacedBy), slices.Index(d.Workflow().MeasuredSystems(), d.System)
 	state := d.History.State(fit.review.Fits[term], fit.review.Parameters)
 	now := fmt.Sprintf("after %d runs the emulator makes up %.0f%% of the variance", state.Runs, 100*state.EmulatorShare)
 	if limit := d.Design.Stop; limit != nil && state.Shift != nil &&
