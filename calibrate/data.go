@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/emucal/emucal/calibrate/internal/covariance"
 	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/emulator"
@@ -35,7 +37,9 @@ type Data struct {
 	counts bool
 	// errors is the measurements' own covariance. For counts it is the rough
 	// max(n, 1), which the likelihood does not use.
-	errors         covariance.Matrix
+	errors covariance.Matrix
+	// parts sum to errors. They are nil unless some part scales with the prediction.
+	parts          errorParts
 	discrepancy    discrepancy
 	normalisations []Parameter
 	scaling        likelihood.Scaling
@@ -62,6 +66,8 @@ func NewData(m Measurements, model ErrorModel) (*Data, error) {
 	d.u = d.spanFractions()
 	var err error
 	switch {
+	case !slices.Contains([]string{"", "auto", "all", "none"}, model.Proportional):
+		err = fault.Setting("data.proportional", "unknown choice %q", model.Proportional).WithFix("Write auto, all or none.")
 	case d.counts:
 		err = d.useCounts(m, model)
 	case cmp.Or(model.Likelihood, "gaussian") != "gaussian":
@@ -73,6 +79,9 @@ func NewData(m Measurements, model ErrorModel) (*Data, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if model.Proportional == "none" || !d.parts.proportional() {
+		d.parts = nil
 	}
 	if d.discrepancy, err = newDiscrepancy(d, model.Discrepancy); err != nil {
 		return nil, err
@@ -225,9 +234,13 @@ func (d *Data) useCovariance(m Measurements, model ErrorModel) error {
 		return (&fault.Input{File: m.CovarianceFile, Cause: err.Error()}).
 			WithFix("Check those rows, and that the matrix was written with all its digits.")
 	}
-	n := len(d.values)
-	whole := covariance.NewBlock(lists.Indices(n), func(i, j int) float64 { return (m.Covariance.At(i, j) + m.Covariance.At(j, i)) / 2 })
-	d.errors = covariance.Matrix{Diagonal: make([]float64, n), Blocks: []covariance.Block{whole}}
+	var symmetric mat.Dense
+	symmetric.Apply(func(i, j int, c float64) float64 { return (c + m.Covariance.At(j, i)) / 2 }, m.Covariance)
+	if d.errors = covariance.Dense(&symmetric); model.Proportional == "all" {
+		d.parts = errorParts{{d.errors, d.values}}
+	} else {
+		d.parts = d.splitCovariance(&symmetric)
+	}
 	return nil
 }
 
@@ -243,9 +256,11 @@ func (d *Data) useErrors(m Measurements, model ErrorModel) error {
 		}
 		d.errors.Diagonal[i] = sigma * sigma
 	}
-	if err := d.addSystematics(m, model.Systematics); err != nil {
+	d.parts = errorParts{{Matrix: d.errors}}
+	if err := d.addSystematics(m, model); err != nil {
 		return err
 	}
+	d.errors = d.parts.at(nil)
 	if i := slices.Index(d.errors.Variances(), 0); i >= 0 {
 		return m.at(i, "the total error of %s is zero", d.observables[i]).WithFix("Give it an error, or leave it out.")
 	}

@@ -10,6 +10,7 @@ import (
 // scatter about the model. The zero value is a Gaussian with the errors as given.
 type ErrorModel struct {
 	Systematics   map[string]Correlation `json:"systematics,omitempty" yaml:"systematics,omitempty" jsonschema:"description=How each sys_<name> column is correlated."`
+	Proportional  string                 `json:"proportional,omitempty" yaml:"proportional,omitempty" jsonschema:"description=Which systematic errors scale with the prediction: by default (auto) those in percent or in proportion to the values.,enum=auto,enum=all,enum=none"`
 	Likelihood    string                 `json:"likelihood,omitempty" yaml:"likelihood,omitempty" jsonschema:"description=gaussian by default; poisson for counts.,enum=gaussian,enum=poisson"`
 	Discrepancy   *Discrepancy           `json:"discrepancy,omitempty" yaml:"discrepancy,omitempty" jsonschema:"description=How far the model may be from nature at its best parameters."`
 	Normalisation []Normalisation        `json:"normalisation,omitempty" yaml:"normalisation,omitempty" jsonschema:"description=Uncertain factors on groups of predictions; each is sampled and reported."`

@@ -20,9 +20,10 @@ import (
 
 // boundTerm is a term as a function of the working coordinates of one prior.
 type boundTerm struct {
-	// Term differs from the given one in its discrepancy's reference.
+	// Term differs from the given one in the errors that are fractions of the best fit.
 	*Term
 	given     *Term
+	best      []float64    // that fit's working point, or nil if none is needed
 	axes      design.Space // of the prior
 	arguments []argument   // one for each of the term's parameters
 	// nuisances are the columns of the data's nuisance parameters.
@@ -66,8 +67,8 @@ func bind(t *Term, prior *Prior) (_ *boundTerm, err error) {
 		b.arguments = append(b.arguments, a)
 	}
 	b.nuisances = lists.Map(t.data.Nuisances(), func(n Parameter) int { return slices.Index(free, n.Name) })
-	if t.data.discrepancy.relative() {
-		b.Term, err = b.referenced(prior)
+	if t.data.discrepancy.relative() || t.data.parts != nil {
+		err = b.refer(prior)
 	}
 	return b, err
 }

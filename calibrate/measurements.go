@@ -27,6 +27,8 @@ type Measurements struct {
 	// Sigma is the uncorrelated error: a table's stat column, or else its sigma.
 	Sigma       []float64
 	Systematics []Source
+	// Percent names the sources that were given as percentages of the values.
+	Percent []string
 	// Covariance, in the order of Observables, replaces Sigma and Systematics.
 	Covariance *mat.Dense
 	// Groups and X place each observable on a curve. Both are optional, and an

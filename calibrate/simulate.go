@@ -77,7 +77,7 @@ func (p *Posterior) simulate(term int, point, outputs []float64, seed uint64) (*
 		y, sizes = b.data.normalised(y, w.Factors), slices.Clone(w.Sizes)
 	})
 	d := *b.data
-	d.values = y
+	d.values, d.parts = y, nil // the errors stay those of the real data
 	switch {
 	case err != nil || failure != nil:
 		return nil, errors.Join(err, failure)

@@ -23,8 +23,9 @@ const (
 	smallSet = 64
 )
 
-// addSystematics adds every source to d.errors, as declared.
-func (d *Data) addSystematics(m Measurements, declared map[string]Correlation) error {
+// addSystematics adds every source to d.parts, as declared.
+func (d *Data) addSystematics(m Measurements, model ErrorModel) error {
+	declared := model.Systematics
 	plain := func(name string) string { return strings.TrimPrefix(strings.ToLower(name), "sys_") }
 	sources := lists.Map(m.Systematics, func(s Source) string { return s.Name })
 	keys := map[string]string{}
@@ -56,9 +57,11 @@ func (d *Data) addSystematics(m Measurements, declared map[string]Correlation) e
 			return m.at(i, "sys_%s of %s is %g", s.Name, d.observables[i], s.Errors[i])
 		}
 		if name, found := keys[plain(s.Name)]; found {
-			if err := d.addSource("data.systematics."+name, s, declared[name]); err != nil {
+			part := errorPart{covariance.Zero(len(s.Errors)), d.fractionsOf(s, model.Proportional == "all" || slices.Contains(m.Percent, s.Name))}
+			if err := d.addSource(&part.Matrix, "data.systematics."+name, s, declared[name]); err != nil {
 				return err
 			}
+			d.parts = append(d.parts, part)
 		}
 	}
 	return nil
@@ -87,8 +90,8 @@ func (d *Data) errUndeclared(sources []string) error {
 			"or {length: 0.2} for one that is correlated over a fifth of each group.", lines.String())
 }
 
-// addSource adds s_i s_j ρ_ij within each set of groups that shares the source.
-func (d *Data) addSource(key string, s Source, c Correlation) error {
+// addSource adds s_i s_j ρ_ij to dst, within each set of groups that shares the source.
+func (d *Data) addSource(dst *covariance.Matrix, key string, s Source, c Correlation) error {
 	full := c.Correlation == "full"
 	switch {
 	case c.Correlation != "" && c.Length != 0:
@@ -97,7 +100,7 @@ func (d *Data) addSource(key string, s Source, c Correlation) error {
 		return fault.Setting(key+".across", "an uncorrelated source cannot be shared between groups")
 	case c.Correlation == "none":
 		for i, e := range s.Errors {
-			d.errors.Diagonal[i] += e * e
+			dst.Diagonal[i] += e * e
 		}
 		return nil
 	case !full && !positive(c.Length):
@@ -120,14 +123,14 @@ func (d *Data) addSource(key string, s Source, c Correlation) error {
 			for _, i := range members {
 				shift[i] = s.Errors[i]
 			}
-			d.errors.LowRank = append(d.errors.LowRank, shift)
+			dst.LowRank = append(dst.LowRank, shift)
 		default:
 			if !full {
 				if err := d.needX(key, members); err != nil {
 					return err
 				}
 			}
-			d.errors.Blocks = append(d.errors.Blocks, covariance.NewBlock(members, func(i, j int) float64 {
+			dst.Blocks = append(dst.Blocks, covariance.NewBlock(members, func(i, j int) float64 {
 				if full || i == j {
 					return s.Errors[i] * s.Errors[j]
 				}

@@ -180,6 +180,9 @@ func (t *Term) WithoutGroup(group string) (*Term, error) {
 	d, rest := *t.data, *t
 	d.observables, d.values, d.groups = lists.Pick(d.observables, keep), lists.Pick(d.values, keep), lists.Pick(d.groups, keep)
 	d.x, d.u, d.errors = lists.Pick(d.x, keep), lists.Pick(d.u, keep), d.errors.Subset(keep)
+	if d.parts != nil {
+		d.parts = d.parts.subset(keep)
+	}
 	d.discrepancy, d.scaling.Class = d.discrepancy.subset(keep), lists.Pick(d.scaling.Class, keep)
 	d.place, d.requests, d.files, d.lines = lists.Among(d.place, keep), d.requests.Subset(keep), lists.Pick(d.files, keep), lists.Pick(d.lines, keep)
 	rest.data, rest.columns = &d, lists.Pick(t.columns, keep)

@@ -45,6 +45,7 @@ func (p *plan) recordData(s *system) cache.Step {
 		Name: s.Qualify("data"), Version: 2,
 		Key: func(k *cache.Key) {
 			k.Source("data.file", s.files.DigestMeasurements)
+			k.Source("the percent signs in data.file", s.files.DigestPercentages)
 			keyFiles(k, s, "data.covariance", s.Data.Covariance...)
 			k.Setting("the error model", s.Data.ErrorModel)
 		},

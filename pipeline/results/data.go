@@ -2,6 +2,7 @@ package results
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/emucal/emucal/calibrate"
@@ -31,8 +32,9 @@ type Data struct {
 	Transformable []bool
 }
 
-// These start the names of the columns of systematic errors and of the controls' settings.
-const systematicPrefix, controlPrefix = "sys_", "control_"
+// These start the names of the columns of systematic errors, of the marks on those
+// that were given in percent, and of the controls' settings.
+const systematicPrefix, percentPrefix, controlPrefix = "sys_", "percent_", "control_"
 
 // Table has a row for each measurement.
 func (d Data) Table() (t store.Table) {
@@ -51,6 +53,9 @@ func (d Data) Table() (t store.Table) {
 	for _, c := range d.Controls {
 		t.Add(controlPrefix+c.Name, c.Values)
 	}
+	for _, name := range d.Percent {
+		t.Add(percentPrefix+name, slices.Repeat([]bool{true}, len(d.Values)))
+	}
 	return t
 }
 
@@ -61,6 +66,8 @@ func decodeData(t store.Table) (d Data, _ error) {
 	for _, column := range t.Names() {
 		if name, ok := strings.CutPrefix(column, systematicPrefix); ok {
 			d.Systematics = append(d.Systematics, calibrate.Source{Name: name, Errors: store.Values[float64](t, column)})
+		} else if name, ok := strings.CutPrefix(column, percentPrefix); ok {
+			d.Percent = append(d.Percent, name)
 		} else if name, ok := strings.CutPrefix(column, controlPrefix); ok {
 			d.Controls = append(d.Controls, calibrate.Control{Name: name, Values: store.Values[float64](t, column)})
 		}

@@ -115,6 +115,26 @@ func (f *Files) DigestMeasurements() (string, error) {
 	return store.Hash(values.Bytes()), err
 }
 
+// DigestPercentages returns a hash of which sources are given in percent. It is apart from
+// [Files.DigestMeasurements], so that a folder which has not recorded this finds its data unchanged.
+func (f *Files) DigestPercentages() (string, error) {
+	m, err := f.measurements()
+	if err != nil {
+		return "", err
+	}
+	return store.Hash([]byte(strings.Join(percentages(m), "\x00"))), nil
+}
+
+// percentages names the sources that are given in percent.
+func percentages(m *table.Measurements) (names []string) {
+	for i, relative := range m.Relative {
+		if relative {
+			names = append(names, m.Systematics[i].Name)
+		}
+	}
+	return names
+}
+
 // DigestColumns returns a hash of how the columns of the data files were understood.
 func (f *Files) DigestColumns() (string, error) {
 	if f.system.Data == nil {
@@ -163,6 +183,7 @@ func (f *Files) readData() (*Data, error) {
 		return nil, err
 	}
 	d := &Data{Stored: results.Data{Measurements: f.measured(m)}, Columns: m.Columns}
+	d.Stored.Percent = percentages(m)
 	measured := d.Stored.Measurements
 	if err := measured.CheckControls(f.system.Parameters); err != nil {
 		return nil, err
