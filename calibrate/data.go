@@ -40,6 +40,7 @@ type Data struct {
 	errors covariance.Matrix
 	// parts sum to errors. They are nil unless some part scales with the prediction.
 	parts          errorParts
+	proportional   string // the setting that chose them
 	discrepancy    discrepancy
 	normalisations []Parameter
 	scaling        likelihood.Scaling
@@ -55,7 +56,7 @@ func NewData(m Measurements, model ErrorModel) (*Data, error) {
 	observables := lists.Pick(m.Requests().Subset(place).Names(), inverse(place))
 	d := &Data{
 		system: m.System, place: place, requests: m.Requests(), observables: observables, values: m.Values, files: m.Files, lines: m.Lines,
-		groups: m.Groups, x: m.X, counts: model.Likelihood == "poisson",
+		groups: m.Groups, x: m.X, counts: model.Likelihood == "poisson", proportional: model.Proportional,
 	}
 	if d.groups == nil {
 		d.groups = make([]string, len(d.values))

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/calibrate/internal/covariance"
+	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/lists"
 )
 
@@ -53,6 +54,23 @@ func (parts errorParts) at(prediction []float64) covariance.Matrix {
 
 func (parts errorParts) subset(keep []int) errorParts {
 	return lists.Map(parts, func(p errorPart) errorPart { return errorPart{p.Subset(keep), lists.Pick(p.of, keep)} })
+}
+
+// For returns the error model that goes with an emulator. The textbook
+// preset is there to reproduce published work, which takes errors as given.
+func (m ErrorModel) For(o emulator.Options) ErrorModel {
+	if m.Proportional == "" && o.Preset == "textbook" {
+		m.Proportional = "none"
+	}
+	return m
+}
+
+// under returns the data as [ErrorModel.For] has them.
+func (d Data) under(o emulator.Options) *Data {
+	if (ErrorModel{Proportional: d.proportional}).For(o).Proportional == "none" {
+		d.parts = nil
+	}
+	return &d
 }
 
 // roundingScatter is the standard deviation of the logarithm of numbers that are rounded to two digits, at most.

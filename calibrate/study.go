@@ -74,7 +74,7 @@ func Run(ctx context.Context, s Study) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		term, err := Emulated(model, system.Data)
+		term, err := Emulated(model, system.Data.under(system.Emulator))
 		if err != nil {
 			return nil, err
 		}

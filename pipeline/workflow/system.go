@@ -103,6 +103,10 @@ func (w *Workflow) resolveSystems() error {
 			s.Design, s.Simulator = cmp.Or(s.Design, w.Design), cmp.Or(s.Simulator, w.Simulator)
 		}
 		s.Emulator = cmp.Or(s.Emulator, w.Emulator, &Emulator{})
+		if s.Data != nil {
+			data := *s.Data
+			data.ErrorModel, s.Data = data.For(s.Emulator.Options), &data
+		}
 		if err := s.takeParameters(w.Parameters.List); err != nil {
 			return s.Locate(err)
 		}
