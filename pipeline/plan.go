@@ -79,6 +79,7 @@ func (p *plan) simulator(s *system, out *cache.Output) (*simulation.Simulator, e
 // steps lists the graph, each step after those that it needs.
 func (p *plan) steps() []cache.Step {
 	steps := []cache.Step{p.recordWorkflow(), p.recordModel(), p.recordColumns()}
+	var heldOut []cache.Step // read after all the training runs
 	for _, s := range p.systems {
 		if s.Data != nil {
 			steps = append(steps, p.recordData(s))
@@ -90,7 +91,11 @@ func (p *plan) steps() []cache.Step {
 			steps = append(steps, p.simulate(s))
 		}
 		for _, set := range s.files.RunTables() {
-			steps = append(steps, p.importDesign(s, set), p.importOutputs(s, set))
+			if steps = append(steps, p.importDesign(s, set)); set.Tables == s.Validation {
+				heldOut = append(heldOut, p.importOutputs(s, set))
+			} else {
+				steps = append(steps, p.importOutputs(s, set))
+			}
 		}
 		if !s.Emulator.None {
 			steps = append(steps, p.screen(s), p.reduce(s), p.train(s), p.validate(s))
@@ -99,6 +104,7 @@ func (p *plan) steps() []cache.Step {
 	if slices.ContainsFunc(p.systems, (*system).Adaptive) {
 		steps = append(steps, p.waves())
 	}
+	steps = append(steps, heldOut...)
 	steps = append(steps, p.calibrate(), p.review(), publish.Report(p.results))
 	slices.SortStableFunc(steps, func(a, b cache.Step) int { return results.StageOf(a.Name) - results.StageOf(b.Name) })
 	return steps

@@ -59,6 +59,7 @@ func (p *plan) onPosterior(name string, version int, setting string, value any, 
 		},
 	}
 	for _, s := range p.measured() {
+		step.Needs = append(step.Needs, results.TrainingFiles.Of(s.Name).Interpolation.Name)
 		step.Needs = append(step.Needs, results.EmulatorFile.Of(s.Name).Name, results.DataFile.Of(s.Name).Name, results.CovarianceFile.Of(s.Name).Name)
 	}
 	return step

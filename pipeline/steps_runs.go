@@ -126,6 +126,9 @@ func (p *plan) keyCampaign(k *cache.Key, s *system) {
 	keySimulator(k, s)
 	keyObservables(k, s) // a run that lacks one has failed
 	k.Setting("seed", p.workflow.Seed)
+	if s.Simulator.ByIndex {
+		k.Setting("simulator.by_index", true)
+	}
 	k.Setting("simulator.replicates", max(1, s.Simulator.Replicates))
 }
 
@@ -185,6 +188,9 @@ func putOutputs(out *cache.Output, files results.RunFiles, runs results.Runs) {
 	if runs.Errors.Values != nil {
 		cache.Put(out, files.Errors, runs.Errors)
 	}
+	if runs.Interpolation.Values != nil {
+		cache.Put(out, files.Interpolation, runs.Interpolation)
+	}
 }
 
 // importStep names the step of a stage that reads a set of tables.
@@ -193,7 +199,14 @@ func importStep(stage string, s *system, set inputs.RunTables) string {
 }
 
 func keyDesignTable(k *cache.Key, s *system, set inputs.RunTables) {
-	keyFiles(k, s, set.Section+".design", set.Design)
+	if set.Folders != nil {
+		k.Setting(set.Section+".folders", set.Folders)
+		k.Source("the files in "+set.Section+".folders", func() (string, error) { return s.files.DigestFolders(set) })
+	} else {
+		keyFiles(k, s, set.Section+".design", set.Design)
+	}
+	k.Setting(set.Section+".layout", set.Layout)
+	k.Setting(set.Section+".exclude", slices.Compact(slices.Sorted(slices.Values(set.Exclude))))
 	k.Setting(set.Section+".pairs", set.Pairs)
 	k.Setting("the list of parameters", s.Space().Names())
 }
@@ -217,9 +230,23 @@ func (p *plan) importDesign(s *system, set inputs.RunTables) cache.Step {
 	}
 }
 
+// shownFailures is how many of the failed runs in tables or folders are named.
+const shownFailures = 20
+
 func (p *plan) importOutputs(s *system, set inputs.RunTables) cache.Step {
+	read, training := s.files.Runs, results.TrainingFiles.Of(s.Name).Outputs
+	var needs []string
+	if set.Tables == s.Validation { // whose curves must come on the grids of the training runs
+		needs, read = []string{training.Name}, func(set inputs.RunTables) (inputs.Runs, error) {
+			outputs, err := results.Read(p.results, training)
+			if err != nil {
+				return inputs.Runs{}, err
+			}
+			return s.files.RunsLike(set, outputs.Names)
+		}
+	}
 	return cache.Step{
-		Name: importStep("simulate", s, set), Version: 2,
+		Name: importStep("simulate", s, set), Version: 2, Needs: needs,
 		Key: func(k *cache.Key) {
 			keyDesignTable(k, s, set) // outputs may join it by run number
 			keyFiles(k, s, set.Section+".outputs", set.Outputs...)
@@ -227,9 +254,15 @@ func (p *plan) importOutputs(s *system, set inputs.RunTables) cache.Step {
 			keyObservables(k, s)
 		},
 		Run: func(_ context.Context, out *cache.Output) error {
-			runs, err := s.files.Runs(set)
+			runs, err := read(set)
 			s.files.Release(set)
-			putOutputs(out, set.Stored, runs)
+			putOutputs(out, set.Stored, runs.Runs)
+			for _, failure := range runs.Failures[:min(len(runs.Failures), shownFailures)] {
+				out.Log.Warn("failed " + failure)
+			}
+			if more := len(runs.Failures) - shownFailures; more > 0 {
+				out.Log.Warn(fmt.Sprintf("%d more runs failed", more))
+			}
 			return err
 		},
 	}

@@ -66,7 +66,21 @@ func (f *Folder) Emulator(s *workflow.System) (*emulator.Model, error) {
 	if s.Emulator.None {
 		return nil, s.Locate(fault.Setting("emulator", "this workflow has no emulator"))
 	}
-	return Read(f, EmulatorFile.Of(s.Name))
+	model, errModel := Read(f, EmulatorFile.Of(s.Name))
+	regridding, err := Optional(f, TrainingFiles.Of(s.Name).Interpolation)
+	if err = cmp.Or(errModel, err); err != nil || regridding.Values == nil {
+		return model, err
+	}
+	if f.regridded[model] == nil {
+		sd, err := regridding.Columns(model.Basis().Observables)
+		if err != nil {
+			return nil, err
+		}
+		if f.regridded[model], err = model.WithInterpolationError(sd.RawRowView(0)); err != nil {
+			return nil, err
+		}
+	}
+	return f.regridded[model], nil
 }
 
 // Term returns the likelihood of a system's data, through its emulator.

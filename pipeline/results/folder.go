@@ -30,12 +30,14 @@ type Folder struct {
 	// These cost a factorisation each, so they are built once.
 	errorModels map[*workflow.System]*calibrate.Data
 	terms       map[*emulator.Model]*calibrate.Term
+	// regridded holds each stored emulator with its runs' error of interpolation.
+	regridded map[*emulator.Model]*emulator.Model
 }
 
 // New returns the results that w's current steps have made in a folder.
 func New(w *workflow.Workflow, f *store.Folder) *Folder {
 	return &Folder{
-		Workflow: w, store: f,
+		Workflow: w, store: f, regridded: map[*emulator.Model]*emulator.Model{},
 		errorModels: map[*workflow.System]*calibrate.Data{}, terms: map[*emulator.Model]*calibrate.Term{},
 	}
 }

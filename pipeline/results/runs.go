@@ -53,7 +53,20 @@ func (m Matrix) Columns(names []string) (*mat.Dense, error) {
 }
 
 // Runs is a set of simulator runs, with a row for each. The outputs of a failed run are NaN. Errors may be absent.
-type Runs struct{ Design, Outputs, Errors Matrix }
+type Runs struct {
+	Design, Outputs, Errors Matrix
+	// Interpolation is [InterpolationOf] the outputs.
+	Interpolation Matrix
+}
+
+// InterpolationOf returns, as one row, each observable's root mean square error from
+// putting the runs' curves on a common grid. It is the zero value if sd is nil.
+func InterpolationOf(observables []string, sd []float64) Matrix {
+	if sd == nil {
+		return Matrix{}
+	}
+	return Matrix{observables, mat.NewDense(1, len(sd), sd)}
+}
 
 // Select returns the runs as an emulator takes them, with the observables that serve the
 // given outputs, as in [emulator.Runs.For], or with all if that is nil.
@@ -71,10 +84,10 @@ func (r Runs) Select(space design.Space, observables []string) (emulator.Runs, e
 }
 
 // RunFiles are the files of a set of [Runs].
-type RunFiles struct{ Design, Outputs, Errors store.Codec[Matrix] }
+type RunFiles struct{ Design, Outputs, Errors, Interpolation store.Codec[Matrix] }
 
 func runFiles(prefix string) RunFiles {
-	return RunFiles{matrixCodec(prefix + "design.arrow"), matrixCodec(prefix + "runs.arrow"), matrixCodec(prefix + "errors.arrow")}
+	return RunFiles{matrixCodec(prefix + "design.arrow"), matrixCodec(prefix + "runs.arrow"), matrixCodec(prefix + "errors.arrow"), matrixCodec(prefix + "interpolation.arrow")}
 }
 
 // The files of the runs.
@@ -87,11 +100,13 @@ var (
 
 // Of returns a system's own files.
 func (r RunFiles) Of(system string) RunFiles {
-	return RunFiles{r.Design.Of(system), r.Outputs.Of(system), r.Errors.Of(system)}
+	return RunFiles{r.Design.Of(system), r.Outputs.Of(system), r.Errors.Of(system), r.Interpolation.Of(system)}
 }
 
 // Names lists the files.
-func (r RunFiles) Names() []string { return []string{r.Design.Name, r.Outputs.Name, r.Errors.Name} }
+func (r RunFiles) Names() []string {
+	return []string{r.Design.Name, r.Outputs.Name, r.Errors.Name, r.Interpolation.Name}
+}
 
 // Runs reads one of a system's sets of runs, with the given observables, or all if that is nil.
 func (f *Folder) Runs(s *workflow.System, files RunFiles, observables []string) (emulator.Runs, error) {
@@ -102,7 +117,7 @@ func (f *Folder) Runs(s *workflow.System, files RunFiles, observables []string) 
 	if err = cmp.Or(errDesign, errOutputs, err); err != nil {
 		return emulator.Runs{}, err
 	}
-	runs, err := Runs{points, outputs, errors}.Select(s.Space(), observables)
+	runs, err := Runs{Design: points, Outputs: outputs, Errors: errors}.Select(s.Space(), observables)
 	return runs, s.Locate(err)
 }
 

@@ -119,10 +119,3 @@ func (s *System) checkDesign() error {
 	}
 	return nil
 }
-
-func (t *Tables) check(key string) error {
-	if t != nil && (t.Design == "" || len(t.Outputs) == 0) {
-		return fault.Setting(key, "needs both `design` and `outputs`").WithFix("Write %s: {design: design.csv, outputs: outputs.csv}.", key)
-	}
-	return nil
-}

@@ -27,7 +27,7 @@ func (w *Workflow) Inputs() (paths Paths) {
 	}
 	for _, s := range w.systems {
 		for _, t := range []*Tables{s.Runs, s.Validation} {
-			if t != nil {
+			if t != nil && t.Folders == nil {
 				paths = slices.Concat(paths, Paths{t.Design}, t.Outputs, t.Errors)
 			}
 		}

@@ -124,13 +124,19 @@ func (w Waves) Total() int {
 // Tables names the files of a set of runs.
 type Tables struct {
 	// Design has a row for each run and a column for each parameter.
-	Design string `yaml:"design"`
+	Design string `yaml:"design,omitempty"`
 	// Outputs has a row for each run and a column for each observable, in one file or several.
-	Outputs Paths `yaml:"outputs"`
+	Outputs Paths `yaml:"outputs,omitempty"`
 	// Errors holds the statistical error of each output, laid out in the same way.
 	Errors Paths `yaml:"errors,omitempty"`
 	// Pairs says what JETSCAPE Prediction tables predict, where their headers do not.
 	Pairs []Pair `yaml:"pairs,omitempty"`
+	// Layout describes those of the files that are bare matrices.
+	Layout Layouts `yaml:"layout,omitempty"`
+	// Folders replaces design and outputs for runs that each lie in a folder.
+	Folders *simulator.Folders `yaml:"folders,omitempty"`
+	// Exclude lists runs, counted from 0, that are left out.
+	Exclude []int `yaml:"exclude,omitempty"`
 }
 
 // Data names the measurements and describes their errors.

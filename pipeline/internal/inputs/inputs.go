@@ -28,8 +28,8 @@ type Files struct {
 
 	system       *workflow.System
 	measurements func() (*table.Measurements, error)
-	digests      map[string]string       // by path
-	runs         map[string]results.Runs // by section of the workflow
+	digests      map[string]string // by path
+	runs         map[string]Runs   // by section of the workflow
 }
 
 // Data is what a system's data files hold.
@@ -42,7 +42,7 @@ type Data struct {
 
 // Of returns a system's files, and reads none yet.
 func Of(s *workflow.System) *Files {
-	f := &Files{system: s, digests: map[string]string{}, runs: map[string]results.Runs{}}
+	f := &Files{system: s, digests: map[string]string{}, runs: map[string]Runs{}}
 	f.measurements, f.Data = sync.OnceValues(f.readMeasurements), sync.OnceValues(f.readData)
 	return f
 }

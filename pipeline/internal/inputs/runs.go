@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -10,7 +11,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/table"
 	"github.com/emucal/emucal/pipeline/results"
 	"github.com/emucal/emucal/pipeline/workflow"
@@ -32,27 +35,101 @@ func (f *Files) RunTables() []RunTables {
 	return slices.DeleteFunc(sets, func(set RunTables) bool { return set.Tables == nil || s.Emulator.None })
 }
 
+// Runs are a set of runs as they were read.
+type Runs struct {
+	results.Runs
+	// Failures names runs that are of no use, and says why.
+	Failures []string
+}
+
 // Runs returns a set of runs, with the observables that the data ask for.
-func (f *Files) Runs(set RunTables) (results.Runs, error) {
+func (f *Files) Runs(set RunTables) (Runs, error) {
 	if runs, ok := f.runs[set.Section]; ok {
 		return runs, nil
 	}
-	observables, errData := f.Observables()
-	outputs, errOutputs := f.resolve(set.Outputs...)
-	errs, errErrors := f.resolve(set.Errors...)
-	if err := cmp.Or(errData, errOutputs, errErrors); err != nil {
-		return results.Runs{}, err
+	observables, err := f.Observables()
+	if err != nil {
+		return Runs{}, err
 	}
-	parameters := f.system.Space().Names()
-	runs, err := table.ReadRuns(table.RunFiles{Design: f.system.Workflow().Path(set.Design), Outputs: outputs, Errors: errs, Pairs: set.Pairs}, parameters, observables)
+	runs, err := f.readRuns(set, observables, false)
 	if err == nil {
-		f.runs[set.Section] = results.Runs{
-			Design:  results.Matrix{Names: parameters, Values: runs.Design.Values},
-			Outputs: results.Matrix{Names: runs.Observables, Values: runs.Outputs},
-			Errors:  results.Matrix{Names: runs.Observables, Values: runs.Errors},
-		}
+		f.runs[set.Section] = runs
 	}
-	return f.runs[set.Section], err
+	return runs, err
+}
+
+// RunsLike is [Files.Runs] with the curves on the grids of other runs, which have the given outputs.
+func (f *Files) RunsLike(set RunTables, outputs []string) (Runs, error) {
+	runs, errRuns := f.Runs(set)
+	observables, err := f.Observables()
+	if err = cmp.Or(errRuns, err); err != nil {
+		return runs, err
+	}
+	if observables != nil {
+		outputs, _ = curve.Sources(observables, outputs)
+	}
+	have := lists.Places(runs.Outputs.Names)
+	if !slices.ContainsFunc(outputs, func(name string) bool { _, ok := have[name]; return !ok }) {
+		return runs, nil
+	}
+	return f.readRuns(set, outputs, true)
+}
+
+func (f *Files) readRuns(set RunTables, observables []string, atNeeded bool) (Runs, error) {
+	read, parameters := f.readTables, f.system.Space().Names()
+	if set.Folders != nil {
+		read = f.readFolders
+	}
+	runs, err := read(set, parameters, observables, atNeeded)
+	if err != nil {
+		return Runs{}, f.locate(set, err)
+	}
+	return Runs{results.Runs{
+		Design:        results.Matrix{Names: parameters, Values: runs.Design.Values},
+		Outputs:       results.Matrix{Names: runs.Observables, Values: runs.Outputs},
+		Errors:        results.Matrix{Names: runs.Observables, Values: runs.Errors},
+		Interpolation: results.InterpolationOf(runs.Observables, runs.Interpolation),
+	}, runs.Failures}, nil
+}
+
+// locate gives a mistake in a set's settings its place in the workflow file.
+func (f *Files) locate(set RunTables, err error) error {
+	if in, ok := errors.AsType[*fault.Input](err); ok && in.Key == "exclude" {
+		in.Key = set.Section + ".exclude"
+	}
+	return f.system.Locate(err)
+}
+
+func (f *Files) runFiles(set RunTables) table.RunFiles {
+	l := set.Layout
+	return table.RunFiles{
+		Design: f.system.Workflow().Path(set.Design), Pairs: set.Pairs, Exclude: set.Exclude,
+		DesignLayout: l.Design.ForTable(), OutputsLayout: l.Outputs.ForTable(), ErrorsLayout: l.OfErrors().ForTable(),
+	}
+}
+
+func (f *Files) readTables(set RunTables, parameters, observables []string, atNeeded bool) (*table.Runs, error) {
+	outputs, errOutputs := f.resolve(set.Outputs...)
+	errs, err := f.resolve(set.Errors...)
+	if err = cmp.Or(errOutputs, err); err != nil {
+		return nil, err
+	}
+	files := f.runFiles(set)
+	files.Outputs, files.Errors, files.AtNeeded = outputs, errs, atNeeded
+	return table.ReadRuns(files, parameters, observables)
+}
+
+// design reads a set's design alone, with the given parameters.
+func (f *Files) design(set RunTables, parameters []string) (*table.Matrix, error) {
+	if set.Folders == nil {
+		return table.ReadDesign(f.runFiles(set), parameters)
+	}
+	all, err := f.folders(set)
+	if err != nil {
+		return nil, err
+	}
+	design, _, _, err := all.design(set, parameters)
+	return design, err
 }
 
 // Release frees the memory of a set of runs that has been stored.
@@ -66,9 +143,9 @@ const sameValue = 1e-6
 // over the parameters as the workflow declares them.
 func (f *Files) CheckDesign(set RunTables) error {
 	s := f.system
-	points, err := table.ReadPoints(s.Workflow().Path(set.Design), s.Space().Names())
+	points, err := f.design(set, s.Space().Names())
 	if err != nil {
-		return err
+		return f.locate(set, err)
 	}
 	for _, p := range s.Parameters {
 		j := slices.Index(points.Names, p.Name)
@@ -115,7 +192,13 @@ func checkVaried(s *workflow.System, p calibrate.Parameter, values mat.Vector, f
 // UnusedColumns names the columns of a design that vary and are no parameter.
 func (f *Files) UnusedColumns(set RunTables) (unused []string) {
 	s := f.system
+	if set.Folders != nil {
+		return nil
+	}
 	all, err := table.ReadMatrix(s.Workflow().Path(set.Design))
+	if set.Layout.Design != nil {
+		all, err = f.design(set, nil)
+	}
 	if err != nil {
 		return nil // the mistake is in a column that nothing uses
 	}

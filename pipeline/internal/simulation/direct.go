@@ -9,6 +9,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/simulator"
@@ -61,13 +62,29 @@ func (s *Simulator) CheckDirect(ctx context.Context) error {
 func (s *Simulator) Direct(ctx context.Context, use func(calibrate.Model) error) error {
 	return s.Campaign.Watch(func() error {
 		return s.open(ctx, func(d *simulator.Direct) error {
-			err := use(s.model(ctx, d))
+			model, err := s.interpolated(ctx, d)
+			if err == nil {
+				err = use(model)
+			}
 			if failed, all := d.Failures(); failed > 0 && err == nil && s.Campaign.Log != nil {
 				s.Campaign.Log.Warn(fmt.Sprintf("%d of %d calls of the simulator failed; the posterior is zero wherever it fails", failed, all))
 			}
 			return err
 		})
 	})
+}
+
+// interpolated returns the model with the error of reading its curves off their grids.
+func (s *Simulator) interpolated(ctx context.Context, d *simulator.Direct) (calibrate.Model, error) {
+	model := s.model(ctx, d)
+	if d.Differentiable() || curve.Find(model.Observables) == nil {
+		return model, nil
+	}
+	probes, err := s.Probes(ctx)
+	if err == nil {
+		model.InterpolationError, err = d.InterpolationError(ctx, probes)
+	}
+	return model, err
 }
 
 func (s *Simulator) model(ctx context.Context, d *simulator.Direct) calibrate.Model {

@@ -85,6 +85,7 @@ func (s *Simulator) Split(d Designs, made *campaign.Results) Outcome {
 		}
 		if points != nil {
 			r = results.Runs{Design: results.Matrix{Names: s.Names(), Values: points}, Outputs: rows(made.Values), Errors: rows(made.Errors)}
+			r.Interpolation = results.InterpolationOf(made.Observables, made.Interpolation)
 		}
 		return r
 	}
