@@ -64,6 +64,7 @@ func (p *Posterior) assessDraws(r *sampler.Result, seed uint64) (*Assessment, er
 		if err != nil {
 			return nil, fmt.Errorf("predictive checks: %w", err)
 		}
+		fit.Support = b.support(prior, posterior)
 		a.Fits, a.Findings = append(a.Fits, fit), append(a.Findings, findings...)
 	}
 	a.Findings = append(a.Findings, check.Edges(p.edges(prior, posterior))...)
@@ -129,10 +130,10 @@ func summaryOf(e emulator.Emulator) EmulatorSummary {
 func (s EmulatorSummary) Findings(system string, fit *Fit) []Finding {
 	e := check.Emulator{
 		System: system, Runs: s.Runs + len(s.FailedRuns) + len(s.WildRuns), Failed: len(s.FailedRuns), Notes: s.Notes,
-		Tested: s.Tested, NRMSE: s.NRMSE, NMedAE: s.NMedAE, Coverage90: s.Coverage90, MedianPull: s.MedianPull,
+		Tested: s.Tested, NRMSE: s.NRMSE, NMedAE: s.NMedAE, Coverage90: s.Coverage90, MedianPull: s.MedianPull, BeyondThreshold: s.ThresholdRuns,
 	}
 	if fit != nil {
-		e.Share = fit.EmulatorShare
+		e.Share, e.Support = fit.EmulatorShare, fit.Support
 	}
 	return e.Findings()
 }

@@ -29,6 +29,8 @@ type Fit struct {
 	EmulatorShare float64 `json:"emulator_share"`
 	// Failing is the share of the prior in which a direct model gives no numbers.
 	Failing float64 `json:"failing,omitempty"`
+	// Support is nil without an emulator.
+	Support *Support `json:"support,omitempty"`
 }
 
 // ChiSquare tests the posterior's mean prediction against the data.
@@ -176,5 +178,5 @@ func (b *boundTerm) fit(prior, posterior *mat.Dense, simulated bool, seed uint64
 		counted[group]++
 		return ObservableFit{m.Name, group, x, m.Value, m.Sigma, priorBands[i], posteriorBands[i], m.Pull, m.EmulatorShare, m.Total, series}
 	})
-	return Fit{f.System, f.ChiSquare, f.Groups, observables, f.EmulatorShare, f.Failing}, f.Findings(), nil
+	return Fit{f.System, f.ChiSquare, f.Groups, observables, f.EmulatorShare, f.Failing, nil}, f.Findings(), nil
 }

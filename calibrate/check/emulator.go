@@ -21,6 +21,10 @@ type Emulator struct {
 	MedianPull float64
 	// Share is the EmulatorShare of the system's [Fit], or 0 before calibration.
 	Share float64
+	// Support is nil before calibration.
+	Support *Support
+	// BeyondThreshold lists the runs that were kept although they are as odd as outliers.
+	BeyondThreshold []int
 	// Notes say what was odd about the runs.
 	Notes []string
 }
@@ -28,15 +32,11 @@ type Emulator struct {
 // Findings judges the emulator.
 func (e Emulator) Findings() []Finding {
 	var l list
-	if e.Failed > 0 {
-		level, failed := Note, float64(e.Failed)/float64(e.Runs)
-		if failed > manyFailed {
-			level = failIf(failed > tooManyFailed)
-		}
-		l.add(level, "failed-runs",
-			"See whether they lie together. If so, mend the simulator there, or exclude that region by the ranges or a constraint.",
-			"%d of %d runs failed and are left out.", e.Failed, e.Runs)
+	if e.Support != nil {
+		e.Support.findings(&l)
 	}
+	e.failures(&l)
+	e.threshold(&l)
 	if numeric.NotFinite(e.NRMSE + e.NMedAE + e.Coverage90 + e.MedianPull) {
 		l.add(Warn, "emulator-error", "Look for huge values among the runs' outputs, and try emulator.transform: none.",
 			"The emulator's scores are undefined, so its accuracy is unknown.")

@@ -45,8 +45,12 @@ const (
 	// Above notableShare of an observable's variance, the emulator errs more than the
 	// measurement. Above dominantShare on average, it doubles the intervals' width.
 	notableShare, dominantShare = 0.5, 0.75
-	// manyFailed and tooManyFailed are shares of the runs. Failures are seldom spread
-	// evenly, so that many leave a part of the box where the emulator only extrapolates.
+	// unsupportedShare of a posterior is one tail of a 90% interval, and so can decide its end.
+	unsupportedShare = 0.05
+	// From thresholdShare of the variance, the error that a jump causes shapes the posterior.
+	thresholdShare = 0.05
+	// manyFailed and tooManyFailed are shares of the runs. So many failures without a place
+	// of their own may depend on the outputs, and then the runs that remain are biased.
 	manyFailed, tooManyFailed = 0.1, 0.25
 	// poorNRMSE is the error at which half of the outputs' variance is unexplained.
 	poorNRMSE = 0.7

@@ -110,6 +110,10 @@ func printSystem(fact factPrinter, s results.SystemSummary) {
 		if s.Emulator != nil {
 			fact("", "the emulator makes up %.1f%% of the variance", 100*f.EmulatorShare)
 		}
+		if p := f.Support; p != nil && (p.Unsupported > 0 || p.Failed.Runs+p.Outliers.Runs > 0) {
+			fact("Support", "%.0f%% of the posterior lies where runs fail, %.0f%% around outliers, %.0f%% outside the design",
+				100*p.Failed.Posterior, 100*p.Outliers.Posterior, 100*p.Unexplored.Posterior)
+		}
 	}
 }
 

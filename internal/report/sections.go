@@ -56,7 +56,7 @@ func (r *Report) sections(variables []*variable) []*section {
 		r.perSystem("data", "Data and predictions", dataBlocks),
 		r.derivedSection(),
 		r.perSystem("emulator", "Emulator", emulatorBlocks),
-		r.perSystem("design", "Design", designBlocks),
+		r.perSystem("design", "Design", r.designBlocks),
 		r.wavesSection(),
 		r.samplingSection(variables),
 		r.closureSection(),
@@ -168,7 +168,7 @@ func emulatorBlocks(s *section, of system) {
 		func() chart.Figure { return observablesFigure(e, worst) })
 }
 
-func designBlocks(s *section, of system) {
+func (r *Report) designBlocks(s *section, of system) {
 	if of.design != nil {
 		caption := "Where the simulator ran. Failures that gather in one region mean that the emulator is guessing there."
 		if of.design.RawMatrix().Rows > maxDesignRuns {
@@ -176,6 +176,7 @@ func designBlocks(s *section, of system) {
 		}
 		s.figure("design", caption, func() chart.Figure { return designFigure(of) })
 	}
+	r.failuresBlock(s, of)
 }
 
 func (r *Report) wavesSection() *section {
