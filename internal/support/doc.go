@@ -29,6 +29,9 @@ const (
 	// their rate does, for each parameter that might have been chosen. Neighbours vote for
 	// each other, which counts the evidence twice, so these are odds of about 100.
 	clusterOdds = 1e4
+	// Distances are softened by softShare of the side of a cube that holds softRuns. So several runs
+	// vote along one parameter, where a few lost ones may lie side by side by chance.
+	softRuns, softShare = 32, 0.125
 	// That prediction gives the rate this weight, so that one surprise does not decide it.
 	rateWeight = 0.2
 	// It is tested on at most this many runs, since it costs their square.

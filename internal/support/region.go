@@ -51,7 +51,7 @@ func NewRegion(runs *mat.Dense, lost []int) *Region {
 			if slices.Contains(base, a) {
 				continue
 			}
-			if gain := logOdds(sample, append(base, a)); gain > best+1 {
+			if gain := logOdds(sample, append(base, a)); gain > best {
 				chosen, best = append(base, a), gain
 			}
 		}
@@ -83,7 +83,7 @@ func logOdds(runs []outcome, axes []int) (sum float64) {
 
 // vote returns the weighted share of lost runs, without the run at the given place.
 func vote(runs []outcome, axes []int, point []float64, without int) float64 {
-	const softening = 1e-4 // a squared distance; it lets the runs at one level of a grid share the vote
+	softening := math.Pow(softRuns/float64(len(runs)), 2/float64(len(axes))) * softShare * softShare
 	var lost, all float64
 	for i, run := range runs {
 		if i == without {
