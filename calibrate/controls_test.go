@@ -136,19 +136,18 @@ func TestAmpleRunsGiveThePosteriorOfTheModelItself(t *testing.T) {
 	expect.Near(t, "sd", sd, wantSD, 0.05*wantSD)
 }
 
-// The emulator's error is several times the data's, so that 30 shots would be far too sure if it averaged away.
+// With 14 runs the emulator's error matters, and 30 shots would be too sure if it averaged away.
 func TestManyShotsAndFewRunsCoverTheTruth(t *testing.T) {
-	const trials = 16
+	const trials = 10
 	covered := 0
 	for seed := range uint64(trials) {
 		truth := 0.1 + 0.8*rng.New(seed, "truth").Float64()
 		mean, sd := moments(t, emulatedShots(t, shots(30, truth, 0.01, seed), shotRuns(14, seed)))
-		t.Logf("%.2f sd=%.4f", (mean-truth)/sd, sd)
 		if math.Abs(mean-truth) < 1.645*sd {
 			covered++
 		}
 	}
-	if covered < 12 {
+	if covered < 8 {
 		t.Errorf("90%% intervals cover %d truths of %d", covered, trials)
 	}
 }

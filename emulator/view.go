@@ -1,10 +1,10 @@
 package emulator
 
 import (
+	"math"
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/design"
@@ -66,14 +66,16 @@ type Viewed struct {
 	basis Basis
 	// parameters and controls are columns of the joint emulator's points.
 	parameters, controls []int
-	// settings are in unit coordinates. Once reduced they are those of the pivots,
-	// of which the first few belong to vectors that have a variance.
-	settings  [][]float64
-	uncertain int
+	// requested are the requests' settings, in unit coordinates. Means are taken at settings, which are
+	// those of the pivots, and variances at so many of the first of them as are watched.
+	requested, settings [][]float64
+	watched             int
+	// nearest gives the watched setting that stands for each requested one.
+	nearest []int
 
 	pivots []pivot
 	lower  *mat.Dense // the vectors at the pivots
-	// spread has, for each aⱼ with a variance, the weight in it of the variance at each setting.
+	// spread has, for each aⱼ with a variance, the weight in it of the variance at each watched setting.
 	spread [][]float64
 }
 
@@ -98,11 +100,11 @@ func (v *Viewed) bind(r Requests) (*rows, error) {
 	}
 	v.parameters = slices.DeleteFunc(lists.Indices(len(all)), func(j int) bool { return slices.Contains(v.controls, j) })
 	rows := newRows(r, lists.Pick(all, v.controls))
-	switch v.space, v.settings = lists.Pick(all, v.parameters), rows.settings; {
+	switch v.space, v.requested = lists.Pick(all, v.parameters), rows.settings; {
 	case len(v.space) == 0:
 		return nil, fault.Setting("parameters", "the model has controls and no other parameter")
-	case len(v.settings) > MaxSettings:
-		return nil, fault.Setting("data", "%d settings of the controls are more than the limit of %d", len(v.settings), MaxSettings)
+	case len(v.requested) > MaxSettings:
+		return nil, fault.Setting("data", "%d settings of the controls are more than the limit of %d", len(v.requested), MaxSettings)
 	}
 	return rows, nil
 }
@@ -162,7 +164,7 @@ func (v *Viewed) predict(joint func(Moments, *mat.Dense), dst Moments, unit *mat
 				v.means(dst, i, z, (i-from)*count, reshaped(&s.column, 1, len(v.pivots)).RawRowView(0))
 			}
 		}
-		if count := v.uncertain; dst.Variance != nil || dst.VarianceGrad != nil {
+		if count := v.watched; dst.Variance != nil || dst.VarianceGrad != nil {
 			z := Moments{Variance: room(dst.Variance, &s.values, count, k), VarianceGrad: room(dst.VarianceGrad, &s.gradients, count, k*width)}
 			joint(z, v.crossed(&s.points, unit, from, to, v.settings[:count]))
 			for i := from; i < to; i++ {
@@ -217,21 +219,20 @@ func (v *Viewed) variances(dst Moments, i int, z Moments, first int) {
 	}
 }
 
-// Joint pairs each point, in the view's unit coordinates, with one of the settings on which
-// its variances depend, in turn. It returns the pairs as points of the emulator behind the view.
+// Joint pairs each point, in the view's unit coordinates, with one of the requests' settings, such
+// that any run of points is spread over them. It returns the pairs as points of the emulator behind the view.
 //
 // Given weights on the view's variances at each point, it also returns the weights on that
-// emulator's variances which have the same sum, on average over the settings.
+// emulator's variances which have about the same sum, on average over the settings.
 func (v *Viewed) Joint(unit, weights *mat.Dense) (points, jointWeights *mat.Dense) {
 	n := linalg.Rows(unit)
 	points, jointWeights = mat.NewDense(n, len(v.joint.Space()), nil), mat.NewDense(n, linalg.Rows(v.joint.Basis().Vectors), nil)
 	for i := range n {
-		s, row := i%v.uncertain, jointWeights.RawRowView(i)
-		v.place(points.RawRowView(i), unit.RawRowView(i), v.settings[s])
+		s, row := int(math.Mod(float64(i)*math.Phi, 1)*float64(len(v.requested))), jointWeights.RawRowView(i)
+		v.place(points.RawRowView(i), unit.RawRowView(i), v.requested[s])
 		for j, spread := range v.spread {
-			row[v.pivots[j].component] += weights.At(i, j) * spread[s]
+			row[v.pivots[j].component] += weights.At(i, j) * spread[v.nearest[s]] * float64(v.watched)
 		}
-		floats.Scale(float64(v.uncertain), row)
 	}
 	return points, jointWeights
 }

@@ -18,6 +18,8 @@ const (
 	// A likelihood costs the cube of the number of directions whose variance follows the parameters,
 	// and the square of the number that only have a mean. Those of a fixed variance cost nothing once it is prepared.
 	mostVaryingDirections, mostMeanDirections, mostFixedDirections = 48, 160, 128
+	// A variance costs far more than a mean, so it is taken at no more than this many settings.
+	mostWatchedSettings = 16
 	// roundingVariance is the share of a row's variation that counts as error, even if the emulator states none.
 	roundingVariance = 1e-16
 )
@@ -124,13 +126,10 @@ func (s *survey) remainder(varying [][]float64, j int) []float64 {
 // is their ratio to the typical ones, averaged over the settings on which the vector acts.
 func (v *Viewed) adopt(s *survey, vectors [][]float64, places []int, varying int, typical, weights []float64) {
 	var settings []int
-	v.lower, v.uncertain = mat.NewDense(len(places), len(places), nil), 1
+	v.lower = mat.NewDense(len(places), len(places), nil)
 	for j, a := range places {
 		if !slices.Contains(settings, a/s.k) {
 			settings = append(settings, a/s.k)
-		}
-		if j < varying {
-			v.uncertain = len(settings)
 		}
 		v.pivots = append(v.pivots, pivot{slices.Index(settings, a/s.k), a % s.k, s.centre[a]})
 		for i, l := range vectors[:j+1] {
@@ -140,12 +139,18 @@ func (v *Viewed) adopt(s *survey, vectors [][]float64, places []int, varying int
 			v.lower.Set(j, j, 1)
 		}
 	}
+	v.settings, v.watched = lists.Pick(s.settings, settings), min(len(settings), mostWatchedSettings)
+	v.nearest = lists.Map(s.settings, func(setting []float64) int {
+		return floats.MinIdx(lists.Map(v.settings[:v.watched], func(other []float64) float64 { return floats.Distance(setting, other, 2) }))
+	})
 	for j, l := range vectors[:varying] {
-		own := lists.Map(settings[:v.uncertain], func(setting int) int { return setting*s.k + v.pivots[j].component })
-		spread := lists.Map(own, func(a int) float64 { return weights[a] * l[a] * l[a] })
+		c, spread := v.pivots[j].component, make([]float64, v.watched)
+		for setting, nearest := range v.nearest {
+			a := setting*s.k + c
+			spread[nearest] += weights[a] * l[a] * l[a]
+		}
 		floats.Scale(1/floats.Sum(spread), spread)
-		floats.Mul(spread, lists.Map(lists.Pick(typical, own), inverseOrZero))
+		floats.Mul(spread, lists.Map(settings[:v.watched], func(setting int) float64 { return inverseOrZero(typical[setting*s.k+c]) }))
 		v.spread = append(v.spread, spread)
 	}
-	v.settings = lists.Pick(s.settings, settings)
 }

@@ -16,7 +16,8 @@ func predictCommand() *cobra.Command {
 		Short:   "Predict the observables at a table of points",
 		Long: `Predict the simulator's mean at each row of a table that has a column for each
 parameter. Prints CSV with the columns point (counted from 0), observable, mean, sd,
-q05 and q95. The uncertainty is the emulator's, without the runs' declared noise.`,
+q05 and q95. The uncertainty is the emulator's, without the runs' declared noise.
+A table without the controls' columns is predicted at each row of the data.`,
 		Example: "  emucal predict demo/results points.csv > predictions.csv",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
