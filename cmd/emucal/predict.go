@@ -5,22 +5,29 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/pipeline/export"
 )
 
 func predictCommand() *cobra.Command {
-	var name string
+	var name, format string
 	cmd := &cobra.Command{
 		Use:     "predict DIR POINTS.csv",
 		GroupID: groupResults,
 		Short:   "Predict the observables at a table of points",
 		Long: `Predict the simulator's mean at each row of a table that has a column for each
-parameter. Prints CSV with the columns point (counted from 0), observable, mean, sd,
-q05 and q95. The uncertainty is the emulator's, without the runs' declared noise.
+parameter; - reads it from standard input. Prints CSV or Arrow with the columns point
+(counted from 0), observable, mean, sd, q05 and q95.
+The uncertainty is the emulator's, without the runs' declared noise.
 A table without the controls' columns is predicted at each row of the data.`,
 		Example: "  emucal predict demo/results points.csv > predictions.csv",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if format != "csv" && format != "arrow" {
+				return fault.At("--format", 0, "there is no format %q", format).WithFix("The formats are csv, arrow.")
+			} else if format == "arrow" && isTerminal(cmd.OutOrStdout()) {
+				return fault.At("--format", 0, "Arrow is not text").WithFix("Send it to a file with > FILE.")
+			}
 			f, system, err := openSystem(cmd, args[0], name)
 			if err != nil {
 				return err
@@ -32,9 +39,11 @@ A table without the controls' columns is predicted at each row of the data.`,
 			if outside > 0 {
 				fmt.Fprintf(cmd.ErrOrStderr(), "warning: the emulator extrapolates at %s outside the parameters' ranges\n", count(outside, "point"))
 			}
-			return export.Predictions(cmd.Context(), cmd.OutOrStdout(), f, system, points)
+			return export.Predictions(cmd.Context(), cmd.OutOrStdout(), f, system, points, format)
 		},
 	}
 	cmd.Flags().StringVar(&name, "system", "", "the system to predict, in a workflow with several")
+	cmd.Flags().StringVar(&format, "format", "csv", "csv, arrow")
+	choose(cmd, "format", "csv", "arrow")
 	return cmd
 }

@@ -15,6 +15,27 @@ import (
 // Encode writes t as an uncompressed Arrow IPC file with one record batch.
 // Equal tables give equal bytes.
 func Encode(w io.Writer, t Table) error {
+	e := NewEncoder(w)
+	if err := e.Write(t); err != nil {
+		return err
+	}
+	return e.Close()
+}
+
+// Encoder writes an Arrow IPC file from one or more tables with the same columns.
+type Encoder struct {
+	w    io.Writer
+	file *ipc.FileWriter
+}
+
+// NewEncoder returns an encoder that writes to w.
+func NewEncoder(w io.Writer) *Encoder { return &Encoder{w: w} }
+
+// Close ends the file.
+func (e *Encoder) Close() error { return e.file.Close() }
+
+// Write adds t as a record batch.
+func (e *Encoder) Write(t Table) (err error) {
 	fields := make([]arrow.Field, len(t.Columns))
 	arrays := make([]arrow.Array, len(t.Columns))
 	rows := 0
@@ -36,14 +57,12 @@ func Encode(w io.Writer, t Table) error {
 	meta := arrow.NewMetadata(keys, texts)
 	schema := arrow.NewSchema(fields, &meta)
 
-	file, err := ipc.NewFileWriter(&positioned{Writer: w}, ipc.WithSchema(schema))
-	if err != nil {
-		return err
+	if e.file == nil {
+		if e.file, err = ipc.NewFileWriter(&positioned{Writer: e.w}, ipc.WithSchema(schema)); err != nil {
+			return err
+		}
 	}
-	if err := file.Write(array.NewRecord(schema, arrays, int64(rows))); err != nil {
-		return err
-	}
-	return file.Close()
+	return e.file.Write(array.NewRecord(schema, arrays, int64(rows)))
 }
 
 func toArrow(c Column) (arrow.Array, error) {

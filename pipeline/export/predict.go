@@ -17,6 +17,7 @@ import (
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/parallel"
+	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/internal/table"
 	"github.com/emucal/emucal/pipeline/results"
 	"github.com/emucal/emucal/pipeline/workflow"
@@ -73,10 +74,10 @@ func contains(space design.Space, point []float64) bool {
 // chunkRows is the number of lines that one worker makes at a time: about 2 MB.
 const chunkRows = 1 << 14
 
-// Predictions writes the emulator's prediction of the simulator's mean as
-// CSV, with a line for each point and observable, in the data's order. Points without
+// Predictions writes the emulator's prediction of the simulator's mean in the format
+// csv or arrow, with a row for each point and observable, in the data's order. Points without
 // the controls are taken at each row of the data. Memory does not grow with the number of points.
-func Predictions(ctx context.Context, w io.Writer, f *results.Folder, s *workflow.System, points *mat.Dense) error {
+func Predictions(ctx context.Context, w io.Writer, f *results.Folder, s *workflow.System, points *mat.Dense, format string) error {
 	model, errModel := f.Emulator(s)
 	requests, err := f.Requests(s)
 	if err = cmp.Or(errModel, err); err != nil {
@@ -95,6 +96,9 @@ func Predictions(ctx context.Context, w io.Writer, f *results.Folder, s *workflo
 	columns, err := predictedColumns(view.Basis().Observables, requests.Names())
 	if err != nil {
 		return err
+	}
+	if format == "arrow" {
+		return arrowPredictions(ctx, w, view, columns, points)
 	}
 	if _, err := io.WriteString(w, "point,observable,mean,sd,q05,q95\n"); err != nil {
 		return err
@@ -122,9 +126,42 @@ func Predictions(ctx context.Context, w io.Writer, f *results.Folder, s *workflo
 	return nil
 }
 
+func arrowPredictions(ctx context.Context, w io.Writer, e emulator.Emulator, columns []predictedColumn, points *mat.Dense) error {
+	file := store.NewEncoder(w)
+	n, d := points.Dims()
+	size := max(1, 16*chunkRows/len(columns))
+	for from := 0; from < n; from += size {
+		p := emulator.Predict(e, points.Slice(from, min(n, from+size), 0, d).(*mat.Dense))
+		var (
+			numbers []int64
+			names   []string
+			values  [4][]float64
+			t       store.Table
+		)
+		for i := range p.Mean.RawMatrix().Rows {
+			for _, c := range columns {
+				numbers, names = append(numbers, int64(from+i)), append(names, c.name)
+				for k, m := range [...]*mat.Dense{p.Mean, p.SD, p.Q05, p.Q95} {
+					values[k] = append(values[k], m.At(i, c.index))
+				}
+			}
+		}
+		t.Add("point", numbers)
+		t.Add("observable", names)
+		for k, name := range []string{"mean", "sd", "q05", "q95"} {
+			t.Add(name, values[k])
+		}
+		if err := cmp.Or(ctx.Err(), file.Write(t)); err != nil {
+			return err
+		}
+	}
+	return file.Close()
+}
+
 // predictedColumn is a column of the emulator's predictions, with its name as a CSV cell.
 type predictedColumn struct {
 	index int
+	name  string
 	cell  []byte
 }
 
@@ -143,7 +180,7 @@ func predictedColumns(emulated, names []string) ([]predictedColumn, error) {
 		if err := quoter.Flush(); err != nil {
 			return nil, err
 		}
-		columns[i] = predictedColumn{index[name], slices.Clone(bytes.TrimSuffix(cell.Bytes(), []byte("\n")))}
+		columns[i] = predictedColumn{index[name], name, slices.Clone(bytes.TrimSuffix(cell.Bytes(), []byte("\n")))}
 	}
 	return columns, nil
 }
