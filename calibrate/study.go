@@ -104,6 +104,7 @@ func (s System) train(ctx context.Context) (*emulator.Model, error) {
 	if err != nil {
 		return nil, s.Data.locate(err)
 	}
+	runs.Points = s.Data.CurvePoints()
 	model, err := emulator.Fit(ctx, runs, s.Emulator, s.Data.Transformable(runs.Observables), nil)
 	if err != nil {
 		return nil, err

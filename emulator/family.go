@@ -16,6 +16,6 @@ type family interface {
 }
 
 // families restores a stored family, by the name in [Info].
-var families = map[string]func(*Reduction, modelHeader, Record) (family, error){
-	pcaGPName: restorePCAGP,
+func families() map[string]func(*Reduction, modelHeader, Record) (family, error) {
+	return map[string]func(*Reduction, modelHeader, Record) (family, error){pcaGPName: restorePCAGP, networkName: restoreNetworks}
 }

@@ -13,6 +13,7 @@ import (
 // Options is the emulator section of a workflow. What is left out is chosen for accuracy.
 type Options struct {
 	Preset     string   `yaml:"preset" json:"preset,omitempty" jsonschema:"enum=textbook" jsonschema_description:"textbook is the model of most published work: standardised outputs, plain maximum likelihood, and no use of run errors, outlier handling or recalibration."`
+	Family     string   `yaml:"family" json:"family,omitempty" jsonschema:"enum=pca-gp,enum=network" jsonschema_description:"network emulates every curve by a network of the parameters and x, and pca-gp none. By default cross-validation chooses for each curve."`
 	Components int      `yaml:"components" json:"components,omitempty" jsonschema_description:"The number of components to emulate. By default, those that can be predicted."`
 	Variance   float64  `yaml:"variance" json:"variance,omitempty" jsonschema_description:"Instead of components: the share of the variance that they must explain, such as 0.99."`
 	Kernel     string   `yaml:"kernel" json:"kernel,omitempty" jsonschema:"enum=squared-exponential,enum=matern32,enum=matern52,enum=cubic" jsonschema_description:"The correlation function. By default it is chosen for each component."`
@@ -40,6 +41,7 @@ func (o Options) Check(space design.Space) error {
 		known      []string
 	}{
 		{"preset", o.Preset, []string{presetTextbook}},
+		{"family", o.Family, []string{pcaGPName, networkName}},
 		{"kernel", o.Kernel, kernels},
 		{"mean", o.Mean, []string{"constant", "linear"}},
 		{"transform", o.Transform, []string{"none", "log", "auto"}},

@@ -193,3 +193,49 @@ const (
 // rivalError bounds the leading components' error under another structure, over that under
 // the chosen one. Beyond it the runs have decided, and the other's posterior says nothing.
 const rivalError = 1.5
+
+// The choice of a network for a curve.
+const (
+	// Fewer points cannot show a feature move. With more parameters a fit is slow, and seldom wins.
+	minCurvePoints       = 10
+	maxNetworkParameters = 24
+	// A network is tried only if fixedShapes principal components, of at most movingRuns
+	// runs, leave out movingShare of the curve's variance as structure along x,
+	fixedShapes = 3
+	movingRuns  = 128
+	movingShare = 2e-3
+	// and if the PCA's cross-validated error is above this share of the curve's sd.
+	goodError = 0.005
+	// It is chosen if its own error is below this share of the PCA's, since its likelihood is slower.
+	networkMargin = 0.7
+	// In the scores of such a curve, a point's sd over the runs counts as at least this share of the curve's.
+	spreadFloor = 0.1
+)
+
+// A network's fit.
+const (
+	// It sees about wantedSamples values, several times the number of its weights.
+	wantedSamples    = 3500
+	minSamplesPerRun = 16
+	// It goes on in rounds while each lowers the error by leastProgress, down to finestError of the curve's sd.
+	iterationsPerRound   = 20
+	minRounds, maxRounds = 3, 5
+	leastProgress        = 0.1
+	finestError          = 1e-3
+	// Nodes are added until the variance that interpolation loses is this share of the network's squared error.
+	truncationShare = 0.1
+	// A likelihood costs the cube of their number. The curves share maxNodes, but each may have minNodeLimit.
+	maxNodes, minNodeLimit = 160, 40
+	probesPerNode          = 5
+)
+
+// A network's variances.
+const (
+	// The process that measures the distance from the runs has this length times √d, and a noise that keeps it regular.
+	distanceLength = 0.6
+	distanceNoise  = 1e-6
+	// Some error is left at the runs, and some grows away from them, whatever the residuals say.
+	minAtRuns, maxAtRuns = 0.05, 0.8
+	// Cross-validation trains it this many times more.
+	networkFolds = 5
+)

@@ -34,7 +34,7 @@ func publicSet(t *testing.T, name string) (training, test Runs, transformable []
 		if err != nil {
 			t.Fatal(err)
 		}
-		return Runs{space, runs.Observables, runs.Design.Values, runs.Outputs, runs.Errors, nil}
+		return Runs{Space: space, Observables: runs.Observables, X: runs.Design.Values, Y: runs.Outputs, Errors: runs.Errors}
 	}
 	return read(""), read("validation_"), transformable
 }

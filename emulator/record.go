@@ -107,7 +107,7 @@ func Restore(record Record) (*Model, error) {
 		return nil, errors.New("emulator: the record is not of a trained model")
 	}
 	header.Trained.Family = cmp.Or(header.Trained.Family, pcaGPName) // the first release stored no name
-	restore, known := families[header.Trained.Family]
+	restore, known := families()[header.Trained.Family]
 	if !known {
 		return nil, fmt.Errorf("emulator: the record is of the family %q, which needs a newer emucal", header.Trained.Family)
 	}

@@ -26,7 +26,8 @@ type Reduction struct {
 type reductionHeader struct {
 	Observables []string    `json:"observables"`
 	Transforms  []Transform `json:"transforms"`
-	Used        []int       `json:"used"` // the runs that the rows of the scores stand for
+	Overruled   []int       `json:"overruled,omitempty"` // as in the screening
+	Used        []int       `json:"used"`                // the runs that the rows of the scores stand for
 	Info        Info        `json:"info"`
 }
 
@@ -95,7 +96,7 @@ func (s Screening) Reduce(ctx context.Context, runs Runs, o Options) (*Reduction
 	r.columns.SetRow(highRow, perColumn(t.y, func(_ int, column []float64) float64 { return floats.Max(column) }))
 	t.info.Runs, t.info.ThresholdRuns = len(t.runs), s.BeyondThreshold
 	t.info.choose("transform: %s", tally(lists.Map(s.Transforms, Transform.String)))
-	r.about = reductionHeader{Observables: runs.Observables, Transforms: s.Transforms, Used: t.runs, Info: t.info}
+	r.about = reductionHeader{Observables: runs.Observables, Transforms: s.Transforms, Overruled: s.Overruled, Used: t.runs, Info: t.info}
 
 	values, valueErrors := transformed(s.Transforms, t.y, t.errors)
 	var d *pca.Decomposition

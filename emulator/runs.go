@@ -21,6 +21,8 @@ type Runs struct {
 	Errors      *mat.Dense // n × m statistical errors, or nil
 	// Curves names the curves whose points share one transform, so that a [View] can interpolate them.
 	Curves []string
+	// Points puts observables with plain names on curves, as in "v_07": "v[1.5]". It may be nil. See [CurvePoints].
+	Points map[string]string
 }
 
 // check refuses tables whose shapes do not match the names or one another.
@@ -98,7 +100,8 @@ func (r Runs) columns(space design.Space, observables []string) (joined Runs, mi
 	x, parameters := columnsNamed(r.X, r.Space.Names(), space.Names())
 	y, outputs := columnsNamed(r.Y, r.Observables, observables)
 	errors, _ := columnsNamed(r.Errors, r.Observables, observables)
-	return Runs{space, observables, x, y, errors, r.Curves}, append(parameters, outputs...)
+	r.Space, r.Observables, r.X, r.Y, r.Errors = space, observables, x, y, errors
+	return r, append(parameters, outputs...)
 }
 
 func columnsNamed(m *mat.Dense, names, wanted []string) (picked *mat.Dense, missing []string) {

@@ -18,6 +18,8 @@ type Screening struct {
 	Chosen     bool        `json:"chosen"`
 	// Essential lists the observables that cannot be emulated without their transform, whatever the data.
 	Essential []int `json:"essential,omitempty"`
+	// Overruled lists those of them whose measurements would have vetoed it.
+	Overruled []int `json:"overruled,omitempty"`
 	// Outliers are the runs to leave out, counted from 0. Those BeyondThreshold are as odd, and stay.
 	Outliers        []int `json:"outliers"`
 	BeyondThreshold []int `json:"beyond_threshold,omitempty"`
@@ -79,6 +81,8 @@ func (s Screening) Veto(transformable []bool) Screening {
 	for j, allowed := range transformable {
 		if _, essential := slices.BinarySearch(s.Essential, j); s.Chosen && !allowed && !essential {
 			s.Transforms[j] = Identity
+		} else if s.Chosen && !allowed {
+			s.Overruled = append(slices.Clip(s.Overruled), j)
 		}
 	}
 	return s

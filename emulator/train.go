@@ -22,18 +22,22 @@ func Fit(ctx context.Context, runs Runs, o Options, transformable []bool, progre
 }
 
 // Train fits a Gaussian process to the components of a reduction of the runs, on
-// all cores. progress, if not nil, is told of each finished fit.
+// all cores. A curve whose features move gets a network instead, if that predicts it
+// clearly better. progress, if not nil, is told of each finished fit.
 func Train(ctx context.Context, runs Runs, r *Reduction, o Options, progress func(done, total int)) (*Model, error) {
+	given, inflation := o, 1.0
 	o = o.filled()
-	inflation := 1.0
 	if !o.textbook() {
 		inflation = foldedInflation(ctx, runs, r, o)
 	}
 	m, err := train(ctx, runs, r, o, inflation, progress)
+	if err == nil {
+		m, err = withNetworks(ctx, runs, given, m)
+	}
 	if err != nil {
 		return nil, err
 	}
-	own := runs.subset(r.about.Used) // a copy, since the caller may reuse its tables
+	own := runs.subset(m.reduction.about.Used) // a copy, since the caller may reuse its tables
 	m.validation = sync.OnceValue(func() Validation { return m.leaveOneOut(own) })
 	return m, nil
 }

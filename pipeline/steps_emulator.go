@@ -90,17 +90,36 @@ func (p *plan) reduce(s *system) cache.Step {
 
 func (p *plan) train(s *system) cache.Step {
 	file := results.ReductionFile.Of(s.Name)
-	return p.onRuns(s, "train", 2, func(ctx context.Context, out *cache.Output, runs emulator.Runs) error {
-		reduction, err := results.Read(p.results, file)
-		if err != nil {
+	step := p.onRuns(s, "train", 2, func(ctx context.Context, out *cache.Output, runs emulator.Runs) error {
+		reduction, errReduction := results.Read(p.results, file)
+		points, err := p.curvePoints(s)
+		if err = cmp.Or(errReduction, err); err != nil {
 			return err
 		}
+		runs.Points = points
 		model, err := emulator.Train(ctx, runs, reduction, s.Emulator.Options, func(done, total int) { out.Progress(done, total, "") })
 		if err == nil {
 			cache.Put(out, results.EmulatorFile.Of(s.Name), model)
 		}
 		return err
 	}, file.Name)
+	step.Key = func(k *cache.Key) {
+		keyEmulator(k, s)
+		k.Derived("the data's groups and x", func() (string, error) {
+			points, err := p.curvePoints(s)
+			return store.Hash(store.Marshal(points)), err
+		})
+	}
+	return step
+}
+
+// curvePoints returns the curves on which the data put plainly named observables.
+func (p *plan) curvePoints(s *system) (map[string]string, error) {
+	data, err := results.Optional(p.results, results.DataFile.Of(s.Name))
+	if err != nil || s.Data == nil {
+		return nil, err
+	}
+	return emulator.CurvePoints(data.Observables, data.Groups, data.X), nil
 }
 
 func (p *plan) validate(s *system) cache.Step {

@@ -107,6 +107,7 @@ func calibrateSoFar(ctx context.Context, from posterior.Source, designs []*Desig
 		if err != nil {
 			return nil, err
 		}
+		runs.Points = data.CurvePoints()
 		if fit.emulators[s], err = emulator.Fit(ctx, runs, s.Emulator.Options, data.Transformable(runs.Observables), nil); err != nil {
 			return nil, err
 		}
