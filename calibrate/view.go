@@ -1,6 +1,7 @@
 package calibrate
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -130,10 +131,18 @@ func (d *Data) rows() Measurements {
 	return Measurements{Observables: r.Outputs, Controls: r.Controls, Files: lists.Pick(d.files, d.place), Lines: lists.Pick(d.lines, d.place)}
 }
 
-// Locate gives its file and line to an error of [emulator.View] that is about one of these rows.
+// Locate gives its file and line to an error, such as one of [emulator.View], that is about one of these rows.
 func (m Measurements) Locate(err error) error {
-	if row, ok := errors.AsType[*curve.LookupError](err); ok && m.Files != nil {
-		return m.at(row.Index, "%s", row.Cause).WithFix("%s", row.Fix)
+	lookup, ok := errors.AsType[*curve.LookupError](err)
+	if !ok || m.Files == nil {
+		return err
 	}
-	return err
+	row, cause := lookup.Index, lookup.Cause
+	if lookup.Output != "" || lookup.File != "" { // the error of a table or a simulator says which of those it is about
+		row, cause = slices.Index(m.Observables, lookup.Output), cmp.Or(lookup.Key, lookup.File)+": "+cause
+	}
+	if row < 0 {
+		return err
+	}
+	return m.at(row, "%s", cause).WithFix("%s", lookup.Fix)
 }

@@ -25,7 +25,7 @@ func (p *plan) checkInputs(ctx context.Context) error {
 	}
 	for _, s := range p.systems {
 		if err := p.checkFiles(s); err != nil {
-			return s.Locate(err)
+			return s.files.Locate(err)
 		}
 	}
 	if err := p.checkPosterior(); err != nil {
@@ -33,7 +33,7 @@ func (p *plan) checkInputs(ctx context.Context) error {
 	}
 	for _, s := range p.systems { // last, since it may start programs
 		if err := p.checkSimulator(ctx, s); err != nil {
-			return s.Locate(err)
+			return s.files.Locate(err)
 		}
 	}
 	p.checked = true

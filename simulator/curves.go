@@ -183,8 +183,8 @@ func checkOffered(key string, s Simulator, needed []string) error {
 				WithFix("The nearest that it has is %q.", fault.Nearest(name, slices.Concat(offered, curves)))
 		case !grids[group].Covers(x):
 			low, high := grids[group].Range()
-			return fault.Setting(key, "does not reach %s, which the data have: the curve goes from %g to %g", name, low, high).
-				WithFix("Extend the simulator's grid, or leave such rows out with `data.select`.")
+			return &curve.LookupError{Output: name, Input: fault.Setting(key, "does not reach %s, which the data have: the curve goes from %g to %g", name, low, high).
+				WithFix("Extend the simulator's grid, or leave such rows out with `data.select`.")}
 		}
 	}
 	return nil

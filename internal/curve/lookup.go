@@ -10,7 +10,9 @@ import (
 
 // LookupError says which of the wanted outputs cannot be had, and why.
 type LookupError struct {
-	Index int
+	// Index is its place among them. Where they are not at hand, Output names it instead.
+	Index  int
+	Output string
 	*fault.Input
 }
 
@@ -32,12 +34,12 @@ func Lookup(wanted, names []string) ([]Stencil, error) {
 		group, x, isPoint := Parse(name)
 		grid := grids[group]
 		if !isPoint || grid == nil {
-			return nil, &LookupError{i, notFound(name, names)}
+			return nil, &LookupError{Index: i, Input: notFound(name, names)}
 		}
 		var inside bool
 		if stencils[i], inside = grid.At(x); !inside {
 			low, high := grid.Range()
-			return nil, &LookupError{i, fault.Setting("data", "%s lies outside the runs' grid, which reaches from %g to %g", name, low, high).
+			return nil, &LookupError{Index: i, Input: fault.Setting("data", "%s lies outside the runs' grid, which reaches from %g to %g", name, low, high).
 				WithFix("A curve is never extrapolated. Extend the grid, or leave the row out.")}
 		}
 	}

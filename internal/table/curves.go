@@ -175,10 +175,11 @@ func (r *Runs) addCurves(curves []runCurves, observables []string, atNeeded bool
 		} else if len(observables) > 0 {
 			continue
 		}
+		beyond := c.beyond(x)
 		failures := c.dropFailed(x, nameOf)
 		if len(failures) == len(c.runs) {
-			return fault.At(c.file, 0, "no run gives all that is needed of %s; %s", quote(c.name), failures[0]).
-				WithFix("Curves are never extrapolated. Leave such rows of the data out with `data.select`.")
+			return &curve.LookupError{Output: beyond, Input: fault.At(c.file, 0, "no run gives all that is needed of %s; %s", quote(c.name), failures[0]).
+				WithFix("Curves are never extrapolated. Leave such rows of the data out with `data.select`.")}
 		}
 		if !atNeeded {
 			x = nil
@@ -191,6 +192,21 @@ func (r *Runs) addCurves(curves []runCurves, observables []string, atNeeded bool
 	}
 	r.appendAligned(aligned)
 	return nil
+}
+
+// beyond names a point at one end of x that no run reaches, or is empty.
+func (c runCurves) beyond(x []float64) string {
+	if len(x) == 0 {
+		return ""
+	}
+	for _, end := range []float64{slices.Min(x), slices.Max(x)} {
+		if !slices.ContainsFunc(c.runs, func(one curve.Curve) bool {
+			return one.X != nil && one.Check() == nil && one.Reaches([]float64{end}) == nil
+		}) {
+			return curve.Name(c.name, end)
+		}
+	}
+	return ""
 }
 
 // dropFailed clears the runs that cannot be interpolated to x, and says why.

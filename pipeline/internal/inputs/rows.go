@@ -28,3 +28,11 @@ func ReadRows(s *workflow.System, path string) (*table.Rows, calibrate.Measureme
 	m := Of(s).measured(rows.Measurements)
 	return rows, m, m.CheckControls(s.Parameters)
 }
+
+// Locate is [workflow.System.Locate], but gives the line of the data to a mistake in what a row asks of the runs.
+func (f *Files) Locate(err error) error {
+	if data, unread := f.Data(); unread == nil {
+		err = data.Stored.Locate(err)
+	}
+	return f.system.Locate(err)
+}
