@@ -26,8 +26,9 @@ func decoupleErrors(p *sharedGP, transforms []Transform, y, values, errors *mat.
 		var cross, square float64
 		t := transforms[j]
 		for i := 0; t != Identity && i < len(rho); i++ {
-			reach := maxShift * errors.At(i, j) // beyond it the residual is the prediction's error
-			rho[i] = numeric.Clamp(rho[i], -reach, reach) / math.Pow(y.At(i, j), t.Power)
+			unit := math.Pow(y.At(i, j), t.Power)
+			reach := maxShift * min(errors.At(i, j)/unit, maxRelativeError) // beyond it the residual is the prediction's error
+			rho[i] = numeric.Clamp(rho[i]/unit, -reach, reach)
 			cross, square = cross+rho[i]*excess.At(i, j), square+rho[i]*rho[i]
 		}
 		for i := 0; square > 0 && i < len(rho); i++ {

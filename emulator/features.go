@@ -46,9 +46,10 @@ func (f features) warped() int {
 	return len(slices.DeleteFunc(slices.Clone(f.Warps), func(w warp) bool { return w == 0 }))
 }
 
-// parameters counts what was fitted, for each of the components that it was fitted to.
+// parameters counts what was fitted. Each component answers for all of it: with the count
+// split among them, the 99% intervals of an emulator with directions are too narrow.
 func (f features) parameters() int {
-	return f.warped() + len(slices.Concat(f.Directions...))/featureComponents
+	return f.warped() + len(slices.Concat(f.Directions...))
 }
 
 // apply warps the inputs at the start of row, and stores the projections after

@@ -16,7 +16,7 @@ func findOutliers(p *sharedGP, y, errors *mat.Dense) (outliers []int, threshold 
 	if y.RawMatrix().Rows < minRunsForOutliers {
 		return nil, false
 	}
-	chance := thresholdChance
+	crashed := false
 	type moments struct{ centre, spread float64 }
 	robust := perColumn(y, func(_ int, column []float64) (m moments) {
 		m.centre, m.spread = robustMoments(column)
@@ -57,12 +57,14 @@ func findOutliers(p *sharedGP, y, errors *mat.Dense) (outliers []int, threshold 
 			if alone || 2*count > varying {
 				outliers = append(outliers, run)
 			}
-			if 2*count > varying {
-				chance = wholeThresholdChance
-			}
+			crashed = crashed || 2*count > varying
 		}
 	}
 	slices.Sort(outliers)
+	chance := math.Pow(thresholdChance, float64(len(outliers)))
+	if crashed {
+		chance = min(chance, wholeThresholdChance)
+	}
 	return outliers, beyondThreshold(p.x, outliers, chance)
 }
 

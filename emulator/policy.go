@@ -66,7 +66,7 @@ const (
 	// Beyond this share of the runs, odd values are how the simulator behaves.
 	maxOutlierShare = 0.1
 	// Odd runs stay if a plane cuts them off, as it would cut off random runs with less than
-	// this chance. A crash spoils most of a run's values, so such runs need the second.
+	// this chance for each. A crash spoils most of a run's values, so such runs need the second.
 	thresholdChance, wholeThresholdChance = 0.25, 0.03
 	// Fewer runs cannot outvote one.
 	minRunsForOutliers = 15
@@ -174,7 +174,7 @@ const (
 	// In that estimate a run's weight is 1/(variance + weightFloor), so that no single run decides it.
 	weightFloor = 1e-3
 	// Priors and bounds keep the effective number of fitted parameters below this share of the runs.
-	maxParameterShare = 0.25
+	maxParameterShare = 0.5
 	// Leave-one-out keeps every choice that the run helped to make, which flatters
 	// an emulator of few runs. So the whole training is repeated without each of
 	// several folds. Beyond maxFoldedRuns that is slow, and changes little. Below

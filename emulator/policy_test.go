@@ -174,6 +174,12 @@ func TestFoldsRestoreTheCoverageOfFewRuns(t *testing.T) {
 	}
 }
 
+func TestTinyDesignsAllowForTheirFittedParameters(t *testing.T) {
+	within(t, "coverage", overSeeds(12, func(seed uint64) float64 {
+		return againstTruth(t, simulate(seed, 10, 2, 0, spectrum), spectrum).Coverage90
+	}), 0.84, 0.97)
+}
+
 func TestOneRunOfATinyDesignDoesNotDecideTheVariance(t *testing.T) {
 	kink := func(x []float64) []float64 { return []float64{max(0, x[0]-0.8) + 0.2*x[1]} }
 	for seed := range uint64(10) {

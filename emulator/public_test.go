@@ -64,7 +64,7 @@ func TestDefaultsOnPublicRuns(t *testing.T) {
 		}
 		v := m.HeldOut(test)
 		t.Logf("%s: NRMSE %.3f, NMedAE %.3f, coverage %.3f", name, v.NRMSE, v.NMedAE, v.Coverage90)
-		within(t, name+" coverage", v.Coverage90, 0.86, 0.94)
+		within(t, name+" coverage", v.Coverage90, 0.88, 0.93)
 		return v
 	}
 	within(t, "NRMSE of the soft sector", score("jetscape-sims").NRMSE, 0, 0.315)
