@@ -22,6 +22,18 @@ func (s *sheet) isLong() bool {
 	return lacking == nil
 }
 
+// openOutputs looks for the header of a long table first, since the rows of one
+// name observables, and could pass for a header.
+func (d document) openOutputs(layout *Layout, observables []string) (*sheet, error) {
+	const top = 1 << 14 // bytes that hold any title, and spare a wide table the search
+	if layout == nil && strings.Contains(fold(d.text[:min(len(d.text), top)]), "group") {
+		if s, err := d.open(longColumns); err == nil && s.isLong() {
+			return s, nil
+		}
+	}
+	return d.openAs(layout, observables)
+}
+
 // runCurves is an output of all the design's runs, each on its own grid. A run that
 // lacks it has the zero value.
 type runCurves struct {
@@ -56,6 +68,8 @@ func (j *runJoin) readLong(s *sheet) error {
 		k := key{r.cell(columns[1]), math.IsNaN(x)}
 		if k.group == "" {
 			return fault.At(s.file, r.line, "this row has no group")
+		} else if found[key{k.group, !k.single}] != nil {
+			return fault.At(s.file, r.line, "some rows of %s have an x, and others have none", quote(k.group))
 		} else if found[k] == nil {
 			k.group = strings.Clone(k.group)
 			order, found[k] = append(order, k), map[int]*curve.Curve{}

@@ -102,7 +102,8 @@ func (d document) textMatrix() (m numpy.Array, labels []string, err error) {
 			splits := len(cells) > 1 || separator == noSeparator
 			if splits && slices.ContainsFunc(cells, isNumber) && !slices.ContainsFunc(cells[1:], func(cell string) bool { return !isValue(cell) }) {
 				header := lists.Map(lists.Indices(len(cells)), func(j int) string { return "number " + strconv.Itoa(j+1) })
-				return newSheet(d.file, header, at.line, at, separator).numbersOf(!isValue(cells[0]))
+				s := newSheet(d.file, header, at.line, at, separator)
+				return s.numbersOf(!isValue(cells[0]) && !isValue(append(s.rows.last(), "")[0]))
 			}
 		}
 	}
@@ -114,15 +115,18 @@ func (s *sheet) numbersOf(labelled bool) (m numpy.Array, labels []string, err er
 	if labelled {
 		m.Shape[1]--
 	}
-	err = s.eachFilled(func(r row) (err error) {
+	err = s.eachFilled(func(r row) error {
 		if m.Shape[0]++; labelled {
 			labels = append(labels, r.cell(0))
 		}
-		for j, v := len(s.header)-m.Shape[1], 0.0; j < len(s.header) && err == nil; j++ {
-			v, err = s.number(r, j)
+		for j := len(s.header) - m.Shape[1]; j < len(s.header); j++ {
+			v, err := s.number(r, j)
+			if err != nil {
+				return err
+			}
 			m.Values = append(m.Values, v)
 		}
-		return err
+		return nil
 	})
 	return m, labels, err
 }

@@ -282,7 +282,7 @@ func (j *runJoin) readTables(paths []string, layout *Layout, observables []strin
 			predictions = append(predictions, native)
 			continue
 		}
-		s, err := d.openAs(layout, observables)
+		s, err := d.openOutputs(layout, observables)
 		if err != nil {
 			return nil, err
 		}
