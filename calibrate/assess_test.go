@@ -82,7 +82,7 @@ func TestFindingsOfAFit(t *testing.T) {
 			func(p *problem) { p.measured.Values[7], p.basis.Residual[7] = 60, 1e4 }, Fail, "outside-runs", "y7",
 		},
 		"reached beyond the runs": {
-			func(p *problem) { p.basis.Low[7], p.basis.High[7] = p.measured.Values[7]+2, 20 }, Warn, "outside-runs", "y7",
+			func(p *problem) { p.basis.Low[7], p.basis.High[7] = p.measured.Values[7]+4, 20 }, Warn, "outside-runs", "y7",
 		},
 		"one outlier":           {func(p *problem) { p.measured.Values[3] += 2 }, Warn, "pulls", "y3 (+"},
 		"a gross outlier":       {func(p *problem) { p.measured.Values[3] -= 6 }, Fail, "pulls", "y3 (-"},

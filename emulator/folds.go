@@ -14,7 +14,7 @@ import (
 // it returns the factor on the variance that would put them there, and else 1.
 func foldedInflation(ctx context.Context, runs Runs, r *Reduction, o Options) float64 {
 	used := r.about.Used
-	if len(used) < minFoldedRuns || len(used) > maxFoldedRuns {
+	if len(used) < folds || len(used) > maxFoldedRuns {
 		return 1
 	}
 	transformable := make([]bool, len(r.about.Transforms))
@@ -55,5 +55,9 @@ func foldedInflation(ctx context.Context, runs Runs, r *Reduction, o Options) fl
 	if !(coverage+sd/math.Sqrt(float64(len(coverages))) < 0.9) {
 		return 1
 	}
-	return math.Pow(upperDecile(pulls)/z90, 2)
+	factor := math.Pow(upperDecile(pulls)/z90, 2)
+	if len(used) < minFoldedRuns {
+		return min(factor, fewRunsLimit)
+	}
+	return factor
 }

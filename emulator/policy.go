@@ -178,10 +178,10 @@ const (
 	// Leave-one-out keeps every choice that the run helped to make, which flatters
 	// an emulator of few runs. So the whole training is repeated without each of
 	// several folds. Beyond maxFoldedRuns that is slow, and changes little. Below
-	// minFoldedRuns a single run decides the factor, which can then be absurd.
-	folds         = 6
-	minFoldedRuns = 12
-	maxFoldedRuns = 150
+	// minFoldedRuns a single run decides the factor, which can then be absurd, so it is at most fewRunsLimit.
+	folds                       = 6
+	maxFoldedRuns               = 150
+	minFoldedRuns, fewRunsLimit = 12, 4
 	// Before any run, the curvatures along all parameters together have this share of a
 	// component's variance, and so have all their interactions. A cubic has cubicShare of a square's.
 	aliasedShare, cubicShare = 0.25, 0.1

@@ -25,7 +25,8 @@ const (
 	missedPull = 3
 	// slightExtrapolation is the share of the runs' range by which a value that the
 	// posterior reaches may lie outside them, since runs never fill the box's corners.
-	slightExtrapolation = 0.1
+	// Whether runs are near that posterior is the question of [Support].
+	slightExtrapolation = 0.5
 	// tangentLimit bounds the error of a linearised transform, in sds of the likelihood.
 	// Under a logarithm that much shifts the posterior's mean by about half an sd.
 	tangentLimit = 0.3
