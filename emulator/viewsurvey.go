@@ -150,7 +150,8 @@ func (s *survey) leftOut(i int) float64 {
 	o := s.output[i]
 	variance := linalg.Dot(s.dropped[o], s.dropped[o]) + s.interpolation[i]*s.interpolation[i]
 	for a, j := range s.stencils[o].Places {
-		variance += math.Pow(s.stencils[o].Weights[a], 2) * s.basis.Residual[j]
+		weight := s.stencils[o].Weights[a]
+		variance += weight * weight * s.basis.Residual[j]
 	}
 	return variance
 }
@@ -174,7 +175,8 @@ func (s *survey) addLeftOut(dst []float64, j int) {
 // componentVariance returns what independent errors of z with these variances give row i.
 func (s *survey) componentVariance(variances []float64, i int) (sum float64) {
 	for c, v := range s.at(variances, i) {
-		sum += v * math.Pow(s.loadings[s.output[i]][c], 2)
+		loading := s.loadings[s.output[i]][c]
+		sum += v * loading * loading
 	}
 	return sum
 }
