@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/calibrate/internal/forward"
+	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
@@ -14,9 +15,10 @@ import (
 )
 
 // Approximate returns the likelihood with each emulator's rough mean, and a cheap
-// form of its variances that is best near the points. Without an emulator it is nil.
+// form of its variances that is best near the points. It is nil where that saves nothing, as without an emulator.
 func (p *Posterior) Approximate(near *mat.Dense) sampler.Gradient {
-	if !slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return b.forward.Traits().Sketches }) {
+	if !slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return b.forward.Traits().Sketches }) ||
+		slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return likelihood.Costly(b.density) }) {
 		return nil
 	}
 	return likelihoodGradient(lists.Map(p.terms, func(b *boundTerm) evaluation { return b.approximation(near) }))

@@ -77,7 +77,7 @@ func (p *Posterior) edges(prior, posterior *mat.Dense) (edges []check.Edge) {
 	isAmplitude := map[string]bool{}
 	for _, b := range p.terms {
 		for which, size := range b.data.discrepancy.sizes {
-			isAmplitude[size.Name] = which != gpLength
+			isAmplitude[size.Name] = !b.data.discrepancy.isLength(which)
 		}
 	}
 	low, high := p.Bounds()

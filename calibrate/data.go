@@ -84,8 +84,13 @@ func NewData(m Measurements, model ErrorModel) (*Data, error) {
 	if model.Proportional == "none" || !d.parts.proportional() {
 		d.parts = nil
 	}
-	if d.discrepancy, err = newDiscrepancy(d, model.Discrepancy); err != nil {
+	if d.discrepancy, err = newDiscrepancy(d, model); err != nil {
 		return nil, err
+	}
+	if m.Covariance == nil {
+		if err = d.checkErrors(m); err != nil {
+			return nil, err
+		}
 	}
 	if err = d.addNormalisations(model.Normalisation); err != nil {
 		return nil, err
@@ -94,7 +99,7 @@ func NewData(m Measurements, model ErrorModel) (*Data, error) {
 }
 
 // Sigma returns the total standard deviation of each measurement, without any
-// discrepancy. For a count n it is √max(n, 1).
+// discrepancy or inferred noise. For a count n it is √max(n, 1).
 func (d *Data) Sigma() []float64 { return lists.Pick(d.sigma(), d.place) }
 
 func (d *Data) sigma() []float64 {
@@ -179,9 +184,6 @@ func (d *Data) spanFractions() []float64 {
 
 // needX refuses a correlation in x between rows that lack one.
 func (d *Data) needX(key string, members []int) error {
-	if len(members) > covariance.LargestBlock {
-		return fault.Setting(key, "%v", covariance.SizeError(len(members)))
-	}
 	for _, i := range members {
 		if len(members) > 1 && !numeric.Finite(d.u[i]) {
 			return fault.Setting(key, "a correlation length needs an x for every bin, and %s has none", d.observables[i]).
@@ -211,8 +213,8 @@ func (d *Data) matching(key string, patterns Patterns) ([]bool, error) {
 }
 
 func (d *Data) useCounts(m Measurements, model ErrorModel) error {
-	if m.Covariance != nil || len(m.Systematics) > 0 || len(model.Systematics) > 0 || model.Discrepancy != nil {
-		return fault.Setting("data.likelihood", "counts take no covariance, systematics or discrepancy").
+	if m.Covariance != nil || len(m.Systematics) > 0 || len(model.Systematics) > 0 || model.Discrepancy != nil || model.Noise != nil {
+		return fault.Setting("data.likelihood", "counts take no covariance, systematics, noise or discrepancy").
 			WithFix("Declare a shared uncertainty under normalisation, or use the gaussian likelihood.")
 	}
 	for i, n := range d.values {
@@ -246,12 +248,15 @@ func (d *Data) useCovariance(m Measurements, model ErrorModel) error {
 }
 
 func (d *Data) useErrors(m Measurements, model ErrorModel) error {
-	if m.Sigma == nil && m.Systematics == nil {
+	if m.Sigma == nil && m.Systematics == nil && model.Noise == nil {
 		return m.at(0, "the measurements have no errors").
-			WithFix("Add a sigma column, give a covariance, or for counts set likelihood: poisson.")
+			WithFix("Add a sigma column, give a covariance, infer them with data.noise, or for counts set likelihood: poisson.")
 	}
 	d.errors.Diagonal = make([]float64, len(d.values))
 	for i, sigma := range m.Sigma {
+		if math.IsNaN(sigma) && model.Noise != nil {
+			continue
+		}
 		if !numeric.Finite(sigma) || sigma < 0 {
 			return m.at(i, "the error of %s is %g", d.observables[i], sigma)
 		}
@@ -262,10 +267,22 @@ func (d *Data) useErrors(m Measurements, model ErrorModel) error {
 		return err
 	}
 	d.errors = d.parts.at(nil)
-	if i := slices.Index(d.errors.Variances(), 0); i >= 0 {
+	return nil
+}
+
+// noisyErrors returns the measurements' covariance with a typical noise.
+func (d *Data) noisyErrors() covariance.Matrix {
+	noise := d.noise(d.discrepancy.typical())
+	return d.errors.Plus(covariance.Matrix{Diagonal: slices.Repeat([]float64{noise * noise}, len(d.values))})
+}
+
+// checkErrors refuses a covariance that cannot be factored.
+func (d *Data) checkErrors(m Measurements) error {
+	total := d.noisyErrors()
+	if i := slices.Index(total.Variances(), 0); i >= 0 {
 		return m.at(i, "the total error of %s is zero", d.observables[i]).WithFix("Give it an error, or leave it out.")
 	}
-	_, err := d.errors.Whitener()
+	_, err := total.Whitener()
 	if row, ok := errors.AsType[covariance.SingularError](err); ok {
 		return m.at(int(row), "%v: %s has no error that is independent of the other bins'", err, d.observables[row]).
 			WithFix("Give it a statistical error.")

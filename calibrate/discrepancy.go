@@ -1,6 +1,7 @@
 package calibrate
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -10,160 +11,219 @@ import (
 	"github.com/emucal/emucal/internal/lists"
 )
 
-// The sizes of a discrepancy.
+// The places of the sizes. The lengths of the controls follow that of x, and the noise comes last.
 const (
 	relativeSize = iota
 	gpAmplitude
 	gpLength
 )
 
-// discrepancy is the model's own error, with the covariance
+// discrepancy holds the errors that the table does not give: the model's own, and
+// the measurements' unknown noise σ. Their covariance is
 //
-//	r² η_i² δ_ij + a² s_i s_j M(|u_i − u_j|/ℓ),
+//	(σ² + r² η_i²) δ_ij + a² s_i s_j Π_d M(|u_id − u_jd|/ℓ_d),
 //
-// whose second part acts within each group. M is the Matérn 5/2 correlation,
-// η the model's best-fit prediction, and s_i is η_i, or 1 for an absolute amplitude.
+// whose second part acts within each [discrepancyProcess]. M is the Matérn 5/2 correlation,
+// u holds x and the controls, η is the model's best-fit prediction, and s_i is η_i,
+// or 1 for an absolute amplitude.
 type discrepancy struct {
-	sizes    [3]Parameter // r, a and ℓ; fixed at zero when absent
-	groups   [][]int      // the members of those that have it
-	absolute bool
+	sizes     []Parameter // fixed at zero when absent
+	absolute  bool
+	layout    processLayout
+	processes []discrepancyProcess
 	// reference is η. The data take its place until there is a model and a prior.
 	reference []float64
 }
 
-func newDiscrepancy(d *Data, settings *Discrepancy) (discrepancy, error) {
+func newDiscrepancy(d *Data, model ErrorModel) (c discrepancy, err error) {
 	const key = "data.discrepancy"
-	absent := Parameter{Fixed: new(0.0)}
-	c := discrepancy{sizes: [3]Parameter{absent, absent, absent}, reference: d.values}
-	if settings == nil {
-		return c, nil
+	absent, settings := Parameter{Fixed: new(0.0)}, model.Discrepancy
+	c = discrepancy{sizes: slices.Repeat([]Parameter{absent}, gpLength+2+len(d.requests.Controls)), reference: d.values}
+	if c.sizes[c.noiseSize()], err = d.noiseParameter(model.Noise); err != nil || settings == nil {
+		return c, err
 	}
 	if settings.Relative == nil && settings.GP == nil {
 		return c, fault.Setting(key, "the discrepancy is empty").WithFix("Write relative: 0.1, or gp: {}.")
 	}
-	applies, err := d.matching(key+".groups", settings.Groups)
-	if err != nil {
+	if c.layout, err = d.newLayout(key, *settings); err != nil {
 		return c, err
 	}
-	_, groups := partition(d.groups)
-	c.groups = slices.DeleteFunc(groups, func(members []int) bool { return !applies[members[0]] })
-	prefix := ""
-	if d.system != "" {
-		prefix = d.system + "_"
-	}
+	c.processes = c.layout.processes(d.requests, d.groups, d.x)
 	if settings.Relative != nil {
-		if c.sizes[relativeSize], err = settings.Relative.resolve(key+".relative", Uniform(prefix+"discrepancy", 0, 0.5)); err != nil {
+		if c.sizes[relativeSize], err = settings.Relative.resolve(key+".relative", Uniform(d.prefixed("discrepancy"), 0, 0.5)); err != nil {
 			return c, err
 		}
 	}
 	if settings.GP != nil {
-		err = c.addProcess(d, key+".gp", prefix, *settings.GP)
+		err = c.addProcess(d, key+".gp", *settings.GP)
 	}
 	return c, err
 }
 
-func (c *discrepancy) addProcess(d *Data, key, prefix string, gp GaussianProcess) (err error) {
+// prefixed returns the default name of one of this system's sizes.
+func (d *Data) prefixed(name string) string {
+	if d.system == "" {
+		return name
+	}
+	return d.system + "_" + name
+}
+
+func (d *Data) noiseParameter(noise *Amount) (Parameter, error) {
+	switch {
+	case noise == nil:
+		return Parameter{Fixed: new(0.0)}, nil
+	case noise.Fixed == nil && noise.Range == nil:
+		return Parameter{}, fault.Setting("data.noise", "the noise needs a range, in the data's units").WithFix("Write noise: {range: [0.01, 1]}.")
+	}
+	return noise.resolve("data.noise", Parameter{Name: d.prefixed("noise")})
+}
+
+// The default ranges of a length. Experiments may share an error that is all but constant, and
+// a process that could not be so smooth would have to be small, and would hide that error.
+var ownLengths, sharedLengths = []float64{0.1, 2}, []float64{0.1, 30}
+
+func (c *discrepancy) addProcess(d *Data, key string, gp GaussianProcess) (err error) {
 	if c.absolute = gp.Absolute; gp.Absolute && (gp.Amplitude == nil || gp.Amplitude.Fixed == nil && gp.Amplitude.Range == nil) {
 		return fault.Setting(key+".amplitude", "an absolute amplitude needs a value or a range, in the data's units")
 	}
-	if c.sizes[gpAmplitude], err = gp.Amplitude.resolve(key+".amplitude", Uniform(prefix+"gp_amplitude", 0, 0.5)); err != nil {
+	if c.sizes[gpAmplitude], err = gp.Amplitude.resolve(key+".amplitude", Uniform(d.prefixed("gp_amplitude"), 0, 0.5)); err != nil {
 		return err
 	}
-	length := Parameter{Name: prefix + "gp_length", Range: []float64{0.1, 2}, Scale: "log"}
-	if c.sizes[gpLength], err = gp.Length.resolve(key+".length", length); err != nil {
-		return err
+	controls := lists.Map(d.requests.Controls, func(c Control) string { return c.Name })
+	for _, name := range slices.Sorted(maps.Keys(gp.Lengths)) {
+		if !slices.Contains(controls, name) {
+			return fault.Setting(key+".lengths."+name, "%s is not a control", name).WithFix("Name a parameter that has control: true. The length in x is `length`.")
+		}
 	}
-	if c.sizes[gpLength].Axis().Low == 0 {
-		return fault.Setting(key+".length", "the length must stay above 0")
-	}
-	for _, members := range c.groups {
-		if err := d.needX(key, members); err != nil {
+	for j := range 1 + len(controls) {
+		setting, own, length := gp.Length, key+".length", Parameter{Name: d.prefixed("gp_length"), Range: ownLengths, Scale: "log"}
+		if j > 0 {
+			setting, own, length.Name = gp.Lengths[controls[j-1]], key+".lengths."+controls[j-1], length.Name+"_"+controls[j-1]
+		}
+		if c.layout.shared() {
+			length.Range = sharedLengths
+			if setting == nil && !c.varies(j) { // the data say nothing of it
+				setting = &Amount{Fixed: new(1.0)}
+			}
+		}
+		if c.sizes[gpLength+j], err = setting.resolve(own, length); err != nil {
 			return err
 		}
+		if c.sizes[gpLength+j].Axis().Low == 0 {
+			return fault.Setting(own, "the length must stay above 0")
+		}
 	}
-	return nil
+	c.placeGrids()
+	return c.checkRows(d, key)
 }
 
-// subset returns the discrepancy of some whole groups, given their
-// observables in increasing order.
+// subset returns the discrepancy of some rows, given in increasing order.
 func (c discrepancy) subset(keep []int) discrepancy {
-	all := c.groups
-	c.groups, c.reference = nil, lists.Pick(c.reference, keep)
-	for _, members := range all {
-		if kept := lists.Among(members, keep); kept != nil {
-			c.groups = append(c.groups, kept)
+	all, gridded := c.processes, c.gridded()
+	c.processes, c.reference = nil, lists.Pick(c.reference, keep)
+	for _, p := range all {
+		if kept := lists.Among(p.rows, keep); kept != nil {
+			p.rows, p.points = kept, lists.Pick(p.points, lists.Among(lists.Pick(keep, kept), p.rows))
+			c.processes = append(c.processes, p)
 		}
+	}
+	if gridded {
+		c.placeGrids()
 	}
 	return c
 }
 
-// inferred returns the sizes that are not fixed.
-func (c *discrepancy) inferred() []Parameter {
-	return slices.DeleteFunc(slices.Clone(c.sizes[:]), func(p Parameter) bool { return p.Fixed != nil })
+func (c *discrepancy) noiseSize() int          { return len(c.sizes) - 1 }
+func (c *discrepancy) present(which int) bool  { return c.sizes[which].Axis().High > 0 }
+func (c *discrepancy) isLength(which int) bool { return which >= gpLength && which < c.noiseSize() }
+
+// relative reports whether the covariance depends on η.
+func (c *discrepancy) relative() bool {
+	return c.present(relativeSize) || c.present(gpAmplitude) && !c.absolute
 }
 
-// typical returns the middle of each inferred size's range.
-func (c *discrepancy) typical() []float64 {
-	var middle []float64
-	for _, p := range c.inferred() {
-		middle = append(middle, p.Axis().FromUnit(0.5))
+// inferred returns the sizes that are not fixed.
+func (c *discrepancy) inferred() []Parameter {
+	return slices.DeleteFunc(slices.Clone(c.sizes), func(p Parameter) bool { return p.Fixed != nil })
+}
+
+// values returns all the sizes, given the inferred ones.
+func (c *discrepancy) values(inferred []float64) []float64 {
+	all := make([]float64, len(c.sizes))
+	for i, p := range c.sizes {
+		if p.Fixed != nil {
+			all[i] = *p.Fixed
+		} else {
+			all[i], inferred = inferred[0], inferred[1:]
+		}
+	}
+	return all
+}
+
+// typical returns the middle of each inferred size's range. That of the noise is geometric, since its range may be generous.
+func (c *discrepancy) typical() (middle []float64) {
+	for which, p := range c.sizes {
+		axis := p.Axis()
+		if which == c.noiseSize() {
+			axis.Low, axis.Log = max(axis.Low, axis.High/1000), true
+		}
+		if p.Fixed == nil {
+			middle = append(middle, axis.FromUnit(0.5))
+		}
 	}
 	return middle
 }
 
-// relative reports whether the covariance depends on η.
-func (c *discrepancy) relative() bool {
-	present := func(which int) bool { return c.sizes[which].Axis().High > 0 }
-	return present(relativeSize) || present(gpAmplitude) && !c.absolute
+// noise returns σ, given the inferred sizes.
+func (d *Data) noise(inferred []float64) float64 {
+	return d.discrepancy.values(inferred)[d.discrepancy.noiseSize()]
 }
 
-// scale returns s_i.
-func (c *discrepancy) scale(i int) float64 {
+// scales returns s for some predictions.
+func (c *discrepancy) scales(eta []float64) []float64 {
 	if c.absolute {
-		return 1
+		return slices.Repeat([]float64{1}, len(eta))
 	}
-	return c.reference[i]
+	return eta
 }
 
-// covariance returns the measurements' errors plus the discrepancy, given the
-// values of its inferred sizes.
+// covariance returns the measurements' errors plus the discrepancy, given the values of the inferred sizes.
 func (d *Data) covariance(inferred []float64) covariance.Matrix {
+	sizes := d.discrepancy.values(inferred)
+	return d.withoutProcesses(sizes).Plus(d.discrepancy.processCovariance(sizes))
+}
+
+// withoutProcesses returns the covariance but for the Gaussian processes, given all the sizes.
+func (d *Data) withoutProcesses(sizes []float64) covariance.Matrix {
 	c := &d.discrepancy
-	var size [3]float64
-	for i, p := range c.sizes {
-		if p.Fixed != nil {
-			size[i] = *p.Fixed
-		} else {
-			size[i], inferred = inferred[0], inferred[1:]
+	variances := slices.Repeat([]float64{sizes[c.noiseSize()] * sizes[c.noiseSize()]}, len(d.values))
+	addRelative(variances, c.processes, sizes[relativeSize], c.reference)
+	return d.errors.Plus(covariance.Matrix{Diagonal: variances})
+}
+
+// addRelative adds r² η² to the variances of the rows that have a discrepancy.
+func addRelative(variances []float64, processes []discrepancyProcess, r float64, eta []float64) {
+	for _, p := range processes {
+		for _, i := range p.rows {
+			variances[i] += (r * eta[i]) * (r * eta[i])
 		}
 	}
-	extra := covariance.Zero(len(d.values))
-	for _, members := range c.groups {
-		for _, i := range members {
-			sd := size[relativeSize] * c.reference[i]
-			extra.Diagonal[i] = sd * sd
-		}
-		if a := size[gpAmplitude]; a != 0 {
-			extra.Blocks = append(extra.Blocks, covariance.NewBlock(members, func(i, j int) float64 {
-				v := a * a * c.scale(i) * c.scale(j)
-				if i == j {
-					return v
-				}
-				h := math.Sqrt(5) * math.Abs(d.u[i]-d.u[j]) / size[gpLength]
-				return v * (1 + h + h*h/3) * math.Exp(-h)
-			}))
-		}
-	}
-	return d.errors.Plus(extra)
 }
 
 // ranges returns those of the inferred sizes, given the measurements' errors.
 func (c *discrepancy) ranges(errors covariance.Matrix) (ranges []likelihood.Size) {
+	if len(c.inferred()) == 0 {
+		return nil
+	}
+	// Data without any error of their own are given a trace of the noise.
+	noise := c.sizes[c.noiseSize()].Axis()
+	least := max(noise.Low/4, noise.High*1e-6)
+	independent := errors.Plus(covariance.Matrix{Diagonal: slices.Repeat([]float64{least * least}, len(c.reference))}).Independent()
 	for which, p := range c.sizes {
 		if p.Fixed == nil {
 			size := likelihood.Size{Low: p.Axis().Low, High: p.Axis().High}
-			if which != gpLength {
-				size.Crossover = min(c.crossover(which, errors.Independent()), size.High)
+			if !c.isLength(which) {
+				size.Crossover = min(c.crossover(which, independent), size.High)
 			}
 			ranges = append(ranges, size)
 		}
@@ -171,20 +231,52 @@ func (c *discrepancy) ranges(errors covariance.Matrix) (ranges []likelihood.Size
 	return ranges
 }
 
-// crossover returns the relative size, or the amplitude, below which the
-// discrepancy is smaller than the measurements' errors in every direction.
+// crossover returns the noise, relative size or amplitude below which
+// that part is smaller than the measurements' errors in every direction.
 func (c *discrepancy) crossover(which int, independent []float64) float64 {
-	largest := 0.0
-	for _, members := range c.groups {
+	if which == c.noiseSize() {
+		return math.Sqrt(slices.Min(independent))
+	}
+	largest, scales := 0.0, c.scales(c.reference)
+	for _, p := range c.processes {
 		sum := 0.0
-		for _, i := range members {
+		for _, i := range p.rows {
 			if which == relativeSize {
 				sum = max(sum, c.reference[i]*c.reference[i]/independent[i])
 			} else {
-				sum += math.Pow(c.scale(i), 2) / independent[i]
+				sum += scales[i] * scales[i] / independent[i]
 			}
 		}
 		largest = max(largest, sum)
 	}
 	return 1 / math.Sqrt(largest)
+}
+
+// shared describes gridded processes to a likelihood.
+func (d *Data) shared() likelihood.Shared {
+	c, ranges := &d.discrepancy, d.discrepancy.ranges(d.errors)
+	typical, inferred, rest := c.values(c.typical()), 0, []int{}
+	s := likelihood.Shared{Fixed: typical[gpAmplitude:c.noiseSize()]}
+	for _, p := range c.processes {
+		s.Processes = append(s.Processes, p.grid.Scaled(c.scales(c.reference)))
+	}
+	for which, p := range c.sizes {
+		place := -1
+		if p.Fixed == nil {
+			place, inferred = inferred, inferred+1
+		}
+		if which == gpAmplitude || c.isLength(which) {
+			s.Places = append(s.Places, place)
+		} else if place >= 0 {
+			s.RestPlaces, s.RestRanges, rest = append(s.RestPlaces, place), append(s.RestRanges, ranges[place]), append(rest, which)
+		}
+	}
+	s.Rest = func(values []float64) covariance.Matrix {
+		sizes := slices.Clone(typical)
+		for a, which := range rest {
+			sizes[which] = values[a]
+		}
+		return d.withoutProcesses(sizes)
+	}
+	return s
 }

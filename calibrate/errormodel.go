@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/emucal/emucal/internal/fault"
 )
@@ -13,6 +14,7 @@ type ErrorModel struct {
 	Proportional  string                 `json:"proportional,omitempty" yaml:"proportional,omitempty" jsonschema:"description=Which systematic errors scale with the prediction: by default (auto) those in percent or in proportion to the values.,enum=auto,enum=all,enum=none"`
 	Likelihood    string                 `json:"likelihood,omitempty" yaml:"likelihood,omitempty" jsonschema:"description=gaussian by default; poisson for counts.,enum=gaussian,enum=poisson"`
 	Discrepancy   *Discrepancy           `json:"discrepancy,omitempty" yaml:"discrepancy,omitempty" jsonschema:"description=How far the model may be from nature at its best parameters."`
+	Noise         *Amount                `json:"noise,omitempty" yaml:"noise,omitempty" jsonschema:"description=An unknown error of every measurement in the data's units. It adds in quadrature to any that the table gives."`
 	Normalisation []Normalisation        `json:"normalisation,omitempty" yaml:"normalisation,omitempty" jsonschema:"description=Uncertain factors on groups of predictions; each is sampled and reported."`
 }
 
@@ -46,19 +48,33 @@ func (p *Patterns) UnmarshalYAML(decode func(any) error) error {
 	return decode((*[]string)(p))
 }
 
+// sets returns the patterns that `across` stands for.
+func (p Patterns) sets() Patterns {
+	switch {
+	case slices.Equal(p, Patterns{"all"}):
+		return Patterns{"*"}
+	case len(p) == 0 || slices.Equal(p, Patterns{"none"}):
+		return nil
+	}
+	return p
+}
+
 // Discrepancy adds the model's own error to the covariance.
 type Discrepancy struct {
 	Relative *Amount          `json:"relative,omitempty" yaml:"relative,omitempty" jsonschema:"description=An uncorrelated error as a fraction of each best-fit prediction."`
-	GP       *GaussianProcess `json:"gp,omitempty" yaml:"gp,omitempty" jsonschema:"description=An error that is smooth in x and independent between groups."`
+	GP       *GaussianProcess `json:"gp,omitempty" yaml:"gp,omitempty" jsonschema:"description=An error that is smooth in x and in the controls."`
 	Groups   Patterns         `json:"groups,omitempty" yaml:"groups,omitempty" jsonschema:"description=Patterns of the groups that have the discrepancy; all by default."`
+	Across   Patterns         `json:"across,omitempty" yaml:"across,omitempty" jsonschema:"description=The same as across under gp."`
 }
 
-// GaussianProcess is a discrepancy with a Matérn 5/2 correlation in x. What is
-// left out is inferred.
+// GaussianProcess is a discrepancy with a Matérn 5/2 correlation in x and in each
+// control. What is left out is inferred. Across is as in [Correlation].
 type GaussianProcess struct {
-	Amplitude *Amount `json:"amplitude,omitempty" yaml:"amplitude,omitempty" jsonschema:"description=Its standard deviation as a fraction of each best-fit prediction."`
-	Length    *Amount `json:"length,omitempty" yaml:"length,omitempty" jsonschema:"description=Its correlation length as a fraction of the group's span in x."`
-	Absolute  bool    `json:"absolute,omitempty" yaml:"absolute,omitempty" jsonschema:"description=The amplitude is in the data's units instead of a fraction."`
+	Amplitude *Amount            `json:"amplitude,omitempty" yaml:"amplitude,omitempty" jsonschema:"description=Its standard deviation as a fraction of each best-fit prediction."`
+	Length    *Amount            `json:"length,omitempty" yaml:"length,omitempty" jsonschema:"description=Its correlation length as a fraction of the group's span in x."`
+	Lengths   map[string]*Amount `json:"lengths,omitempty" yaml:"lengths,omitempty" jsonschema:"description=Its correlation length in each control as a fraction of the span of the settings."`
+	Across    Patterns           `json:"across,omitempty" yaml:"across,omitempty" jsonschema:"description=Which groups share one process: none by default or all or a list of patterns that each make one set."`
+	Absolute  bool               `json:"absolute,omitempty" yaml:"absolute,omitempty" jsonschema:"description=The amplitude is in the data's units instead of a fraction."`
 }
 
 // Amount is a size in an error model: either Fixed, or inferred like a

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // addNormalisations sets the normalisations, and the classes of observables that they scale.
@@ -54,7 +55,7 @@ func relativeSpread(p Parameter) float64 {
 
 // sigmaWithNormalisations returns how far a prediction may lie from each measurement and still fit it.
 func (d *Data) sigmaWithNormalisations() []float64 {
-	sigma := d.sigma()
+	sigma := lists.Map(d.noisyErrors().Variances(), math.Sqrt)
 	for i, class := range d.scaling.Class {
 		if class < 0 {
 			continue

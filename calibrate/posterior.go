@@ -101,7 +101,7 @@ func CheckNames(prior *Prior, derived map[string]Derived, data ...*Data) error {
 
 // A distance in standard deviations would always favour the largest discrepancy.
 func errInferredByABC() error {
-	return fault.Setting("sampler.method", "abc cannot infer a discrepancy").WithFix("Fix its size, or use another method.")
+	return fault.Setting("sampler.method", "abc cannot infer a discrepancy or a noise").WithFix("Fix its size, or use another method.")
 }
 
 // Terms returns the likelihood's terms.

@@ -46,7 +46,7 @@ type ObservableFit struct {
 	// X is the place in the group, counted from 0, when the data give no x.
 	X     float64 `json:"x"`
 	Value float64 `json:"value"`
-	// Sigma is the measurement's own error.
+	// Sigma is the measurement's own error, with any inferred noise.
 	Sigma float64 `json:"sigma"`
 	// The bands are those of the prediction, with the emulator's error and
 	// without the measurement's or the discrepancy.
@@ -61,6 +61,8 @@ type ObservableFit struct {
 	// Series is empty without controls. With them it names the rows that make one line against X:
 	// a curve at one setting, or an observable at all. In the second case X is the control, if there is only one.
 	Series string `json:"series,omitempty"`
+	// Discrepancy is the fitted Gaussian process, which nature adds to the prediction. It is zero without one.
+	Discrepancy Band `json:"discrepancy"`
 }
 
 // predictions are a term's at those points of a sample where the model works.
@@ -159,10 +161,15 @@ func (b *boundTerm) fit(prior, posterior *mat.Dense, simulated bool, seed uint64
 	if f.ChiSquare, f.Groups, err = c.chiSquares(d); err != nil {
 		return Fit{}, nil, err
 	}
+	fitted, err := b.fittedDiscrepancy(after, seed)
+	if err != nil {
+		return Fit{}, nil, err
+	}
+	noise := d.noise(after.sizes)
 	for i, sigma := range d.sigma() {
 		total := c.data[i] + c.emulator[i]
 		f.Measurements = append(f.Measurements, check.Measurement{
-			Name: d.observables[i], Value: d.values[i], Sigma: sigma, DataSD: math.Sqrt(c.data[i]), Total: math.Sqrt(total),
+			Name: d.observables[i], Value: d.values[i], Sigma: math.Hypot(sigma, noise), DataSD: math.Sqrt(c.data[i]), Total: math.Sqrt(total),
 			Pull: c.residual[i] / math.Sqrt(total), EmulatorShare: c.emulator[i] / total, TangentError: b.tangentError(after, i),
 			Low: traits.Low[i], High: traits.High[i], Normalised: d.scaling.Class[i] >= 0,
 		})
@@ -176,7 +183,7 @@ func (b *boundTerm) fit(prior, posterior *mat.Dense, simulated bool, seed uint64
 			x = counted[group]
 		}
 		counted[group]++
-		return ObservableFit{m.Name, group, x, m.Value, m.Sigma, priorBands[i], posteriorBands[i], m.Pull, m.EmulatorShare, m.Total, series}
+		return ObservableFit{m.Name, group, x, m.Value, m.Sigma, priorBands[i], posteriorBands[i], m.Pull, m.EmulatorShare, m.Total, series, fitted[i]}
 	})
 	return Fit{f.System, f.ChiSquare, f.Groups, observables, f.EmulatorShare, f.Failing, nil}, f.Findings(), nil
 }

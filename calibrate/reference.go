@@ -80,7 +80,7 @@ func (b *boundTerm) roughFit(prior *Prior) ([]float64, error) {
 	var points []float64
 	prior.draw(0, searchPoints, math.MaxInt, func(x []float64) { points = append(points, x...) })
 	d, random, width := b.data, rng.New(0, "reference"), len(prior.free)
-	variances, scratch := d.errors.Variances(), make([]float64, width+len(prior.fixed))
+	variances, scratch := d.noisyErrors().Variances(), make([]float64, width+len(prior.fixed))
 	low, high := prior.Bounds()
 	var best []member
 	for round := 0; round < searchRounds && points != nil; round++ {

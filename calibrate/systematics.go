@@ -125,6 +125,9 @@ func (d *Data) addSource(dst *covariance.Matrix, key string, s Source, c Correla
 			}
 			dst.LowRank = append(dst.LowRank, shift)
 		default:
+			if len(members) > covariance.LargestBlock {
+				return fault.Setting(key, "%v", covariance.SizeError(len(members)))
+			}
 			if !full {
 				if err := d.needX(key, members); err != nil {
 					return err
@@ -143,18 +146,12 @@ func (d *Data) addSource(dst *covariance.Matrix, key string, s Source, c Correla
 
 // sharing divides the observables into the sets that share a source.
 func (d *Data) sharing(key string, across Patterns) ([][]int, error) {
-	switch {
-	case slices.Equal(across, Patterns{"all"}):
-		across = Patterns{"*"}
-	case slices.Equal(across, Patterns{"none"}):
-		across = nil
-	}
 	type set struct{ group, pattern string }
 	sets := make([]set, len(d.groups))
 	for i, group := range d.groups {
 		sets[i].group = group
 	}
-	for _, pattern := range across {
+	for _, pattern := range across.sets() {
 		marked, err := d.matching(key, Patterns{pattern})
 		if err != nil {
 			return nil, err

@@ -116,6 +116,10 @@ func (t Term) prepared() (_ *Term, err error) {
 	if t.forward, err = t.forward.For(d.observed(), t.columns, typical); err != nil {
 		return nil, err
 	}
+	if d.discrepancy.gridded() && len(d.discrepancy.inferred()) > 0 {
+		t.density = t.forward.SharedLikelihood(d.shared(), typical)
+		return &t, nil
+	}
 	if t.density, err = t.forward.Likelihood(typical); err != nil {
 		return nil, err
 	}

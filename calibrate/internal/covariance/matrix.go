@@ -39,10 +39,15 @@ type Block struct {
 
 // NewBlock fills a block from its entries, indexed as the whole covariance.
 func NewBlock(members []int, entry func(i, j int) float64) Block {
+	return NewBlockByPlace(members, func(a, b int) float64 { return entry(members[a], members[b]) })
+}
+
+// NewBlockByPlace is [NewBlock] for entries that are indexed by their places among the members.
+func NewBlockByPlace(members []int, entry func(a, b int) float64) Block {
 	p := Block{members, mat.NewDense(len(members), len(members), nil)}
-	for a, i := range members {
-		for b, j := range members[:a+1] {
-			v := entry(i, j)
+	for a := range members {
+		for b := range a + 1 {
+			v := entry(a, b)
 			p.matrix.Set(a, b, v)
 			p.matrix.Set(b, a, v)
 		}
@@ -187,30 +192,39 @@ func (n SizeError) Error() string {
 
 // AddNoise adds to y a normal vector with this covariance.
 func (c Matrix) AddNoise(y []float64, random *rand.Rand) error {
+	return c.AddNoiseRows(mat.NewDense(1, len(y), y), random)
+}
+
+// AddNoiseRows is [Matrix.AddNoise] for every row of x, with one factorisation.
+func (c Matrix) AddNoiseRows(x *mat.Dense, random *rand.Rand) error {
 	blocks, err := c.disjointBlocks()
 	if err != nil {
 		return err
 	}
-	deviates, inBlock := make([]float64, len(y)), make([]bool, len(y))
-	for i := range deviates {
-		deviates[i] = random.NormFloat64()
-	}
+	deviates, sd := make([]float64, len(c.Diagonal)), lists.Map(c.Diagonal, SD)
 	for _, b := range blocks {
 		if bad := linalg.FactorLower(b.matrix); bad >= 0 {
 			return SingularError(b.rows[bad])
 		}
-		part := lists.Pick(deviates, b.rows)
-		for a, i := range b.rows {
-			y[i], inBlock[i] = y[i]+linalg.Dot(part[:a+1], b.matrix.RawRowView(a)), true
+		for _, i := range b.rows {
+			sd[i] = 0
 		}
 	}
-	for i, variance := range c.Diagonal {
-		if !inBlock[i] {
-			y[i] += SD(variance) * deviates[i]
+	for n := range linalg.Rows(x) {
+		y := x.RawRowView(n)
+		for i := range deviates {
+			deviates[i] = random.NormFloat64()
+			y[i] += sd[i] * deviates[i]
 		}
-	}
-	for _, f := range c.LowRank {
-		floats.AddScaled(y, random.NormFloat64(), f)
+		for _, b := range blocks {
+			part := lists.Pick(deviates, b.rows)
+			for a, i := range b.rows {
+				y[i] += linalg.Dot(part[:a+1], b.matrix.RawRowView(a))
+			}
+		}
+		for _, f := range c.LowRank {
+			floats.AddScaled(y, random.NormFloat64(), f)
+		}
 	}
 	return nil
 }

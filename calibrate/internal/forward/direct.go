@@ -82,6 +82,10 @@ func (d *direct) Likelihood(errors covariance.Matrix) (likelihood.Density, error
 	return likelihood.Gaussian(d.data, d.columns, w), nil
 }
 
+func (d *direct) SharedLikelihood(s likelihood.Shared, _ covariance.Matrix) likelihood.Density {
+	return s.Direct(d.data, d.columns, d.own)
+}
+
 func (d *direct) Covariance([]float64) (mean, transformed covariance.Matrix) {
 	return d.own, d.own
 }

@@ -98,6 +98,10 @@ func (e *emulated) Likelihood(errors covariance.Matrix) (likelihood.Density, err
 	return likelihood.EmulatedGaussian(e.data, e.basis, errors, w), nil
 }
 
+func (e *emulated) SharedLikelihood(s likelihood.Shared, typical covariance.Matrix) likelihood.Density {
+	return s.Emulated(e.data, e.basis, typical)
+}
+
 func (e *emulated) Mean(z []float64) []float64        { return e.basis.Tangent.Predict(nil, z) }
 func (e *emulated) Transformed(z []float64) []float64 { return e.basis.Latent.Predict(nil, z) }
 

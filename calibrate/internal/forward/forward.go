@@ -35,6 +35,8 @@ type Forward interface {
 	For(data likelihood.Observed, columns []int, errors covariance.Matrix) (Forward, error)
 	// Likelihood returns the density of the data, were these their errors.
 	Likelihood(errors covariance.Matrix) (likelihood.Density, error)
+	// SharedLikelihood is Likelihood for errors that hold gridded processes, and are typically these.
+	SharedLikelihood(s likelihood.Shared, typical covariance.Matrix) likelihood.Density
 	// Mean returns the prediction for some outputs, with its transforms linearised.
 	Mean(outputs []float64) []float64
 	// Transformed returns that prediction before the transforms are inverted.

@@ -25,8 +25,26 @@ const MaxCurved = 256
 type curvatureCorrected struct {
 	*projection // of the tangent, which is good enough for proposals and simulations
 	full        *projection
+	curvature
+}
+
+// curvature holds the corrections, which may be none.
+type curvature struct {
 	data        Observed
 	corrections []correction
+}
+
+// evaluator is a density of the components, as [projection.evaluate] describes.
+type evaluator interface {
+	evaluate(p *Point, z []float64, weight float64) (value float64, dz []float64)
+}
+
+// curved lists the observables that are corrected.
+func (b Basis) curved() []int {
+	if rows := b.Transformed(); len(rows) <= MaxCurved {
+		return rows
+	}
+	return nil
 }
 
 // correction is the δ of one observable.
@@ -42,13 +60,17 @@ type correction struct {
 // EmulatedGaussian returns the density of data with the given errors under an
 // emulator. The whitener is that of those errors plus the dropped covariance.
 func EmulatedGaussian(d Observed, b Basis, errors covariance.Matrix, w *covariance.Whitener) Density {
-	l, rows := &b.Tangent, b.Transformed()
-	tangent := l.project(d, w, nil)
-	if len(rows) == 0 || len(rows) > MaxCurved {
+	tangent := b.Tangent.project(d, w, nil)
+	if b.curved() == nil {
 		return tangent
 	}
+	return &curvatureCorrected{tangent, b.Tangent.project(d, w, b.curved()), newCurvature(d, b, errors)}
+}
+
+func newCurvature(d Observed, b Basis, errors covariance.Matrix) curvature {
+	l := &b.Tangent
 	measured, dropped := errors.Variances(), l.Dropped.Variances()
-	return &curvatureCorrected{tangent, l.project(d, w, rows), d, lists.Map(rows, func(i int) correction {
+	return curvature{d, lists.Map(b.curved(), func(i int) correction {
 		g, at := b.Transforms[i], b.At[i]
 		return correction{i, g, at, g.Apply(at), g.Slope(at), l.Centre[i], lists.Map(l.Vectors, func(v []float64) float64 { return v[i] }), measured[i], dropped[i]}
 	})}
@@ -87,6 +109,10 @@ func Curvature(gap, at, s float64) (delta, byGap, byShare float64) {
 }
 
 func (b *curvatureCorrected) LogDensity(p *Point, weight float64) float64 {
+	return b.logDensity(p, weight, b.full)
+}
+
+func (b *curvature) logDensity(p *Point, weight float64, full evaluator) float64 {
 	defer p.Release(p.Mark())
 	components := extend(p, p.Mean)
 	z := p.Take(len(components) + len(b.corrections))
@@ -95,7 +121,7 @@ func (b *curvatureCorrected) LogDensity(p *Point, weight float64) float64 {
 		delta, _, _ := b.corrections[n].evaluate(p)
 		deltas[n] = delta * b.data.Scaling.Of(b.corrections[n].observable, p.Factors)
 	}
-	value, dz := b.full.evaluate(p, z, weight)
+	value, dz := full.evaluate(p, z, weight)
 	for n := 0; dz != nil && n < len(b.corrections); n++ {
 		one, byDelta := &b.corrections[n], weight*dz[len(components)+n]
 		delta, byTangent, byVariance := one.evaluate(p)

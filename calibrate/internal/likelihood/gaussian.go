@@ -30,12 +30,18 @@ func Gaussian(d Observed, columns []int, w *covariance.Whitener) Density {
 	return &gaussian{d, columns, w}
 }
 
-// residual returns W (y − f ∘ η).
-func (g *gaussian) residual(p *Point) []float64 {
+// difference returns y − f ∘ η.
+func (g *gaussian) difference(p *Point) []float64 {
 	r := p.Take(len(g.columns))
 	for i, column := range g.columns {
 		r[i] = g.data.Values[i] - g.data.Scaling.Of(i, p.Factors)*p.Mean[column]
 	}
+	return r
+}
+
+// residual returns W (y − f ∘ η).
+func (g *gaussian) residual(p *Point) []float64 {
+	r := g.difference(p)
 	g.whitener.Apply(r, &p.Stack)
 	return r
 }
@@ -46,14 +52,19 @@ func (g *gaussian) LogDensity(p *Point, weight float64) float64 {
 	value := g.whitener.LogNorm() - floats.Dot(r, r)/2
 	if p.DMean != nil {
 		g.whitener.ApplyTransposed(r, &p.Stack)
-		for i, column := range g.columns {
-			p.DMean[column] += weight * r[i] * g.data.Scaling.Of(i, p.Factors)
-			if c := g.data.Scaling.Class[i]; c >= 0 {
-				p.DFactors[c] += weight * r[i] * p.Mean[column]
-			}
-		}
+		g.addGradient(p, r, weight)
 	}
 	return value
+}
+
+// addGradient carries a gradient along f ∘ η back to p.
+func (g *gaussian) addGradient(p *Point, slopes []float64, weight float64) {
+	for i, column := range g.columns {
+		p.DMean[column] += weight * slopes[i] * g.data.Scaling.Of(i, p.Factors)
+		if c := g.data.Scaling.Class[i]; c >= 0 {
+			p.DFactors[c] += weight * slopes[i] * p.Mean[column]
+		}
+	}
 }
 
 func (g *gaussian) size() int { return g.whitener.Size() }

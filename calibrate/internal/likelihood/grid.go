@@ -56,10 +56,13 @@ type gridAxis struct {
 
 // spacings gives the grid for one, two and three sizes. More sizes need a
 // coarser one; docs/errors.md has the error that each leaves.
-var spacings = [...]struct {
+var spacings = [...]spacing{1: {8, 0.08, 0.05}, 2: {6, 0.15, 0.1}, 3: {6, 0.25, 0.2}}
+
+// spacing holds the nodes of one stencil, and the steps between them.
+type spacing struct {
 	order             int
 	amplitude, length float64
-}{1: {8, 0.08, 0.05}, 2: {6, 0.15, 0.1}, 3: {6, 0.25, 0.2}}
+}
 
 const (
 	widestStencil = 8
@@ -69,34 +72,44 @@ const (
 	gridNumbers = 1 << 25
 )
 
-// Interpolated returns the density interpolated on a grid of the sizes. If nodes
-// as large as the typical one could fill the memory, it returns f itself.
+// Interpolated returns the density interpolated on a grid of the sizes. If they are too many, or
+// nodes as large as the typical one could fill the memory, it returns f itself.
 func (f Parametric) Interpolated(sizes []Size, typical Density) Density {
-	spacing := spacings[len(sizes)]
-	l, count := &grid{order: spacing.order}, 1
+	node, known := typical.(interface{ size() int })
+	if !known || len(sizes) >= len(spacings) {
+		return f
+	}
+	axes, count := newAxes(sizes, spacings[len(sizes)])
+	if count > gridNumbers/node.size() {
+		return f
+	}
+	return &grid{axes, spacings[len(sizes)].order, make([]gridNode, count), func(index int) Density { return f.at(sizesAt(axes, index)) }}
+}
+
+// newAxes returns the axes of a grid, and the number of its nodes.
+func newAxes(sizes []Size, s spacing) (axes []gridAxis, count int) {
+	count = 1
 	for _, size := range sizes {
-		axis := gridAxis{step: spacing.amplitude, crossover: size.Crossover}
+		axis := gridAxis{step: s.amplitude, crossover: size.Crossover}
 		if size.Crossover == 0 {
-			axis.step = spacing.length
+			axis.step = s.length
 		}
 		low, _ := axis.coordinate(size.Low)
 		high, _ := axis.coordinate(size.High)
-		axis.origin = low - axis.step*float64(l.order/2)
-		axis.nodes = int((high-low)/axis.step) + l.order + 2
-		l.axes, count = append(l.axes, axis), count*axis.nodes
+		axis.origin = low - axis.step*float64(s.order/2)
+		axis.nodes = int((high-low)/axis.step) + s.order + 2
+		axes, count = append(axes, axis), count*axis.nodes
 	}
-	if node, known := typical.(interface{ size() int }); !known || count > gridNumbers/node.size() {
-		return f
+	return axes, count
+}
+
+// sizesAt returns the sizes at a node of a grid.
+func sizesAt(axes []gridAxis, index int) []float64 {
+	sizes := make([]float64, len(axes))
+	for a, axis := range slices.Backward(axes) {
+		sizes[a], index = axis.size(index%axis.nodes), index/axis.nodes
 	}
-	l.nodes = make([]gridNode, count)
-	l.build = func(index int) Density {
-		sizes := make([]float64, len(l.axes))
-		for a := len(sizes) - 1; a >= 0; a-- {
-			sizes[a], index = l.axes[a].size(index%l.axes[a].nodes), index/l.axes[a].nodes
-		}
-		return f.at(sizes)
-	}
-	return l
+	return sizes
 }
 
 // coordinate returns the size's coordinate and its derivative.

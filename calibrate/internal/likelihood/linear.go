@@ -84,9 +84,9 @@ func (b Basis) Linearised(at []float64) Basis {
 	return b
 }
 
-// project returns the density of the data, whose covariance w whitens. Each of
-// the free observables gets a last component of its own.
-func (l *Linear) project(d Observed, w *covariance.Whitener, free []int) *projection {
+// extended returns the vectors of the components, as [extend] orders them. One follows
+// for each of the free observables, and the last is the data less the centre.
+func (l *Linear) extended(d Observed, free []int) [][]float64 {
 	vectors := slices.Clone(l.Vectors)
 	for c := range d.Scaling.Classes {
 		for _, v := range append(slices.Clip(l.Vectors), l.Centre) {
@@ -104,10 +104,14 @@ func (l *Linear) project(d Observed, w *covariance.Whitener, free []int) *projec
 		unit[i] = 1
 		vectors = append(vectors, unit)
 	}
-	all := linalg.Stack(append(vectors, floats.SubTo(make([]float64, len(d.Values)), d.Values, l.Centre)))
+	return append(vectors, floats.SubTo(make([]float64, len(d.Values)), d.Values, l.Centre))
+}
+
+// project returns the density of the data, whose covariance w whitens. Each of
+// the free observables gets a last component of its own.
+func (l *Linear) project(d Observed, w *covariance.Whitener, free []int) *projection {
+	all := linalg.Stack(l.extended(d, free))
 	w.ApplyRows(all)
-	for c := range vectors {
-		vectors[c] = all.RawRowView(c)
-	}
+	vectors := lists.Map(lists.Indices(linalg.Rows(all)-1), all.RawRowView)
 	return project(vectors, all.RawRowView(len(vectors)), len(l.Vectors)-l.Certain, w.LogNorm())
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -198,7 +199,7 @@ func (f *Files) readData() (*Data, error) {
 		d.Covariance, d.Columns = results.Matrix{Names: named.Observables, Values: mat.DenseCopyOf(covariance)}, columns
 		measured.Covariance, measured.CovarianceFile = mat.DenseCopyOf(covariance), strings.Join(blocks, ", ")
 	} else if settings.Likelihood != "poisson" {
-		if err := m.CheckErrors(); err != nil {
+		if err := withNoise(*m, settings.Noise).CheckErrors(); err != nil {
 			return nil, err
 		}
 	}
@@ -207,4 +208,15 @@ func (f *Files) readData() (*Data, error) {
 	}
 	d.Stored.Total, d.Stored.Transformable, d.Columns = d.Model.Sigma(), d.Model.Transformable(m.Observables), f.relative(d.Columns)
 	return d, nil
+}
+
+// withNoise gives some error to each row that lacks one, if the workflow has a noise to take its place.
+func withNoise(m table.Measurements, noise *calibrate.Amount) *table.Measurements {
+	m.Stat = slices.Clone(m.Stat)
+	for i, stat := range m.Stat {
+		if noise != nil && (stat == 0 || math.IsNaN(stat)) {
+			m.Stat[i] = 1
+		}
+	}
+	return &m
 }
