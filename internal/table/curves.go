@@ -199,7 +199,9 @@ func (r *Runs) addCurves(curves []runCurves, observables []string, atNeeded bool
 			x = nil
 		}
 		a := curve.Align(c.name, c.runs, x)
-		if c.single {
+		if len(a.Names) == 0 {
+			return fault.At(c.file, 0, "the runs of %s have no range of x in common", quote(c.name))
+		} else if c.single {
 			a.Names = []string{c.name}
 		}
 		aligned, r.Failures = append(aligned, a), append(r.Failures, failures...)

@@ -66,6 +66,9 @@ func TestUnusableCurvesAreRefused(t *testing.T) {
 		_, err := table.ReadRuns(table.RunFiles{Design: arrays + "design.npz", Outputs: []string{file(t, text)}}, nil, []string{"v[1.5]"})
 		refused(t, err, cause)
 	}
+	apart := file(t, longHead+"0,v,0,1\n0,v,1,1\n1,v,2,1\n1,v,3,1\n")
+	_, err := table.ReadRuns(table.RunFiles{Design: arrays + "design.npz", Outputs: []string{apart}}, nil, nil)
+	refused(t, err, "no range of x in common")
 }
 
 func FuzzRunsInAnyFormat(f *testing.F) {
