@@ -54,7 +54,7 @@ func (b *boundTerm) fittedDiscrepancy(p *predictions, seed uint64) ([]Band, erro
 	for _, set := range c.processes {
 		for _, i := range set.rows {
 			mean, sd := stat.MeanStdDev(mat.Col(nil, i, delta), nil)
-			bands[i] = Band{mean - reach*sd, mean, mean + reach*sd}
+			bands[i] = Band{Q05: mean - reach*sd, Median: mean, Q95: mean + reach*sd}
 		}
 	}
 	return bands, nil

@@ -37,6 +37,19 @@ type Band struct {
 	Q05    float64 `json:"q05"`
 	Median float64 `json:"median"`
 	Q95    float64 `json:"q95"`
+	// Quantiles, if not nil, describe the whole distribution.
+	Quantiles *Quantiles `json:"-"`
+}
+
+// BandLevel is the level of a [Band].
+const BandLevel = 0.9
+
+// Interval returns the central interval of a level. Without its Quantiles, a band has only its own.
+func (b Band) Interval(level float64) (low, high float64) {
+	if level == BandLevel || b.Quantiles == nil {
+		return b.Q05, b.Q95
+	}
+	return b.Quantiles.At((1 - level) / 2), b.Quantiles.At((1 + level) / 2)
 }
 
 // Summarise describes each parameter in a result of [Posterior.Calibrate].
@@ -69,7 +82,7 @@ func bandOf(draws []float64) Band {
 		return Band{}
 	}
 	slices.Sort(draws)
-	return Band{numeric.Quantile(draws, 0.05), numeric.Quantile(draws, 0.5), numeric.Quantile(draws, 0.95)}
+	return Band{numeric.Quantile(draws, 0.05), numeric.Quantile(draws, 0.5), numeric.Quantile(draws, 0.95), NewQuantiles(draws)}
 }
 
 // shortest returns the shortest interval that spans the given number of steps

@@ -28,7 +28,7 @@ func (p *plan) checkInputs(ctx context.Context) error {
 			return s.files.Locate(err)
 		}
 	}
-	if err := p.checkPosterior(); err != nil {
+	if err := cmp.Or(p.checkPosterior(), p.checkFigures()); err != nil {
 		return err
 	}
 	for _, s := range p.systems { // last, since it may start programs
@@ -117,6 +117,16 @@ func (p *plan) checkPosterior() error {
 		}
 	}
 	return cmp.Or(calibrate.Check(prior, p.workflow.Sampler, data...), calibrate.CheckNames(prior, p.workflow.Derived, data...))
+}
+
+func (p *plan) checkFigures() error {
+	groups := map[string][]string{}
+	for _, s := range p.systems {
+		if d, _ := s.files.Data(); d.Model != nil { // checkFiles has read it
+			groups[s.Name] = d.Model.Groups()
+		}
+	}
+	return p.workflow.CheckFigures(groups)
 }
 
 // simulates reports whether a system's campaign may have runs to make.

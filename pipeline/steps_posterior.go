@@ -107,6 +107,9 @@ func (p *plan) review() cache.Step {
 		}
 		for i, s := range p.measured() {
 			cache.Put(out, results.PredictiveFile.Of(s.Name), review.Fits[i].Observables)
+			cache.Put(out, results.PredictiveQuantilesFile.Of(s.Name), lists.Map(review.Fits[i].Observables, func(o calibrate.ObservableFit) results.QuantileRow {
+				return results.NewQuantileRow(o.Prior, o.Posterior)
+			}))
 			review.Fits[i].Observables = nil
 		}
 		if len(review.Quantities) > 0 {
@@ -118,7 +121,9 @@ func (p *plan) review() cache.Step {
 			cache.Put(out, results.DerivedFile, results.DerivedDraws{Matrix: m, Chains: draws.Chains})
 		}
 		if len(review.Curves) > 0 {
-			cache.Put(out, results.CurvesFile, results.CurvePoints(review.Curves))
+			points := results.CurvePoints(review.Curves)
+			cache.Put(out, results.CurvesFile, points)
+			cache.Put(out, results.CurveQuantilesFile, lists.Map(points, func(c results.CurvePoint) results.QuantileRow { return results.NewQuantileRow(c.Prior, c.Posterior) }))
 		}
 		cache.Put(out, results.ChecksFile, &results.Checks{
 			Parameters: review.Parameters, Sampler: draws.Result, Fits: review.Fits,

@@ -22,6 +22,7 @@ type Model struct {
 	// Data holds the value and the error of each measurement, by name.
 	Data       map[string][2]float64
 	Quantities []Quantity
+	Curves     []calibrate.Curve
 }
 
 // Quantity is a parameter or a derived number, with its finite, equally weighted draws.
@@ -62,21 +63,24 @@ type Average struct {
 	calibrate.Band
 }
 
-// Result is a comparison. If Refused gives a reason, it has only shifts.
+// Result is a comparison. If Refused gives a reason, it has no factors and no averages.
 type Result struct {
 	Refused  string    `json:"refused,omitempty"`
 	Factors  []Factor  `json:"bayes_factors"`
 	Shifts   []Shift   `json:"shifts"`
 	Averages []Average `json:"averages"`
+	Curves   []Curve   `json:"curves"`
 }
 
 // Models compares two or more models. Quantities are matched by name.
 func Models(models ...Model) *Result {
 	r := &Result{Refused: refusal(models), Factors: []Factor{}, Shifts: shifts(models), Averages: []Average{}}
-	if r.Refused != "" {
+	if r.Refused == "" {
+		r.Factors = factors(models)
+	}
+	if r.Curves = curves(models, r.Factors); r.Refused != "" {
 		return r
 	}
-	r.Factors = factors(models)
 	for _, q := range models[0].Quantities {
 		if !slices.ContainsFunc(models, func(m Model) bool { return m.draws(q.Name) == nil }) {
 			r.Averages = append(r.Averages, average(q.Name, models, r.Factors))

@@ -23,9 +23,11 @@ type Options struct {
 	Level float64 `json:"level"`
 	// Bootstrap and Coverage are the numbers of simulated data sets behind the
 	// bootstrap intervals and the coverage check. Zero leaves either out.
-	Bootstrap int    `json:"bootstrap"`
-	Coverage  int    `json:"coverage_trials"`
-	Seed      uint64 `json:"-"`
+	Bootstrap int `json:"bootstrap"`
+	Coverage  int `json:"coverage_trials"`
+	// NoIntervals leaves out every interval, and gives only the best fit with the errors from its Hessian.
+	NoIntervals bool   `json:"no_intervals,omitempty"`
+	Seed        uint64 `json:"-"`
 }
 
 // Interval is one method's confidence interval. It ends at the range's edges.
@@ -78,6 +80,9 @@ func (o Options) LeastBootstrap() int {
 
 // Run finds the best fit and its intervals, on all cores.
 func Run(ctx context.Context, p *calibrate.Posterior, o Options) (*Result, error) {
+	if o.NoIntervals {
+		o.Bootstrap, o.Coverage = 0, 0
+	}
 	best, profiles, err := profiled(ctx, p, o)
 	if err != nil {
 		return nil, err
@@ -94,6 +99,9 @@ func Run(ctx context.Context, p *calibrate.Posterior, o Options) (*Result, error
 		e := Estimate{Name: parameter.Name, Value: value(best.X[j]), OnBound: best.OnBound[j], Wald: wald(p, best, j, o.z()), Profile: profiles[j]}
 		if e.Wald != nil {
 			e.SD = new(math.Sqrt(r.Covariance[j][j]))
+		}
+		if o.NoIntervals {
+			e.Wald = nil
 		}
 		if bootstraps != nil {
 			e.Bootstrap = bootstraps[j]
@@ -134,6 +142,9 @@ func profiled(ctx context.Context, p *calibrate.Posterior, o Options) (*sampler.
 		best, err := sampler.Maximise(ctx, p, search)
 		if err != nil {
 			return nil, nil, err
+		}
+		if o.NoIntervals {
+			return best, make([]*Interval, len(best.X)), nil
 		}
 		ends, sides := make([]float64, 2*len(best.X)), make([]*profile, 2*len(best.X))
 		err = parallel.Try(ctx, len(ends), func(k int) (err error) {

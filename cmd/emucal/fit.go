@@ -53,5 +53,9 @@ confidence interval. --coverage checks each kind on data simulated at the best f
 	flags.Float64Var(&o.Level, "level", 0.9, "the intervals' confidence level")
 	flags.IntVar(&o.Bootstrap, "bootstrap", 200, "simulated data sets for the bootstrap; 0 leaves it out")
 	flags.IntVar(&o.Coverage, "coverage", 0, "check each interval's coverage on this many simulated data sets")
+	flags.BoolVar(&o.NoIntervals, "no-intervals", false, "give only the best fit and the Hessian's errors, which is much quicker")
+	for _, flag := range []string{"level", "bootstrap", "coverage"} {
+		cmd.MarkFlagsMutuallyExclusive("no-intervals", flag)
+	}
 	return cmd
 }

@@ -65,9 +65,30 @@ func ClosureTable(suite closure.Suite) Table {
 	}
 }
 
+const absent = "–"
+
+// pointTable shows a best fit without intervals.
+func pointTable(b *results.BestFit) Table {
+	return Table{
+		Caption: Sprintf("The %s, at ln L = %.2f", b.Estimator, b.LogLikelihood), Header: []string{"parameter", "best fit", "sd"},
+		Rows: lists.Map(b.Parameters, func(e fit.Estimate) []string {
+			switch {
+			case e.OnBound:
+				return []string{e.Name, Sprintf("%.4g", e.Value), "at bound"}
+			case e.SD == nil:
+				return []string{e.Name, Sprintf("%.4g", e.Value), absent}
+			}
+			show := Precise(e.Value-*e.SD, e.Value+*e.SD, *e.SD)
+			return []string{e.Name, show(e.Value), show(*e.SD)}
+		}),
+	}
+}
+
 // FitTables returns the fit and, if it was checked, the coverage, as text.
 func FitTables(b *results.BestFit) []Table {
-	const absent = "–"
+	if b.NoIntervals {
+		return []Table{pointTable(b)}
+	}
 	estimates := Table{
 		Caption: Sprintf("The %s, at ln L = %.2f, with %.4g%% intervals", b.Estimator, b.LogLikelihood, 100*b.Level),
 		Header:  append([]string{"parameter", "best fit", "sd"}, fit.Methods[:]...),

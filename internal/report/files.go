@@ -40,12 +40,12 @@ func (e Export) encode(f chart.Figure) ([]byte, error) {
 	return f.SVG(), nil
 }
 
-// ComparisonPage is the name under which the page of a comparison is saved.
-const ComparisonPage = "comparison.html"
+// The names under which the page of a comparison, and the draws of its average, are saved.
+const ComparisonPage, MixtureTable = "comparison.html", "mixture.csv"
 
 // FileNames matches the name of every file that the commands figures and compare save.
 // A later run removes them by it.
-var FileNames = regexp.MustCompile(`^(results\.tex|comparison\.html|(` +
+var FileNames = regexp.MustCompile(`^(results\.tex|mixture\.csv|comparison\.html|(` +
 	`corner|marginals|curves|waves|waves-parameters|traces|ranks|autocorrelation|sobol-(total|first)|information|information-groups|` +
 	`closure-(coverage|ranks)(-\d+)?|(predictions|pulls|design|emulator-(validation|scores|observables))(-.+)?)\.(svg|pdf|png))$`)
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot/vg"
@@ -16,6 +17,7 @@ import (
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/report/chart"
 	"github.com/emucal/emucal/internal/report/label"
+	"github.com/emucal/emucal/pipeline/workflow"
 )
 
 const (
@@ -100,14 +102,15 @@ func points(x, values, low, high []float64, c color.Color) []chart.Mark {
 	return []chart.Mark{bars, dots}
 }
 
-func predictionsFigure(groups []group, observables int) chart.Figure {
+func predictionsFigure(groups []group, styles []style, observables int) chart.Figure {
 	grid := chart.Grid{Columns: 4, Width: 148, Height: 150, Left: 52, Bottom: 26, Top: 48}
 	if n := len(groups); n <= 3 {
 		grid.Width, grid.Height = min(360+2*vg.Length(observables), 700/vg.Length(n)), 220
 	} else if n == 5 || n == 6 { // in rows of three
 		grid.Width = 210
 	}
-	grid.Legend = append(chart.Legend{chart.Explain("data", points(nil, nil, nil, nil, chart.Ink)...)}, bandLegend(true)...)
+	grid.Legend = append(chart.Legend{chart.Explain("data", points(nil, nil, nil, nil, chart.Ink)...)}, bandLegend(styles)...)
+	makeRoom(&grid, styles)
 	var axes []chart.Axis
 	for _, g := range groups {
 		if n := len(g.observables); !g.curve && n <= maxNamedSlots {
@@ -122,15 +125,18 @@ func predictionsFigure(groups []group, observables int) chart.Figure {
 		grid.Left = max(grid.Left, grid.Bottom-20)
 	}
 	grid.Columns = min(grid.Columns, int(700/grid.Width))
-	return grid.Figure(len(groups), func(i int) chart.Drawer { return groups[i].panels() })
+	return grid.Figure(len(groups), func(i int) chart.Drawer { return groups[i].panels(styles[i]) })
 }
 
-func (g group) panels() chart.Stack {
+func (g group) panels(s style) chart.Stack {
 	all, places := slices.Clone(g.observables), spaced(len(g.observables), maxGroupPoints)
 	if g.curve {
 		lists.SortBy(all, xOf)
 	}
 	main := &chart.Panel{Title: label.Literal(g.name), Subtitle: label.Literal(g.note)}
+	if s.Title != "" { // a series keeps the setting that follows its group's name
+		main.Title = titleLabel(s.Title) + label.Literal(strings.TrimPrefix(g.name, all[0].Group))
+	}
 	switch g.misfit {
 	case check.Warn:
 		main.Subtitle, main.Alert = "poor fit: "+main.Subtitle, chart.Orange
@@ -139,12 +145,12 @@ func (g group) panels() chart.Stack {
 	default:
 	}
 	shown := lists.Pick(all, places)
-	x, bands := lists.Map(shown, xOf), ribbons
+	x, bands := lists.Map(shown, xOf), s.ribbons
 	if g.curve {
-		main.X = chart.Axis{Log: geometric(x)}.Covering(x)
+		main.X = ranged(scaled(chart.Axis{Log: geometric(x)}, s.X).Covering(x), s.X)
 	} else {
 		x, main.X = slots(lists.Map(shown, nameOf), places)
-		if bands = boxes; standardise(shown) {
+		if bands = s.boxes; s.Y == (workflow.Axis{}) && standardise(shown) {
 			main.Y.Label = "(value − data) / σ"
 		}
 	}
@@ -156,9 +162,9 @@ func (g group) panels() chart.Stack {
 		values, low, high = append(values, o.Value), append(low, o.Value-o.Sigma), append(high, o.Value+o.Sigma)
 		prior, posterior = append(prior, o.Prior), append(posterior, o.Posterior)
 	}
-	q05, medians, q95 := ends(posterior)
+	q05, medians, q95 := s.ends(posterior)
 	main.Y.Log = geometric(values) && floats.Min(medians) > 0
-	main.Y = withPrior(main.Y.Covering(low, high, values, q05, q95), prior)
+	main.Y = s.withPrior(scaled(main.Y, s.Y).Covering(low, high, values, q05, q95), prior)
 	main.Add(bands(x, prior, posterior)...).Add(points(x, values, low, high, chart.Ink)...)
 	strip := pullPanel(main.X, x, lists.Map(shown, pullOf))
 	main.X.Show, main.X.Label = chart.TicksOnly, ""
@@ -193,8 +199,9 @@ func standardise(all []observable) bool {
 	}
 	for i := range all {
 		o := &all[i]
-		for _, v := range []*float64{&o.Prior.Q05, &o.Prior.Q95, &o.Posterior.Q05, &o.Posterior.Median, &o.Posterior.Q95} {
-			*v = (*v - o.Value) / o.Sigma
+		for _, b := range []*calibrate.Band{&o.Prior, &o.Posterior} {
+			pull := func(v float64) float64 { return (v - o.Value) / o.Sigma }
+			*b = calibrate.Band{Q05: pull(b.Q05), Median: pull(b.Median), Q95: pull(b.Q95), Quantiles: calibrate.QuantilesAt(lists.Map(b.Quantiles.Knots(), pull))}
 		}
 		o.Value, o.Sigma = 0, 1
 	}

@@ -22,6 +22,9 @@ type Report struct {
 	posteriors []posterior // several are overlaid, with their parameters matched by name
 	systems    []system
 
+	// settings say how panels are drawn. In a comparison they are the first result's.
+	settings *workflow.Workflow
+
 	title, workflow string
 	seed            uint64
 	checksums       []results.Checksum
@@ -50,8 +53,11 @@ func Of(f *results.Folder) (*Report, error) {
 	if err = cmp.Or(errSummary, err); err != nil {
 		return nil, err
 	}
+	if err := f.CompleteCurves(summary.Curves); err != nil {
+		return nil, err
+	}
 	w := f.Workflow
-	r := &Report{Summary: *summary, Analyses: analyses, title: w.Title, workflow: string(w.Text()), seed: w.Seed, checksums: f.Checksums()}
+	r := &Report{Summary: *summary, Analyses: analyses, settings: w, title: w.Title, workflow: string(w.Text()), seed: w.Seed, checksums: f.Checksums()}
 	for i, declared := range w.AllSystems() {
 		s := system{SystemSummary: summary.Systems[i], declared: declared}
 		if err := s.read(f); err != nil {
@@ -67,7 +73,7 @@ func Of(f *results.Folder) (*Report, error) {
 
 // OfComparison reads the posteriors that c compares, and calls them by the given names.
 func OfComparison(c *results.Comparison, names []string, all []*results.Folder) (*Report, error) {
-	r := &Report{Summary: results.Summary{Findings: c.Findings}, comparison: c, title: "Comparison"}
+	r := &Report{Summary: results.Summary{Findings: c.Findings}, comparison: c, settings: all[0].Workflow, title: "Comparison"}
 	for i, f := range all {
 		if err := r.readPosterior(f, names[i]); err != nil {
 			return nil, err
@@ -103,7 +109,7 @@ func (s *system) read(f *results.Folder) error {
 }
 
 func readObservables(f *results.Folder, system string) ([]observable, error) {
-	all, errFits := results.Read(f, results.PredictiveFile.Of(system))
+	all, errFits := f.Predictive(system)
 	data, err := results.Read(f, results.DataFile.Of(system))
 	row := lists.Places(data.Observables)
 	for i, o := range all {

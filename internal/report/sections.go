@@ -53,7 +53,7 @@ func (r *Report) sections(variables []*variable) []*section {
 		r.comparisonSection(),
 		r.posteriorSection(variables),
 		r.fitSection(),
-		r.perSystem("data", "Data and predictions", dataBlocks),
+		r.perSystem("data", "Data and predictions", r.dataBlocks),
 		r.derivedSection(),
 		r.perSystem("emulator", "Emulator", emulatorBlocks),
 		r.perSystem("design", "Design", r.designBlocks),
@@ -117,7 +117,7 @@ func (r *Report) perSystem(id, title string, fill func(*section, system)) *secti
 	return s
 }
 
-func dataBlocks(s *section, of system) {
+func (r *Report) dataBlocks(s *section, of system) {
 	if of.Fit == nil {
 		return
 	}
@@ -130,8 +130,9 @@ func dataBlocks(s *section, of system) {
 	if slices.ContainsFunc(groups, func(g group) bool { return len(g.observables) > maxGroupPoints }) {
 		caption += fmt.Sprintf(" Large groups are thinned to %d points.", maxGroupPoints)
 	}
+	styles := lists.Map(groups, func(g group) style { return r.styleOf(of.Name, g.observables[0].Group) })
 	s.add(&block{Facts: fitFacts(of)})
-	s.figure("predictions", caption, func() chart.Figure { return predictionsFigure(groups, len(observables)) })
+	s.figure("predictions", caption, func() chart.Figure { return predictionsFigure(groups, styles, len(observables)) })
 	if len(observables) > maxNamedSlots {
 		s.figure("pulls", "The pulls in the order of the data, and against a standard normal distribution (dashed).", func() chart.Figure { return pullsFigure(observables) })
 		s.add(&block{Table: pullsTable(observables)})
@@ -141,7 +142,11 @@ func dataBlocks(s *section, of system) {
 func (r *Report) derivedSection() *section {
 	s := &section{ID: "derived", Title: "Derived curves"}
 	if len(r.Curves) > 0 {
-		s.figure("curves", "Functions of the parameters. Medians and intervals are taken point by point.", func() chart.Figure { return curvesFigure(r.Curves) })
+		s.figure("curves", "Functions of the parameters. Medians and intervals are taken point by point.", func() chart.Figure { return r.curvesFigure(r.Curves) })
+	}
+	if c := r.comparison; c != nil && len(c.Curves) > 0 {
+		s.figure("curves", "Each model's interval, and that of their average, weighted by the evidence. The prior is the first model's.",
+			func() chart.Figure { return r.comparedCurvesFigure(c.Curves) })
 	}
 	return s
 }

@@ -45,16 +45,16 @@ func freeThroughout(parameters []calibrate.Summary, waves []results.Wave) []cali
 // narrowingFigure follows each parameter's interval from wave to wave.
 func narrowingFigure(waves []results.Wave, parameters []calibrate.Summary) chart.Figure {
 	runs, axis := wavesAxis(waves)
-	grid := chart.Grid{Columns: 5, Width: 118, Height: 84, Left: 42, Bottom: 36, Top: 28, Legend: bandLegend(false)}
+	grid := chart.Grid{Columns: 5, Width: 118, Height: 84, Left: 42, Bottom: 36, Top: 28, Legend: style{}.keys("posterior", chart.Blue, posteriorLine)}
 	return grid.Figure(min(maxVariables, len(parameters)), func(j int) chart.Drawer {
 		bands := lists.Map(waves, func(w results.Wave) calibrate.Band {
 			q := w.Parameters[placeIn(w, parameters[j])]
 			return calibrate.Band{Q05: q.Q05, Median: q.Median, Q95: q.Q95}
 		})
-		low, middle, high := ends(bands)
+		low, middle, high := style{}.ends(bands)
 		return &chart.Panel{
 			Title: labelOf(parameters[j]), X: axis, Y: chart.Axis{}.Covering(low, high),
-			Marks: append(ribbons(runs, nil, bands), chart.Dots{X: runs, Y: middle, Color: chart.Blue, Radius: 1.8}),
+			Marks: append(style{}.ribbons(runs, nil, bands), chart.Dots{X: runs, Y: middle, Color: chart.Blue, Radius: 1.8}),
 		}
 	})
 }

@@ -51,10 +51,10 @@ func sameFolder(a, b *results.Folder) bool {
 }
 
 func compared(f *results.Folder, summary *results.Summary) (compare.Model, error) {
-	m := compare.Model{Data: map[string][2]float64{}}
+	m := compare.Model{Curves: summary.Curves, Data: map[string][2]float64{}}
 	draws, errDraws := f.Draws()
 	derived, err := results.Optional(f, results.DerivedFile)
-	if err = cmp.Or(errDraws, err); err != nil {
+	if err = cmp.Or(errDraws, err, f.CompleteCurves(m.Curves)); err != nil {
 		return m, err
 	}
 	if draws.Converged {

@@ -43,7 +43,7 @@ func fill(v reflect.Value, next *int) {
 		}
 	case reflect.Struct:
 		for field, value := range v.Fields() {
-			if field.IsExported() {
+			if field.IsExported() && field.Type != reflect.TypeFor[*calibrate.Quantiles]() { // these have files of their own
 				fill(value, next)
 			}
 		}
@@ -93,6 +93,7 @@ func TestEveryCodecGivesBackWhatItWasGiven(t *testing.T) {
 	roundTrip(t, PredictiveFile)
 	roundTrip(t, DerivedFile)
 	roundTrip(t, CurvesFile)
+	roundTrip(t, CurveQuantilesFile)
 	roundTrip(t, ChecksFile, func(c **Checks) {
 		r := (*c).Sampler
 		r.Draws, r.LogPrior, r.LogLikelihood, (*c).Derived[0].Draws, (*c).Derived[1].Draws = nil, nil, nil, nil, nil

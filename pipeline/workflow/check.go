@@ -20,7 +20,7 @@ func (w *Workflow) check() error {
 	if err := w.checkParameters(); err != nil {
 		return err
 	}
-	if err := cmp.Or(calibrate.CheckDerived(w.Derived, w.Parameters.List), w.Executor.Check(), w.resolveSystems()); err != nil {
+	if err := cmp.Or(calibrate.CheckDerived(w.Derived, w.Parameters.List), w.Executor.Check(), w.checkFigures(), w.resolveSystems()); err != nil {
 		return err
 	}
 	for _, s := range w.systems {

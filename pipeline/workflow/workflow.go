@@ -29,6 +29,8 @@ type Workflow struct {
 	Sampler sampler.Options `yaml:"sampler,omitempty"`
 	// Derived holds formulas of the parameters to report, as numbers or as curves.
 	Derived map[string]calibrate.Derived `yaml:"derived,omitempty"`
+	// Figures sets the titles, axes and band levels of groups and derived curves, each under its name or a pattern.
+	Figures map[string]Panel `yaml:"figures,omitempty"`
 
 	source
 }

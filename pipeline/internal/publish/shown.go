@@ -40,7 +40,7 @@ func Note(folder *store.Folder, f *results.Folder) *Shown {
 // subject leaves out the workflow's text, but for the parts that figures show.
 func subject(f *results.Folder) string {
 	files := slices.DeleteFunc(f.Checksums(), func(c results.Checksum) bool { return c.Name == results.WorkflowFile.Name })
-	return cache.Digest([]any{files, f.Workflow.Title, f.Workflow.Derived, f.OutOfDate})
+	return cache.Digest([]any{files, f.Workflow.Title, f.Workflow.Derived, f.Workflow.Figures, f.OutOfDate})
 }
 
 // Withdraw removes the files from the folder, and keeps them in memory.
