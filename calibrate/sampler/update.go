@@ -40,7 +40,7 @@ const (
 	// The short chain forgets its start over a jump distance of updateBurnIn, and then
 	// keeps updateSteps positions of each walker, at least updateSpacing apart. No one
 	// such distance may take more than maxUpdateSweeps.
-	updateBurnIn, updateSpacing  = 2.5, 0.5
+	updateBurnIn, updateSpacing  = 3, 0.5
 	updateSteps, maxUpdateSweeps = 4, 24
 )
 
@@ -105,7 +105,8 @@ func (s *Sample) shortChain(ctx context.Context, t Target, like, logWeights []fl
 	cover := func(distance float64) {
 		for sweeps := 0; distance > 0 && sweeps < maxUpdateSweeps && ctx.Err() == nil; sweeps++ {
 			r.beginRound()
-			distance -= a.tuningSweep(r, compositeMove, walkers)
+			// Jumps within the first sample's bulk say little of a wider target, so a sweep counts only so much.
+			distance -= min(a.tuningSweep(r, compositeMove, walkers), updateSpacing)
 		}
 	}
 	cover(updateBurnIn)
