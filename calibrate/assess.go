@@ -1,6 +1,7 @@
 package calibrate
 
 import (
+	"context"
 	"fmt"
 
 	"gonum.org/v1/gonum/floats"
@@ -36,12 +37,18 @@ type Assessment struct {
 const fewestPredictions, mostPredictions, predictedNumbers = 256, 1024, 2_000_000
 
 // Assess checks a result of [Posterior.Calibrate]: the sampler's convergence,
-// each term's fit to its data, the edges of the prior, and each emulator's scores.
+// each term's fit to its data, the edges of the prior, the dependence on the
+// emulators, and their scores.
 func (p *Posterior) Assess(r *sampler.Result, seed uint64) (*Assessment, error) {
 	a, err := p.assessDraws(r, seed)
 	if err != nil {
 		return nil, err
 	}
+	d, err := p.Dependence(context.Background(), r, seed)
+	if err != nil {
+		return nil, err
+	}
+	a.Findings = append(a.Findings, d.Findings()...)
 	a.Findings = append(a.Findings, p.modelFindings(a.Fits)...)
 	return a, nil
 }

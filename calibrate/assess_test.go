@@ -84,14 +84,13 @@ func TestFindingsOfAFit(t *testing.T) {
 		"reached beyond the runs": {
 			func(p *problem) { p.basis.Low[7], p.basis.High[7] = p.measured.Values[7]+4, 20 }, Warn, "outside-runs", "y7",
 		},
-		"one outlier":           {func(p *problem) { p.measured.Values[3] += 2 }, Warn, "pulls", "y3 (+"},
-		"a gross outlier":       {func(p *problem) { p.measured.Values[3] -= 6 }, Fail, "pulls", "y3 (-"},
-		"one bad group":         {func(p *problem) { floats.AddConst(0.7, p.measured.Values[10:20]) }, Warn, "group-misfit", "g1"},
-		"errors a bit small":    {func(p *problem) { p.measured.Sigma = repeat(0.18, 40) }, Warn, "misfit", "χ²"},
-		"errors far too small":  {func(p *problem) { p.measured.Sigma = repeat(0.05, 40) }, Fail, "misfit", "χ²"},
-		"errors far too large":  {func(p *problem) { p.measured.Sigma = repeat(1, 40) }, Note, "overfit", "better"},
-		"one unsure observable": {func(p *problem) { p.basis.Residual[5] = 1 }, Note, "emulator-share", "y5"},
-		"an unsure emulator":    {func(p *problem) { p.basis.Residual = repeat(1, 40) }, Warn, "emulator-share", "and 34 more"},
+		"one outlier":          {func(p *problem) { p.measured.Values[3] += 2 }, Warn, "pulls", "y3 (+"},
+		"a gross outlier":      {func(p *problem) { p.measured.Values[3] -= 6 }, Fail, "pulls", "y3 (-"},
+		"one bad group":        {func(p *problem) { floats.AddConst(0.7, p.measured.Values[10:20]) }, Warn, "group-misfit", "g1"},
+		"errors a bit small":   {func(p *problem) { p.measured.Sigma = repeat(0.18, 40) }, Warn, "misfit", "χ²"},
+		"errors far too small": {func(p *problem) { p.measured.Sigma = repeat(0.05, 40) }, Fail, "misfit", "χ²"},
+		"errors far too large": {func(p *problem) { p.measured.Sigma = repeat(1, 40) }, Note, "overfit", "better"},
+		"an unsure emulator":   {func(p *problem) { p.basis.Residual = repeat(1, 40) }, Note, "emulator-share", "times)"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProblem(2, 1, 2, 0, 40)

@@ -27,8 +27,9 @@ type comparison struct {
 	mean, residual []float64
 	// scatter holds some draws' predictions less the mean.
 	scatter [][]float64
-	// total is the likelihood's covariance. The two variances are its parts.
-	total          covariance.Matrix
+	// total is the likelihood's covariance, and exact the same without the emulator's error.
+	// The two variances are the total's parts.
+	total, exact   covariance.Matrix
 	data, emulator []float64
 }
 
@@ -55,7 +56,7 @@ func (b *boundTerm) compare(p *predictions, simulated bool) *comparison {
 			c.scatter = append(c.scatter, floats.SubTo(make([]float64, m), some.RawRowView(n), c.mean))
 		}
 	}
-	c.data = c.total.Variances()
+	c.exact, c.data = c.total, c.total.Variances()
 	own, _ := b.forward.Covariance(p.variance)
 	c.total, c.emulator = c.total.Plus(own), own.Variances()
 	return c

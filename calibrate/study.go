@@ -42,6 +42,9 @@ type Result struct {
 	Review
 	Posterior *Posterior
 	Draws     *sampler.Result
+	// LogEvidence is nil for a method that gives none, and Dependence for abc.
+	LogEvidence *Evidence
+	Dependence  *Dependence
 	// Emulators and Scores have one entry for each system.
 	Emulators []*emulator.Model
 	Scores    []EmulatorSummary
@@ -91,7 +94,11 @@ func Run(ctx context.Context, s Study) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Review = *review
+	if r.Dependence, err = r.Posterior.Dependence(ctx, r.Draws, s.Seed); err != nil {
+		return nil, err
+	}
+	r.Review, r.LogEvidence = *review, r.Dependence.Qualify(review.Parameters, r.Draws.Evidence)
+	r.Findings = append(r.Findings, r.Dependence.Findings()...)
 	r.Findings = append(r.Findings, r.Posterior.modelFindings(r.Fits)...)
 	check.Sort(r.Findings)
 	r.Verdict = Verdict(r.Findings)
@@ -127,7 +134,7 @@ type Review struct {
 }
 
 // Review summarises and checks a result of [Posterior.Calibrate], given the seed of the
-// study. The verdict also needs the [EmulatorSummary.Findings] of each emulator.
+// study. The verdict also needs the findings of [Posterior.Dependence], and of each [EmulatorSummary].
 func (p *Posterior) Review(r *sampler.Result, derived map[string]Derived, seed uint64) (*Review, error) {
 	a, err := p.assessDraws(r, rng.Seed(seed, "checks"))
 	if err != nil {

@@ -29,6 +29,10 @@ type Summary struct {
 	// Regions is set when there are several modes: the intervals of highest
 	// density, which together hold 90%.
 	Regions [][2]float64 `json:"hpd90_regions,omitempty"`
+	// EmulatorError is the sd by which the mean would move under other emulators. EmulatorWidening
+	// is SD over what it would be without their errors. Only [Dependence.Qualify] sets them.
+	EmulatorError    float64 `json:"emulator_error,omitempty"`
+	EmulatorWidening float64 `json:"emulator_widening,omitempty"`
 	sampler.Diagnostics
 }
 

@@ -58,6 +58,8 @@ type Term struct {
 	density likelihood.Density
 	// judge returns the findings on the model itself, given its fit.
 	judge func(*Fit) []Finding
+	// model is the emulator, if it is one that can be made again in other ways.
+	model *emulator.Model
 }
 
 // Emulated returns the likelihood of data under an emulator. Its covariance
@@ -65,12 +67,13 @@ type Term struct {
 // components leave out. The emulator may also depend on the data's controls, and have a
 // grid of its own: see [emulator.View]. [Posterior.Assess] also judges an [emulator.Model] by its own scores.
 func Emulated(e emulator.Emulator, data *Data) (*Term, error) {
+	model, _ := e.(*emulator.Model)
 	judge := func(fit *Fit) []Finding { return summaryOf(e).Findings(data.system, fit) }
 	view, err := data.view(e)
 	if err != nil {
 		return nil, err
 	}
-	return Term{data: data, parameters: view.Space().Names(), forward: forward.Emulated(view), view: view, judge: judge}.joined(view.Basis().Observables)
+	return Term{data: data, parameters: view.Space().Names(), forward: forward.Emulated(view), view: view, judge: judge, model: model}.joined(view.Basis().Observables)
 }
 
 // Direct returns the likelihood of data under a model that is called at every point.

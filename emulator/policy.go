@@ -192,7 +192,7 @@ const (
 
 // rivalError bounds the leading components' error under another structure, over that under
 // the chosen one. Beyond it the runs have decided, and the other's posterior says nothing.
-const rivalError = 1.5
+const rivalError = 2
 
 // The choice of a network for a curve.
 const (

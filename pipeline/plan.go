@@ -105,7 +105,7 @@ func (p *plan) steps() []cache.Step {
 		steps = append(steps, p.waves())
 	}
 	steps = append(steps, heldOut...)
-	steps = append(steps, p.calibrate(), p.review(), publish.Report(p.results))
+	steps = append(steps, p.calibrate(), p.dependence(), p.review(), publish.Report(p.results))
 	slices.SortStableFunc(steps, func(a, b cache.Step) int { return results.StageOf(a.Name) - results.StageOf(b.Name) })
 	return steps
 }

@@ -88,6 +88,24 @@ func (p *plan) calibrate() cache.Step {
 	})
 }
 
+// dependence measures how much the posterior depends on the emulators. It comes before
+// the review, so that a run which is interrupted here has no verdict.
+func (p *plan) dependence() cache.Step {
+	step := p.onPosterior("calibrate/dependence", 1, "sampler", p.workflow.Sampler, func(ctx context.Context, out *cache.Output, posterior *calibrate.Posterior) error {
+		draws, err := p.results.Draws()
+		if err != nil {
+			return err
+		}
+		d, err := posterior.Dependence(ctx, draws.Result, p.workflow.Seed)
+		if d != nil {
+			cache.Put(out, results.DependenceFile, d)
+		}
+		return err
+	})
+	step.Needs = append(step.Needs, results.PosteriorFile.Name)
+	return step
+}
+
 // review summarises and checks the posterior. It is a step of its own so that
 // editing a derived quantity does not sample again.
 func (p *plan) review() cache.Step {

@@ -88,9 +88,9 @@ func (b BestFit) Findings() []Finding {
 	return l
 }
 
-// Jeffreys words the logarithm of a Bayes factor in favour of the better model.
-func Jeffreys(logFactor float64) string {
-	switch {
+// Jeffreys words the logarithm of a Bayes factor in favour of the better model, less what its sd leaves in doubt.
+func Jeffreys(logFactor, sd float64) string {
+	switch logFactor -= evidenceMargin * sd; {
 	case below(logFactor, weakEvidence):
 		return "inconclusive"
 	case logFactor <= strongEvidence:

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-
-	"github.com/emucal/emucal/internal/fault"
 )
 
 // ChiSquare tests the posterior's mean prediction against the data, under the
@@ -73,15 +71,6 @@ func (f Fit) Findings() []Finding {
 		"Set emulator.transform: none, and compare the posteriors.",
 		"The predictions of %s range too widely for the likelihood to follow their transform.")
 	f.misfit(&l)
-	if large := f.names(func(m Measurement) bool { return above(m.EmulatorShare, notableShare) }); large != nil {
-		level := Note
-		if above(f.EmulatorShare, dominantShare) {
-			level = Warn
-		}
-		l.add(level, "emulator-share",
-			"The intervals allow for it. More runs near the posterior would narrow them: see design.adaptive or emucal propose.",
-			"The emulator's error is %.0f%% of the variance on average, and exceeds the data's for %s.", 100*f.EmulatorShare, fault.List(large))
-	}
 	if above(f.Failing, 0) {
 		l.add(Warn, "failed-evaluations",
 			"Mend the model there. If those values are impossible, exclude them by the ranges or a constraint, which also corrects the evidence.",

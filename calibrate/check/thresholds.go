@@ -43,9 +43,13 @@ const (
 
 	// The emulator.
 
-	// Above notableShare of an observable's variance, the emulator errs more than the
-	// measurement. Above dominantShare on average, it doubles the intervals' width.
-	notableShare, dominantShare = 0.5, 0.75
+	// The emulator's error widens an interval by these factors. At the first it makes up three
+	// quarters of the variance. At the second, the emulator is missing a feature such as a jump:
+	// of the sound analyses in the trust benchmark, about one in a hundred goes beyond it.
+	notableWidening, dominantWidening = 2, 4
+	// A spread of so many posterior sds, beyond what the emulator's variance accounts for, makes
+	// an interval 14% and 22% too narrow. The measure's own noise reaches about 0.5.
+	notableExcess, largeExcess = 0.6, 0.8
 	// unsupportedShare of a posterior is one tail of a 90% interval, and so can decide its end.
 	unsupportedShare = 0.05
 	// From thresholdShare of the variance, the error that a jump causes shapes the posterior.
@@ -93,4 +97,7 @@ const (
 
 	// The steps of the Jeffreys scale, in ln B: odds of about 3, 12 and 150 to 1.
 	weakEvidence, strongEvidence, decisiveEvidence = 1, 2.5, 5
+	// evidenceMargin is the number of its sds that ln B gives up before it is read on that
+	// scale. One comparison in twenty of a model with itself goes beyond it.
+	evidenceMargin = 2
 )

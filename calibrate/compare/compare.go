@@ -11,14 +11,13 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/check"
-	"github.com/emucal/emucal/calibrate/sampler"
 )
 
 // Model is one finished calibration.
 type Model struct {
 	Name string
 	// Evidence is nil for a method that gives none.
-	Evidence *sampler.Evidence
+	Evidence *calibrate.Evidence
 	// Data holds the value and the error of each measurement, by name.
 	Data       map[string][2]float64
 	Quantities []Quantity
@@ -33,13 +32,13 @@ type Quantity struct {
 
 // Factor weighs one model against the best.
 type Factor struct {
-	Model       string           `json:"model"`
-	LogEvidence sampler.Evidence `json:"log_evidence"`
+	Model       string             `json:"model"`
+	LogEvidence calibrate.Evidence `json:"log_evidence"`
 	// LogFactor is ln Z − ln Z of the best model, so it is never positive.
-	LogFactor sampler.Evidence `json:"log_bayes_factor"`
-	// Strength reads it on the Jeffreys scale. It is "best" for that model itself.
+	LogFactor calibrate.Evidence `json:"log_bayes_factor"`
+	// Strength reads on the Jeffreys scale what is left of it beyond its errors. It is "best" for that model itself.
 	Strength string `json:"strength"`
-	// Probability is the model's, when all are equally likely beforehand.
+	// Probability is the model's, when all are equally likely beforehand. It allows for the errors too.
 	Probability float64 `json:"probability"`
 }
 
@@ -122,14 +121,19 @@ func factors(models []Model) []Factor {
 	for i, m := range models {
 		logs[i] = m.Evidence.Value
 	}
-	best, all := floats.MaxIdx(logs), make([]Factor, len(models))
+	best, all, logOdds := floats.MaxIdx(logs), make([]Factor, len(models)), make([]float64, len(models))
 	for i, m := range models {
-		f := Factor{Model: m.Name, LogEvidence: *m.Evidence, Strength: "best", Probability: math.Exp(logs[i] - floats.LogSumExp(logs))}
-		if i != best {
-			f.LogFactor = sampler.Evidence{Value: logs[i] - logs[best], Error: math.Hypot(m.Evidence.Error, models[best].Evidence.Error)}
-			f.Strength = check.Jeffreys(-f.LogFactor.Value)
+		f := Factor{Model: m.Name, LogEvidence: *m.Evidence, Strength: "best"}
+		if b, top := &f.LogFactor, models[best].Evidence; i != best {
+			b.Value, b.Error, b.EmulatorError = logs[i]-logs[best], math.Hypot(m.Evidence.Error, top.Error), math.Hypot(m.Evidence.EmulatorError, top.EmulatorError)
+			sd := math.Hypot(b.Error, b.EmulatorError)
+			// The logistic function of ln B, averaged over a normal error, is nearly that of this (MacKay 1992).
+			f.Strength, logOdds[i] = check.Jeffreys(-b.Value, sd), b.Value/math.Sqrt(1+math.Pi*sd*sd/8)
 		}
 		all[i] = f
+	}
+	for i := range all {
+		all[i].Probability = math.Exp(logOdds[i] - floats.LogSumExp(logOdds))
 	}
 	return all
 }

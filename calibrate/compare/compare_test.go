@@ -6,12 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/expect"
 )
 
 func model(name string, logEvidence float64, draws ...float64) Model {
 	return Model{
-		Name: name, Evidence: &sampler.Evidence{Value: logEvidence, Error: 0.1},
+		Name: name, Evidence: &calibrate.Evidence{Evidence: sampler.Evidence{Value: logEvidence, Error: 0.1}},
 		Data: map[string][2]float64{"y": {1, 0.5}}, Quantities: []Quantity{{"x", draws}},
 	}
 }
@@ -31,6 +33,7 @@ func Example() {
 func TestAveragesWeighModelsAndNotDraws(t *testing.T) {
 	a, b := model("a", -2000+math.Log(3), -1, 1), model("b", -2000, 3, 5, 3, 5, 3, 5)
 	b.Quantities = append(b.Quantities, Quantity{"own", []float64{1, 2}})
+	a.Evidence.Error, b.Evidence.Error = 0, 0
 	r := Models(a, b)
 	// The mixture's mean is 1, and its variance 1 within and 3 between the models.
 	if got := r.Averages; len(got) != 1 || math.Abs(got[0].Mean-1) > 1e-9 || math.Abs(got[0].SD-2) > 1e-9 || got[0].Median != 1 || got[0].Q95 != 5 {
@@ -38,6 +41,27 @@ func TestAveragesWeighModelsAndNotDraws(t *testing.T) {
 	}
 	if got := r.Shifts; len(got) != 1 || got[0].Difference != 4 || math.Abs(got[0].Sigmas-4/math.Sqrt(2+1.2)) > 1e-9 {
 		t.Errorf("the shifts are %+v", got)
+	}
+}
+
+func TestTheEmulatorsErrorWeakensConclusions(t *testing.T) {
+	for _, c := range []struct {
+		logFactor, emulatorError float64
+		strength                 string
+	}{{6, 0, "decisive"}, {6, 1, "strong"}, {6, 2, "inconclusive"}, {15, 2, "decisive"}} {
+		a, b := model("a", 0, 0, 1), model("b", -c.logFactor, 0, 1)
+		a.Evidence.EmulatorError, b.Evidence.EmulatorError = c.emulatorError, c.emulatorError
+		f := Models(a, b).Factors[1]
+		if f.Strength != c.strength {
+			t.Errorf("%+v is called %s", c, f.Strength)
+		}
+		// The probability is that of even odds, averaged over the normal error of ln B.
+		const step = 0.01
+		want, sd := 0.0, math.Sqrt2*math.Hypot(0.1, c.emulatorError)
+		for z := -8.0; z < 8; z += step {
+			want += step * math.Exp(-z*z/2) / math.Sqrt(2*math.Pi) / (1 + math.Exp(c.logFactor+sd*z))
+		}
+		expect.Near(t, "probability", f.Probability, want, 0.02)
 	}
 }
 

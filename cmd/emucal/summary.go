@@ -50,6 +50,10 @@ func printSummary(out io.Writer, folder *results.Folder, s *results.Summary) err
 		printWrapped(w, fmt.Sprintf("  %-5s ", f.Level), f.String())
 	}
 	printQuantities(w, "parameter", s.Parameters)
+	for _, t := range report.DependenceTables(s) {
+		fmt.Fprintf(w, "\n%s\n", t.Caption)
+		printTable(w, append([][]string{t.Header}, t.Rows...))
+	}
 	derived := make([]calibrate.Summary, len(s.Derived))
 	for i, q := range s.Derived {
 		derived[i] = q.Summary
@@ -71,6 +75,9 @@ func printSummary(out io.Writer, folder *results.Folder, s *results.Summary) err
 		printSystem(fact, system)
 	}
 	printSampler(fact, s.Sampler)
+	if e := s.LogEvidence; e != nil {
+		fact("Evidence", "ln Z = %s", report.Evidence(*e))
+	}
 	stages := make([]string, len(s.Stages))
 	for i, stage := range s.Stages {
 		if stages[i] = fmt.Sprintf("%s %.2fs", stage.Name, stage.Seconds); stage.Cached {
@@ -128,9 +135,6 @@ func printSampler(fact factPrinter, r *sampler.Result) {
 	}
 	if r.ParetoK != nil {
 		fact("", "Pareto k %.2f", *r.ParetoK)
-	}
-	if e := r.Evidence; e != nil {
-		fact("Evidence", "ln Z = %.2f ± %.2f", e.Value, e.Error)
 	}
 }
 

@@ -124,14 +124,10 @@ func FitTables(b *results.BestFit) []Table {
 // ComparisonTables returns the Bayes factors, the shifts and the averages, as text.
 func ComparisonTables(c *results.Comparison) []Table {
 	tables := []Table{{
-		Caption: "Bayes factors against the best model, on the Jeffreys scale",
+		Caption: "Bayes factors against the best model, read on the Jeffreys scale less twice their error",
 		Header:  []string{"model", "ln Z", "ln B", "evidence against", "probability"},
 		Rows: lists.Map(c.Factors, func(f compare.Factor) []string {
-			const plusMinus = "%.2f ± %.2f"
-			return []string{
-				f.Model, Sprintf(plusMinus, f.LogEvidence.Value, f.LogEvidence.Error), Sprintf(plusMinus, f.LogFactor.Value, f.LogFactor.Error),
-				f.Strength, Sprintf("%.3f", f.Probability),
-			}
+			return []string{f.Model, Evidence(f.LogEvidence), Evidence(f.LogFactor), f.Strength, Sprintf("%.3f", f.Probability)}
 		}),
 	}, {
 		Caption: "Shifts of the posterior means",

@@ -41,7 +41,7 @@ func (r *Report) headline() []fact {
 		facts = append(facts, factf("Smallest ESS", "%.0f", ess), factf("Largest R-hat", "%.3f", rhat))
 	}
 	if e := r.LogEvidence; e != nil {
-		facts = append(facts, factf("Log evidence", "%.2f ± %.2f", e.Value, e.Error))
+		facts = append(facts, fact{"Log evidence", Evidence(*e)})
 	}
 	return facts
 }

@@ -74,6 +74,7 @@ func (r *Report) resultsSection(variables []*variable) *section {
 	if len(variables) > 0 {
 		s.add(&block{Table: r.resultsTable(variables)})
 	}
+	s.Blocks = append(s.Blocks, lists.Map(DependenceTables(&r.Summary), r.tableBlock)...)
 	return s
 }
 

@@ -10,8 +10,10 @@ import (
 
 // The files of the posterior.
 var (
-	PosteriorFile  = store.TableCodec("posterior.arrow", drawsTable, decodeDraws).WithCache()
-	ChecksFile     = store.JSONCodec[*Checks]("checks.json")
+	PosteriorFile = store.TableCodec("posterior.arrow", drawsTable, decodeDraws).WithCache()
+	ChecksFile    = store.JSONCodec[*Checks]("checks.json")
+	// DependenceFile is absent where [calibrate.Posterior.Dependence] is nil.
+	DependenceFile = store.JSONCodec[*calibrate.Dependence]("dependence.json")
 	PredictiveFile = store.TableCodec("predictive.arrow",
 		func(rows []calibrate.ObservableFit) store.Table { return store.FromRows(rows, "observable") },
 		func(t store.Table) ([]calibrate.ObservableFit, error) {

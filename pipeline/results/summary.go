@@ -31,7 +31,9 @@ type Summary struct {
 	Findings   []calibrate.Finding `json:"findings"`
 	Parameters []calibrate.Summary `json:"parameters"`
 	// LogEvidence is nil for a method that gives none.
-	LogEvidence *sampler.Evidence `json:"log_evidence"`
+	LogEvidence *calibrate.Evidence `json:"log_evidence"`
+	// Dependence says how much the posterior depends on the emulators.
+	Dependence *calibrate.Dependence `json:"dependence,omitempty"`
 	// Emulator is nil if there is none. Of several, it is the one with the largest NRMSE.
 	Emulator *calibrate.EmulatorSummary `json:"emulator"`
 	Systems  []SystemSummary            `json:"systems"`
@@ -76,8 +78,9 @@ type StageSummary struct {
 func (f *Folder) Summary() (*Summary, error) {
 	c, errChecks := Optional(f, ChecksFile)
 	columns, errColumns := Optional(f, ColumnsFile)
+	dependence, errDependence := Optional(f, DependenceFile)
 	analyses, err := f.Analyses()
-	if err = cmp.Or(errChecks, errColumns, err); err != nil {
+	if err = cmp.Or(errChecks, errDependence, errColumns, err); err != nil {
 		return nil, err
 	}
 	if c == nil {
@@ -88,7 +91,8 @@ func (f *Folder) Summary() (*Summary, error) {
 		Parameters: c.Parameters, Derived: c.Derived, Curves: c.Curves, Sampler: c.Sampler, Stages: f.stages(),
 	}
 	if c.Sampler != nil {
-		summary.LogEvidence = c.Sampler.Evidence
+		summary.Dependence, summary.LogEvidence = dependence, dependence.Qualify(c.Parameters, c.Sampler.Evidence)
+		summary.Findings = append(summary.Findings, dependence.Findings()...)
 	}
 	for i, s := range f.Workflow.AllSystems() {
 		system := SystemSummary{Name: s.Name}

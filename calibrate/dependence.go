@@ -1,0 +1,218 @@
+package calibrate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/emucal/emucal/calibrate/check"
+	"github.com/emucal/emucal/calibrate/internal/forward"
+	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
+	"github.com/emucal/emucal/internal/rng"
+)
+
+// Dependence says how much a posterior depends on its emulators.
+type Dependence struct {
+	// Parameters has one entry for each of [Prior.Parameters].
+	Parameters []check.Dependence `json:"parameters"`
+	// LogEvidence is the sd by which ln Z would move under other emulators.
+	LogEvidence float64 `json:"log_evidence"`
+	// Folds and Structures are the variants on which that was measured. There are none where
+	// the emulators' errors are negligible, and the figures then follow from their variances.
+	Folds      []Variant `json:"folds"`
+	Structures []Variant `json:"structures"`
+	// Unexplained names the measurements that are [check.Unexplained].
+	Unexplained []string `json:"unexplained,omitempty"`
+}
+
+// Variant compares the posterior under other emulators with the one that is reported.
+type Variant struct {
+	Name string `json:"name"`
+	// LogEvidence is the change of ln Z.
+	LogEvidence float64 `json:"log_evidence"`
+	// Shifts are the changes of the parameters' means, and Widths their sds. Both are in
+	// the reported posterior's sds, on each parameter's scale.
+	Shifts []float64 `json:"shifts"`
+	Widths []float64 `json:"widths"`
+}
+
+// Evidence is ln Z with the sampler's error, and the sd by which it would move under other emulators.
+type Evidence struct {
+	sampler.Evidence
+	EmulatorError float64 `json:"emulator_error"`
+}
+
+const (
+	// jackknifeFolds is the number of folds of the runs. Smaller folds cost more variants, and
+	// larger ones move the posterior too far for reweighting.
+	jackknifeFolds = 8
+	// dependenceDraws is the number of draws that are carried to each variant.
+	dependenceDraws = 384
+	// negligibleVariance is that of ln L under the emulators' errors, below which no variant
+	// is made. Such errors move ln Z by at most 0.3, and a mean by at most 0.3 sd.
+	negligibleVariance = 0.1
+)
+
+// Dependence measures how much a result of [Posterior.Calibrate] depends on the emulators,
+// given the seed of the study. It is nil without an emulator, and for the method abc.
+//
+// The posterior is found again, roughly, without each fold of the runs and under each rival
+// structure. The variance of a figure is the jackknife's over the folds, plus its mean
+// squared change over the structures.
+func (p *Posterior) Dependence(ctx context.Context, r *sampler.Result, seed uint64) (*Dependence, error) {
+	x := p.Working(numeric.Thin(r.Draws, dependenceDraws))
+	variance, uncertain := p.likelihoodVariance(numeric.Thin(x, varianceProbes))
+	if !uncertain || r.Method == "abc" {
+		return nil, nil
+	}
+	seed = rng.Seed(seed, "dependence")
+	widening, unexplained, err := p.widening(x, seed)
+	if err != nil {
+		return nil, fmt.Errorf("the emulator's share: %w", err)
+	}
+	d := &Dependence{LogEvidence: math.Sqrt(variance), Folds: []Variant{}, Structures: []Variant{}, Unexplained: unexplained}
+	if r.Converged && !(variance < negligibleVariance) {
+		if err := p.vary(ctx, d, x, seed); err != nil {
+			return nil, fmt.Errorf("the dependence on the emulator: %w", err)
+		}
+	}
+	if d.measured() {
+		d.LogEvidence = math.Hypot(spreads(d.Folds, d.Structures, func(v Variant) float64 { return v.LogEvidence }))
+	}
+	for j, parameter := range p.free {
+		d.Parameters = append(d.Parameters, d.ofParameter(j, parameter.Name, widening[j]))
+	}
+	return d, nil
+}
+
+func (d *Dependence) measured() bool { return len(d.Folds) > 1 }
+
+// ofParameter compares the spread of parameter j with the part of its variance that is
+// the emulators', 1 − 1/widening². In that comparison a variant with a wider posterior
+// has its shift counted in its own sds, since its own variance accounts for the rest.
+func (d *Dependence) ofParameter(j int, name string, widening float64) check.Dependence {
+	stated := max(0, 1-1/(widening*widening))
+	own := check.Dependence{Parameter: name, Widening: widening, Runs: math.Sqrt(stated)}
+	if d.measured() {
+		own.Runs, own.Structure = spreads(d.Folds, d.Structures, func(v Variant) float64 { return v.Shifts[j] })
+		runs, structure := spreads(d.Folds, d.Structures, func(v Variant) float64 { return v.Shifts[j] / max(1, v.Widths[j]) })
+		own.Excess = math.Sqrt(max(0, runs*runs+structure*structure-stated))
+	}
+	return own
+}
+
+// likelihoodVariance returns the variance of ln L under the errors of the emulators'
+// components, Σ v (∂ ln L/∂z)², averaged over the working points. It also says whether there are any.
+func (p *Posterior) likelihoodVariance(x *mat.Dense) (variance float64, uncertain bool) {
+	for _, b := range p.terms {
+		if !b.forward.Traits().Uncertain {
+			continue
+		}
+		uncertain = true
+		_ = b.each(x, forward.Request{Variance: true, Gradient: true}, func(w *workspace, _, _ int) { // only a simulator can fail
+			b.density.LogDensity(&w.Point, 1)
+			for c, v := range w.Variance {
+				variance += v * w.DMean[c] * w.DMean[c] / float64(rows(x))
+			}
+		})
+	}
+	return variance, uncertain
+}
+
+// vary adds the variants to d, given working points from the posterior.
+func (p *Posterior) vary(ctx context.Context, d *Dependence, x *mat.Dense, seed uint64) error {
+	sample, err := sampler.NewSample(p, x)
+	if err != nil {
+		return err
+	}
+	add := func(to *[]Variant, name string, change func(*emulator.Model) *emulator.Model) error {
+		other, err := p.withEmulators(change)
+		if err != nil || other == nil {
+			return cmp.Or(ctx.Err(), err)
+		}
+		u, err := sample.Update(ctx, other, rng.Seed(seed, name))
+		if err != nil {
+			return err
+		}
+		v := Variant{Name: name, LogEvidence: u.LogRatio}
+		for j := range p.free {
+			mean, sd := stat.PopMeanStdDev(mat.Col(nil, j, x), nil)
+			otherMean, otherSD := stat.PopMeanStdDev(mat.Col(nil, j, u.Draws), u.Weights)
+			v.Shifts, v.Widths = append(v.Shifts, (otherMean-mean)/sd), append(v.Widths, otherSD/sd)
+		}
+		*to = append(*to, v)
+		return ctx.Err()
+	}
+	for fold := range jackknifeFolds {
+		name := fmt.Sprintf("without fold %d of %d", fold+1, jackknifeFolds)
+		if err := add(&d.Folds, name, func(m *emulator.Model) *emulator.Model { return m.WithoutFold(fold, jackknifeFolds) }); err != nil {
+			return err
+		}
+	}
+	for _, s := range emulator.Structures {
+		if err := add(&d.Structures, string(s), func(m *emulator.Model) *emulator.Model { return m.Restructured(ctx, s) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// withEmulators returns the posterior with each emulator changed, or nil if the change gives no other.
+func (p *Posterior) withEmulators(change func(*emulator.Model) *emulator.Model) (*Posterior, error) {
+	terms, changed := p.Terms(), false
+	for i, t := range terms {
+		if t.model == nil || !t.forward.Traits().Uncertain {
+			continue
+		}
+		if m := change(t.model); m != nil {
+			other, err := Emulated(m, t.data)
+			if err != nil {
+				return nil, err
+			}
+			other.parameters, terms[i], changed = t.parameters, other, true
+		}
+	}
+	if !changed {
+		return nil, nil
+	}
+	return NewPosterior(p.Prior, terms...)
+}
+
+// spreads returns the sds of a figure's change over other runs, and over other structures.
+// For K folds the first is the jackknife's √((K − 1)/K Σ (xₖ − x̄)²).
+func spreads(folds, structures []Variant, change func(Variant) float64) (runs, structure float64) {
+	for _, v := range structures {
+		structure += change(v) * change(v) / float64(len(structures))
+	}
+	return math.Sqrt(float64(len(folds)-1) * stat.PopVariance(lists.Map(folds, change), nil)), math.Sqrt(structure)
+}
+
+// Qualify adds the dependence to the parameters' summaries, and returns the sampler's
+// evidence with it. Either d or the evidence may be nil.
+func (d *Dependence) Qualify(parameters []Summary, e *sampler.Evidence) *Evidence {
+	if d == nil {
+		d = new(Dependence)
+	}
+	for j, own := range d.Parameters {
+		parameters[j].EmulatorError, parameters[j].EmulatorWidening = own.Spread()*parameters[j].SD, own.Widening
+	}
+	if e == nil {
+		return nil
+	}
+	return &Evidence{*e, d.LogEvidence}
+}
+
+// Findings judges the dependence, which may be nil.
+func (d *Dependence) Findings() []Finding {
+	if d == nil {
+		return nil
+	}
+	return check.Dependences(d.Parameters, d.Unexplained)
+}
