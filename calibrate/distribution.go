@@ -11,7 +11,7 @@ import (
 	"github.com/emucal/emucal/internal/numeric"
 )
 
-// Distribution is the prior of one parameter. Exactly one field is set. In a
+// Distribution is the prior of one parameter. At most one shape is set, and without one it is flat on the scale. In a
 // workflow, `prior: uniform` is short for `prior: {flat: uniform}`.
 type Distribution struct {
 	Flat      string     `json:"flat,omitempty" yaml:"flat,omitempty" jsonschema:"description=Flat in the value or in its logarithm (the Jeffreys prior of a scale).,enum=uniform,enum=log-uniform,enum=jeffreys"`
@@ -19,6 +19,7 @@ type Distribution struct {
 	LogNormal *LogNormal `json:"log-normal,omitempty" yaml:"log-normal,omitempty" jsonschema:"description=A distribution whose natural logarithm is normal."`
 	Beta      *Beta      `json:"beta,omitempty" yaml:"beta,omitempty" jsonschema:"description=A beta distribution stretched over the range."`
 	Gamma     *Gamma     `json:"gamma,omitempty" yaml:"gamma,omitempty" jsonschema:"description=A gamma distribution."`
+	Range     []float64  `json:"range,omitempty" yaml:"range,omitempty" jsonschema:"description=A part of the parameter's range to which the prior keeps. The design and the emulator stay as they are.,minItems=2,maxItems=2"`
 }
 
 // Normal is the density ∝ exp(−(θ − Mean)²/2SD²).

@@ -101,7 +101,7 @@ func (a *Amount) UnmarshalYAML(decode func(any) error) error {
 
 // resolve fills in what a leaves out from the default. A nil a is the default.
 func (a *Amount) resolve(key string, p Parameter) (Parameter, error) {
-	if a != nil {
+	if p.unnamed = a == nil || a.Name == ""; a != nil {
 		p.Name, p.Fixed, p.Prior = cmp.Or(a.Name, p.Name), a.Fixed, a.Prior
 		if a.Range != nil || a.Fixed != nil {
 			p.Range, p.Scale = a.Range, ""

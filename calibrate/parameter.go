@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/emucal/emucal/calibrate/internal/forward"
@@ -20,6 +21,9 @@ type Parameter struct {
 	Prior   *Distribution `json:"prior,omitempty" yaml:"prior,omitempty" jsonschema:"description=The prior; it is cut at the range."`
 	Fixed   *float64      `json:"fixed,omitempty" yaml:"fixed,omitempty" jsonschema:"description=Holds the parameter at this value during calibration."`
 	Control bool          `json:"control,omitempty" yaml:"control,omitempty" jsonschema:"description=The parameter is designed and emulated but not inferred: each row of the data sets it."`
+
+	// unnamed marks a nuisance that has its default name.
+	unnamed bool
 }
 
 // Uniform returns a parameter with a flat prior between low and high.
@@ -38,6 +42,25 @@ func (p Parameter) Axis() design.Range {
 		axis.Low, axis.High = *p.Fixed, *p.Fixed
 	}
 	return axis
+}
+
+// Narrowed returns the parameter as it is inferred: over its prior's own range, if that has one.
+func (p Parameter) Narrowed() Parameter {
+	if p.Prior == nil || p.Prior.Range == nil {
+		return p
+	}
+	shape := *p.Prior
+	p.Range, shape.Range = shape.Range, nil
+	if p.Prior = &shape; reflect.ValueOf(shape).IsZero() {
+		p.Prior = nil
+	}
+	return p
+}
+
+// equal compares settings, however the names came about.
+func (p Parameter) equal(q Parameter) bool {
+	p.unnamed = q.unnamed
+	return reflect.DeepEqual(p, q)
 }
 
 // Space returns the box of the parameters that have a range, fixed or not, controls included.
@@ -78,7 +101,10 @@ func (p Parameter) check(key string) error {
 	case p.Fixed != nil && (*p.Fixed < axis.Low || *p.Fixed > axis.High):
 		return fault.Setting(key+".fixed", "%s is fixed at %g, outside its range %v", p.Name, *p.Fixed, p.Range)
 	}
-	if _, err := newMarginal(p); err != nil {
+	if r := p.Narrowed().Range; len(r) != 2 || !(axis.Low <= r[0] && r[0] < r[1] && r[1] <= axis.High) {
+		return fault.Setting(key+".prior.range", "the prior of %s has the range %v", p.Name, r).WithFix("Give two numbers within %v, the lower one first.", p.Range)
+	}
+	if _, err := newMarginal(p.Narrowed()); err != nil {
 		return fault.Setting(key+".prior", "%s: %v", p.Name, err)
 	}
 	return nil

@@ -20,7 +20,7 @@ import (
 )
 
 // Posterior is a prior times independent likelihood terms. It is a
-// [sampler.Target] in the prior's working coordinates.
+// [sampler.Target] in the prior's working coordinates, but see [Posterior.Target].
 type Posterior struct {
 	// Prior covers the declared parameters and then the terms' nuisances.
 	*Prior
@@ -90,7 +90,7 @@ func CheckNames(prior *Prior, derived map[string]Derived, data ...*Data) error {
 	for i, name := range prior.given {
 		claim(fmt.Sprintf("parameters[%d].name", i), name, "a parameter")
 	}
-	for _, n := range slices.Concat(lists.Map(data, (*Data).Nuisances)...) {
+	for _, n := range slices.Concat(append(lists.Map(data, (*Data).Nuisances), prior.free[prior.declared:])...) {
 		claim("data", n.Name, "a parameter of the error model")
 	}
 	for _, name := range slices.Sorted(maps.Keys(derived)) {
@@ -112,9 +112,15 @@ func (p *Posterior) Terms() []*Term {
 // Calibrate samples the posterior. The result's draws are parameter values, in
 // the order of [Prior.Parameters], and its LogPrior is a density in them.
 func (p *Posterior) Calibrate(ctx context.Context, o sampler.Options, seed uint64, hooks sampler.Hooks) (*sampler.Result, error) {
-	r, err := sampler.Run(ctx, p, o, seed, hooks)
+	if p.earlier != nil && o.Method == "abc" {
+		return nil, ErrEarlierABC()
+	}
+	r, err := sampler.Run(ctx, p.Target(), o, seed, hooks)
 	if err != nil {
 		return nil, err
+	}
+	if p.earlier != nil {
+		p.earlier.condition(r)
 	}
 	for i := range r.LogPrior {
 		r.LogPrior[i] -= p.LogJacobian(r.Draws.RawRowView(i))
@@ -145,13 +151,15 @@ func (p *Posterior) LogLikelihood(dst []float64, x *mat.Dense) error {
 	return nil
 }
 
-// Gradients returns the exact gradients. The likelihood's is nil when a direct
-// model has no Jacobian.
+// Gradients returns the exact gradients. One is nil when a direct model in it has no Jacobian.
 func (p *Posterior) Gradients() (prior, likelihood sampler.Gradient) {
 	exact := func(b *boundTerm) evaluation {
 		return evaluation{b, b.density, forward.Request{Variance: true, Gradient: true}}
 	}
-	return p.gradient, likelihoodGradient(lists.Map(p.terms, exact))
+	if p.earlier.differentiable() {
+		prior = p.gradient
+	}
+	return prior, likelihoodGradient(lists.Map(p.terms, exact))
 }
 
 // evaluation is a way to evaluate one term.

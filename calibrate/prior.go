@@ -3,7 +3,6 @@ package calibrate
 import (
 	"fmt"
 	"math"
-	"reflect"
 	"slices"
 	"sync"
 
@@ -39,6 +38,11 @@ type Prior struct {
 	// the ranges of the correlated normal leave, and its Monte Carlo error.
 	logKept func() (value, sd float64)
 	scratch *sync.Pool
+
+	joint Joint
+	// earlier, if not nil, multiplies all of the above by an earlier likelihood. draws then stand for the whole.
+	earlier *Earlier
+	draws   *mat.Dense
 }
 
 // NewPrior checks the parameters and returns their prior. Mistakes are
@@ -47,12 +51,12 @@ func NewPrior(parameters []Parameter, joint Joint) (*Prior, error) {
 	if err := checkParameters(parameters); err != nil {
 		return nil, err
 	}
-	p := &Prior{given: names(parameters), logKept: func() (value, sd float64) { return 0, 0 }}
+	p := &Prior{given: names(parameters), joint: joint, logKept: func() (value, sd float64) { return 0, 0 }}
 	for _, parameter := range WithoutControls(parameters) {
 		if parameter.Fixed != nil {
 			p.fixed = append(p.fixed, parameter)
 		} else {
-			p.add(parameter)
+			p.add(parameter.Narrowed())
 		}
 	}
 	if p.declared = len(p.free); p.declared == 0 {
@@ -121,9 +125,10 @@ func (p *Prior) with(nuisances []Parameter) (*Prior, error) {
 	q.free, q.axes = slices.Clip(q.free), slices.Clip(q.axes)
 	q.marginals, q.shaped = slices.Clip(q.marginals), slices.Clip(q.shaped)
 	for _, n := range nuisances {
+		n = n.Narrowed()
 		at := slices.Index(names(q.free), n.Name)
 		switch {
-		case at >= q.declared && reflect.DeepEqual(q.free[at], n):
+		case at >= q.declared && q.free[at].equal(n):
 		case at >= 0 || slices.Contains(names(q.fixed), n.Name):
 			return nil, fault.Setting("data", "the error model's parameter %s has the name of another, different one", n.Name).
 				WithFix("Give it its own name.")
@@ -143,8 +148,8 @@ func (p *Prior) Names() []string { return names(p.free) }
 // Declared returns how many of the sampled parameters come before the error models' nuisances.
 func (p *Prior) Declared() int { return p.declared }
 
-// Tied reports whether a constraint or a correlation makes parameters depend on each other.
-func (p *Prior) Tied() bool { return p.correlated != nil || p.constraints != nil }
+// Tied reports whether a constraint, a correlation or an earlier posterior makes parameters depend on each other.
+func (p *Prior) Tied() bool { return p.correlated != nil || p.constraints != nil || p.draws != nil }
 
 // Bounds returns the edges of the ranges in working coordinates. Each pair is 1 apart.
 func (p *Prior) Bounds() (low, high []float64) {
@@ -179,7 +184,7 @@ func (p *Prior) LogJacobian(x []float64) float64 {
 	return sum
 }
 
-// FromUnit maps uniform points to draws from the prior before its cuts.
+// FromUnit maps uniform points to draws from the prior before its cuts, and before any [Earlier] data.
 func (p *Prior) FromUnit(dst, unit *mat.Dense) {
 	dst.Copy(unit)
 	for i := range rows(dst) {
@@ -232,6 +237,9 @@ func (p *Prior) gradient(dst []float64, grad, x *mat.Dense) {
 		}
 		dst[i] = sum
 	}
+	if p.earlier != nil {
+		p.earlier.add(dst, grad, x)
+	}
 }
 
 // admits reports whether x lies inside the ranges and meets the constraints.
@@ -276,11 +284,15 @@ func (p *Prior) keptShare(wanted, trials int) float64 {
 	return p.draw(0, wanted, trials, func([]float64) {})
 }
 
-// Sample returns n independent draws from the prior, as parameter values.
+// Sample returns n draws from the prior, as parameter values. They are independent, unless it is an [Earlier] posterior.
 func (p *Prior) Sample(n int, seed uint64) *mat.Dense {
 	var points []float64
 	p.draw(seed, n, math.MaxInt, func(x []float64) { points = append(points, x...) })
-	return p.Values(mat.NewDense(n, len(p.free), points))
+	sample := p.Values(mat.NewDense(n, len(p.free), points))
+	if p.draws != nil {
+		p.resample(sample, seed)
+	}
+	return sample
 }
 
 func rows(m *mat.Dense) int { return m.RawMatrix().Rows }

@@ -21,6 +21,8 @@ type Study struct {
 	Sampler    sampler.Options
 	Derived    map[string]Derived
 	Seed       uint64
+	// Earlier, if not nil, is a study whose posterior is the prior: see [Inherit] and [NewEarlier].
+	Earlier *Result
 }
 
 // System is one simulator's runs, with the data that they are compared with.
@@ -58,11 +60,11 @@ func Run(ctx context.Context, s Study) (*Result, error) {
 	if len(data) == 0 || slices.Contains(data, nil) {
 		return nil, errors.New("calibrate: a study needs systems, each with its data")
 	}
-	prior, err := NewPrior(s.Parameters, s.Joint)
+	prior, carried, err := s.prior(ctx, data)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(Check(prior, s.Sampler, data...), CheckDerived(s.Derived, s.Parameters), CheckNames(prior, s.Derived, data...)); err != nil {
+	if err := cmp.Or(Check(prior, s.Sampler, data...), CheckDerived(s.Derived, slices.Concat(prior.free[:prior.declared], prior.fixed)), CheckNames(prior, s.Derived, data...)); err != nil {
 		return nil, err
 	}
 	for _, system := range s.Systems {
@@ -99,10 +101,36 @@ func Run(ctx context.Context, s Study) (*Result, error) {
 	}
 	r.Review, r.LogEvidence = *review, r.Dependence.Qualify(review.Parameters, r.Draws.Evidence)
 	r.Findings = append(r.Findings, r.Dependence.Findings()...)
-	r.Findings = append(r.Findings, r.Posterior.modelFindings(r.Fits)...)
+	r.Findings = slices.Concat(r.Findings, r.Posterior.modelFindings(r.Fits), carried)
 	check.Sort(r.Findings)
 	r.Verdict = Verdict(r.Findings)
 	return r, nil
+}
+
+// prior returns the study's prior, with the findings on an earlier study that it rests on.
+func (s Study) prior(ctx context.Context, data []*Data) (_ *Prior, _ []Finding, err error) {
+	if s.Earlier != nil {
+		if s.Earlier.Draws.Method == "abc" {
+			return nil, nil, ErrEarlierABC()
+		}
+		from := s.Earlier.Posterior
+		if s.Parameters, s.Joint, err = Inherit(s.Parameters, s.Joint, slices.Concat(from.free[:from.declared], from.fixed), from.joint); err != nil {
+			return nil, nil, err
+		}
+	}
+	prior, err := NewPrior(s.Parameters, s.Joint)
+	if s.Earlier == nil || err != nil {
+		return prior, nil, err
+	}
+	earlier, err := NewEarlier(s.Earlier.Posterior, prior, data...)
+	if err != nil {
+		return nil, nil, err
+	}
+	r, err := earlier.Sample(ctx, s.Seed)
+	if err != nil {
+		return nil, nil, err
+	}
+	return earlier.Prior(r), append(check.Carried(EarlierAnalysis, s.Earlier.Findings), earlier.Findings(r, s.Earlier.Draws.Draws)...), nil
 }
 
 // train returns the validated emulator of the measured observables.

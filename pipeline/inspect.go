@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -32,10 +33,15 @@ type Inspection struct {
 // at the design's next point, and counts towards the campaign.
 func Inspect(ctx context.Context, w *workflow.Workflow, o Options, try bool) (found []Inspection, err error) {
 	defer func() { err = w.Locate(err) }()
-	if o.Until = "report"; !w.HasData() {
-		o.Until = "validate"
+	stored, _ := store.Open(o.ResultsDir(w)) // it may hold a copy of results that have gone
+	p, err := linkedPlan(w, cmp.Or(stored, store.Empty(o.ResultsDir(w))), o)
+	if err != nil {
+		return nil, err
 	}
-	p := newPlan(w, store.Empty(o.ResultsDir(w)), o)
+	p.use(store.Empty(p.folder.Dir))
+	if p.options.Until = "report"; !p.workflow.HasData() {
+		p.options.Until = "validate"
+	}
 	if err := results.CheckOwned(p.folder.Dir); err != nil {
 		return nil, err
 	}

@@ -31,18 +31,29 @@ func open(path string) (*Results, *store.Folder, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	f, err := load(folder, path, nil)
+	return f, folder, err
+}
+
+// load reads the results that were found at path, on which those in the later folders rest.
+func load(folder *store.Folder, path string, later []string) (*Results, error) {
 	f, err := results.Load(folder)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	file := f.Workflow.File()
 	if isFile(path) { // it may have been renamed
 		file = path
 	}
 	cache.Rekey(folder, newPlan(f.Workflow, folder, Options{}).steps())
-	f.OutOfDate = outOfDate(folder, f.Workflow, file)
-	return f, folder, nil
+	f.OutOfDate = outOfDate(folder, f.Workflow, file, later)
+	return f, nil
 }
+
+// noResults is the fault of a path that holds none.
+type noResults struct{ error }
+
+func (e noResults) Unwrap() error { return e.error }
 
 // findFolder opens the results folder at path, or that of the workflow there.
 func findFolder(path string) (folder *store.Folder, err error) {
@@ -55,7 +66,7 @@ func findFolder(path string) (folder *store.Folder, err error) {
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fault.At(path, 0, "there are no results here").WithFix("Run `emucal run` first, or give the folder that it wrote.")
+		return nil, noResults{fault.At(path, 0, "there are no results here").WithFix("Run `emucal run` first, or give the folder that it wrote.")}
 	case err != nil:
 		return nil, results.AdviseRebuild(err)
 	}
@@ -81,12 +92,19 @@ func otherFile(a, b string) bool {
 // outOfDate says which inputs have changed since the workflow made the folder's
 // current steps, given where its file now is. A file that is not there is no
 // change, since results may be copied away from their inputs.
-func outOfDate(folder *store.Folder, made *workflow.Workflow, file string) string {
+func outOfDate(folder *store.Folder, made *workflow.Workflow, file string, later []string) string {
 	now, err := reread(made, file)
+	var l *links
+	if err == nil {
+		if l = newLinks(now, folder, later); now != made {
+			now, err = now.Linked(l.workflowOf)
+		}
+	}
 	if err != nil {
 		return "the workflow has been edited, and cannot be read (" + firstLine(err) + ")"
 	}
 	p := newPlan(now, folder, Options{})
+	p.links = l
 	steps := p.steps()
 	edited, err := cache.Edited(folder, steps)
 	if !slices.EqualFunc(steps, newPlan(made, folder, Options{}).steps(), func(a, b cache.Step) bool { return a.Name == b.Name }) {

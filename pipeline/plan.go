@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/internal/cache"
 	"github.com/emucal/emucal/pipeline/internal/inputs"
@@ -22,6 +23,7 @@ type plan struct {
 	systems  []*system
 	folder   *store.Folder
 	results  *results.Folder
+	links    *links
 	// checked says that the inputs have been found sound.
 	checked bool
 }
@@ -44,6 +46,7 @@ type identity struct {
 func newPlan(w *workflow.Workflow, folder *store.Folder, o Options) *plan {
 	p := &plan{workflow: w, options: o}
 	p.use(folder)
+	p.links = newLinks(w, folder, nil)
 	for _, own := range w.AllSystems() {
 		s := &system{System: own, files: inputs.Of(own)}
 		s.identity = sync.OnceValues(func() (id identity, err error) {
@@ -59,6 +62,18 @@ func newPlan(w *workflow.Workflow, folder *store.Folder, o Options) *plan {
 		p.systems = append(p.systems, s)
 	}
 	return p
+}
+
+// linkedPlan is [newPlan] for a workflow as it was loaded, which it completes from the results that it names.
+func linkedPlan(w *workflow.Workflow, folder *store.Folder, o Options) (*plan, error) {
+	l := newLinks(w, folder, nil)
+	w, err := w.Linked(l.finished)
+	if err != nil {
+		return nil, err
+	}
+	p := newPlan(w, folder, o)
+	p.links = l
+	return p, nil
 }
 
 func (p *plan) use(folder *store.Folder) {
@@ -78,7 +93,7 @@ func (p *plan) simulator(s *system, out *cache.Output) (*simulation.Simulator, e
 
 // steps lists the graph, each step after those that it needs.
 func (p *plan) steps() []cache.Step {
-	steps := []cache.Step{p.recordWorkflow(), p.recordModel(), p.recordColumns()}
+	steps := append(lists.Map(p.workflow.Links(), p.copyLinked), p.recordWorkflow(), p.recordModel(), p.recordColumns())
 	var heldOut []cache.Step // read after all the training runs
 	for _, s := range p.systems {
 		if s.Data != nil {
@@ -97,12 +112,17 @@ func (p *plan) steps() []cache.Step {
 				steps = append(steps, p.importOutputs(s, set))
 			}
 		}
-		if !s.Emulator.None {
+		if s.Borrows() {
+			steps = append(steps, p.borrow(s))
+		} else if !s.Emulator.None {
 			steps = append(steps, p.screen(s), p.reduce(s), p.train(s), p.validate(s))
 		}
 	}
 	if slices.ContainsFunc(p.systems, (*system).Adaptive) {
 		steps = append(steps, p.waves())
+	}
+	if p.workflow.Prior != nil {
+		steps = append(steps, p.samplePrior())
 	}
 	steps = append(steps, heldOut...)
 	steps = append(steps, p.calibrate(), p.dependence(), p.review(), publish.Report(p.results))

@@ -28,7 +28,7 @@ func (p *plan) checkInputs(ctx context.Context) error {
 			return s.files.Locate(err)
 		}
 	}
-	if err := cmp.Or(p.checkPosterior(), p.checkFigures()); err != nil {
+	if err := cmp.Or(p.checkPosterior(ctx), p.checkFigures()); err != nil {
 		return err
 	}
 	for _, s := range p.systems { // last, since it may start programs
@@ -74,6 +74,9 @@ func (p *plan) checkFiles(s *system) error {
 		return fault.Setting("design.adaptive", "adaptive waves are placed by the posterior, and there are no measurements").
 			WithFix("Add data: {file: data.csv}, or list the waves under `points`.")
 	}
+	if s.Borrows() && s.Data != nil {
+		return p.checkBorrowed(s, data.Model)
+	}
 	var sizes []int // of the sets of runs on which an emulator is trained
 	observables := len(data.Stored.Requests().DistinctOutputs())
 	if s.Designed() {
@@ -105,7 +108,7 @@ func (p *plan) checkFiles(s *system) error {
 	return err
 }
 
-func (p *plan) checkPosterior() error {
+func (p *plan) checkPosterior(ctx context.Context) error {
 	prior, err := posterior.Prior(p.workflow)
 	if err != nil {
 		return err
@@ -116,7 +119,7 @@ func (p *plan) checkPosterior() error {
 			data = append(data, d.Model)
 		}
 	}
-	return cmp.Or(calibrate.Check(prior, p.workflow.Sampler, data...), calibrate.CheckNames(prior, p.workflow.Derived, data...))
+	return cmp.Or(calibrate.Check(prior, p.workflow.Sampler, data...), calibrate.CheckNames(prior, p.workflow.Derived, data...), p.checkEarlier(ctx, data))
 }
 
 func (p *plan) checkFigures() error {

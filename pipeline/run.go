@@ -37,7 +37,11 @@ func Run(ctx context.Context, w *workflow.Workflow, o Options) (_ *Results, err 
 	if folder == nil {
 		return nil, err
 	}
-	r := &run{plan: newPlan(w, folder, o)}
+	p, errLinks := linkedPlan(w, folder, o)
+	if errLinks != nil {
+		return nil, errLinks
+	}
+	r := &run{plan: p}
 	if err != nil { // a mistake in the input must not leave a new folder behind
 		if err := r.checkInputs(ctx); err != nil {
 			return nil, err
@@ -150,7 +154,7 @@ func (r *run) miss(s cache.Step) (store.Inputs, string, error) {
 	if s.Name != publish.ReportStep || !r.begun {
 		return cache.Miss(r.folder, s)
 	}
-	r.results.OutOfDate = outOfDate(r.folder, r.workflow, r.workflow.File())
+	r.results.OutOfDate = outOfDate(r.folder, r.workflow, r.workflow.File(), nil)
 	changes, errRestore := r.shown.Restore(r.results)
 	inputs, reason, err := cache.Miss(r.folder, s)
 	if changes != nil {

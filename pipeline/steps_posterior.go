@@ -31,8 +31,7 @@ func (p *plan) measured() []*system {
 
 // keyModel adds the settings that the posterior is built from.
 func (p *plan) keyModel(k *cache.Key) {
-	k.Setting("seed", p.workflow.Seed)
-	k.Setting("the prior", []any{p.workflow.Calibrated(), p.workflow.Joint})
+	p.keyPrior(k)
 	for _, s := range p.measured() {
 		own := k.Of(s.Name)
 		own.Setting("rename", s.Rename)
@@ -49,7 +48,7 @@ func (p *plan) keyModel(k *cache.Key) {
 // onPosterior returns a step that works on the posterior, and depends on one more setting.
 func (p *plan) onPosterior(name string, version int, setting string, value any, work func(context.Context, *cache.Output, *calibrate.Posterior) error) cache.Step {
 	step := cache.Step{
-		Name: name, Version: version,
+		Name: name, Version: version, Needs: []string{results.PriorFile.Name},
 		Key: func(k *cache.Key) {
 			p.keyModel(k)
 			k.Setting(setting, value)

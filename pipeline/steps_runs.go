@@ -8,8 +8,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/emucal/emucal/calibrate"
-	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/internal/cache"
 	"github.com/emucal/emucal/pipeline/internal/inputs"
@@ -36,8 +34,8 @@ func (p *plan) design(s *system) cache.Step {
 			k.Setting("design.validation", s.Design.Validation)
 			k.Setting("the parameters' ranges", s.Axes())
 			k.Setting("whether waves adapt", s.Adaptive())
-			if constraints := p.workflow.Joint.Constraints; len(constraints) > 0 {
-				k.Setting("constraints", []any{constraints, s.Rename, lists.Map(p.workflow.Parameters.List, calibrate.Parameter.Axis)})
+			if region := p.workflow.Region(); len(region.Constraints) > 0 {
+				k.Setting("constraints", []any{region.Constraints, s.Rename, region.Axes})
 			}
 			k.Derived("the order of drawing", func() (string, error) {
 				order, err := simulation.New(s.System, p.folder.Dir, nil, campaign.Campaign{}).Order()

@@ -41,6 +41,14 @@ const (
 	// the edge, and 0.29 for one that peaks 1 sd inside.
 	cutOff = 0.22
 
+	// An earlier posterior as the prior.
+
+	// notableCut is the share of it whose loss narrows a normal distribution by 3%.
+	notableCut = 0.01
+	// coincidenceChance is the chance below which equal measurements are taken for copies. It is
+	// loose, because a copy does harm in silence and a refusal has a way round.
+	coincidenceChance = 0.05
+
 	// The emulator.
 
 	// The emulator's error widens an interval by these factors. At the first it makes up three

@@ -133,7 +133,7 @@ func (o Options) trial(ctx context.Context, p *calibrate.Posterior, truths *mat.
 	if err != nil {
 		return Trial{}, err
 	}
-	result, err := sampler.Run(ctx, simulated, o.Sampler, rng.Seed(o.Seed, "sampler", i), sampler.Hooks{})
+	result, err := sampler.Run(ctx, simulated.Target(), o.Sampler, rng.Seed(o.Seed, "sampler", i), sampler.Hooks{})
 	if err != nil {
 		return Trial{}, err
 	}

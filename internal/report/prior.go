@@ -29,11 +29,12 @@ type parameter struct {
 // readParameters returns the posterior's parameters, the nuisances among them.
 func readParameters(f *results.Folder) (all []parameter, _ error) {
 	summary, errSummary := f.Summary()
-	tied, err := tiedPriorDraws(f.Workflow)
-	if err = cmp.Or(errSummary, err); err != nil {
+	earlier, errEarlier := results.Optional(f, results.PriorChecksFile)
+	tied, err := tiedPriorDraws(f)
+	if err = cmp.Or(errSummary, errEarlier, err); err != nil {
 		return nil, err
 	}
-	declared := slices.Clone(f.Workflow.Parameters.List)
+	declared, inherited := slices.Concat(f.Workflow.Parameters.List, earlier.Nuisances), slices.Concat(f.Workflow.Inherited(), earlier.Nuisances)
 	for _, s := range f.Workflow.MeasuredSystems() {
 		data, err := f.Data(s)
 		if err != nil {
@@ -42,8 +43,11 @@ func readParameters(f *results.Folder) (all []parameter, _ error) {
 		declared = append(declared, data.Nuisances()...)
 	}
 	for _, s := range summary.Parameters {
-		own := declared[slices.IndexFunc(declared, func(p calibrate.Parameter) bool { return p.Name == s.Name })]
+		own := declared[slices.IndexFunc(declared, func(p calibrate.Parameter) bool { return p.Name == s.Name })].Narrowed()
 		p := parameter{Summary: s, bounds: boundsOf(own), priorText: describePrior(f.Workflow, own), priorDraws: tied[s.Name]}
+		if slices.ContainsFunc(inherited, func(p calibrate.Parameter) bool { return p.Name == s.Name }) {
+			p.priorText = fmt.Sprintf("earlier posterior on [%.6g, %.6g]", own.Axis().Low, own.Axis().High)
+		}
 		if p.priorDraws == nil {
 			if p.priorDensity, err = priorDensity(own); err != nil {
 				return nil, err
@@ -76,9 +80,20 @@ func correlated(w *workflow.Workflow, name string) bool {
 }
 
 // tiedPriorDraws returns draws of the parameters whose marginal prior a
-// constraint or a correlation may have changed.
-func tiedPriorDraws(w *workflow.Workflow) (map[string][]float64, error) {
+// constraint, a correlation or an earlier analysis may have changed.
+func tiedPriorDraws(f *results.Folder) (map[string][]float64, error) {
 	const enoughForACurve = 4000
+	w, tied := f.Workflow, map[string][]float64{}
+	if w.Prior != nil {
+		draws, err := results.Read(f, results.PriorFile)
+		if err != nil {
+			return nil, err
+		}
+		for j, name := range draws.Names {
+			tied[name] = mat.Col(nil, j, draws.Draws)
+		}
+		return tied, nil
+	}
 	if w.Correlated == nil && len(w.Constraints) == 0 {
 		return nil, nil
 	}
@@ -86,7 +101,7 @@ func tiedPriorDraws(w *workflow.Workflow) (map[string][]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	sample, tied := prior.Sample(enoughForACurve, rng.Seed(w.Seed, "report")), map[string][]float64{}
+	sample := prior.Sample(enoughForACurve, rng.Seed(w.Seed, "report"))
 	for j, p := range prior.Parameters() {
 		// A name that is only part of another costs a rougher curve, not a wrong one.
 		if correlated(w, p.Name) || strings.Contains(strings.Join(w.Constraints, " "), p.Name) {

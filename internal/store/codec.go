@@ -3,6 +3,7 @@ package store
 import (
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 )
@@ -88,6 +89,9 @@ func Load[T any](f *Folder, c Codec[T]) (v T, err error) {
 
 // Save writes an artifact, with the given permissions before the umask. It counts once a step commits it.
 func Save[T any](f *Folder, c Codec[T], v T, mode fs.FileMode) (Artifact, error) {
+	if err := os.MkdirAll(filepath.Dir(f.Path(c.Name)), 0o777); err != nil {
+		return Artifact{}, err
+	}
 	artifact, err := writeFile(f.Path(c.Name), mode, func(w io.Writer) error { return c.Encode(w, v) })
 	if err == nil {
 		remember(f, c, artifact, v)

@@ -176,6 +176,9 @@ func (f *Folder) remove(entry Entry) error {
 		if err := os.Remove(f.Path(name)); !errors.Is(err, fs.ErrNotExist) {
 			errs = append(errs, err)
 		}
+		for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+			_ = os.Remove(f.Path(dir)) // if that has left it empty
+		}
 	}
 	return errors.Join(errs...)
 }

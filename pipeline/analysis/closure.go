@@ -74,7 +74,7 @@ func heldOut(f *results.Folder, s *workflow.System, most int) (*closure.Problem,
 		return nil, err
 	}
 	var constraints []string
-	if len(s.Rename)+len(s.Without) == 0 { // else they may name other parameters
+	if len(s.Rename) == 0 && len(s.Parameters) == len(f.Workflow.Parameters.List) { // else they may name other parameters
 		constraints = f.Workflow.Constraints
 	}
 	return closure.HeldOut(model, term, s.Parameters, constraints, *runs, most, f.Workflow.Seed)

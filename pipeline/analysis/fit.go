@@ -1,11 +1,15 @@
 package analysis
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/fit"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/formula"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/pipeline"
 	"github.com/emucal/emucal/pipeline/results"
@@ -36,13 +40,19 @@ func Fit(ctx context.Context, f *results.Folder, usePrior bool, options fit.Opti
 	return best, nil
 }
 
-// withFlatPrior keeps the ranges, the constraints and the nuisances' priors.
+// withFlatPrior keeps the ranges, the workflow's own constraints and the nuisances' priors. It leaves
+// out an earlier posterior, and the parameters that only this had.
 func withFlatPrior(w *workflow.Workflow, p *calibrate.Posterior) (*calibrate.Posterior, error) {
-	parameters := w.Calibrated()
+	constraints := w.Region().Constraints
+	needed := slices.Concat(lists.Map(constraints, formula.Names)...)
+	for _, s := range w.MeasuredSystems() {
+		needed = append(needed, lists.Map(s.Names(), func(name string) string { return cmp.Or(s.Rename[name], name) })...)
+	}
+	parameters := slices.DeleteFunc(w.Calibrated(), func(p calibrate.Parameter) bool { return !slices.Contains(needed, p.Name) })
 	for i := range parameters {
 		parameters[i].Prior = nil
 	}
-	prior, err := calibrate.NewPrior(parameters, calibrate.Joint{Constraints: w.Constraints})
+	prior, err := calibrate.NewPrior(parameters, calibrate.Joint{Constraints: constraints})
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ func atCentre(s *workflow.System, outputs []string) calibrate.Requests {
 
 // Sobol returns the Sobol indices of every observable over the prior. Zero samples stands for a default.
 func Sobol(ctx context.Context, f *results.Folder, samples int, o pipeline.Options) (*results.Sobol, error) {
-	prior, err := posterior.Prior(f.Workflow)
+	prior, err := posterior.Sampled(f)
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,8 @@ type Folder struct {
 	// OutOfDate says which inputs have changed since, and is empty if none has or none is at hand.
 	OutOfDate string
 
-	store *store.Folder
+	store  *store.Folder
+	linked map[workflow.Link]*Folder
 	// These cost a factorisation each, so they are built once.
 	errorModels map[*workflow.System]*calibrate.Data
 	terms       map[*emulator.Model]*calibrate.Term
@@ -37,7 +38,7 @@ type Folder struct {
 // New returns the results that w's current steps have made in a folder.
 func New(w *workflow.Workflow, f *store.Folder) *Folder {
 	return &Folder{
-		Workflow: w, store: f, regridded: map[*emulator.Model]*emulator.Model{},
+		Workflow: w, store: f, linked: map[workflow.Link]*Folder{}, regridded: map[*emulator.Model]*emulator.Model{},
 		errorModels: map[*workflow.System]*calibrate.Data{}, terms: map[*emulator.Model]*calibrate.Term{},
 	}
 }
@@ -52,7 +53,11 @@ func Load(f *store.Folder) (*Folder, error) {
 		return nil, AdviseRebuild(err)
 	}
 	w, err := workflow.Parse(text, f.Path(f.Manifest.Latest.Workflow), f.Path(ParametersFile.Name))
-	return New(w, f), err
+	loaded := New(w, f)
+	if err == nil {
+		loaded.Workflow, err = w.Linked(loaded.linkedWorkflow)
+	}
+	return loaded, err
 }
 
 // AdviseRebuild adds the remedy to an error about a damaged file.

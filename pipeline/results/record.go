@@ -31,7 +31,11 @@ type Range struct {
 
 // Ranges lists a workflow's parameters. The range of a constant has no width.
 func Ranges(w *workflow.Workflow) []Range {
-	return lists.Map(w.Parameters.List, func(p calibrate.Parameter) Range {
+	list := w.Parameters.List
+	if w.Parameters.Table != "" {
+		list = w.Parameters.Declared
+	}
+	return lists.Map(list, func(p calibrate.Parameter) Range {
 		return Range{p.Name, p.Axis().Low, p.Axis().High, cmp.Or(p.Scale, "linear"), p.Label, p.Control}
 	})
 }

@@ -79,15 +79,16 @@ func (f *Folder) Summary() (*Summary, error) {
 	c, errChecks := Optional(f, ChecksFile)
 	columns, errColumns := Optional(f, ColumnsFile)
 	dependence, errDependence := Optional(f, DependenceFile)
+	earlier, errEarlier := f.earlierFindings()
 	analyses, err := f.Analyses()
-	if err = cmp.Or(errChecks, errDependence, errColumns, err); err != nil {
+	if err = cmp.Or(errChecks, errEarlier, errDependence, errColumns, err); err != nil {
 		return nil, err
 	}
 	if c == nil {
 		c = &Checks{Parameters: []calibrate.Summary{}, Findings: []calibrate.Finding{f.unfinished()}}
 	}
 	summary := &Summary{
-		Workflow: filepath.Base(f.Workflow.File()), Warnings: []string{}, Findings: append(f.Staleness(), c.Findings...),
+		Workflow: filepath.Base(f.Workflow.File()), Warnings: []string{}, Findings: append(append(f.Staleness(), earlier...), c.Findings...),
 		Parameters: c.Parameters, Derived: c.Derived, Curves: c.Curves, Sampler: c.Sampler, Stages: f.stages(),
 	}
 	if c.Sampler != nil {

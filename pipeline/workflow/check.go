@@ -20,7 +20,13 @@ func (w *Workflow) check() error {
 	if err := w.checkParameters(); err != nil {
 		return err
 	}
-	if err := cmp.Or(calibrate.CheckDerived(w.Derived, w.Parameters.List), w.Executor.Check(), w.checkFigures(), w.resolveSystems()); err != nil {
+	if err := cmp.Or(w.Executor.Check(), w.checkFigures(), w.resolveSystems()); err != nil {
+		return err
+	}
+	if err := w.settlePrior(); err != nil {
+		return err
+	}
+	if err := calibrate.CheckDerived(w.Derived, w.Parameters.List); err != nil {
 		return err
 	}
 	for _, s := range w.systems {
@@ -29,7 +35,7 @@ func (w *Workflow) check() error {
 		}
 	}
 	for i, p := range w.Parameters.List {
-		if !slices.ContainsFunc(w.systems, func(s *System) bool { return !slices.Contains(s.Without, p.Name) }) {
+		if !w.inherits(p.Name) && !slices.ContainsFunc(w.systems, func(s *System) bool { return !slices.Contains(s.Without, p.Name) }) {
 			return fault.Setting(fmt.Sprintf("parameters[%d]", i), "no system depends on %s", p.Name)
 		}
 	}
@@ -56,13 +62,16 @@ func (s *System) check() error {
 	switch {
 	case len(s.Space()) == 0:
 		return fault.Setting("parameters", "no parameter has a range")
-	case s.Runs == nil && s.Simulator == nil:
+	case s.Runs == nil && s.Simulator == nil && !s.Borrows():
 		return fault.Setting("", "nothing says where the runs come from").
 			WithFix("Add `design:` and `simulator:`, or `runs: {design: FILE, outputs: FILE}` for runs that already exist.")
 	case s.Runs != nil && (s.Simulator != nil || s.Design != nil):
 		return fault.Setting("runs", "runs that already exist replace `design` and `simulator`").WithFix("Keep one or the other.")
 	case s.Data != nil && len(s.Data.File) == 0:
 		return fault.Setting("data.file", "the data have no file").WithFix("Write file: data.csv.")
+	}
+	if s.Borrows() {
+		return s.checkBorrowed()
 	}
 	if s.Simulator != nil {
 		if err := s.Simulator.Check(); err != nil {
@@ -72,7 +81,7 @@ func (s *System) check() error {
 	if s.Emulator.None {
 		return s.checkDirect()
 	}
-	return cmp.Or(s.checkDesign(), s.Runs.check("runs"), s.Validation.check("validation"), s.Emulator.Options.Check(s.Space()))
+	return cmp.Or(s.checkDesign(), s.Runs.check("runs"), s.Validation.check("validation"), s.expandInputs(), s.Emulator.Options.Check(s.Space()))
 }
 
 func (s *System) checkDirect() error {

@@ -33,6 +33,11 @@ type source struct {
 	text    []byte
 	root    *node
 	systems []*System
+	region  Region
+
+	// These are set by [Workflow.Linked].
+	unlinked, earlier *Workflow
+	lenders           map[string]*System // by the borrower's name
 }
 
 // File returns the path of the workflow file.
@@ -114,6 +119,9 @@ func (w *Workflow) read(ranges string) error {
 		if w.Parameters.List, err = readParameters(ranges); err != nil {
 			return err
 		}
+	}
+	if w.Parameters.Declared = w.Parameters.List; len(w.Links()) > 0 {
+		return nil // the rest needs those results
 	}
 	return w.check()
 }

@@ -32,6 +32,6 @@ func (w *Workflow) Unmeasured() []calibrate.Parameter {
 func (w *Workflow) unmeasured(p calibrate.Parameter) bool {
 	needs := func(s *System) bool { return !slices.Contains(s.Without, p.Name) }
 	constrains := func(condition string) bool { return slices.Contains(formula.Names(condition), p.Name) }
-	return !slices.ContainsFunc(w.MeasuredSystems(), needs) && !slices.ContainsFunc(w.Constraints, constrains) &&
+	return !slices.ContainsFunc(w.MeasuredSystems(), needs) && !w.inherits(p.Name) && !slices.ContainsFunc(w.Constraints, constrains) &&
 		(w.Correlated == nil || !slices.Contains(w.Correlated.Parameters, p.Name))
 }

@@ -82,12 +82,18 @@ func (s *System) Locate(err error) error {
 // systemName keeps a name fit to be part of a file's name.
 var systemName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}$`)
 
+// members returns the entries of `systems:`, or else the workflow's own sections without a name.
+func (w *Workflow) members() map[string]Member {
+	if len(w.Systems) == 0 {
+		return map[string]Member{"": {Sections: w.Sections}}
+	}
+	return w.Systems
+}
+
 // resolveSystems lists the systems, and shares the workflow's sections among them.
 func (w *Workflow) resolveSystems() error {
-	members := w.Systems
-	if len(members) == 0 {
-		members = map[string]Member{"": {Sections: w.Sections}}
-	} else if err := w.checkSharedSections(); err != nil {
+	members := w.members()
+	if err := w.checkSharedSections(); err != nil && len(w.Systems) > 0 {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
@@ -99,15 +105,16 @@ func (w *Workflow) resolveSystems() error {
 		if slices.ContainsFunc(w.systems, func(other *System) bool { return strings.EqualFold(other.Name, name) }) {
 			return fault.Setting("systems."+name, "another system has this name in another letter case")
 		}
-		if s.Runs == nil {
+		if s.Emulator = cmp.Or(s.Emulator, w.Emulator, &Emulator{}); s.Runs == nil && !s.Borrows() {
 			s.Design, s.Simulator = cmp.Or(s.Design, w.Design), cmp.Or(s.Simulator, w.Simulator)
 		}
-		s.Emulator = cmp.Or(s.Emulator, w.Emulator, &Emulator{})
 		if s.Data != nil {
 			data := *s.Data
-			data.ErrorModel, s.Data = data.For(s.Emulator.Options), &data
+			data.ErrorModel, s.Data = data.For(s.trainer().Emulator.Options), &data
 		}
-		if err := s.takeParameters(w.Parameters.List); err != nil {
+		if s.Borrows() {
+			s.takeBorrowed(w.Parameters.List)
+		} else if err := s.takeParameters(w.Parameters.List); err != nil {
 			return s.Locate(err)
 		}
 		w.systems = append(w.systems, s)

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/sampler"
@@ -18,7 +19,9 @@ type Workflow struct {
 	// Seed decides every random number, from the design to the sampler. The default is 1.
 	Seed uint64 `yaml:"seed,omitempty"`
 	// Parameters is a list, or the path of a table with name, low, high and optionally scale and label.
-	Parameters      Parameters `yaml:"parameters"`
+	Parameters Parameters `yaml:"parameters,omitempty"`
+	// Prior makes the posterior of an earlier analysis the prior.
+	Prior           *Prior `yaml:"prior,omitempty"`
 	calibrate.Joint `yaml:",inline"`
 	Sections        `yaml:",inline"`
 	// Systems are simulators with data of their own that share parameters, each under its name.
@@ -65,7 +68,9 @@ type Member struct {
 // Parameters is the list of parameters, and the table that it came from, if any.
 type Parameters struct {
 	Table string
-	List  []calibrate.Parameter
+	// List holds them as they are inferred: over their priors' ranges, and with any that other
+	// results supply. Declared holds them as they were written.
+	List, Declared []calibrate.Parameter
 }
 
 // Unlabelled returns the list without its labels, which no result depends on.
@@ -152,17 +157,34 @@ type Data struct {
 	calibrate.ErrorModel `yaml:",inline"`
 }
 
-// Emulator holds the emulator's options, or says that there is none.
+// Emulator holds the emulator's options, or says that there is none, or where to find a finished one.
 type Emulator struct {
 	None    bool
 	Options emulator.Options
+	Loan
+}
+
+// Loan names the emulator of another analysis.
+type Loan struct {
+	// From is a results folder whose emulator is used as it is, in place of runs. Its parameters are taken too, unless they are given.
+	From string `yaml:"from,omitempty"`
+	// System chooses among that folder's systems. The default is the only one, or the one of the same name.
+	System string `yaml:"system,omitempty"`
 }
 
 // UnmarshalYAML accepts `none` or the options.
 func (e *Emulator) UnmarshalYAML(decode func(any) error) error {
 	var word string
 	if decode(&word) != nil {
-		return decode(&e.Options)
+		var keys struct {
+			emulator.Options `yaml:",inline"`
+			Loan             `yaml:",inline"`
+		}
+		err := decode(&keys)
+		if e.Options, e.Loan = keys.Options, keys.Loan; err == nil && e.Loan != (Loan{}) && (e.From == "" || !reflect.ValueOf(e.Options).IsZero()) {
+			return &fault.Input{Cause: "a finished emulator is named by `from`, and takes no other setting than `system`", Fix: "Write {from: ../earlier/results}."}
+		}
+		return err
 	}
 	if e.None = word == "none"; !e.None {
 		return &fault.Input{Cause: fmt.Sprintf("expected none, or keys and values, found %q", word), Fix: "For the textbook model, write {preset: textbook}."}

@@ -20,7 +20,7 @@ type Source struct {
 	Emulated func(*workflow.System) (*calibrate.Term, error)
 }
 
-// Prior returns the prior of a workflow's parameters.
+// Prior returns the prior of a workflow's parameters before any data, those of an earlier analysis included.
 func Prior(w *workflow.Workflow) (*calibrate.Prior, error) {
 	return calibrate.NewPrior(w.Calibrated(), w.Joint)
 }
@@ -33,10 +33,10 @@ func (from Source) Simulator(s *workflow.System) (*simulation.Simulator, error) 
 
 // With calls use with the posterior. Any simulator that the posterior calls runs until use returns.
 func (from Source) With(ctx context.Context, use func(*calibrate.Posterior) error) error {
-	prior, err := Prior(from.Workflow)
-	if err != nil {
-		return err
-	}
+	return from.withPrior(ctx, func(prior *calibrate.Prior) error { return from.under(ctx, prior, use) })
+}
+
+func (from Source) under(ctx context.Context, prior *calibrate.Prior, use func(*calibrate.Posterior) error) error {
 	var add func(terms []*calibrate.Term) error
 	add = func(terms []*calibrate.Term) error {
 		if ahead := from.Workflow.MeasuredSystems()[len(terms):]; len(ahead) > 0 {

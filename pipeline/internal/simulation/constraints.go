@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/formula"
@@ -22,11 +21,11 @@ const completions = 256
 // the system's parameters. A point is allowed if some values of the others meet them all.
 func (s *Simulator) allowed(space design.Space) (func(unit []float64) bool, error) {
 	w := s.Workflow()
-	axes := design.Space(lists.Map(w.Parameters.List, calibrate.Parameter.Axis))
+	axes := w.Region().Axes
 	own := lists.Map(space.Names(), func(name string) int { return slices.Index(axes.Names(), cmp.Or(s.Rename[name], name)) })
 	var constraints []*formula.Formula
 	count := 1
-	for i, text := range w.Joint.Constraints {
+	for i, text := range w.Region().Constraints {
 		f, err := formula.Compile(text, axes.Names())
 		if err != nil {
 			return nil, w.Locate(fault.Setting(fmt.Sprintf("constraints[%d]", i), "%v", err))
@@ -55,7 +54,7 @@ func (s *Simulator) allowed(space design.Space) (func(unit []float64) bool, erro
 // even if it is not allowed, so that adding or tightening a constraint spends no run.
 func (s *Simulator) region(space design.Space) (design.Region, error) {
 	allowed, err := s.allowed(space)
-	if err != nil || len(s.Workflow().Joint.Constraints) == 0 {
+	if err != nil || len(s.Workflow().Region().Constraints) == 0 {
 		return design.Region{Contains: allowed}, err
 	}
 	visited, err := campaign.Visited(s.Campaign.Dir, s.Names())
