@@ -17,11 +17,15 @@ import (
 // Approximate returns the likelihood with each emulator's rough mean, and a cheap
 // form of its variances that is best near the points. It is nil where that saves nothing, as without an emulator.
 func (p *Posterior) Approximate(near *mat.Dense) sampler.Gradient {
-	if !slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return b.forward.Traits().Sketches }) ||
-		slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return likelihood.Costly(b.density) }) {
+	if !slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return b.forward.Traits().Sketches }) || p.Costly() {
 		return nil
 	}
 	return likelihoodGradient(lists.Map(p.terms, func(b *boundTerm) evaluation { return b.approximation(near) }))
+}
+
+// Costly implements [sampler.Costly].
+func (p *Posterior) Costly() bool {
+	return slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return likelihood.Costly(b.density) })
 }
 
 const (

@@ -51,3 +51,10 @@ type Generative interface {
 	// stores its distance from the measured data in dst.
 	Distance(dst []float64, x *mat.Dense, seeds []uint64) error
 }
+
+// Costly is a [Target] that can say when its likelihood takes hundreds of times longer
+// than usual. Samplers then make no more draws than they are asked for.
+type Costly interface {
+	Target
+	Costly() bool
+}

@@ -134,6 +134,7 @@ func (r *Report) dataBlocks(s *section, of system) {
 	styles := lists.Map(groups, func(g group) style { return r.styleOf(of.Name, g.observables[0].Group) })
 	s.add(&block{Facts: fitFacts(of)})
 	s.figure("predictions", caption, func() chart.Figure { return predictionsFigure(groups, styles, len(observables)) })
+	discrepancyBlock(s, all)
 	if len(observables) > maxNamedSlots {
 		s.figure("pulls", "The pulls in the order of the data, and against a standard normal distribution (dashed).", func() chart.Figure { return pullsFigure(observables) })
 		s.add(&block{Table: pullsTable(observables)})
