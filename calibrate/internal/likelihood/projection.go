@@ -29,7 +29,12 @@ type projection struct {
 	// uncertain counts the rows of R that involve the k true components. M is
 	// the identity beyond them.
 	k, uncertain int
+	// packed has those rows again, if they are more than packedRows.
+	packed *linalg.Trapezoid
 }
+
+// packedRows is about where the vector kernels overtake plain loops.
+const packedRows = 40
 
 // dependent is the share of a vector's length below which what the vectors
 // before it leave of it is rounding error.
@@ -65,6 +70,9 @@ func project(vectors [][]float64, residual []float64, k int, logNorm float64) *p
 		if c < k {
 			p.uncertain = len(q)
 		}
+	}
+	if p.uncertain > packedRows {
+		p.packed = linalg.NewTrapezoid(p.r[:p.uncertain], k)
 	}
 	p.target = orthogonalise(residual)
 	p.constant = logNorm - floats.Dot(residual, residual)/2
@@ -119,6 +127,12 @@ func (g *projection) residual(p *Point, z []float64) []float64 {
 // factor returns the Cholesky factor of M, or nil if the variances are not numbers.
 func (g *projection) factor(p *Point, variance []float64) *mat.Dense {
 	m, weighted := p.Matrix(&p.square, g.uncertain, g.uncertain), p.Take(g.k)
+	if g.packed != nil {
+		if !g.packed.Factor(m, variance) {
+			return nil
+		}
+		return m
+	}
 	for i, row := range g.r[:g.uncertain] {
 		for c := i; c < g.k; c++ {
 			weighted[c] = row[c] * variance[c]
@@ -137,13 +151,19 @@ func (g *projection) factor(p *Point, variance []float64) *mat.Dense {
 
 // varianceGradient adds ∂ ln L/∂S_c = ½ (∂ ln L/∂z_c)² − ½ (Rᵀ M⁻¹ R)_cc.
 func (g *projection) varianceGradient(p *Point, l *mat.Dense, dz []float64, weight float64) {
-	column := p.Take(g.uncertain)
+	column, norms := p.Take(g.uncertain), p.Take(g.k)
+	if g.packed != nil && p.DVariance != nil {
+		g.packed.SolvedNorms(norms, l)
+	}
 	for c := range min(len(p.DVariance), g.k) {
-		for i := range column {
-			column[i] = g.r[i][c]
+		if g.packed == nil {
+			for i := range column {
+				column[i] = g.r[i][c]
+			}
+			linalg.SolveLower(l, column)
+			norms[c] = linalg.Dot(column, column)
 		}
-		linalg.SolveLower(l, column)
-		p.DVariance[c] += weight * (dz[c]*dz[c] - linalg.Dot(column, column)) / 2
+		p.DVariance[c] += weight * (dz[c]*dz[c] - norms[c]) / 2
 	}
 }
 
@@ -152,6 +172,9 @@ func (g *projection) size() int {
 	const headers = 16 // of the struct and its slices
 	if g.r == nil {
 		return headers
+	}
+	if g.packed != nil {
+		return headers + 3*len(g.r)*len(g.r[0])
 	}
 	return headers + len(g.r)*len(g.r[0])
 }
