@@ -9,7 +9,6 @@ import (
 
 	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/design"
-	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/support"
@@ -24,12 +23,8 @@ const supportDraws = 512
 // support compares working points from the prior and the posterior with the
 // runs of the term's emulator. It returns nil if there are none to compare with.
 func (b *boundTerm) support(prior, posterior *mat.Dense) *Support {
-	e := b.view
-	if view, viewed := e.(*emulator.Viewed); viewed {
-		e = view.Unwrap()
-	}
-	model, trained := e.(*emulator.Model)
-	if !trained || model.Design() == nil {
+	model := b.model
+	if model == nil || model.Design() == nil {
 		return nil
 	}
 	info, runs := model.Info(), runsIn{model.Space(), model.Design()}

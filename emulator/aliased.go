@@ -74,6 +74,3 @@ func (a aliased) addCovariance(covariance *mat.Dense, c int, unit *mat.Dense) {
 // Design returns the unit coordinates of all the runs that the model was given, in their
 // order, failed ones included. It is nil for a model that the first release stored.
 func (m *Model) Design() *mat.Dense { return m.reduction.design }
-
-// Unwrap returns the emulator that is viewed.
-func (v *Viewed) Unwrap() Emulator { return v.joint }
