@@ -53,6 +53,9 @@ const (
 	// jackknifeFolds is the number of folds of the runs. Smaller folds cost more variants, and
 	// larger ones move the posterior too far for reweighting.
 	jackknifeFolds = 8
+	// jackknifeBias is the factor on a variance that the folds may show under an honest emulator.
+	// The jackknife errs upwards (Efron and Stein 1981), most where a few near runs decide.
+	jackknifeBias = 2
 	// dependenceDraws is the number of draws that are carried to each variant.
 	dependenceDraws = 384
 	// negligibleVariance is that of ln L under the emulators' errors, below which no variant
@@ -94,16 +97,17 @@ func (p *Posterior) Dependence(ctx context.Context, r *sampler.Result, seed uint
 
 func (d *Dependence) measured() bool { return len(d.Folds) > 1 }
 
-// ofParameter compares the spread of parameter j with the part of its variance that is
-// the emulators', 1 − 1/widening². In that comparison a variant with a wider posterior
-// has its shift counted in its own sds, since its own variance accounts for the rest.
+// ofParameter finds the spread of parameter j, and its excess over what the variances state.
+// The emulators' part of the posterior's variance, 1 − 1/widening², stands for the error from
+// having only these runs, in this structure. So it offsets the spread over the folds. A
+// variant with a wider posterior states more itself, so its shift counts in its own sds.
 func (d *Dependence) ofParameter(j int, name string, widening float64) check.Dependence {
 	stated := max(0, 1-1/(widening*widening))
 	own := check.Dependence{Parameter: name, Widening: widening, Runs: math.Sqrt(stated)}
 	if d.measured() {
 		own.Runs, own.Structure = spreads(d.Folds, d.Structures, func(v Variant) float64 { return v.Shifts[j] })
 		runs, structure := spreads(d.Folds, d.Structures, func(v Variant) float64 { return v.Shifts[j] / max(1, v.Widths[j]) })
-		own.Excess = math.Sqrt(max(0, runs*runs+structure*structure-stated))
+		own.Excess = math.Sqrt(max(0, runs*runs-jackknifeBias*stated) + structure*structure)
 	}
 	return own
 }
