@@ -173,9 +173,27 @@ func (c *emulatedPoisson) maximise(p *Point, variance []float64, value float64, 
 		}
 		return c.at(p, z, slopes, weights, dFactors) - floats.Dot(xi, xi)/2
 	}
-	derivatives := func(gradient []float64, hessian *mat.Dense) {
+	gradient := func(dst []float64) {
 		for a, v := range c.latent.Vectors {
-			gradient[a] = covariance.SD(variance[a])*floats.Dot(v, slopes) - xi[a]
+			dst[a] = covariance.SD(variance[a])*floats.Dot(v, slopes) - xi[a]
+		}
+	}
+	if k > packedRows { // forming the Hessian would cost more than all else
+		times := func(dst, direction []float64) {
+			clear(weighted)
+			for a, v := range c.latent.Vectors {
+				floats.AddScaled(weighted, covariance.SD(variance[a])*direction[a], v)
+			}
+			floats.Mul(weighted, weights)
+			for a, v := range c.latent.Vectors {
+				dst[a] = direction[a] + covariance.SD(variance[a])*floats.Dot(v, weighted)
+			}
+		}
+		return optimise.Newton{Step: p.Take(k), Trial: p.Take(k), Hessian: p.Matrix(&p.square, 3, k)}.MaximiseByProducts(xi, value, objective, gradient, times)
+	}
+	derivatives := func(dst []float64, hessian *mat.Dense) {
+		gradient(dst)
+		for a, v := range c.latent.Vectors {
 			floats.MulTo(weighted, v, weights)
 			row := hessian.RawRowView(a)
 			for b, other := range c.latent.Vectors[:a+1] {
