@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
@@ -10,7 +11,8 @@ import (
 	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/fault"
-	"github.com/emucal/emucal/internal/formula"
+	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 )
@@ -18,9 +20,10 @@ import (
 // Derived is one entry of a workflow's `derived:`, where a bare text is short
 // for `{formula: text}`.
 type Derived struct {
-	Formula string `json:"formula" yaml:"formula" jsonschema:"description=A formula of the parameters and of the curve's variable."`
-	Label   string `json:"label,omitempty" yaml:"label,omitempty" jsonschema:"description=The name shown in figures."`
-	Over    *Over  `json:"over,omitempty" yaml:"over,omitempty" jsonschema:"description=Makes the quantity a curve over this variable."`
+	Formula string             `json:"formula" yaml:"formula" jsonschema:"description=A formula of the parameters and outputs and other derived quantities and of the curve's variable."`
+	Label   string             `json:"label,omitempty" yaml:"label,omitempty" jsonschema:"description=The name shown in figures."`
+	Over    *Over              `json:"over,omitempty" yaml:"over,omitempty" jsonschema:"description=Makes the quantity a curve over this variable."`
+	At      map[string]float64 `json:"at,omitempty" yaml:"at,omitempty" jsonschema:"description=The setting of each control at which the formula's outputs are taken."`
 }
 
 // UnmarshalYAML accepts a bare formula.
@@ -64,57 +67,104 @@ type Curve struct {
 	Posterior []Band    `json:"posterior"`
 }
 
-// CheckDerived reports mistakes in derived quantities before any run.
-func CheckDerived(derived map[string]Derived, parameters []Parameter) error {
-	for _, name := range slices.Sorted(maps.Keys(derived)) {
-		if _, err := derived[name].compile(name, names(WithoutControls(parameters))); err != nil {
-			return err
+// CheckDerived reports mistakes in derived quantities before any run. The outputs that they use must be those of the predictors.
+func CheckDerived(derived map[string]Derived, parameters []Parameter, predictors ...Predictor) error {
+	all, err := parseDerived(derived, names(WithoutControls(parameters)))
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if err != nil {
+			break
+		} else if q := all[name]; predictors == nil && q.outputs != nil {
+			_, err = q.compile(slices.Concat(q.parameters, q.derived))
+		} else {
+			_, err = q.resolve(predictors)
 		}
 	}
-	return nil
+	return err
 }
 
-// compile returns the formula of the parameters and then the curve's variable.
-func (d Derived) compile(name string, parameters []string) (*formula.Formula, error) {
-	key := "derived." + name
-	if slices.Contains(parameters, name) {
-		return nil, fault.Setting(key, "a parameter has this name already")
+// OutputsUsed makes those checks of derived quantities that need no model, and lists the names that can only be outputs.
+func OutputsUsed(derived map[string]Derived, parameters []Parameter) (outputs []Operand, _ error) {
+	all, err := parseDerived(derived, names(WithoutControls(parameters)))
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		outputs = append(outputs, all[name].outputs...)
 	}
-	if o := d.Over; o != nil {
-		if err := o.parameter().check(key + ".over"); err != nil {
-			return nil, err
-		}
-		if slices.Contains(parameters, o.Name) {
-			return nil, fault.Setting(key+".over.name", "%s is a parameter, and a curve needs a variable of its own", o.Name)
-		}
-		if points := cmp.Or(o.Points, curvePoints); points < 2 || points > mostCurvePoints {
-			return nil, fault.Setting(key+".over.points", "a curve has from 2 to %d points", mostCurvePoints)
-		}
-		parameters = append(slices.Clip(parameters), o.Name)
+	return outputs, err
+}
+
+func (d Derived) check(name string, parameters []string) error {
+	key, o := "derived."+name, d.Over
+	switch {
+	case slices.Contains(parameters, name):
+		return fault.Setting(key, "a parameter has this name already")
+	case o == nil:
+		return nil
+	case slices.Contains(parameters, o.Name):
+		return fault.Setting(key+".over.name", "%s is a parameter, and a curve needs a variable of its own", o.Name)
+	case o.Points != 0 && (o.Points < 2 || o.Points > mostCurvePoints):
+		return fault.Setting(key+".over.points", "a curve has from 2 to %d points", mostCurvePoints)
 	}
-	f, err := formula.Compile(d.Formula, parameters)
+	return o.parameter().check(key + ".over")
+}
+
+// grid returns the variable's values, or nil for a quantity that has none.
+func (o *Over) grid() []float64 {
+	if o == nil {
+		return nil
+	}
+	n := cmp.Or(o.Points, curvePoints)
+	return lists.Map(lists.Indices(n), func(i int) float64 { return valueAt(o.parameter().Axis(), float64(i)/float64(n-1)) })
+}
+
+// parse reads derived quantities of the declared parameters, and of those that only the predictors have.
+func (p *Posterior) parse(derived map[string]Derived, predictors []Predictor) (quantities, error) {
+	parameters := slices.Concat(names(p.free), names(p.fixed))
+	for _, s := range predictors {
+		for _, own := range names(WithoutControls(s.Parameters)) {
+			parameters = append(parameters, cmp.Or(s.Rename[own], own))
+		}
+	}
+	return parseDerived(derived, parameters)
+}
+
+// DerivedDraws returns a derived quantity at draws of the posterior, with a row for each draw. A curve has a column for each x.
+func (p *Posterior) DerivedDraws(ctx context.Context, derived map[string]Derived, name string, draws *mat.Dense, seed uint64, predictors ...Predictor) (*mat.Dense, error) {
+	all, err := p.parse(derived, predictors)
+	if err == nil && all[name] == nil {
+		err = fault.Setting("derived", "there is no quantity %q", name)
+	}
 	if err != nil {
-		return nil, fault.Setting(key, "%v", err)
+		return nil, err
 	}
-	return f, nil
+	values, _, err := p.derivedDraws(ctx, all, []string{name}, draws, Rows{}, simulatorAlone, seed, predictors)
+	if err != nil {
+		return nil, err
+	}
+	return mat.DenseCopyOf(linalg.Stack(values[name].draws).T()), nil
 }
 
 // derive adds derived quantities to a review, sorted by name. Draws at which a
 // formula is not finite are left out of its summary, and a finding says so.
-func (p *Posterior) derive(all *Review, derived map[string]Derived, r *sampler.Result, seed uint64) error {
-	if len(derived) == 0 {
-		return nil
+func (p *Posterior) derive(review *Review, derived map[string]Derived, r *sampler.Result, seed uint64, predictors []Predictor) error {
+	all, err := p.parse(derived, predictors)
+	if err != nil || len(all) == 0 {
+		return err
 	}
-	prior := p.Sample(bandDraws, seed)
-	for _, name := range slices.Sorted(maps.Keys(derived)) {
-		d := derived[name]
-		f, err := d.compile(name, append(names(p.free), names(p.fixed)...))
-		if err != nil {
-			return err
+	priorDraws := p.Sample(bandDraws, seed)
+	both := func(wanted []string, draws *mat.Dense) (prior, posterior map[string]series, err error) {
+		if prior, _, err = p.derivedDraws(context.Background(), all, wanted, priorDraws, Rows{}, beforeData, seed, predictors); err == nil {
+			posterior, _, err = p.derivedDraws(context.Background(), all, wanted, draws, Rows{}, simulatorAlone, seed, predictors)
 		}
+		return prior, posterior, err
+	}
+	// The numbers are drawn together, so that they share the emulator's error. Curves take more memory, and come one by one.
+	prior, posterior, err := both(all.numbers(), r.Draws)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
 		var defined float64
-		if d.Over == nil {
-			q := Quantity{Draws: p.evaluate(f, r.Draws, 0), Prior: bandOf(numeric.KeepFinite(p.evaluate(f, prior, 0)))}
+		if d := all[name]; d.Over == nil {
+			q := Quantity{Draws: posterior[name].draws[0], Prior: bandOf(numeric.KeepFinite(prior[name].draws[0]))}
 			good := numeric.KeepFinite(slices.Clone(q.Draws))
 			if defined = float64(len(good)) / float64(len(q.Draws)); defined > 0 {
 				q.Summary = Describe(good)
@@ -123,43 +173,28 @@ func (p *Posterior) derive(all *Review, derived map[string]Derived, r *sampler.R
 				q.Diagnostics = r.Diagnose(q.Draws)
 			}
 			q.Name, q.Label = name, d.Label
-			all.Quantities = append(all.Quantities, q)
+			review.Quantities = append(review.Quantities, q)
 		} else {
-			curve := Curve{Name: name, Label: d.Label, Variable: d.Over.Name}
-			defined = p.fillCurve(&curve, f, d.Over, prior, numeric.Thin(r.Draws, bandDraws))
-			all.Curves = append(all.Curves, curve)
+			before, after, err := both([]string{name}, numeric.Thin(r.Draws, bandDraws))
+			if err != nil {
+				return err
+			}
+			curve := Curve{Name: name, Label: d.Label, Variable: d.Over.Name, X: d.x}
+			curve.Prior, _ = before[name].bands()
+			curve.Posterior, defined = after[name].bands()
+			review.Curves = append(review.Curves, curve)
 		}
-		all.Findings = append(all.Findings, check.Derived(name, defined)...)
+		review.Findings = append(review.Findings, check.Derived(name, defined)...)
 	}
 	return nil
 }
 
-// fillCurve computes the bands, and returns the least share of posterior draws at
-// which it is finite at any x.
-func (p *Posterior) fillCurve(c *Curve, f *formula.Formula, over *Over, prior, posterior *mat.Dense) float64 {
-	n := cmp.Or(over.Points, curvePoints)
-	c.X, c.Prior, c.Posterior = make([]float64, n), make([]Band, n), make([]Band, n)
-	defined := make([]float64, n)
-	parallel.Each(n, func(i int) {
-		c.X[i] = valueAt(over.parameter().Axis(), float64(i)/float64(n-1))
-		good := numeric.KeepFinite(p.evaluate(f, posterior, c.X[i]))
-		c.Prior[i], c.Posterior[i] = bandOf(numeric.KeepFinite(p.evaluate(f, prior, c.X[i]))), bandOf(good)
-		defined[i] = float64(len(good)) / float64(rows(posterior))
+// bands returns the band at each x, and the least share of the draws that is finite at any.
+func (s series) bands() ([]Band, float64) {
+	bands, defined := make([]Band, len(s.draws)), make([]float64, len(s.draws))
+	parallel.Each(len(bands), func(k int) {
+		good := numeric.KeepFinite(slices.Clone(s.draws[k]))
+		bands[k], defined[k] = bandOf(good), float64(len(good))/float64(len(s.draws[k]))
 	})
-	return slices.Min(defined)
-}
-
-// evaluate returns f at each draw, with a curve's variable at x.
-func (p *Posterior) evaluate(f *formula.Formula, draws *mat.Dense, x float64) []float64 {
-	arguments := make([]float64, len(p.free))
-	for _, fixed := range p.fixed {
-		arguments = append(arguments, *fixed.Fixed)
-	}
-	arguments = append(arguments, x)
-	values := make([]float64, rows(draws))
-	for i := range values {
-		copy(arguments, draws.RawRowView(i))
-		values[i] = f.Eval(arguments)
-	}
-	return values
+	return bands, slices.Min(defined)
 }

@@ -5,8 +5,11 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/emucal/emucal/calibrate/internal/covariance"
 	"github.com/emucal/emucal/calibrate/internal/likelihood"
+	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
 )
@@ -82,6 +85,17 @@ func (d *Data) noiseParameter(noise *Amount) (Parameter, error) {
 // a process that could not be so smooth would have to be small, and would hide that error.
 var ownLengths, sharedLengths = []float64{0.1, 2}, []float64{0.1, 30}
 
+// resolved returns the shortest length that a control's settings can tell, as a share of their span: twice their smallest gap, but at most
+// their widest. All shorter ones fit alike, so the prior alone would decide how much of the amplitude reaches predictions between the settings.
+func resolved(axis design.Range, settings []float64) float64 {
+	u := slices.Compact(slices.Sorted(slices.Values(lists.Map(settings, axis.ToUnit))))
+	if len(u) < 3 { // two settings show nothing of smoothness
+		return 0
+	}
+	gaps := floats.SubTo(make([]float64, len(u)-1), u[1:], u[:len(u)-1])
+	return min(2*slices.Min(gaps), slices.Max(gaps))
+}
+
 func (c *discrepancy) addProcess(d *Data, key string, gp GaussianProcess) (err error) {
 	if c.absolute = gp.Absolute; gp.Absolute && (gp.Amplitude == nil || gp.Amplitude.Fixed == nil && gp.Amplitude.Range == nil) {
 		return fault.Setting(key+".amplitude", "an absolute amplitude needs a value or a range, in the data's units")
@@ -101,7 +115,9 @@ func (c *discrepancy) addProcess(d *Data, key string, gp GaussianProcess) (err e
 			setting, own, length.Name = gp.Lengths[controls[j-1]], key+".lengths."+controls[j-1], length.Name+"_"+controls[j-1]
 		}
 		if c.layout.shared() {
-			length.Range = sharedLengths
+			if length.Range = sharedLengths; j > 0 {
+				length.Range = []float64{max(sharedLengths[0], resolved(c.layout.controls[j-1], d.requests.Controls[j-1].Values)), sharedLengths[1]}
+			}
 			if setting == nil && !c.varies(j) { // the data say nothing of it
 				setting = &Amount{Fixed: new(1.0)}
 			}

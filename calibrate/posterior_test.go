@@ -238,7 +238,7 @@ func TestDerivedQuantities(t *testing.T) {
 	all = expect.Must(all, post.derive(all, decoded[map[string]Derived](`
 scaled: c * a
 root: sqrt(a - 5)
-line: {formula: a * T + c, over: {name: T, range: [1, 100], points: 3, scale: log}}`), r, 1))
+line: {formula: a * T + c, over: {name: T, range: [1, 100], points: 3, scale: log}}`), r, 1, nil))
 	scaled, line := all.Quantities[1], all.Curves[0]
 	expect.Near(t, "median", scaled.Median, 3*s[0].Median, 1e-9)
 	expect.Near(t, "ess", scaled.ESS, s[0].ESS, 1e-6)

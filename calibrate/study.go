@@ -50,6 +50,8 @@ type Result struct {
 	// Emulators and Scores have one entry for each system.
 	Emulators []*emulator.Model
 	Scores    []EmulatorSummary
+	// Predictors serve [Posterior.Predict] and [Posterior.Plan], with every output of the systems' runs.
+	Predictors []Predictor
 }
 
 // Run trains an emulator for each system, samples the posterior and checks the result.
@@ -64,7 +66,7 @@ func Run(ctx context.Context, s Study) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(Check(prior, s.Sampler, data...), CheckDerived(s.Derived, slices.Concat(prior.free[:prior.declared], prior.fixed)), CheckNames(prior, s.Derived, data...)); err != nil {
+	if err := cmp.Or(Check(prior, s.Sampler, data...), CheckDerived(s.Derived, slices.Concat(prior.free[:prior.declared], prior.fixed), s.predictors(ctx, nil)...), CheckNames(prior, s.Derived, data...)); err != nil {
 		return nil, err
 	}
 	for _, system := range s.Systems {
@@ -92,7 +94,8 @@ func Run(ctx context.Context, s Study) (*Result, error) {
 	if r.Draws, err = r.Posterior.Calibrate(ctx, s.Sampler, SamplerSeed(s.Seed), sampler.Hooks{}); err != nil {
 		return nil, err
 	}
-	review, err := r.Posterior.Review(r.Draws, s.Derived, s.Seed)
+	r.Predictors = s.predictors(ctx, r.Emulators)
+	review, err := r.Posterior.Review(r.Draws, s.Derived, s.Seed, r.Predictors...)
 	if err != nil {
 		return nil, err
 	}
@@ -163,11 +166,12 @@ type Review struct {
 
 // Review summarises and checks a result of [Posterior.Calibrate], given the seed of the
 // study. The verdict also needs the findings of [Posterior.Dependence], and of each [EmulatorSummary].
-func (p *Posterior) Review(r *sampler.Result, derived map[string]Derived, seed uint64) (*Review, error) {
+// Derived quantities that use outputs need the predictors.
+func (p *Posterior) Review(r *sampler.Result, derived map[string]Derived, seed uint64, predictors ...Predictor) (*Review, error) {
 	a, err := p.assessDraws(r, rng.Seed(seed, "checks"))
 	if err != nil {
 		return nil, err
 	}
 	review := &Review{Parameters: p.Summarise(r), Fits: a.Fits, Findings: a.Findings}
-	return review, p.derive(review, derived, r, rng.Seed(seed, "derived"))
+	return review, p.derive(review, derived, r, rng.Seed(seed, "derived"), predictors)
 }

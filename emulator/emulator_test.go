@@ -181,7 +181,7 @@ func TestDeclaredNoiseDoesNotReturnThroughDroppedComponents(t *testing.T) {
 		test := simulate(7, 50, 2, 0, plane)
 		p := m.Predict(test.X)
 		for c, component := range m.Info().Processes {
-			_, variance := componentsAt(m, at(0.5, 0.5))
+			_, variance := ComponentsAt(m, at(0.5, 0.5))
 			within(t, "a component's variance at the centre, in noise/runs", variance.At(0, c)*runs/m.reduction.scoreNoise.At(0, component.Index), 0.8, 1.5)
 		}
 		test.Y.Sub(test.Y, p.Mean)

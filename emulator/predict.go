@@ -27,10 +27,11 @@ func (m *Model) Predict(points *mat.Dense) Prediction { return Predict(m, points
 
 // Predict is [Model.Predict] for any emulator, such as a [View].
 func Predict(e Emulator, points *mat.Dense) Prediction {
-	return e.Basis().observe(componentsAt(e, points))
+	return e.Basis().observe(ComponentsAt(e, points))
 }
 
-func componentsAt(e Emulator, points *mat.Dense) (mean, variance *mat.Dense) {
+// ComponentsAt returns the means and variances of the components at rows of parameter values, on all cores.
+func ComponentsAt(e Emulator, points *mat.Dense) (mean, variance *mat.Dense) {
 	unit, k := e.Space().ToUnit(points), linalg.Rows(e.Basis().Vectors)
 	n, d := unit.Dims()
 	mean, variance = mat.NewDense(n, k, nil), mat.NewDense(n, k, nil)
@@ -71,7 +72,7 @@ func (b *Basis) observe(mean, variance *mat.Dense) Prediction {
 // values, in their own units. Its diagonal agrees with [Model.Predict], and its
 // correlations are those of the transformed observables.
 func (m *Model) Covariance(point []float64) *mat.SymDense {
-	mean, variance := componentsAt(m, mat.NewDense(1, len(point), point))
+	mean, variance := ComponentsAt(m, mat.NewDense(1, len(point), point))
 	var factor mat.Dense
 	factor.Apply(func(c, _ int, v float64) float64 { return v * math.Sqrt(variance.At(0, c)) }, m.Basis().Vectors)
 	covariance := linalg.Mul(factor.T(), &factor)

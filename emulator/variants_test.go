@@ -43,7 +43,7 @@ func TestFoldsOfOneRunAreLeaveOneOut(t *testing.T) {
 	}
 	for i := range n {
 		_, fraction := math.Modf(float64(i) * math.Phi)
-		got, _ := componentsAt(m.WithoutFold(int(fraction*folds), folds), rowsOf(runs.X, []int{i}))
+		got, _ := ComponentsAt(m.WithoutFold(int(fraction*folds), folds), rowsOf(runs.X, []int{i}))
 		if math.Abs(got.At(0, 0)-means.At(i, 0)) > 1e-6 {
 			t.Errorf("run %d: %g without its fold, %g by leave-one-out", i, got.At(0, 0), means.At(i, 0))
 		}

@@ -63,7 +63,7 @@ func viewed(t *testing.T, runs Runs, r Requests) (*Model, Emulator) {
 // latent returns an emulator's mean and covariance of the transformed observables at a point.
 func latent(e Emulator, point ...float64) ([]float64, *mat.Dense) {
 	b := e.Basis()
-	z, variance := componentsAt(e, mat.NewDense(1, len(point), point))
+	z, variance := ComponentsAt(e, mat.NewDense(1, len(point), point))
 	var factor mat.Dense
 	factor.Apply(func(c, _ int, v float64) float64 { return v * math.Sqrt(variance.At(0, c)) }, b.Vectors)
 	covariance := linalg.Mul(factor.T(), &factor)

@@ -111,6 +111,9 @@ func (p *plan) steps() []cache.Step {
 			} else {
 				steps = append(steps, p.importOutputs(s, set))
 			}
+			if set.Tables == s.Runs && s.Data != nil {
+				steps = append(steps, p.importOthers(s, set))
+			}
 		}
 		if s.Borrows() {
 			steps = append(steps, p.borrow(s))
@@ -125,6 +128,9 @@ func (p *plan) steps() []cache.Step {
 		steps = append(steps, p.samplePrior())
 	}
 	steps = append(steps, heldOut...)
+	if len(p.workflow.PredictedFiles()) > 0 {
+		steps = append(steps, p.predict())
+	}
 	steps = append(steps, p.calibrate(), p.dependence(), p.review(), publish.Report(p.results))
 	slices.SortStableFunc(steps, func(a, b cache.Step) int { return results.StageOf(a.Name) - results.StageOf(b.Name) })
 	return steps

@@ -5,10 +5,14 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/pipeline/internal/cache"
+	"github.com/emucal/emucal/pipeline/internal/inputs"
 	"github.com/emucal/emucal/pipeline/internal/posterior"
 	"github.com/emucal/emucal/pipeline/internal/simulation"
 	"github.com/emucal/emucal/pipeline/internal/waves"
@@ -35,6 +39,9 @@ func (p *plan) checkInputs(ctx context.Context) error {
 		if err := p.checkSimulator(ctx, s); err != nil {
 			return s.files.Locate(err)
 		}
+	}
+	if err := p.checkPredictions(ctx); err != nil {
+		return err
 	}
 	p.checked = true
 	return nil
@@ -129,7 +136,12 @@ func (p *plan) checkFigures() error {
 			groups[s.Name] = d.Model.Groups()
 		}
 	}
-	return p.workflow.CheckFigures(groups)
+	rows, err := inputs.Predicted(p.workflow)
+	for _, s := range p.systems {
+		own, _ := rows.Of(s.Name, s.Parameters)
+		groups[s.Name] = slices.Concat(groups[s.Name], own.Groups, own.Observables, lists.Map(own.Observables, curve.Group))
+	}
+	return cmp.Or(err, p.workflow.CheckFigures(groups))
 }
 
 // simulates reports whether a system's campaign may have runs to make.

@@ -25,7 +25,11 @@ func (p *plan) trainingRuns(s *system) (emulator.Runs, error) {
 	if err != nil {
 		return emulator.Runs{}, err
 	}
-	return p.results.Runs(s.System, results.TrainingFiles, measured)
+	runs, err := p.results.Runs(s.System, results.TrainingFiles, measured)
+	if err == nil && s.Data == nil {
+		runs = runs.WithoutRare()
+	}
+	return runs, err
 }
 
 // onRuns returns a step that works on the training runs, and on the other artifacts that it needs.

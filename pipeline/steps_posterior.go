@@ -40,7 +40,7 @@ func (p *plan) keyModel(k *cache.Key) {
 		}
 		if s.Emulator.None {
 			keySimulator(own, s)
-			own.Setting("without", s.Without)
+			own.Setting("without", slices.DeleteFunc(slices.Clone(s.Without), p.workflow.Unmeasured))
 		}
 	}
 }
@@ -113,12 +113,12 @@ func (p *plan) review() cache.Step {
 		d.Label = ""
 		derived[name] = d
 	}
-	step := p.onPosterior("calibrate/checks", 2, "derived", derived, func(_ context.Context, out *cache.Output, posterior *calibrate.Posterior) error {
+	step := p.onPosterior("calibrate/checks", 2, "derived", derived, func(ctx context.Context, out *cache.Output, posterior *calibrate.Posterior) error {
 		draws, err := p.results.Draws()
 		if err != nil {
 			return err
 		}
-		review, err := posterior.Review(draws.Result, derived, p.workflow.Seed)
+		review, err := posterior.Review(draws.Result, derived, p.workflow.Seed, p.source(out).Predictors(ctx)...)
 		if err != nil {
 			return err
 		}
@@ -150,5 +150,8 @@ func (p *plan) review() cache.Step {
 		return nil
 	})
 	step.Needs = append(step.Needs, results.PosteriorFile.Name)
+	if outputs, _ := calibrate.OutputsUsed(derived, p.workflow.Calibrated()); outputs != nil { // or parameters that are not sampled
+		return p.predicting(step)
+	}
 	return step
 }

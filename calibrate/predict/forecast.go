@@ -40,6 +40,18 @@ type Option struct {
 	Rows []int  `json:"rows"`
 }
 
+// Options makes one of the rows that have each label, in order of first appearance.
+func Options(labels []string) (options []Option) {
+	place := map[string]int{}
+	for row, label := range labels {
+		if _, seen := place[label]; !seen {
+			place[label], options = len(options), append(options, Option{Name: label})
+		}
+		options[place[label]].Rows = append(options[place[label]].Rows, row)
+	}
+	return options
+}
+
 // Expected holds standard deviations after some measurements, averaged over what they might find.
 type Expected struct {
 	ExpectedSD float64 `json:"expected_sd"`

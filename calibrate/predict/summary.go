@@ -28,7 +28,7 @@ type Summary struct {
 
 // Summarise describes each column. Held-out values and their errors may be nil, or NaN for a row without.
 func Summarise(draws *mat.Dense, values, sigma []float64) []Summary {
-	return eachColumn(draws, func(j int, sorted []float64) Summary {
+	return EachColumn(draws, func(j int, sorted []float64) Summary {
 		s := Summary{
 			Q05: numeric.Quantile(sorted, 0.05), Q50: numeric.Quantile(sorted, 0.5), Q95: numeric.Quantile(sorted, 0.95),
 			Pull: math.NaN(), Defined: float64(len(sorted)) / float64(draws.RawMatrix().Rows),
@@ -51,14 +51,14 @@ func Summarise(draws *mat.Dense, values, sigma []float64) []Summary {
 
 // Quantiles returns each column's quantiles at some probabilities.
 func Quantiles(draws *mat.Dense, probabilities ...float64) [][]float64 {
-	return eachColumn(draws, func(_ int, sorted []float64) []float64 {
+	return EachColumn(draws, func(_ int, sorted []float64) []float64 {
 		return lists.Map(probabilities, func(p float64) float64 { return numeric.Quantile(sorted, p) })
 	})
 }
 
 // Above returns the probability that each column exceeds its own threshold. It is NaN where that is.
 func Above(draws *mat.Dense, thresholds []float64) []float64 {
-	return eachColumn(draws, func(j int, sorted []float64) float64 {
+	return EachColumn(draws, func(j int, sorted []float64) float64 {
 		if math.IsNaN(thresholds[j]) {
 			return math.NaN()
 		}
@@ -66,8 +66,8 @@ func Above(draws *mat.Dense, thresholds []float64) []float64 {
 	})
 }
 
-// eachColumn applies f to the finite draws of each column, which it may overwrite.
-func eachColumn[T any](draws *mat.Dense, f func(j int, sorted []float64) T) []T {
+// EachColumn applies f to the finite draws of each column, which it may overwrite.
+func EachColumn[T any](draws *mat.Dense, f func(j int, sorted []float64) T) []T {
 	results := make([]T, draws.RawMatrix().Cols)
 	parallel.Each(len(results), func(j int) {
 		column := numeric.KeepFinite(mat.Col(nil, j, draws))

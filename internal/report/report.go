@@ -18,9 +18,10 @@ import (
 type Report struct {
 	results.Summary // of a comparison, only the findings
 	results.Analyses
-	comparison *results.Comparison
-	posteriors []posterior // several are overlaid, with their parameters matched by name
-	systems    []system
+	comparison  *results.Comparison
+	posteriors  []posterior // several are overlaid, with their parameters matched by name
+	systems     []system
+	predictions *results.Predictions
 
 	// settings say how panels are drawn. In a comparison they are the first result's.
 	settings *workflow.Workflow
@@ -58,6 +59,9 @@ func Of(f *results.Folder) (*Report, error) {
 	}
 	w := f.Workflow
 	r := &Report{Summary: *summary, Analyses: analyses, settings: w, title: w.Title, workflow: string(w.Text()), seed: w.Seed, checksums: f.Checksums()}
+	if r.predictions, err = f.Predictions(); err != nil {
+		return nil, err
+	}
 	for i, declared := range w.AllSystems() {
 		s := system{SystemSummary: summary.Systems[i], declared: declared}
 		if err := s.read(f); err != nil {

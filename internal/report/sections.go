@@ -54,6 +54,7 @@ func (r *Report) sections(variables []*variable) []*section {
 		r.posteriorSection(variables),
 		r.fitSection(),
 		r.perSystem("data", "Data and predictions", r.dataBlocks),
+		r.predictedSection(),
 		r.derivedSection(),
 		r.perSystem("emulator", "Emulator", emulatorBlocks),
 		r.perSystem("design", "Design", r.designBlocks),

@@ -99,9 +99,17 @@ type Rows struct {
 	Cells  [][]string
 }
 
-// ReadRows reads a table of rows to predict.
+// ReadRows reads a table of rows to predict. Published data, from HEPData or JETSCAPE, have no columns of their own.
 func ReadRows(path string, in Inputs) (*Rows, error) {
-	s, err := openSheet(path, []string{"observable", "group", "x"})
+	d, err := load(path)
+	if err != nil {
+		return nil, err
+	}
+	if d.isHEPData() || d.jetscape().kind == jetscapeData {
+		m, err := ReadMeasurements(path)
+		return &Rows{Measurements: m}, err
+	}
+	s, err := d.open([]string{"observable", "group", "x"})
 	if err != nil {
 		return nil, err
 	}

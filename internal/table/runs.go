@@ -25,6 +25,9 @@ type RunFiles struct {
 	Exclude []int
 	// AtNeeded returns curves at the points asked for, in place of the runs' common grid.
 	AtNeeded bool
+
+	// besides is set by [ReadOtherOutputs].
+	besides []string
 }
 
 // Runs are a simulator's inputs and outputs, one row per run. The outputs of a
@@ -54,12 +57,18 @@ func ReadRuns(files RunFiles, parameters, observables []string) (*Runs, error) {
 	if err := files.checkPairs(); err != nil {
 		return nil, err
 	}
-	j := &runJoin{design: design, pairs: files.Pairs}
+	j := &runJoin{design: design, pairs: files.Pairs, besides: files.besides}
 	outputs, err := j.read(files.Outputs, files.OutputsLayout, observables, len(files.Outputs) > 1)
 	if err != nil {
 		return nil, err
 	}
 	runs := &Runs{Design: design.Matrix, Observables: outputs.Names}
+	if files.besides != nil {
+		runs.Observables, j.curves = otherNames(outputs.Names, files.besides), otherCurves(j.curves, files.besides)
+		if len(runs.Observables)+len(j.curves) == 0 {
+			return runs, nil
+		}
+	}
 	var groups []string
 	if len(observables) > 0 {
 		runs.Observables, groups = wholeCurves(slices.DeleteFunc(slices.Clone(observables), j.inLong), outputs.Names)
@@ -68,7 +77,7 @@ func ReadRuns(files RunFiles, parameters, observables []string) (*Runs, error) {
 		if err := j.fill(runs, outputs, files); err != nil {
 			return nil, err
 		}
-	} else if len(files.Errors) > 0 {
+	} else if len(files.Errors) > 0 && files.besides == nil {
 		return nil, fault.At(files.Errors[0], 0, "a long table of outputs has its errors in its own column `error`")
 	}
 	if j.reordered != "" && j.byPosition != "" {
@@ -207,7 +216,9 @@ func (s *sheet) runTable(names []string, rows func(func(row) error) error, read 
 type runJoin struct {
 	design *runTable
 	pairs  []Pair
-	curves []runCurves // from long tables
+	// besides, if not nil, lists the outputs that are not to be read.
+	besides []string
+	curves  []runCurves // from long tables
 	// reordered is a file whose ids put its rows in another order, and byPosition
 	// one without ids. With both, the order of the second is unknown.
 	reordered, byPosition string
@@ -228,11 +239,13 @@ func (j *runJoin) readErrors(paths []string, layout *Layout, observables []strin
 	errs, err := j.read(paths, layout, observables, true)
 	if err != nil {
 		return nil, err
+	} else if errs.Values == nil && j.besides != nil {
+		return nil, nil
 	} else if errs.Values == nil {
 		return nil, fault.At(paths[0], 0, "errors are laid out as the outputs are, with a row for each run")
 	}
 	_, lacking := partition(observables, errs.Names)
-	if len(lacking) > 0 && len(lacking) < len(observables) {
+	if len(lacking) > 0 && (len(lacking) < len(observables) || j.besides != nil) {
 		errs = sideBySide([]*Matrix{errs, {Names: lacking, Values: unknownMatrix(len(errs.Lines), len(lacking))}})
 	}
 	return errs.columns(observables)
@@ -296,7 +309,16 @@ func (j *runJoin) readTables(paths []string, layout *Layout, observables []strin
 		if partial {
 			names, _ = partition(names, s.header)
 		}
-		part, err := s.runTable(names, s.each, s.number, func(name string) bool { return j.design.cells[fold(name)] != nil })
+		read := s.number
+		if j.besides != nil {
+			if read = s.numberOrMissing; observables == nil {
+				names = j.otherColumns(s)
+			}
+			if len(names) == 0 {
+				continue
+			}
+		}
+		part, err := s.runTable(names, s.each, read, func(name string) bool { return j.design.cells[fold(name)] != nil })
 		if err != nil {
 			return nil, err
 		}

@@ -28,6 +28,15 @@ func (w *Writer) Text(cells ...string) *Writer {
 	return w
 }
 
+// Cell adds a cell as it was read from a table: like [Writer.Text], unless it is a number.
+func (w *Writer) Cell(text string) *Writer {
+	if _, err := strconv.ParseFloat(text, 64); err != nil {
+		return w.Text(text)
+	}
+	w.row = append(w.row, text)
+	return w
+}
+
 // Numbers adds cells with the fewest digits that read back as the same numbers.
 func (w *Writer) Numbers(values ...float64) *Writer {
 	for _, v := range values {

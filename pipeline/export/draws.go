@@ -4,6 +4,7 @@ package export
 import (
 	"cmp"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/emucal/emucal/internal/fault"
@@ -13,7 +14,7 @@ import (
 )
 
 // Tables lists the tables of [Table], the default first.
-var Tables = []string{"draws", "curves", "predictive"}
+var Tables = []string{"draws", "curves", "predictive", "predictions"}
 
 // Table loads one of the [Tables], and returns a function that writes it in the
 // format csv or arrow. The system matters only to the table predictive.
@@ -35,6 +36,13 @@ func load(f *results.Folder, name, system string) (store.Table, error) {
 			return store.Table{}, fault.At(f.Dir(), 0, "the workflow has no derived curve").WithFix("Give a quantity under `derived:` an `over:`.")
 		}
 		return f.Table(results.CurvesFile.Name)
+	case "predictions":
+		if len(f.Workflow.PredictedFiles()) == 0 {
+			return store.Table{}, fault.At(f.Dir(), 0, "the workflow has no `predict:`").WithFix("`emucal predict --posterior` predicts any rows.")
+		}
+		t, err := f.Table(results.PredictionsFile.Name)
+		t.Columns = slices.DeleteFunc(t.Columns, func(c store.Column) bool { _, isList := c.Values.([][]float64); return isList })
+		return t, err
 	case "predictive":
 		s, err := f.System(system)
 		if err != nil {

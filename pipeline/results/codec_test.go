@@ -92,6 +92,10 @@ func TestEveryCodecGivesBackWhatItWasGiven(t *testing.T) {
 	roundTrip(t, PosteriorFile)
 	roundTrip(t, PredictiveFile)
 	roundTrip(t, DerivedFile)
+	roundTrip(t, PredictionsFile, func(p **Predictions) {
+		r := &(*p).Rows
+		r.System, r.Systematics, r.Percent, r.Covariance, r.CovarianceFile, r.Files, r.Lines = "", nil, nil, nil, "", nil, nil
+	})
 	roundTrip(t, CurvesFile)
 	roundTrip(t, CurveQuantilesFile)
 	roundTrip(t, ChecksFile, func(c **Checks) {

@@ -115,6 +115,11 @@ func (f *Folder) Summary() (*Summary, error) {
 	if analyses.Constraints != nil {
 		summary.Findings = append(summary.Findings, analyses.Constraints.Findings...)
 	}
+	predictions, err := f.Predictions()
+	if err != nil {
+		return nil, err
+	}
+	summary.Findings = append(summary.Findings, predictions.Findings()...)
 	summary.label(f.Workflow)
 	summary.judge()
 	return summary, nil

@@ -26,7 +26,7 @@ func (w *Workflow) check() error {
 	if err := w.settlePrior(); err != nil {
 		return err
 	}
-	if err := calibrate.CheckDerived(w.Derived, w.Parameters.List); err != nil {
+	if _, err := calibrate.OutputsUsed(w.Derived, w.Parameters.List); err != nil { // they are looked for once the tables are read
 		return err
 	}
 	for _, s := range w.systems {

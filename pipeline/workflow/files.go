@@ -20,7 +20,7 @@ type (
 	Selection = table.Selection
 )
 
-// Inputs lists the workflow's tables of parameters, runs and measurements, as it names them.
+// Inputs lists the workflow's tables of parameters, runs, measurements and rows to predict, as it names them.
 func (w *Workflow) Inputs() (paths Paths) {
 	if w.Parameters.Table != "" {
 		paths = Paths{w.Parameters.Table}
@@ -38,5 +38,5 @@ func (w *Workflow) Inputs() (paths Paths) {
 			}
 		}
 	}
-	return paths
+	return append(paths, w.PredictedFiles()...)
 }

@@ -76,7 +76,7 @@ func (w *Workflow) Inherited() []calibrate.Parameter {
 	if w.earlier == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(w.earlier.Parameters.List), w.earlier.unmeasured)
+	return slices.DeleteFunc(slices.Clone(w.earlier.Parameters.List), func(p calibrate.Parameter) bool { return w.earlier.Unmeasured(p.Name) })
 }
 
 func (w *Workflow) inherits(name string) bool { return slices.Contains(names(w.Inherited()), name) }

@@ -30,7 +30,7 @@ type Workflow struct {
 	Executor simulator.Executor `yaml:"executor,omitempty"`
 	// Sampler chooses the method of inference and when it stops.
 	Sampler sampler.Options `yaml:"sampler,omitempty"`
-	// Derived holds formulas of the parameters to report, as numbers or as curves.
+	// Derived holds formulas of the parameters and outputs to report, as numbers or as curves.
 	Derived map[string]calibrate.Derived `yaml:"derived,omitempty"`
 	// Figures sets the titles, axes and band levels of groups and derived curves, each under its name or a pattern.
 	Figures map[string]Panel `yaml:"figures,omitempty"`
@@ -51,6 +51,8 @@ type Sections struct {
 	Validation *Tables `yaml:"validation,omitempty"`
 	// Data names the measurements and describes their errors.
 	Data *Data `yaml:"data,omitempty"`
+	// Predict names tables of rows to predict and to show in the report. Those that have values test the prediction.
+	Predict Paths `yaml:"predict,omitempty"`
 	// Emulator overrides the choices that are otherwise made for accuracy. With none, the simulator itself is calibrated.
 	Emulator *Emulator `yaml:"emulator,omitempty"`
 }

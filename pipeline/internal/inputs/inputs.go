@@ -139,7 +139,7 @@ func percentages(m *table.Measurements) (names []string) {
 // DigestColumns returns a hash of how the columns of the data files were understood.
 func (f *Files) DigestColumns() (string, error) {
 	if f.system.Data == nil {
-		return "", nil
+		return "none", nil
 	}
 	m, err := f.measurements()
 	if err != nil {

@@ -84,12 +84,18 @@ func (f *Files) readRuns(set RunTables, observables []string, atNeeded bool) (Ru
 	if err != nil {
 		return Runs{}, f.locate(set, err)
 	}
-	return Runs{results.Runs{
-		Design:        results.Matrix{Names: parameters, Values: runs.Design.Values},
+	all := Runs{stored(runs), runs.Failures}
+	all.Design = results.Matrix{Names: parameters, Values: runs.Design.Values}
+	return all, nil
+}
+
+// stored returns the runs' outputs as a results folder keeps them.
+func stored(runs *table.Runs) results.Runs {
+	return results.Runs{
 		Outputs:       results.Matrix{Names: runs.Observables, Values: runs.Outputs},
 		Errors:        results.Matrix{Names: runs.Observables, Values: runs.Errors},
 		Interpolation: results.InterpolationOf(runs.Observables, runs.Interpolation),
-	}, runs.Failures}, nil
+	}
 }
 
 // locate gives a mistake in a set's settings its place in the workflow file.
@@ -108,14 +114,21 @@ func (f *Files) runFiles(set RunTables) table.RunFiles {
 	}
 }
 
-func (f *Files) readTables(set RunTables, parameters, observables []string, atNeeded bool) (*table.Runs, error) {
+// tables is [Files.runFiles] with the outputs and their errors.
+func (f *Files) tables(set RunTables) (table.RunFiles, error) {
 	outputs, errOutputs := f.resolve(set.Outputs...)
 	errs, err := f.resolve(set.Errors...)
-	if err = cmp.Or(errOutputs, err); err != nil {
+	files := f.runFiles(set)
+	files.Outputs, files.Errors = outputs, errs
+	return files, cmp.Or(errOutputs, err)
+}
+
+func (f *Files) readTables(set RunTables, parameters, observables []string, atNeeded bool) (*table.Runs, error) {
+	files, err := f.tables(set)
+	if err != nil {
 		return nil, err
 	}
-	files := f.runFiles(set)
-	files.Outputs, files.Errors, files.AtNeeded = outputs, errs, atNeeded
+	files.AtNeeded = atNeeded
 	return table.ReadRuns(files, parameters, observables)
 }
 

@@ -1,0 +1,279 @@
+package calibrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/curve"
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/rng"
+)
+
+// Predictor gives any output of one system, whether it was measured or not.
+type Predictor struct {
+	System string
+	// Term is the place of the system's data among the posterior's terms, or −1 if it has none.
+	Term int
+	// Parameters are the system's, under its own names, which Rename maps to the prior's.
+	// One that the posterior lacks is drawn from its own prior.
+	Parameters []Parameter
+	Rename     map[string]string
+	// Outputs lists those that the system has.
+	Outputs func() ([]string, error)
+	// Emulator returns an emulator of the outputs, as [emulator.Extension.For] does.
+	// If it is nil, Direct calls use with a model of them.
+	Emulator func(outputs []string) (emulator.Emulator, error)
+	Direct   func(outputs []string, use func(Model) error) error
+}
+
+// Extended returns the predictor with the outputs of an extension.
+func (s Predictor) Extended(x emulator.Extension) Predictor {
+	s.Emulator = func(outputs []string) (emulator.Emulator, error) { return x.For(outputs) }
+	s.Outputs = func() ([]string, error) {
+		runs, err := x.Runs()
+		return runs.Observables, err
+	}
+	return s
+}
+
+// Rows are requests to any of the systems. Values and Sigma are nil, or NaN in a
+// row that has none. So is the setting of a control that the row's system lacks.
+type Rows struct {
+	Measurements
+	// Systems names each row's system. It is nil if there is only one.
+	Systems []string
+}
+
+// Names returns a distinct name for each row.
+func (r Rows) Names() []string {
+	requests := r.Requests()
+	if slices.ContainsFunc(r.Systems, func(name string) bool { return name != r.Systems[0] }) {
+		requests.Outputs = lists.Map(lists.Indices(len(r.Systems)), func(i int) string { return r.Systems[i] + "/" + r.Observables[i] })
+	}
+	return requests.Names()
+}
+
+// Of returns a system's rows with its own controls, and their places among all.
+func (r Rows) Of(system string, parameters []Parameter) (Measurements, []int) {
+	places := slices.DeleteFunc(lists.Indices(len(r.Observables)), func(i int) bool { return r.Systems != nil && r.Systems[i] != system })
+	m := r.requestsAt(places)
+	m.Controls = slices.DeleteFunc(m.Controls, func(c Control) bool {
+		return r.Systems != nil && !slices.Contains(names(parameters), c.Name)
+	})
+	return m, places
+}
+
+// Join returns these rows followed by others.
+func (r Rows) Join(other Rows) Rows {
+	a, b := len(r.Observables), len(other.Observables)
+	numbers := func(first, second []float64) []float64 { return concatOr(first, a, second, b, math.NaN()) }
+	joined := Rows{Measurements{
+		Observables: slices.Concat(r.Observables, other.Observables), Groups: concatOr(r.Groups, a, other.Groups, b, ""),
+		X: numbers(r.X, other.X), Values: numbers(r.Values, other.Values), Sigma: numbers(r.Sigma, other.Sigma),
+		Files: concatOr(r.Files, a, other.Files, b, ""), Lines: concatOr(r.Lines, a, other.Lines, b, 0),
+	}, concatOr(r.Systems, a, other.Systems, b, "")}
+	for _, c := range slices.Concat(r.Controls, other.Controls) {
+		if joined.setting(c.Name) == nil {
+			joined.Controls = append(joined.Controls, Control{Name: c.Name, Values: numbers(r.setting(c.Name), other.setting(c.Name))})
+		}
+	}
+	return joined
+}
+
+// concatOr joins columns of a and b rows, of which either may be nil.
+func concatOr[T any](first []T, a int, second []T, b int, absent T) []T {
+	if first == nil && second == nil {
+		return nil
+	}
+	filler := slices.Repeat([]T{absent}, max(a, b))
+	return slices.Concat(first, filler[:a-len(first)], second, filler[:b-len(second)])
+}
+
+// setting returns a control's values, or nil.
+func (m Measurements) setting(control string) []float64 {
+	if i := slices.IndexFunc(m.Controls, func(c Control) bool { return c.Name == control }); i >= 0 {
+		return m.Controls[i].Values
+	}
+	return nil
+}
+
+// requestsAt returns what some rows ask for, and where they were read.
+func (m Measurements) requestsAt(rows []int) Measurements {
+	return Measurements{
+		Observables: lists.Pick(m.Observables, rows), Controls: m.Requests().Subset(rows).Controls,
+		Groups: lists.Pick(m.Groups, rows), X: lists.Pick(m.X, rows), Files: lists.Pick(m.Files, rows), Lines: lists.Pick(m.Lines, rows),
+	}
+}
+
+// Prediction holds joint draws. Each of its tables has a row for each draw.
+type Prediction struct {
+	// Points holds the Parameters: the posterior's, and then those that are drawn from their priors.
+	Parameters []string
+	Points     *mat.Dense
+	// Simulator has a column for each row: the simulator's mean, of which the emulator's
+	// error is a part. True is that plus the discrepancy.
+	Simulator, True *mat.Dense
+	// Sigma is the error that a measurement of each row would have: its own, with any noise that the
+	// error model adds. It is NaN if there is neither.
+	Sigma []float64
+
+	// constants are the values of the fixed parameters.
+	constants map[string]float64
+	// emulatorErrors are those at the data and at the rows, column by column, if they were asked for.
+	emulatorErrors [][]float64
+}
+
+// scope says how much of a prediction is wanted. Each takes in those before it.
+type scope int
+
+const (
+	beforeData scope = iota // the simulator, at draws from the prior
+	simulatorAlone
+	trueValue
+	withEmulatorErrors
+)
+
+// Predict draws the rows' values at each draw of the posterior. It changes nothing of the posterior.
+// The emulator's error and the discrepancy are drawn from their distribution given the data.
+func (p *Posterior) Predict(ctx context.Context, draws *mat.Dense, rows Rows, seed uint64, predictors ...Predictor) (*Prediction, error) {
+	if len(rows.Observables) == 0 {
+		return nil, errors.New("calibrate: there are no rows to predict")
+	}
+	return p.predictRows(ctx, draws, rows, trueValue, seed, predictors)
+}
+
+func (p *Posterior) predictRows(ctx context.Context, draws *mat.Dense, wanted Rows, what scope, seed uint64, predictors []Predictor) (*Prediction, error) {
+	out, err := p.completed(draws, seed, predictors)
+	m := len(wanted.Observables)
+	if err != nil || m == 0 {
+		return out, err
+	}
+	known := lists.Map(predictors, func(s Predictor) string { return s.System })
+	if i := slices.IndexFunc(wanted.Systems, func(name string) bool { return !slices.Contains(known, name) }); i >= 0 {
+		return nil, wanted.at(i, "there is no system %q", wanted.Systems[i]).WithFix("The systems are %s.", fault.List(known))
+	} else if wanted.Systems == nil && len(predictors) != 1 {
+		return nil, wanted.at(0, "the rows must say which of the %d systems they are of", len(predictors))
+	}
+	out.Simulator, out.True, out.Sigma = mat.NewDense(rows(draws), m, nil), mat.NewDense(rows(draws), m, nil), concatOr(wanted.Sigma, m, []float64{}, 0, math.NaN())
+	for _, s := range predictors {
+		own, places := wanted.Of(s.System, s.Parameters)
+		if len(places) == 0 && (what < withEmulatorErrors || s.Term < 0 || s.Emulator == nil) {
+			continue
+		}
+		if len(places) > 0 {
+			if err := own.CheckControls(s.Parameters); err != nil {
+				return nil, err
+			}
+		}
+		c := p.newConditional(s, own, what)
+		if err := c.evaluate(out, rng.Seed(seed, "simulator of "+s.System)); err != nil {
+			return nil, err
+		}
+		if err := c.draw(ctx, out, places, rng.Seed(seed, "errors of "+s.System)); err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}
+
+// completed adds to the draws the parameters that only the predictors have.
+func (p *Posterior) completed(draws *mat.Dense, seed uint64, predictors []Predictor) (*Prediction, error) {
+	out := &Prediction{Parameters: p.Names(), Points: draws, constants: map[string]float64{}}
+	for _, fixed := range p.fixed {
+		out.constants[fixed.Name] = *fixed.Fixed
+	}
+	for _, s := range predictors {
+		for _, own := range WithoutControls(s.Parameters) {
+			own.Name = cmp.Or(s.Rename[own.Name], own.Name)
+			if _, fixed := out.constants[own.Name]; fixed || slices.Contains(out.Parameters, own.Name) {
+				continue
+			} else if own.Fixed != nil {
+				out.constants[own.Name] = *own.Fixed
+				continue
+			}
+			prior, err := NewPrior([]Parameter{own}, Joint{})
+			if err != nil {
+				return nil, err
+			}
+			wider := new(mat.Dense)
+			wider.Augment(out.Points, prior.Sample(rows(draws), rng.Seed(seed, "unmeasured "+own.Name)))
+			out.Parameters, out.Points = append(out.Parameters, own.Name), wider
+		}
+	}
+	return out, nil
+}
+
+// column returns a parameter's value at each draw, or nil if there is no such parameter.
+func (p *Prediction) column(name string) []float64 {
+	if value, fixed := p.constants[name]; fixed {
+		return slices.Repeat([]float64{value}, rows(p.Points))
+	} else if j := slices.Index(p.Parameters, name); j >= 0 {
+		return mat.Col(nil, j, p.Points)
+	}
+	return nil
+}
+
+// arguments returns the draws of some of a system's parameters.
+func (p *Prediction) arguments(s Predictor, parameters []string) (*mat.Dense, error) {
+	columns := lists.Map(parameters, func(own string) []float64 { return p.column(cmp.Or(s.Rename[own], own)) })
+	if j := slices.IndexFunc(columns, func(column []float64) bool { return column == nil }); j >= 0 {
+		return nil, fault.Setting("parameters", "the model's parameter %s is not among the parameters", parameters[j])
+	}
+	return mat.DenseCopyOf(linalg.Stack(columns).T()), nil
+}
+
+// placed gives a group and an x to each row that lacks them: those that its output has in the data, or else in its name.
+func placed(m Measurements, d *Data) Measurements {
+	n, measured := len(m.Observables), map[string]int{}
+	if d != nil {
+		measured = lists.Places(d.requests.Outputs)
+	}
+	m.Groups, m.X = concatOr(m.Groups, n, []string{}, 0, ""), concatOr(m.X, n, []float64{}, 0, math.NaN())
+	for i, name := range m.Observables {
+		group, x, isPoint := curve.Parse(name)
+		if j, found := measured[name]; found {
+			group, x = d.groups[j], d.x[j]
+		} else if !isPoint {
+			group, x = curve.Group(name), math.NaN()
+		}
+		if m.Groups[i] = cmp.Or(m.Groups[i], group); math.IsNaN(m.X[i]) {
+			m.X[i] = x
+		}
+	}
+	return m
+}
+
+// predictors returns those of the study's systems, given their emulators. Without any, they only list their outputs.
+func (s Study) predictors(ctx context.Context, emulators []*emulator.Model) []Predictor {
+	return lists.Map(lists.Indices(len(s.Systems)), func(i int) Predictor {
+		system, trained := s.Systems[i], map[string]*emulator.Model{}
+		p := Predictor{System: system.Data.system, Term: i, Rename: system.Rename}
+		for _, own := range system.Runs.Space.Names() {
+			if j := slices.Index(names(s.Parameters), cmp.Or(system.Rename[own], own)); j >= 0 {
+				p.Parameters = append(p.Parameters, s.Parameters[j])
+				p.Parameters[len(p.Parameters)-1].Name = own
+			}
+		}
+		x := emulator.Extension{Runs: func() (emulator.Runs, error) { return system.Runs, nil }}
+		x.Train = func(runs emulator.Runs) (_ *emulator.Model, err error) {
+			key := strings.Join(runs.Observables, "\x00")
+			if trained[key] == nil {
+				trained[key], err = emulator.Fit(ctx, runs, system.Emulator, nil, nil)
+			}
+			return trained[key], err
+		}
+		if emulators != nil {
+			x.Model = emulators[i]
+		}
+		return p.Extended(x)
+	})
+}
