@@ -91,6 +91,7 @@ func TestEveryCodecGivesBackWhatItWasGiven(t *testing.T) {
 	})
 	roundTrip(t, PosteriorFile)
 	roundTrip(t, PredictiveFile)
+	roundTrip(t, DependenceFile)
 	roundTrip(t, DerivedFile)
 	roundTrip(t, PredictionsFile, func(p **Predictions) {
 		r := &(*p).Rows
