@@ -59,12 +59,16 @@ func (t *trial) write(dir string) error {
 			observables = append(observables, fmt.Sprintf("%s_%02d", group, i))
 		}
 	}
-	points, outputs, sd := t.simulate(len(observables))
-	names := t.parameters.Names()
+	points, outputs, sd := t.simulate(len(observables), t.expected, " runs")
+	names, outputColumns, errorColumns := t.parameters.Names(), matrixColumns(observables, outputs), matrixColumns(observables, sd)
+	if others := t.unmeasuredNames(); t.predicts {
+		_, outputs, sd := t.simulate(len(others), t.unmeasured, " unmeasured runs")
+		outputColumns, errorColumns = append(outputColumns, matrixColumns(others, outputs)...), append(errorColumns, matrixColumns(others, sd)...)
+	}
 	files := map[string]string{
 		workflow.FileName: t.workflow(),
 		"design.csv":      csv(t.runs, matrixColumns(names, t.parameters.FromUnit(points))),
-		"outputs.csv":     csv(t.runs, matrixColumns(observables, outputs)),
+		"outputs.csv":     csv(t.runs, outputColumns),
 		"truth.csv":       csv(1, matrixColumns(names, mat.NewDense(1, len(names), t.values(t.truth)))),
 		"data.csv": csv(len(observables), append([]column{
 			{"observable", func(i int) string { return observables[i] }},
@@ -73,7 +77,7 @@ func (t *trial) write(dir string) error {
 		}, t.data.columns...)),
 	}
 	if t.declared {
-		files["output_errors.csv"] = csv(t.runs, matrixColumns(observables, sd))
+		files["output_errors.csv"] = csv(t.runs, errorColumns)
 	}
 	err := os.MkdirAll(dir, 0o750)
 	for name, text := range files {
@@ -83,7 +87,7 @@ func (t *trial) write(dir string) error {
 }
 
 // simulate makes the trial's design, in the unit cube, and its runs. A failed run's outputs are NaN.
-func (t *trial) simulate(observables int) (points, outputs, sd *mat.Dense) {
+func (t *trial) simulate(observables int, expected func(unit []float64) []float64, stream string) (points, outputs, sd *mat.Dense) {
 	place := t.design
 	if place == nil {
 		place = design.LatinHypercube
@@ -91,9 +95,9 @@ func (t *trial) simulate(observables int) (points, outputs, sd *mat.Dense) {
 	points = place(t.runs, len(t.parameters), rng.New(t.seed, t.name+" design"))
 	outputs = mat.NewDense(t.runs, observables, slices.Repeat([]float64{math.NaN()}, t.runs*observables))
 	sd = mat.DenseCopyOf(outputs)
-	src := rng.New(t.seed, t.name+" runs")
+	src := rng.New(t.seed, t.name+stream)
 	for i := range t.runs {
-		for j, y := range t.expected(points.RawRowView(i)) {
+		for j, y := range expected(points.RawRowView(i)) {
 			if t.noise != nil {
 				y, sd.RawRowView(i)[j] = t.noise(y, src)
 			}

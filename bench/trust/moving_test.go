@@ -21,7 +21,7 @@ func BenchmarkMoving(b *testing.B) {
 		simulate := func(seed uint64, n int) emulator.Runs {
 			own := p
 			own.runs = n
-			points, outputs, _ := newTrial(&own, seed).simulate(len(p.x))
+			points, outputs, _ := newTrial(&own, seed).simulate(len(p.x), own.expected, " runs")
 			names := lists.Map(p.x, func(x float64) string { return curve.Name(p.groups[0], x) })
 			return emulator.Runs{Space: p.parameters, Observables: names, X: p.parameters.FromUnit(points), Y: outputs}
 		}

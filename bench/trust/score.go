@@ -23,6 +23,9 @@ type score struct {
 	trials, passed, farOff int
 	// coverage is the mean, over the results that pass, of the share of truths inside their intervals.
 	coverage, coverageError float64
+	// predicted is the same for the unmeasured outputs and their bands, over so many predictions.
+	predicted, predictedError float64
+	predictions               int
 	// Of the sound trials, some are falselyFlagged; byCode counts those for each code.
 	sound, falselyFlagged int
 	byCode                map[string]int
@@ -32,13 +35,16 @@ type score struct {
 
 func newScore(outcomes []outcome) score {
 	s := score{trials: len(outcomes), byCode: map[string]int{}}
-	var covered, widths, shares []float64
+	var covered, predicted, widths, shares []float64
 	var independent float64 // the variance of the sum of covered, if all parameters were independent
 	for _, o := range outcomes {
 		widths, shares = append(widths, o.widths...), append(shares, o.emulatorShare)
 		if o.passes() {
 			covered = append(covered, o.covered())
 			independent += level * (1 - level) / float64(len(o.truth))
+			if o.predicts {
+				predicted = append(predicted, o.predicted)
+			}
 			if o.farOff() {
 				s.farOff++
 			}
@@ -61,6 +67,8 @@ func newScore(outcomes []outcome) score {
 	if s.passed > 1 {
 		s.coverageError = max(s.coverageError, stat.StdErr(stat.StdDev(covered, nil), float64(s.passed)))
 	}
+	// The outputs of a trial may all miss together, which is the floor of this error.
+	s.predictions, s.predicted, s.predictedError = len(predicted), stat.Mean(predicted, nil), math.Sqrt(level*(1-level)/float64(len(predicted)))
 	s.width, s.emulatorShare = numeric.Median(widths), numeric.Median(numeric.KeepFinite(shares))
 	return s
 }
@@ -69,6 +77,11 @@ func newScore(outcomes []outcome) score {
 func (s score) missesCoverage() bool {
 	margin := countingErrors * s.coverageError
 	return s.coverage+margin < lowestCoverage || s.coverage-margin > highestCoverage
+}
+
+// missesPredictions has no upper limit, since bands are wide on purpose where the emulator's error matters.
+func (s score) missesPredictions() bool {
+	return s.predicted+countingErrors*s.predictedError < lowestCoverage
 }
 
 func (s score) missesFarOff() bool { return s.farOff*farOffOneIn > s.passed }

@@ -23,14 +23,17 @@ func (t *table) header(names ...string) {
 }
 
 func (t *table) scoreHeader() {
-	t.header("problem", "parameters, runs", "pass", "inside 90%", "over 4 sd", "false findings", "width / exact", "emulator's share", "CPU s a trial")
+	t.header("problem", "parameters, runs", "pass", "inside 90%", "predictions inside", "over 4 sd", "false findings", "width / exact", "emulator's share", "CPU s a trial")
 }
 
 // scoreRow prints one score. Truths that are far off are too rare to judge but over all problems, in the last row.
 func (t *table) scoreRow(name, size string, s score, seconds float64, last bool) {
-	coverage, findings := "–", "not sound"
+	coverage, predicted, findings := "–", "–", "not sound"
 	if s.passed > 0 {
 		coverage = t.mark(fmt.Sprintf("%.3f ± %.3f", s.coverage, s.coverageError), s.missesCoverage())
+	}
+	if s.predictions > 0 {
+		predicted = t.mark(fmt.Sprintf("%.2f of %d", s.predicted, s.predictions), s.missesPredictions())
 	}
 	if s.sound > 0 {
 		findings = t.mark(fmt.Sprintf("%d of %d", s.falselyFlagged, s.sound), s.missesFalseFindings())
@@ -38,7 +41,7 @@ func (t *table) scoreRow(name, size string, s score, seconds float64, last bool)
 			findings += fmt.Sprintf(", `%s` %d", code, s.byCode[code])
 		}
 	}
-	t.line(name, size, fmt.Sprintf("%d of %d", s.passed, s.trials), coverage, t.mark(fmt.Sprint(s.farOff), last && s.missesFarOff()),
+	t.line(name, size, fmt.Sprintf("%d of %d", s.passed, s.trials), coverage, predicted, t.mark(fmt.Sprint(s.farOff), last && s.missesFarOff()),
 		findings, figure(s.width), figure(s.emulatorShare), figure(seconds/float64(s.trials)))
 }
 

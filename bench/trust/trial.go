@@ -22,6 +22,8 @@ type trial struct {
 	// truth is in the unit cube.
 	truth []float64
 	data  measurement
+	// predicts adds outputs to the runs that are not measured, and predicts them.
+	predicts bool
 }
 
 // newTrial draws the truth from the prior, among the points where the simulator works.
@@ -47,6 +49,8 @@ type outcome struct {
 	// scale is judged in its logarithm. It is nil if the run ended with an error.
 	posterior     []calibrate.Summary
 	emulatorShare float64
+	// predicted is the share of the unmeasured outputs inside their 90% bands, if the trial predicts.
+	predicted float64
 	// widths are the posterior's sds over the exact ones, where those were computed.
 	widths []float64
 }
@@ -71,9 +75,15 @@ func (t *trial) run(ctx context.Context, dir, until string) (outcome, error) {
 	if err := errors.Join(errSummary, errDraws); err != nil {
 		return outcome{}, err
 	}
+	var predicted float64
+	if t.predicts && summary.Verdict == calibrate.Pass {
+		if predicted, err = t.predictedCoverage(ctx, results); err != nil {
+			return outcome{}, err
+		}
+	}
 	n, _ := draws.Draws.Dims()
 	return outcome{
-		trial: t, verdict: summary.Verdict, emulatorShare: summary.Systems[0].Fit.EmulatorShare,
+		trial: t, verdict: summary.Verdict, predicted: predicted, emulatorShare: summary.Systems[0].Fit.EmulatorShare,
 		findings:  slices.DeleteFunc(summary.Findings, func(f calibrate.Finding) bool { return f.Level == calibrate.Note }),
 		posterior: describe(t.parameters.ToUnit(draws.Draws.Slice(0, n, 0, len(t.parameters)))), // nuisances come last
 	}, nil

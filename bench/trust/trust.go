@@ -34,6 +34,7 @@ import (
 type Options struct {
 	problems, half, keep string
 	truths, exact        int
+	predict              int
 	seed                 uint64
 	list                 bool
 }
@@ -46,6 +47,7 @@ func Flags(set *flag.FlagSet) *Options {
 	set.IntVar(&o.truths, "truths", 50, "the number of trials of each problem")
 	set.Uint64Var(&o.seed, "seed", 1, "the seed of the first trial; the others count on from it")
 	set.IntVar(&o.exact, "exact", 5, "the number of each problem's trials whose widths are compared with the exact posterior's")
+	set.IntVar(&o.predict, "predict", 10, "the number of each problem's trials that also predict unmeasured outputs")
 	set.StringVar(&o.keep, "keep", "", "keep each trial, with its report, in `FOLDER`/PROBLEM-SEED")
 	set.BoolVar(&o.list, "list", false, "list the trials with a truth over 4 sd off or a false finding")
 	return o
@@ -142,6 +144,7 @@ func (o *Options) run(ctx context.Context, p *problem) (b batch, err error) {
 	start := processorSeconds()
 	err = parallel.Try(ctx, o.truths, func(i int) (err error) {
 		t := newTrial(p, o.seed+uint64(i))
+		t.predicts = i < o.predict
 		b.outcomes[i], err = t.run(ctx, filepath.Join(root, fmt.Sprintf("%s-%d", p.name, t.seed)), until)
 		return err
 	})

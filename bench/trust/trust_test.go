@@ -108,7 +108,7 @@ func TestOnlySoundAnalysesHaveFalseFindings(t *testing.T) {
 	var out strings.Builder
 	printed := table{out: &out}
 	printed.scoreRow("line", "", s, 2, true)
-	want := "| line |  | 1 of 4 | 1.000 ± 0.212 | 0 | **1 of 3 (missed)**, `misfit` 1, `pulls` 1 | – | 0.00 | 0.50 |\n"
+	want := "| line |  | 1 of 4 | 1.000 ± 0.212 | – | 0 | **1 of 3 (missed)**, `misfit` 1, `pulls` 1 | – | 0.00 | 0.50 |\n"
 	if out.String() != want || printed.missed != 1 {
 		t.Errorf("%d missed in\n%swant 1 in\n%s", printed.missed, &out, want)
 	}
