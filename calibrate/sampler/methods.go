@@ -62,6 +62,12 @@ const fewParameters = 8
 // expensive reports whether the target is an emulator of many parameters.
 func (p *problem) expensive() bool { return p.approximable && p.dim > fewParameters }
 
+// costly reports whether the target says so: see [Costly].
+func (p *problem) costly() bool {
+	c, ok := p.target.(Costly)
+	return ok && c.Costly()
+}
+
 func fullAnnealing(r *run) annealingConfig {
 	particles := 512
 	if r.dim > fewParameters {
@@ -75,7 +81,7 @@ func autoConfig(r *run) chainConfig {
 		searchModes: true, refineSD: r.dim <= fewParameters, evidence: fromBridge}
 	// An expensive emulator has a smooth posterior, and needs few particles. Elsewhere
 	// more of them cost little, and help to find a narrow mode or a thin tail.
-	if r.expensive() {
+	if r.expensive() || r.costly() {
 		c.annealing.particles, c.annealing.jumpDistance, c.warmUp = max(6*lanes, wholeBatches(4*r.dim)), 0.5, 6
 	}
 	c.warmUp = max(c.warmUp, min(float64(r.ESS)/500, 60)) // a long run repays a better fit

@@ -102,9 +102,9 @@ func (a *annealer) searchModes(r *run) {
 // modeSearchStarts returns each population's starting points, and a Gaussian fitted
 // to the prior. Both are nil if a worker failed.
 func (r *run) modeSearchStarts(missed func(*worker, *point) bool) (starts [][]*point, prior *mixture.Gaussian) {
-	const randomStarts, isolatedStarts = 8, 4
+	const randomStarts, isolatedStarts, costlyStarts = 8, 4, 2
 	draws := lanes
-	if r.dim <= fewParameters {
+	if r.dim <= fewParameters && !r.costly() {
 		draws = 1024 // four populations then hit 98% of the basins that fill a thousandth of the prior
 	}
 	starts, _, ok := r.populate(draws)
@@ -124,6 +124,8 @@ func (r *run) modeSearchStarts(missed func(*worker, *point) bool) (starts [][]*p
 			own = slices.DeleteFunc(own, func(p *point) bool { return !missed(w, p) })
 			sortDescending(own, posterior.logDensity)
 			starts[i] = own[:min(len(own), 2)]
+		case r.costly():
+			starts[i] = own[:costlyStarts]
 		case r.dim <= fewParameters:
 			starts[i] = append(own[:randomStarts:randomStarts], isolated(own[randomStarts:], isolatedStarts, prior)...)
 		default:

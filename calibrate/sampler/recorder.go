@@ -58,7 +58,7 @@ func (c *recorder) extend(r *run, walkers [][]*point, walk func(i int, w *worker
 	width := len(walkers[0])
 	if c.Traces == nil {
 		draws := firstDraws
-		if c, ok := r.target.(Costly); r.dim <= fewParameters && (!ok || !c.Costly()) {
+		if r.dim <= fewParameters && !r.costly() {
 			draws = min(firstDrawsIfCheap, 8*r.ESS)
 		}
 		c.Traces, c.NextCheck, c.RoundSteps = make([]trace, r.Populations), max(draws/(r.Populations*width), firstSteps), diagnostics.MinSteps
