@@ -5,7 +5,7 @@
 //   - [Screen] finds the outliers, and the transforms that the runs prefer.
 //   - [Screening.Veto] removes the transforms that the measurements rule out.
 //   - [Screening.Reduce] expresses the observables in a few components.
-//   - [Train] fits a Gaussian process to each component.
+//   - [Train] fits a Gaussian process to each component, and a network to each curve whose features move.
 //
 // The resulting [Model] predicts every observable with its uncertainty, scores
 // itself, and serves likelihoods as an [Emulator]. Whatever [Options] leave open
