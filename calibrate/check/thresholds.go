@@ -52,9 +52,9 @@ const (
 	// The emulator.
 
 	// The emulator's error widens an interval by these factors. At the first it makes up three
-	// quarters of the variance. At the second, the emulator is missing a feature such as a jump:
-	// of the sound analyses in the trust benchmark, about one in a hundred goes beyond it.
-	notableWidening, dominantWidening = 2, 4
+	// quarters of the variance. Beyond the second it mostly misses a feature, such as a jump.
+	// A smooth simulator with few runs and precise data seldom gets there.
+	notableWidening, dominantWidening = 2, 6
 	// A spread of so many posterior sds, beyond what the emulator's variance accounts for, makes
 	// an interval 14% and 22% too narrow. The measure's own noise reaches about 0.5.
 	notableExcess, largeExcess = 0.6, 0.8
