@@ -71,7 +71,10 @@ func (b *Basis) observe(mean, variance *mat.Dense) Prediction {
 // Covariance returns the covariance of all observables at one point of parameter
 // values, in their own units. Its diagonal agrees with [Model.Predict], and its
 // correlations are those of the transformed observables.
-func (m *Model) Covariance(point []float64) *mat.SymDense {
+func (m *Model) Covariance(point []float64) *mat.SymDense { return Covariance(m, point) }
+
+// Covariance is [Model.Covariance] for any emulator.
+func Covariance(m Emulator, point []float64) *mat.SymDense {
 	mean, variance := ComponentsAt(m, mat.NewDense(1, len(point), point))
 	var factor mat.Dense
 	factor.Apply(func(c, _ int, v float64) float64 { return v * math.Sqrt(variance.At(0, c)) }, m.Basis().Vectors)
@@ -79,7 +82,7 @@ func (m *Model) Covariance(point []float64) *mat.SymDense {
 	if dropped := m.Basis().Dropped; dropped != nil {
 		covariance.Add(covariance, linalg.Mul(dropped.T(), dropped))
 	}
-	stretch := m.basis.observe(mean, variance).SD.RawRowView(0)
+	stretch := m.Basis().observe(mean, variance).SD.RawRowView(0)
 	for j, residual := range m.Basis().Residual {
 		if covariance.RawRowView(j)[j] += residual; stretch[j] > 0 {
 			stretch[j] /= math.Sqrt(covariance.At(j, j))

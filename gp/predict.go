@@ -148,7 +148,11 @@ func (g *GP) variances(dst Moments, c int, x *mat.Dense, first int, w *workspace
 		}
 	}
 	g.addTrend(solved, w, x, first)
-	g.factor.Forward(0, solved)
+	if count == 1 {
+		g.factor.ForwardColumn(solved)
+	} else {
+		g.factor.Forward(0, solved)
+	}
 	if dst.Variance != nil {
 		linalg.SumSquares(w.sums, solved, scratch)
 		for j := range count {

@@ -36,13 +36,7 @@ func execute() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
 
-	root, started := rootCommand(), false
-	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
-		started = err == nil
-		return err
-	}
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd, started, err := start(ctx, rootCommand())
 	switch {
 	case err == nil:
 		return exitDone
@@ -61,6 +55,17 @@ func execute() int {
 		return exitBadInput
 	}
 	return exitFailed
+}
+
+// start runs the command that root's arguments name. It has not started if they are malformed.
+func start(ctx context.Context, root *cobra.Command) (cmd *cobra.Command, started bool, err error) {
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	cmd, err = root.ExecuteContextC(ctx)
+	return cmd, started, err
 }
 
 // Groups of commands in the help.
@@ -106,6 +111,7 @@ result and writes a report. One file, emucal.yaml, describes the analysis.`,
 		schemaCommand(),
 		pluginCommand(),
 		workerCommand(),
+		serveCommand(),
 	)
 	addCompletion(root)
 	return root

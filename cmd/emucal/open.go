@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/emucal/emucal/cmd/emucal/internal/serve"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/pipeline"
 	"github.com/emucal/emucal/pipeline/workflow"
@@ -48,6 +49,9 @@ func prepare(cmd *cobra.Command, o *pipeline.Options, quiet, verbose bool) (err 
 	}
 	console := newConsole(cmd.ErrOrStderr(), quiet, verbose)
 	o.Log, o.Progress = console.log, console.progress
+	if client, ok := cmd.ErrOrStderr().(*serve.Client); ok {
+		o.Progress = client.Progress
+	}
 	o.Emucal, err = os.Executable()
 	return err
 }

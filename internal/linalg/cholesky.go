@@ -126,6 +126,25 @@ func (c *Cholesky) Forward(first int, panels ...[]float64) {
 	}
 }
 
+// ForwardColumn is [Cholesky.Forward] for the first column of a panel, and clears the others. It gives the same bits
+// several times faster, since the lanes of its products hold 16 rows of the result in place of 16 columns.
+func (c *Cholesky) ForwardColumn(x []float64) {
+	clear(x[c.n*lanes:])
+	solved := simd.Strided[float64]{Data: x, ColStride: lanes}
+	for i, panel := range c.panels {
+		part := x[i*block : (i+1)*block]
+		for j := range lanes {
+			part[j] = part[j*lanes]
+		}
+		simd.Product(simd.Subtract, part[:lanes], solved, panel[:i*block])
+		clear(part[lanes:])
+		for j := 1; j < lanes; j++ {
+			part[j*lanes], part[j] = part[j], 0
+		}
+		simd.SubstituteForward(part, panel[i*block:])
+	}
+}
+
 // Backward replaces the panel X by U⁻¹X in the rows from first, a multiple of 16.
 func (c *Cholesky) Backward(first int, x []float64) {
 	for i := len(c.panels) - 1; i >= first/lanes; i-- {

@@ -71,6 +71,24 @@ func contains(space design.Space, point []float64) bool {
 	return true
 }
 
+// View returns the emulator of a system's predictions, and their names in the data's order. With the
+// controls among its parameters it predicts each output, and without them each row of the data.
+func View(f *results.Folder, s *workflow.System, withControls bool) (_ emulator.Emulator, names []string, _ error) {
+	model, errModel := f.Emulator(s)
+	requests, err := f.Requests(s)
+	if err = cmp.Or(errModel, err); err != nil {
+		return nil, nil, err
+	}
+	if requests.Outputs == nil {
+		requests.Outputs = model.Basis().Observables
+	}
+	if withControls {
+		requests = calibrate.Requests{Outputs: requests.DistinctOutputs()}
+	}
+	view, err := emulator.View(model, requests)
+	return view, requests.Names(), err
+}
+
 // chunkRows is the number of lines that one worker makes at a time: about 2 MB.
 const chunkRows = 1 << 14
 
@@ -78,22 +96,11 @@ const chunkRows = 1 << 14
 // csv or arrow, with a row for each point and observable, in the data's order. Points without
 // the controls are taken at each row of the data. Memory does not grow with the number of points.
 func Predictions(ctx context.Context, w io.Writer, f *results.Folder, s *workflow.System, points *mat.Dense, format string) error {
-	model, errModel := f.Emulator(s)
-	requests, err := f.Requests(s)
-	if err = cmp.Or(errModel, err); err != nil {
-		return err
-	}
-	if requests.Outputs == nil {
-		requests.Outputs = model.Basis().Observables
-	}
-	if points.RawMatrix().Cols == len(model.Space()) {
-		requests = calibrate.Requests{Outputs: requests.DistinctOutputs()}
-	}
-	view, err := emulator.View(model, requests)
+	view, names, err := View(f, s, points.RawMatrix().Cols == len(s.Space()))
 	if err != nil {
 		return err
 	}
-	columns, err := predictedColumns(view.Basis().Observables, requests.Names())
+	columns, err := predictedColumns(view.Basis().Observables, names)
 	if err != nil {
 		return err
 	}
