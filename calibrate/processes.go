@@ -198,12 +198,7 @@ func (c *discrepancy) extended(sizes []float64, more []discrepancyProcess, eta [
 	return sum
 }
 
-// discrepancyCovariance returns the prior covariance of the model's own error at the data, given the inferred sizes.
-func (d *Data) discrepancyCovariance(inferred []float64) covariance.Matrix {
-	return d.discrepancy.prior(inferred, nil, d.discrepancy.reference)
-}
-
-// discrepancyWith is [Data.discrepancyCovariance] for the data followed by some more rows. Eta is
+// discrepancyWith returns the prior covariance of the model's own error at the data and then some more rows. Eta is
 // their prediction at [boundTerm.best], and may be nil if the discrepancy is not relative.
 func (d *Data) discrepancyWith(rows Measurements, eta, inferred []float64) (covariance.Matrix, error) {
 	c, n := &d.discrepancy, len(rows.Observables)
@@ -229,12 +224,8 @@ func (d *Data) discrepancyWith(rows Measurements, eta, inferred []float64) (cova
 	for i := range more {
 		more[i].rows = lists.Map(more[i].rows, func(row int) int { return len(d.values) + row })
 	}
-	return c.prior(inferred, more, slices.Concat(c.reference, eta)), nil
-}
-
-func (c *discrepancy) prior(inferred []float64, more []discrepancyProcess, eta []float64) covariance.Matrix {
-	sizes := c.values(inferred)
+	sizes, eta := c.values(inferred), slices.Concat(c.reference, eta)
 	sum := c.extended(sizes, more, eta)
 	addRelative(sum.Diagonal, slices.Concat(c.processes, more), sizes[relativeSize], eta)
-	return sum
+	return sum, nil
 }
