@@ -157,3 +157,32 @@ func TestHaarIsOrthonormal(t *testing.T) {
 		}
 	}
 }
+
+// frontRuns has only the front, on a floor that keeps it positive.
+func frontRuns(seed uint64, n int) Runs {
+	runs := mixedRuns(seed, n).only(lists.Indices(frontPoints))
+	floats.AddConst(0.1, runs.Y.RawMatrix().Data)
+	return runs
+}
+
+func TestNetworksLeaveOutFailedAndCorruptRuns(t *testing.T) {
+	runs := frontRuns(1, 40)
+	runs.Y.Set(3, 5, math.NaN())
+	runs.Y.SetRow(8, slices.Repeat([]float64{500}, frontPoints))
+	m := fitUntransformed(runs, Options{})
+	if info := m.Info(); info.Family != networkName || !slices.Equal(info.FailedRuns, []int{3}) || !slices.Equal(info.WildRuns, []int{8}) {
+		t.Fatalf("%s, with the failed runs %v and the outliers %v", info.Family, info.FailedRuns, info.WildRuns)
+	}
+	within(t, "NRMSE", m.HeldOut(frontRuns(2, 100)).NRMSE, 0, 0.02)
+}
+
+func TestANetworkAveragesDeclaredNoiseOnALogScale(t *testing.T) {
+	runs := withNoise(1, frontRuns(1, 40), func(y float64) float64 { return 0.03 * y })
+	m, test := fit(t, runs, Options{Transform: "log", Family: networkName}), frontRuns(2, 100)
+	p := m.Predict(test.X)
+	var relative, pulls mat.Dense
+	relative.Apply(func(i, j int, y float64) float64 { return p.Mean.At(i, j)/y - 1 }, test.Y)
+	pulls.Apply(func(i, j int, y float64) float64 { return (p.Mean.At(i, j) - y) / p.SD.At(i, j) }, test.Y)
+	within(t, "relative error", math.Sqrt(meanOf(squared(&relative))), 0, 0.025)
+	within(t, "coverage of the true mean", coverage90(pulls.RawMatrix().Data), 0.85, 1)
+}
