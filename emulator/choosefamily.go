@@ -146,19 +146,22 @@ func (k *contest) commonTransform(places []int) Transform {
 
 // moves reports whether the curve has structure that a few fixed shapes leave out, as it has
 // if a feature moves. That is the covariance of neighbouring points beyond the leading
-// principal components, to which independent noise adds nothing.
+// principal components, to which independent noise adds nothing. A feature as narrow as the grid
+// looks like such noise, and shows by its size alone. The median run decides, so that spikes do not.
 func (c *curveTable) moves() bool {
 	y := numeric.SpacedRows(c.y, min(movingRuns, linalg.Rows(c.y)))
 	d, err := pca.Decompose(y, slices.Repeat([]float64{1}, len(c.x)))
 	if err != nil || len(d.SD) <= fixedShapes {
 		return false
 	}
-	rest, covariance := d.Vectors(fixedShapes, len(d.SD)), 0.0
-	for i := range linalg.Rows(rest) {
-		row := rest.RawRowView(i)
-		covariance += floats.Dot(row[1:], row[:len(row)-1]) / float64(len(row))
+	rest := linalg.Mul(linalg.View(d.Scores, 0, linalg.Rows(y), fixedShapes, len(d.SD)), d.Vectors(fixedShapes, len(d.SD)))
+	covariance := func(lag int) float64 {
+		return numeric.Median(lists.Map(lists.Indices(linalg.Rows(rest)), func(i int) float64 {
+			row := rest.RawRowView(i)
+			return floats.Dot(row[lag:], row[:len(row)-lag]) / float64(len(row))
+		}))
 	}
-	return covariance > movingShare*c.variance()
+	return covariance(1) > movingShare*c.variance() || covariance(0)-meanOf(c.noise) > unresolvedShare*c.variance()
 }
 
 // fit trains a network for each curve, and returns those that win.

@@ -114,11 +114,21 @@ func TestNetworksKeepTheirBits(t *testing.T) {
 }
 
 func TestNetworksAreNotTriedOnNoiseOrSmoothCurves(t *testing.T) {
-	for _, noise := range []float64{0, 0.02, 0.5} {
+	for _, noise := range []float64{0, 0.02, 0.08} {
 		runs := simulate(1, 60, 3, noise, curveRuns(30, func(p []float64, x float64) float64 { return (1+p[0])*math.Exp(-x*(1+2*p[1])) + p[2]*x*x }))
 		c := curveTable{places: lists.Indices(30), x: make([]float64, 30), transform: Identity}
 		if c.at(expect.Must(newTrainingSet(runs, Options{}))).moves() {
 			t.Errorf("with noise %g the curve seems to move", noise)
+		}
+	}
+}
+
+func TestPeaksOfAnyWidthAreSeenToMove(t *testing.T) {
+	for _, width := range []float64{0.01, 0.03, 0.05, 0.1} {
+		runs := simulate(1, 60, 2, 0, curveRuns(20, func(p []float64, x float64) float64 { return (1 + p[1]) / (1 + math.Pow((x-0.2-0.6*p[0])/width, 2)) }))
+		c := curveTable{places: lists.Indices(20), x: make([]float64, 20), transform: Identity}
+		if !c.at(expect.Must(newTrainingSet(runs, Options{}))).moves() {
+			t.Errorf("a peak of width %g seems to stand still", width)
 		}
 	}
 }

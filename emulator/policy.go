@@ -200,10 +200,11 @@ const (
 	minCurvePoints       = 10
 	maxNetworkParameters = 24
 	// A network is tried only if fixedShapes principal components, of at most movingRuns
-	// runs, leave out movingShare of the curve's variance as structure along x,
-	fixedShapes = 3
-	movingRuns  = 128
-	movingShare = 2e-3
+	// runs, leave out movingShare of the curve's variance as structure along x, or unresolvedShare in all,
+	fixedShapes     = 3
+	movingRuns      = 128
+	movingShare     = 2e-3
+	unresolvedShare = 0.1
 	// and if the PCA's cross-validated error is above this share of the curve's sd.
 	goodError = 0.005
 	// It is chosen if its own error is below this share of the PCA's, since its likelihood is slower.
