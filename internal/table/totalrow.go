@@ -15,7 +15,7 @@ var summaryLabel = regexp.MustCompile(`(?i)^(?:(?:grand )?totals?|sum|(mean|aver
 func (s *sheet) checkLastRow() error {
 	last := s.rows.last()
 	label := slices.IndexFunc(last, func(cell string) bool { return !isValue(cell) })
-	if label == absent || !summaryLabel.MatchString(last[label]) || len(last) > len(s.header) {
+	if label == absent || !summaryLabel.MatchString(last[label]) || len(last) > len(s.header) || !slices.ContainsFunc(last, isNumber) {
 		return nil
 	}
 	sums, rows, line := make([]float64, len(last)), 0.0, 0
