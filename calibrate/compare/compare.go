@@ -19,9 +19,10 @@ type Model struct {
 	// Evidence is nil for a method that gives none.
 	Evidence *calibrate.Evidence
 	// Data holds the value and the error of each measurement, by name.
-	Data       map[string][2]float64
-	Quantities []Quantity
-	Curves     []calibrate.Curve
+	Data        map[string][2]float64
+	Quantities  []Quantity
+	Curves      []calibrate.Curve
+	Predictions []Prediction
 }
 
 // Quantity is a parameter or a derived number, with its finite, equally weighted draws.
@@ -69,6 +70,8 @@ type Result struct {
 	Shifts   []Shift   `json:"shifts"`
 	Averages []Average `json:"averages"`
 	Curves   []Curve   `json:"curves"`
+	// Predictions is nil unless some row is predicted by all the models.
+	Predictions *Predictions `json:"predictions,omitempty"`
 }
 
 // Models compares two or more models. Quantities are matched by name.
@@ -77,7 +80,7 @@ func Models(models ...Model) *Result {
 	if r.Refused == "" {
 		r.Factors = factors(models)
 	}
-	if r.Curves = curves(models, r.Factors); r.Refused != "" {
+	if r.Curves, r.Predictions = curves(models, r.Factors), predictions(models, r.Factors); r.Refused != "" {
 		return r
 	}
 	for _, q := range models[0].Quantities {

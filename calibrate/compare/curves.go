@@ -39,6 +39,45 @@ func (b *Bands) average(factors []Factor) {
 	}
 }
 
+// Prediction is that of one named row.
+type Prediction struct {
+	Name string
+	calibrate.Band
+}
+
+// Predictions are the rows that all the models predict, in the order of the first.
+type Predictions struct {
+	Names []string `json:"names"`
+	Bands
+}
+
+func predictions(models []Model, factors []Factor) *Predictions {
+	places := lists.Map(models, func(m Model) map[string]int {
+		return lists.Places(lists.Map(m.Predictions, func(p Prediction) string { return p.Name }))
+	})
+	all := &Predictions{Bands: Bands{Models: make([][]calibrate.Band, len(models))}}
+	for _, row := range models[0].Predictions {
+		if slices.ContainsFunc(places, func(place map[string]int) bool { _, has := place[row.Name]; return !has }) {
+			continue
+		}
+		all.Names = append(all.Names, row.Name)
+		for k, m := range models {
+			all.Models[k] = append(all.Models[k], m.Predictions[places[k][row.Name]].Band)
+		}
+	}
+	if all.Names == nil {
+		return nil
+	}
+	all.average(factors)
+	return all
+}
+
+// Pick returns some of the numbers.
+func (b Bands) Pick(indices []int) Bands {
+	pick := func(bands []calibrate.Band) []calibrate.Band { return lists.Pick(bands, indices) }
+	return Bands{pick(b.Prior), lists.Map(b.Models, pick), pick(b.Average)}
+}
+
 func curves(models []Model, factors []Factor) []Curve {
 	all := []Curve{}
 	for _, first := range models[0].Curves {

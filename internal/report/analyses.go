@@ -141,7 +141,7 @@ func ComparisonTables(c *results.Comparison) []Table {
 		Rows: lists.Map(c.Averages, func(a compare.Average) []string {
 			return append([]string{a.Name}, lists.Map([]float64{a.Median, a.Q05, a.Q95, a.Mean, a.SD}, Precise(a.Q05, a.Q95, a.SD))...)
 		}),
-	}}
+	}, averagedPredictions(c.Predictions)}
 	return slices.DeleteFunc(tables, func(t Table) bool { return len(t.Rows) == 0 })
 }
 

@@ -57,29 +57,17 @@ func (s style) shaded(x []float64, prior, posterior []calibrate.Band, hue color.
 }
 
 // boxes draws prior and posterior for observables that are no function of x.
-func (s style) boxes(x []float64, prior, posterior []calibrate.Band) []chart.Mark {
-	return s.boxed(x, prior, posterior, chart.Blue, posteriorLine)
-}
-
-func boxWidth(x []float64) float64 {
+func (s style) boxes(x []float64, prior, posterior []calibrate.Band) (marks []chart.Mark) {
+	width, median := min(0.7, 0.25*float64(len(x))), posteriorLine
 	if len(x) > maxNamedSlots {
-		return (x[len(x)-1] - x[0]) / float64(len(x)-1)
+		width = (x[len(x)-1] - x[0]) / float64(len(x)-1)
 	}
-	return min(0.7, 0.25*float64(len(x)))
-}
-
-// boxed is [style.boxes] in any hue. Either list may be nil.
-func (s style) boxed(x []float64, prior, posterior []calibrate.Band, hue color.NRGBA, median chart.Line) (marks []chart.Mark) {
-	width := boxWidth(x)
 	if low, _, high := s.ends(prior); low != nil {
 		marks = append(marks, chart.Bars(x, low, high, width, chart.Mist))
 	}
-	if posterior == nil {
-		return marks
-	}
 	for _, level := range s.levels() {
 		low, _, high := endsAt(level, posterior)
-		marks = append(marks, chart.Bars(x, low, high, width, s.fill(hue, level)))
+		marks = append(marks, chart.Bars(x, low, high, width, s.fill(chart.Blue, level)))
 	}
 	for i, b := range posterior {
 		median.X, median.Y = []float64{x[i] - width/2, x[i] + width/2}, []float64{b.Median, b.Median}

@@ -46,8 +46,8 @@ const ComparisonPage, MixtureTable = "comparison.html", "mixture.csv"
 // FileNames matches the name of every file that the commands figures and compare save.
 // A later run removes them by it.
 var FileNames = regexp.MustCompile(`^(results\.tex|mixture\.csv|comparison\.html|(` +
-	`corner|marginals|curves|waves|waves-parameters|traces|ranks|autocorrelation|sobol-(total|first)|information|information-groups|` +
-	`closure-(coverage|ranks)(-\d+)?|(predictions|pulls|design|emulator-(validation|scores|observables))(-.+)?)\.(svg|pdf|png))$`)
+	`corner|marginals|predicted|curves|waves|waves-parameters|traces|ranks|autocorrelation|sobol-(total|first)|information|information-groups|` +
+	`closure-(coverage|ranks)(-\d+)?|(predictions|pulls|discrepancy|design|failures|emulator-(validation|scores|observables))(-.+)?)\.(svg|pdf|png))$`)
 
 // File is a figure or a table, ready to be saved.
 type File struct {

@@ -60,10 +60,22 @@ func predictedPanels(p *results.Predictions) (panels []predictedPanel) {
 	return panels
 }
 
+// noCurve marks numbers without an x each. They may be of any size, so only a table shows them.
+func (p predictedPanel) noCurve() bool {
+	return len(p.rows) < 2 || len(slices.Compact(sortedFinite(lists.Map(p.rows, func(row predictedRow) float64 { return row.x })))) < len(p.rows)
+}
+
+func (p predictedPanel) title(s style) string {
+	return cmp.Or(titleLabel(s.Title), label.Literal(strings.Trim(p.system+": "+p.group, ": "))) + label.Literal(p.detail)
+}
+
 func (r *Report) predictedSection() *section {
 	const listed = 40
 	s := &section{ID: "predicted", Title: "Predictions"}
-	if r.predictions == nil {
+	if r.comparison != nil {
+		r.comparedPredictions(s)
+	}
+	if r.predictions == nil || r.comparison != nil {
 		return s
 	}
 	all := predictedPanels(r.predictions)
@@ -73,10 +85,7 @@ func (r *Report) predictedSection() *section {
 	if tested {
 		caption += " Held-out values, with errors of one standard deviation, took no part in the calibration."
 	}
-	// Numbers without an x may be of any size, so the table alone shows them.
-	curves := slices.DeleteFunc(slices.Clone(all), func(p predictedPanel) bool {
-		return len(p.rows) < 2 || len(slices.Compact(sortedFinite(lists.Map(p.rows, func(row predictedRow) float64 { return row.x })))) < len(p.rows)
-	})
+	curves := slices.DeleteFunc(slices.Clone(all), predictedPanel.noCurve)
 	if shown := curves[:min(len(curves), maxGroups)]; len(shown) > 0 {
 		s.figure("predicted", caption+only(len(shown), len(curves), "curves"), func() chart.Figure { return r.predictedFigure(shown, tested) })
 		caption = "The rows one by one."
@@ -131,7 +140,7 @@ func (p predictedPanel) drawer(s style) chart.Drawer {
 	}
 	q05, medians, q95 := s.ends(bands)
 	main := &chart.Panel{
-		Title: cmp.Or(titleLabel(s.Title), label.Literal(strings.Trim(p.system+": "+p.group, ": "))) + label.Literal(p.detail),
+		Title: p.title(s),
 		X:     ranged(scaled(chart.Axis{Label: label.Literal(p.variable), Log: geometric(x)}, s.X).Covering(x), s.X),
 		Y:     ranged(scaled(chart.Axis{Log: geometric(medians)}, s.Y).Covering(q05, q95, values, low, high), s.Y),
 	}

@@ -78,6 +78,10 @@ func Of(f *results.Folder) (*Report, error) {
 // OfComparison reads the posteriors that c compares, and calls them by the given names.
 func OfComparison(c *results.Comparison, names []string, all []*results.Folder) (*Report, error) {
 	r := &Report{Summary: results.Summary{Findings: c.Findings}, comparison: c, settings: all[0].Workflow, title: "Comparison"}
+	var err error
+	if r.predictions, err = all[0].Predictions(); err != nil {
+		return nil, err
+	}
 	for i, f := range all {
 		if err := r.readPosterior(f, names[i]); err != nil {
 			return nil, err

@@ -53,9 +53,17 @@ func sameFolder(a, b *results.Folder) bool {
 func compared(f *results.Folder, summary *results.Summary) (compare.Model, error) {
 	m := compare.Model{Curves: summary.Curves, Data: map[string][2]float64{}}
 	draws, errDraws := f.Draws()
+	predicted, errPredicted := f.Predictions()
 	derived, err := results.Optional(f, results.DerivedFile)
-	if err = cmp.Or(errDraws, err, f.CompleteCurves(m.Curves)); err != nil {
+	if err = cmp.Or(errDraws, errPredicted, err, f.CompleteCurves(m.Curves)); err != nil {
 		return m, err
+	}
+	if predicted != nil {
+		for i, name := range predicted.Rows.Names() {
+			if s := predicted.Summaries[i]; s.Defined > 0 {
+				m.Predictions = append(m.Predictions, compare.Prediction{Name: name, Band: calibrate.Band{Q05: s.Q05, Median: s.Q50, Q95: s.Q95, Quantiles: predicted.Quantiles[i]}})
+			}
+		}
 	}
 	if draws.Converged {
 		m.Evidence = summary.LogEvidence
