@@ -126,6 +126,10 @@ func (k *contest) candidates(found []curve.Points, forced bool) (candidates []*c
 			c.rival, candidates = rival*c.scale*c.scale, append(candidates, c)
 		}
 	}
+	if !forced && len(candidates) > maxNetworks {
+		lists.SortBy(candidates, func(c *curveTable) float64 { return -c.rival / (c.scale * c.scale * c.variance()) })
+		candidates = candidates[:maxNetworks]
+	}
 	return candidates
 }
 

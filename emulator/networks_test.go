@@ -125,7 +125,10 @@ func TestNetworksAreNotTriedOnNoiseOrSmoothCurves(t *testing.T) {
 
 func TestPeaksOfAnyWidthAreSeenToMove(t *testing.T) {
 	for _, width := range []float64{0.01, 0.03, 0.05, 0.1} {
-		runs := simulate(1, 60, 2, 0, curveRuns(20, func(p []float64, x float64) float64 { return (1 + p[1]) / (1 + math.Pow((x-0.2-0.6*p[0])/width, 2)) }))
+		runs := simulate(1, 60, 2, 0, curveRuns(20, func(p []float64, x float64) float64 {
+			z := (x - 0.2 - 0.6*p[0]) / width
+			return (1 + p[1]) / (1 + z*z)
+		}))
 		c := curveTable{places: lists.Indices(20), x: make([]float64, 20), transform: Identity}
 		if !c.at(expect.Must(newTrainingSet(runs, Options{}))).moves() {
 			t.Errorf("a peak of width %g seems to stand still", width)

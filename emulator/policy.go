@@ -207,6 +207,8 @@ const (
 	unresolvedShare = 0.1
 	// and if the PCA's cross-validated error is above this share of the curve's sd.
 	goodError = 0.005
+	// Of more such curves than this, those with the largest errors are tried. Each slows the likelihood.
+	maxNetworks = 6
 	// It is chosen if its own error is below this share of the PCA's, since its likelihood is slower.
 	networkMargin = 0.7
 	// In the scores of such a curve, a point's sd over the runs counts as at least this share of the curve's.
