@@ -17,7 +17,7 @@ type half struct {
 	problems []problem
 }
 
-var halves = []half{{"development", development}, {"moving", moving}}
+var halves = []half{{"development", development}, {"held-out", heldOut}, {"moving", moving}}
 
 // A problem is a simulator, the runs that a user makes of it, and an experiment.
 type problem struct {
