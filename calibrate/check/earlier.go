@@ -37,6 +37,17 @@ func Cuts(cuts []Cut) []Finding {
 	return l
 }
 
+// SameEmulator judges a system whose emulator an earlier analysis has used too, given its share of the variance.
+// Its error is then the same in both, and the chain lets it average away.
+func SameEmulator(system string, share float64) []Finding {
+	var l list
+	if above(share, notableRepeatedShare) {
+		l.add(Warn, "same-emulator", "List both data files in one workflow instead, which may take the emulator with emulator.from.",
+			"The earlier analysis used the same emulator, whose error is %.0f%% of the variance and counts as if it were new. The intervals may be too narrow.", 100*share)
+	}
+	return l.in(system)
+}
+
 // Coincidence reports whether chance explains that so many measurements equal earlier ones, given how many it would be expected to.
 func Coincidence(equal int, expected float64) bool {
 	return distuv.Poisson{Lambda: expected}.Survival(float64(equal-1)) > coincidenceChance

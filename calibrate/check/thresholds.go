@@ -45,6 +45,9 @@ const (
 
 	// notableCut is the share of it whose loss narrows a normal distribution by 3%.
 	notableCut = 0.01
+	// notableRepeatedShare is the emulator's share of the variance at which taking its error
+	// for independent in two equal analyses narrows the posterior by 5%.
+	notableRepeatedShare = 0.1
 	// coincidenceChance is the chance below which equal measurements are taken for copies. It is
 	// loose, because a copy does harm in silence and a refusal has a way round.
 	coincidenceChance = 0.05

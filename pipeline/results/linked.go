@@ -96,8 +96,9 @@ func (f *Folder) EmulatorFiles(s *workflow.System) (files []Checksum) {
 	return files
 }
 
-// earlierFindings returns the warnings and failures of the analysis whose posterior is the prior.
-func (f *Folder) earlierFindings() ([]calibrate.Finding, error) {
+// earlierFindings returns the warnings and failures of the analysis whose posterior is the prior, and
+// those of the chain itself, given the fits to the new data.
+func (f *Folder) earlierFindings(fits []calibrate.Fit) ([]calibrate.Finding, error) {
 	link, chained := f.Workflow.PriorLink()
 	if !chained || !f.Has(PriorChecksFile.Name) {
 		return nil, nil
@@ -111,5 +112,12 @@ func (f *Folder) earlierFindings() ([]calibrate.Finding, error) {
 		return nil, err
 	}
 	c, err := Read(f, PriorChecksFile)
+	files := f.Checksums()
+	for _, fit := range fits {
+		own, emulated := f.store.Artifact(EmulatorFile.Of(fit.System).Name)
+		if emulated && slices.ContainsFunc(files, func(file Checksum) bool { return file.SHA256 == own.SHA256 && strings.HasPrefix(file.Name, CopyOf(link)) }) {
+			c.Findings = append(c.Findings, check.SameEmulator(fit.System, fit.EmulatorShare)...)
+		}
+	}
 	return append(check.Carried(calibrate.EarlierAnalysis, summary.Findings), c.Findings...), err
 }

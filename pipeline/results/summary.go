@@ -79,7 +79,7 @@ func (f *Folder) Summary() (*Summary, error) {
 	c, errChecks := Optional(f, ChecksFile)
 	columns, errColumns := Optional(f, ColumnsFile)
 	dependence, errDependence := Optional(f, DependenceFile)
-	earlier, errEarlier := f.earlierFindings()
+	earlier, errEarlier := f.earlierFindings(cmp.Or(c, &Checks{}).Fits)
 	analyses, err := f.Analyses()
 	if err = cmp.Or(errChecks, errEarlier, errDependence, errColumns, err); err != nil {
 		return nil, err
