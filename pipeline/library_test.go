@@ -94,3 +94,25 @@ func TestTheLibraryAndThePipelineAgreeToTheBit(t *testing.T) {
 		}
 	}
 }
+
+func TestTheyAgreeOnQuantitiesOfUnmeasuredOutputs(t *testing.T) {
+	study, files := awkwardStudy(t, 1, false)
+	data, err := calibrate.NewData(calibrate.Measurements{Observables: []string{"yield", "width"}, Values: []float64{18, 1.43}, Sigma: []float64{1, 0.05}}, calibrate.ErrorModel{})
+	check(t, err)
+	study.Systems[0].Data, study.Derived = data, map[string]calibrate.Derived{"ratio": {Formula: "rate / yield"}}
+	files["data.csv"] = "observable,value,sigma\nyield,18,1\nwidth,1.43,0.05\n"
+	files[workflow.FileName] += "derived: {ratio: rate / yield}\n"
+	direct, err := calibrate.Run(t.Context(), study)
+	check(t, err)
+	dir := t.TempDir()
+	writeFiles(t, dir, files)
+	_, err = runFolder(t.Context(), dir, pipeline.Options{Until: "calibrate"})
+	check(t, err)
+	f, err := pipeline.Open(dir)
+	check(t, err)
+	summary, err := f.Summary()
+	check(t, err)
+	if got, want := summary.Derived[0], direct.Quantities[0]; got.Mean != want.Mean || got.SD != want.SD || !(got.SD > 0) {
+		t.Errorf("the pipeline finds %v ± %v, and the library %v ± %v", got.Mean, got.SD, want.Mean, want.SD)
+	}
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/internal/curve"
+	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/internal/cache"
@@ -88,12 +89,13 @@ func (p *plan) checkPredictions(ctx context.Context) error {
 	if err = cmp.Or(errDerived, err); err != nil || used == nil && rows.Observables == nil {
 		return err
 	}
-	predictors := lists.Map(w.AllSystems(), posterior.Declared)
+	predictors, unknown := lists.Map(w.AllSystems(), posterior.Declared), false
 	for i, s := range p.systems {
 		outputs, complete, err := p.knownOutputs(ctx, s)
 		if err != nil {
 			return s.Locate(err)
 		}
+		unknown = unknown || !complete
 		own, _ := rows.Of(s.Name, s.Parameters)
 		if _, err := curve.Lookup(own.Observables, outputs); err != nil && complete {
 			if missing, _ := errors.AsType[*curve.LookupError](err); !s.Emulator.None || s.Simulator.Formula[curve.Group(own.Observables[missing.Index])] == "" {
@@ -113,7 +115,11 @@ func (p *plan) checkPredictions(ctx context.Context) error {
 			predictors[i].Direct = func([]string, func(calibrate.Model) error) error { return nil }
 		}
 	}
-	return calibrate.CheckDerived(w.Derived, w.Parameters.List, predictors...)
+	err = calibrate.CheckDerived(w.Derived, w.Parameters.List, predictors...)
+	if in, ok := errors.AsType[*fault.Input](err); ok && unknown && in.Fix == "" {
+		in.Fix = "If it is an output that only a run of the simulator shows, put it between backticks."
+	}
+	return err
 }
 
 // knownOutputs lists a system's outputs as far as they are known without a run, and says whether those are all.

@@ -14,8 +14,9 @@ var summaryLabel = regexp.MustCompile(`(?i)^(?:(?:grand )?totals?|sum|(mean|aver
 // table. A measurement named "total" is not one, since its error is no plain sum.
 func (s *sheet) checkLastRow() error {
 	last := s.rows.last()
+	isPlain := func(cell string) bool { return !math.IsNaN(numberOrNaN(cell)) }
 	label := slices.IndexFunc(last, func(cell string) bool { return !isValue(cell) })
-	if label == absent || !summaryLabel.MatchString(last[label]) || len(last) > len(s.header) || !slices.ContainsFunc(last, isNumber) {
+	if label == absent || !summaryLabel.MatchString(last[label]) || len(last) > len(s.header) || !slices.ContainsFunc(last, isPlain) {
 		return nil
 	}
 	sums, rows, line := make([]float64, len(last)), 0.0, 0
