@@ -12,13 +12,13 @@ import (
 	"github.com/emucal/emucal/internal/expect"
 )
 
-// lineTerm measures y = slope·x + offset at x = 1, 2, ….
-func lineTerm(system, slope, offset string, model ErrorModel, values ...float64) *Term {
+// lineTerm measures y = a·x + offset at x = 1, 2, ….
+func lineTerm(system, offset string, model ErrorModel, values ...float64) *Term {
 	m := Measurements{System: system, Values: values}
 	for i := range values {
 		m.Observables, m.Sigma = append(m.Observables, string(rune('p'+i))), append(m.Sigma, 0.2)
 	}
-	return expect.Must(Direct(Function([]string{slope, offset}, func(y, theta []float64) {
+	return expect.Must(Direct(Function([]string{"a", offset}, func(y, theta []float64) {
 		for i := range y {
 			y[i] = theta[0]*float64(i+1) + theta[1]
 		}
@@ -50,7 +50,7 @@ func TestAChainIsTheJointFit(t *testing.T) {
 		if parameters, joint, err = Inherit(s.parameters, s.joint, parameters, joint); err != nil {
 			t.Fatal(err)
 		}
-		prior, term := expect.Must(NewPrior(parameters, joint)), lineTerm("", "a", s.offset, model, s.values...)
+		prior, term := expect.Must(NewPrior(parameters, joint)), lineTerm("", s.offset, model, s.values...)
 		if i > 0 {
 			earlier := expect.Must(NewEarlier(chained, prior, term.Data()))
 			r := expect.Must(earlier.Sample(t.Context(), 1))
@@ -63,7 +63,7 @@ func TestAChainIsTheJointFit(t *testing.T) {
 	}
 	all := []Parameter{shaped, Uniform("b", -2, 2), {Name: "c0", Fixed: new(0.5)}, {Name: "c2", Fixed: new(-1.0)}}
 	whole := expect.Must(NewPosterior(expect.Must(NewPrior(all, Joint{Constraints: []string{"a > c0"}})),
-		lineTerm("earlier_earlier", "a", "c0", model, stages[0].values...), lineTerm("earlier", "a", "b", model, stages[1].values...), lineTerm("", "a", "c2", model, stages[2].values...)))
+		lineTerm("earlier_earlier", "c0", model, stages[0].values...), lineTerm("earlier", "b", model, stages[1].values...), lineTerm("", "c2", model, stages[2].values...)))
 
 	const n = 50
 	logDensity := func(p *Posterior, values *mat.Dense) []float64 {
@@ -106,7 +106,7 @@ func TestOnlyCopiesOfMeasurementsAreRefused(t *testing.T) {
 		{"a coincidence of rounding", []float64{1.2, 2.1, 3.0, 4.4}, []float64{1.1, 2.1, 3.3, 4.2}, false},
 		{"a second measurement", []float64{1.2345}, []float64{1.2346}, false},
 	} {
-		before, after := lineTerm("one", "a", "b", ErrorModel{}, c.before...), lineTerm("other", "a", "b", ErrorModel{}, c.after...)
+		before, after := lineTerm("one", "b", ErrorModel{}, c.before...), lineTerm("other", "b", ErrorModel{}, c.after...)
 		if err := after.data.checkNew(before.data); (err != nil) != c.refused {
 			t.Errorf("%s: %v", c.name, err)
 		}

@@ -9,7 +9,9 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"reflect"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -280,12 +282,11 @@ func TestPlainTablesAreSetLikeThePage(t *testing.T) {
 func TestFileNamesMatchAllThatIsSaved(t *testing.T) {
 	r := withAnalyses(synthetic(7, 30, 20))
 	r.Closure.Suites = slices.Repeat(r.Closure.Suites, 2)
-	names, kinds := []string{ComparisonPage}, map[string]bool{}
+	names := []string{ComparisonPage, MixtureTable}
 	for _, systems := range [][]string{{""}, {"pb-pb.5", "Au+Au 200"}} {
 		one := r.systems[0]
 		r.systems = lists.Map(systems, func(name string) system { one.Name = name; return one })
 		for _, b := range figuresOf(r.sections(newVariables(r.posteriors))) {
-			kinds[b.kind] = true
 			names = append(names, lists.Map(Formats, func(format string) string { return b.Name + "." + format })...)
 		}
 	}
@@ -298,9 +299,17 @@ func TestFileNamesMatchAllThatIsSaved(t *testing.T) {
 		}
 	}
 	// The source names every kind, so that a new one cannot escape this test.
-	source, err := os.ReadFile("sections.go")
-	if n := bytes.Count(source, []byte("s.figure(")) + 1; err != nil || n != len(kinds) {
-		t.Errorf("%d of %d kinds of figure were tried: %v", len(kinds), n, err)
+	sources, _ := filepath.Glob("*.go")
+	for _, path := range sources {
+		source, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, kind := range regexp.MustCompile(`s\.figure\("([a-z-]+)"`).FindAllSubmatch(source, -1) {
+			if !FileNames.MatchString(string(kind[1]) + ".svg") {
+				t.Errorf("a saved figure %s would outlive its results", kind[1])
+			}
+		}
 	}
 }
 

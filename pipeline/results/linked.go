@@ -115,7 +115,9 @@ func (f *Folder) earlierFindings(fits []calibrate.Fit) ([]calibrate.Finding, err
 	files := f.Checksums()
 	for _, fit := range fits {
 		own, emulated := f.store.Artifact(EmulatorFile.Of(fit.System).Name)
-		if emulated && slices.ContainsFunc(files, func(file Checksum) bool { return file.SHA256 == own.SHA256 && strings.HasPrefix(file.Name, CopyOf(link)) }) {
+		if emulated && slices.ContainsFunc(files, func(file Checksum) bool {
+			return file.SHA256 == own.SHA256 && strings.HasPrefix(file.Name, CopyOf(link))
+		}) {
 			c.Findings = append(c.Findings, check.SameEmulator(fit.System, fit.EmulatorShare)...)
 		}
 	}
