@@ -32,8 +32,10 @@ type System struct {
 	// Validation holds runs that only test the emulator. Without any, it is
 	// tested by leaving out one run at a time.
 	Validation *emulator.Runs
-	Emulator   emulator.Options
-	Data       *Data
+	// Related holds runs of cheaper or similar simulators, from which the emulator learns.
+	Related  []emulator.Relative
+	Emulator emulator.Options
+	Data     *Data
 	// Rename maps the runs' parameters to the study's, where their names differ.
 	Rename map[string]string
 }
@@ -143,7 +145,7 @@ func (s System) train(ctx context.Context) (*emulator.Model, error) {
 		return nil, s.Data.locate(err)
 	}
 	runs.Points = s.Data.CurvePoints()
-	model, err := emulator.Fit(ctx, runs, s.Emulator, s.Data.Transformable(runs.Observables), nil)
+	model, err := emulator.FitRelated(ctx, runs, s.Related, s.Emulator, s.Data.Transformable(runs.Observables))
 	if err != nil {
 		return nil, err
 	}

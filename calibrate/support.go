@@ -33,7 +33,7 @@ func (b *boundTerm) support(prior, posterior *mat.Dense) *Support {
 	s := &Support{
 		Failed:     runs.lost(info.FailedRuns, before, after, unsupported),
 		Outliers:   runs.lost(info.WildRuns, before, after, unsupported),
-		Unexplored: runs.gap(slices.Concat(info.FailedRuns, info.WildRuns), after, unsupported),
+		Unexplored: runs.with(model.RelatedDesign()).gap(slices.Concat(info.FailedRuns, info.WildRuns), after, unsupported),
 	}
 	s.Unsupported = floats.Sum(unsupported) / float64(len(after))
 	return s
@@ -61,6 +61,16 @@ func (b *boundTerm) askedAt(space design.Space, x *mat.Dense) [][]float64 {
 type runsIn struct {
 	space design.Space
 	unit  *mat.Dense
+}
+
+// with appends further runs, which may be nil.
+func (r runsIn) with(unit *mat.Dense) runsIn {
+	if unit != nil {
+		var both mat.Dense
+		both.Stack(r.unit, unit)
+		r.unit = &both
+	}
+	return r
 }
 
 // lost measures the region around some runs, and marks the points of the posterior that lie in it.

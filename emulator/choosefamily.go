@@ -115,7 +115,7 @@ func (k *contest) candidates(found []curve.Points, forced bool) (candidates []*c
 			continue
 		}
 		if predicted == nil {
-			predicted = k.pca.basis.observe(k.pca.family.crossValidated()).Mean
+			predicted = k.pca.basis.invert(k.pca.family.leftOut()).Mean
 		}
 		var misses mat.Dense
 		misses.Apply(func(i, a int, _ float64) float64 {

@@ -7,8 +7,8 @@ import "gonum.org/v1/gonum/mat"
 // in the same way for every family. Points are rows of unit coordinates.
 type family interface {
 	Emulator
-	// crossValidated returns the components at each training run, as predicted without that run.
-	crossValidated() (mean, variance *mat.Dense)
+	// leftOut returns the transformed observables at each training run, as predicted without that run.
+	leftOut() (mean, variance *mat.Dense)
 	// covariance is [Model.ComponentCovariance].
 	covariance(c int, unit *mat.Dense) (covariance *mat.Dense, runNoise float64)
 	// record returns what must be stored beside the reduction and the [Info].
@@ -17,5 +17,7 @@ type family interface {
 
 // families restores a stored family, by the name in [Info].
 func families() map[string]func(*Reduction, modelHeader, Record) (family, error) {
-	return map[string]func(*Reduction, modelHeader, Record) (family, error){pcaGPName: restorePCAGP, networkName: restoreNetworks}
+	return map[string]func(*Reduction, modelHeader, Record) (family, error){
+		pcaGPName: restorePCAGP, networkName: restoreNetworks, relatedName: restoreRelated,
+	}
 }

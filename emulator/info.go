@@ -24,6 +24,8 @@ type Info struct {
 	WildRuns   []int `json:"wild_runs"`
 	// ThresholdRuns are as odd as outliers, and were kept because they lie as if beyond a threshold.
 	ThresholdRuns []int `json:"threshold_runs,omitempty"`
+	// Related says what each related simulator did for it.
+	Related []Help `json:"related,omitempty"`
 	// Choices state the settings in force, and Notes what was odd about the runs.
 	Choices []string `json:"choices"`
 	Notes   []string `json:"notes"`

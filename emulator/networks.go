@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -16,7 +15,6 @@ import (
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/gp"
 	"github.com/emucal/emucal/internal/linalg"
-	"github.com/emucal/emucal/internal/lists"
 )
 
 const networkName = "network"
@@ -134,12 +132,12 @@ func (f *networks) predict(dst Moments, x *mat.Dense) {
 	}
 }
 
-func (f *networks) crossValidated() (means, variances *mat.Dense) {
+func (f *networks) leftOut() (means, variances *mat.Dense) {
 	if f.rest == nil {
-		return f.means, f.variances
+		return f.basis.moments(f.means, f.variances)
 	}
-	means, variances = f.rest.family.crossValidated()
-	return beside(means, f.means), beside(variances, f.variances)
+	means, variances = f.rest.family.(*pcaGP).crossValidated()
+	return f.basis.moments(beside(means, f.means), beside(variances, f.variances))
 }
 
 // beside joins the columns of two tables, of which the first may be nil.
@@ -220,10 +218,7 @@ func (f *networks) record() (any, []namedArray) {
 	header, arrays := networksHeader{Curves: f.curves}, f.named(new(linalg.Stack([][]float64{f.basis.Centre, f.basis.Residual})))
 	if f.rest != nil {
 		rest := f.rest.Record()
-		header.Rest = rest.Header
-		arrays = append(arrays, lists.Map(rest.Arrays, func(a Array) namedArray {
-			return namedArray{restPrefix + a.Name, new(mat.NewDense(a.Rows, a.Cols, a.Values)), false}
-		})...)
+		header.Rest, arrays = rest.Header, append(arrays, rest.prefixed(restPrefix)...)
 	}
 	return header, arrays
 }
@@ -246,13 +241,7 @@ func restoreNetworks(r *Reduction, header modelHeader, record Record) (family, e
 	if f.distance, err = newDistance(f.x); err != nil || own.Rest == nil {
 		return f, err
 	}
-	rest := Record{Header: own.Rest}
-	for _, a := range record.Arrays {
-		if name, ok := strings.CutPrefix(a.Name, restPrefix); ok {
-			rest.Arrays = append(rest.Arrays, Array{name, a.Rows, a.Cols, a.Values})
-		}
-	}
-	f.rest, err = Restore(rest)
+	f.rest, err = Restore(record.within(restPrefix, own.Rest))
 	return f, err
 }
 

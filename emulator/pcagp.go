@@ -77,7 +77,10 @@ func (f *pcaGP) Sketch(dst Moments, unit *mat.Dense) {
 	f.inputs.through(f.processes.Sketch, len(f.processes), dst, unit)
 }
 
-// crossValidated is in closed form, with the hyperparameters of all the runs.
+func (f *pcaGP) leftOut() (means, variances *mat.Dense) { return f.basis.moments(f.crossValidated()) }
+
+// crossValidated returns the components at each run, as predicted without it. It is
+// in closed form, with the hyperparameters of all the runs.
 func (f *pcaGP) crossValidated() (means, variances *mat.Dense) {
 	n, k := f.x.RawMatrix().Rows, len(f.components)
 	means, variances = mat.NewDense(n, k, nil), mat.NewDense(n, k, nil)

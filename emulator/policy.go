@@ -242,3 +242,47 @@ const (
 	// Cross-validation trains it this many times more.
 	networkFolds = 5
 )
+
+// Related simulators.
+const (
+	// Two runs are at one point if they differ by less than this share of each range, as two tables' rounding may.
+	samePoint = 1e-4
+	// A relative must lower the cross-validated error to helpfulRatio, which pays for its components,
+	// and to exp(−chanceHelp/(n − 1)), since a few runs agree with any function by chance.
+	helpfulRatio = 0.95
+	chanceHelp   = 1
+	// The log of a ratio of errors is reported within this bound, so that an exact fit has a finite one.
+	maxLogRatio = 30
+	// The two emulators of a difference count equally if the logs of their errors differ by less than likeErrors. Beyond
+	// that the worse one's odds fall as this power of the errors' ratio, and with a negligible weight it is left out.
+	likeErrors, blendSharpness = math.Ln2 / 2, 6
+	negligibleWeight           = 0.03
+	// A run's noise is declared as at least this share of the usual variance, since zero stands for unknown.
+	pairedNoise = 1e-6
+)
+
+// The pooled regression on a relative.
+const (
+	// More runs than this tell the factors no better, and the ordinary emulator makes more of them.
+	maxPooledRuns = 128
+	// The kernel and the factors are found in turn, the kernel to a quarter of its prior's sds.
+	pooledRounds, pooledHalvings = 2, 2
+	// Observables vary together, so any number of them counts as this many.
+	independentObservables = 3
+	// Under their prior, the kernel's constants flatter the residuals like this many free parameters.
+	effectiveConstants = 2
+	// The factors' mean has a vague prior about 1. One further factor, this share off the mean, keeps their spread from vanishing.
+	factorMeanVariance, factorSpread = 100.0, 0.3
+	// The weight, in runs, of the prior for the directions among the observables that no residual has shown.
+	unseenRuns = 2
+	// The most components that it adds. Each slows the likelihood.
+	pooledComponents = 16
+	// Floors that keep an exact fit regular: on a share of the variance, on the white part, and on any variance.
+	exactShare, leastWhite, leastVariance = 1e-14, 1e-8, 1e-280
+)
+
+// pooledPrior returns the normal prior of the logarithms of that regression's kernel constants.
+func pooledPrior(d int) (centre, sd []float64) {
+	centre = append([]float64{linearPart: 0, relativePart: 0, whitePart: -3, commonLength: 0}, make([]float64, d)...)
+	return centre, append([]float64{linearPart: 2, relativePart: 2, whitePart: 4, commonLength: 0.7}, slices.Repeat([]float64{1}, d)...)
+}

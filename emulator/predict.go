@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/linalg"
@@ -44,22 +45,34 @@ func ComponentsAt(e Emulator, points *mat.Dense) (mean, variance *mat.Dense) {
 
 // observe turns the components' means and variances into those of the observables.
 func (b *Basis) observe(mean, variance *mat.Dense) Prediction {
+	return b.invert(b.moments(mean, variance))
+}
+
+// moments is observe for the transformed observables.
+func (b *Basis) moments(mean, variance *mat.Dense) (means, variances *mat.Dense) {
 	dropped := slices.Clone(b.Residual)
 	for c := 0; b.Dropped != nil && c < linalg.Rows(b.Dropped); c++ {
 		for j, v := range b.Dropped.RawRowView(c) {
 			dropped[j] += v * v
 		}
 	}
-	n, width := mean.RawMatrix().Rows, len(b.Centre)
-	p := Prediction{
-		Mean: linalg.Mul(mean, b.Vectors), SD: linalg.Mul(variance, squared(b.Vectors)),
-		Q05: mat.NewDense(n, width, nil), Q95: mat.NewDense(n, width, nil),
+	means, variances = linalg.Mul(mean, b.Vectors), linalg.Mul(variance, squared(b.Vectors))
+	for i := range linalg.Rows(means) {
+		floats.Add(means.RawRowView(i), b.Centre)
+		floats.Add(variances.RawRowView(i), dropped)
 	}
+	return means, variances
+}
+
+// invert undoes the transforms. It overwrites its arguments.
+func (b *Basis) invert(means, variances *mat.Dense) Prediction {
+	n, width := means.Dims()
+	p := Prediction{Mean: means, SD: variances, Q05: mat.NewDense(n, width, nil), Q95: mat.NewDense(n, width, nil)}
 	parallel.Chunks(n, pointsPerTask, func(from, to int) {
 		for i := from; i < to; i++ {
 			means, sds, lows, highs := p.Mean.RawRowView(i), p.SD.RawRowView(i), p.Q05.RawRowView(i), p.Q95.RawRowView(i)
 			for j, t := range b.Transforms {
-				centre, sd := b.Centre[j]+means[j], math.Sqrt(sds[j]+dropped[j])
+				centre, sd := means[j], math.Sqrt(sds[j])
 				means[j], sds[j] = t.moments(centre, sd)
 				lows[j], highs[j] = t.Invert(centre-z90*sd), t.Invert(centre+z90*sd)
 			}

@@ -9,8 +9,8 @@ import (
 	"github.com/emucal/emucal/internal/testenv"
 )
 
-// publicSet reads the training and validation runs of a public JETSCAPE set.
-func publicSet(t *testing.T, name string) (training, test Runs, transformable []bool) {
+// publicRuns reads the runs of a public set whose files begin with prefix, with the given observables or all.
+func publicRuns(t *testing.T, name, prefix string, observables ...string) Runs {
 	dir := testenv.Shared(t, "data/"+name)
 	ranges, err := table.ReadRanges(filepath.Join(dir, "ranges.csv"))
 	if err != nil {
@@ -20,23 +20,26 @@ func publicSet(t *testing.T, name string) (training, test Runs, transformable []
 	for _, r := range ranges {
 		space = append(space, design.Range{Name: r.Name, Low: r.Low, High: r.High, Log: r.Log})
 	}
-	data, err := table.ReadMeasurements(filepath.Join(dir, "data.csv"))
+	path := func(file string) string { return filepath.Join(dir, prefix+file) }
+	files := table.RunFiles{Design: path("design.csv"), Outputs: []string{path("outputs.csv")}}
+	files.Errors, _ = filepath.Glob(path("output_errors.csv"))
+	runs, err := table.ReadRuns(files, space.Names(), observables)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Runs{Space: space, Observables: runs.Observables, X: runs.Design.Values, Y: runs.Outputs, Errors: runs.Errors}
+}
+
+// publicSet reads the training and validation runs of a public JETSCAPE set.
+func publicSet(t *testing.T, name string) (training, test Runs, transformable []bool) {
+	data, err := table.ReadMeasurements(filepath.Join(testenv.Shared(t, "data/"+name), "data.csv"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	for i, value := range data.Values {
 		transformable = append(transformable, Transformable(value, data.Total(i)))
 	}
-	read := func(prefix string) Runs {
-		path := func(file string) string { return filepath.Join(dir, prefix+file) }
-		files := table.RunFiles{Design: path("design.csv"), Outputs: []string{path("outputs.csv")}, Errors: []string{path("output_errors.csv")}}
-		runs, err := table.ReadRuns(files, space.Names(), data.Observables)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return Runs{Space: space, Observables: runs.Observables, X: runs.Design.Values, Y: runs.Outputs, Errors: runs.Errors}
-	}
-	return read(""), read("validation_"), transformable
+	return publicRuns(t, name, "", data.Observables...), publicRuns(t, name, "validation_", data.Observables...), transformable
 }
 
 // The references are those of bench/peer.py, from SciPy's L-BFGS-B.

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // Record is a [Reduction] or a [Model] as plain data, for storage. Restoring it
@@ -88,6 +90,24 @@ func (r Record) restore(arrays []namedArray) error {
 		*want.matrix = mat.NewDense(r.Arrays[i].Rows, r.Arrays[i].Cols, r.Arrays[i].Values)
 	}
 	return nil
+}
+
+// prefixed returns the arrays as part of another record.
+func (r Record) prefixed(prefix string) []namedArray {
+	return lists.Map(r.Arrays, func(a Array) namedArray {
+		return namedArray{prefix + a.Name, new(mat.NewDense(a.Rows, a.Cols, a.Values)), false}
+	})
+}
+
+// within is the inverse of prefixed, for the part with that header.
+func (r Record) within(prefix string, header []byte) Record {
+	part := Record{Header: header}
+	for _, a := range r.Arrays {
+		if name, ok := strings.CutPrefix(a.Name, prefix); ok {
+			part.Arrays = append(part.Arrays, Array{name, a.Rows, a.Cols, a.Values})
+		}
+	}
+	return part
 }
 
 // RestoreReduction is the inverse of [Reduction.Record].

@@ -100,7 +100,7 @@ func (m *Model) LeaveOneOut(runs Runs) Validation {
 }
 
 func (m *Model) leaveOneOut(used Runs) Validation {
-	return m.score("leave-one-out", used, m.reduction.about.Used, m.basis.observe(m.family.crossValidated()))
+	return m.score("leave-one-out", used, m.reduction.about.Used, m.basis.invert(m.family.leftOut()))
 }
 
 // score compares the runs, whose indices are rows, with their predictions.

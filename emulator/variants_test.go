@@ -31,7 +31,7 @@ func TestFoldsOfOneRunAreLeaveOneOut(t *testing.T) {
 	const n, folds = 20, 200
 	runs := waveRuns(n, 3, 0.05)
 	m := expect.Must(Fit(t.Context(), runs, Options{}, nil, nil))
-	means, _ := m.family.crossValidated()
+	means, _ := m.family.(*pcaGP).crossValidated()
 	made := 0
 	for fold := range folds {
 		if m.WithoutFold(fold, folds) != nil {

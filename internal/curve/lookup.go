@@ -21,35 +21,46 @@ func (e *LookupError) Unwrap() error { return e.Input }
 // Lookup returns a stencil on names for each wanted output: the output itself if it is
 // among them, or else an interpolation of its curve. Its error is a [*LookupError].
 func Lookup(wanted, names []string) ([]Stencil, error) {
-	place, grids := lists.Places(names), map[string]*Grid{}
-	for _, points := range Find(names) {
-		grids[points.Group] = points.Grid()
-	}
 	stencils := make([]Stencil, len(wanted))
-	for i, name := range wanted {
-		if j, found := place[name]; found {
-			stencils[i] = mean([]int{j})
-			continue
+	for i, s := range Offered(wanted, names) {
+		if s == nil {
+			return nil, &LookupError{Index: i, Input: notFound(wanted[i], names)}
 		}
-		group, x, isPoint := Parse(name)
-		grid := grids[group]
-		if !isPoint || grid == nil {
-			return nil, &LookupError{Index: i, Input: notFound(name, names)}
-		}
-		var inside bool
-		if stencils[i], inside = grid.At(x); !inside {
-			low, high := grid.Range()
-			return nil, &LookupError{Index: i, Input: fault.Setting("data", "%s lies outside the runs' grid, which reaches from %g to %g", name, low, high).
-				WithFix("A curve is never extrapolated. Extend the grid, or leave the row out.")}
-		}
+		stencils[i] = *s
 	}
 	return stencils, nil
 }
 
+// Offered is [Lookup] with nil for each output that cannot be had.
+func Offered(wanted, names []string) []*Stencil {
+	place, grids := lists.Places(names), map[string]*Grid{}
+	for _, points := range Find(names) {
+		grids[points.Group] = points.Grid()
+	}
+	return lists.Map(wanted, func(name string) *Stencil {
+		if j, found := place[name]; found {
+			return new(mean([]int{j}))
+		}
+		if group, x, isPoint := Parse(name); isPoint && grids[group] != nil {
+			if s, inside := grids[group].At(x); inside {
+				return &s
+			}
+		}
+		return nil
+	})
+}
+
 func notFound(name string, names []string) *fault.Input {
 	fix := fmt.Sprintf("The nearest to %s is %s.", name, fault.Nearest(name, names))
-	if slices.ContainsFunc(Find(names), func(p Points) bool { return p.Group == name }) {
-		fix = "It is a curve: give the row's group and x in place of its observable."
+	group, _, isPoint := Parse(name)
+	for _, p := range Find(names) {
+		if isPoint && p.Group == group {
+			low, high := p.Grid().Range()
+			return fault.Setting("data", "%s lies outside the runs' grid, which reaches from %g to %g", name, low, high).
+				WithFix("A curve is never extrapolated. Extend the grid, or leave the row out.")
+		} else if p.Group == name {
+			fix = "It is a curve: give the row's group and x in place of its observable."
+		}
 	}
 	return fault.Setting("data", "the model does not predict %s", name).WithFix("%s", fix)
 }

@@ -1,0 +1,346 @@
+package emulator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/internal/curve"
+	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/lists"
+)
+
+// Relative holds the runs of a cheaper or similar simulator. Parameters and observables
+// join the main simulator's by name. It may lack some of either, and its curves may lie on other grids.
+type Relative struct {
+	Name string
+	Runs Runs
+}
+
+// Help says what one [Relative] did for an emulator.
+type Help struct {
+	Name string `json:"name"`
+	// Runs counts its usable runs, and Observables those that it shares with the main simulator.
+	Runs        int `json:"runs"`
+	Observables int `json:"observables"`
+	// Paired counts the main runs from which its own run at the same point was subtracted.
+	Paired int `json:"paired"`
+	// ErrorRatio is the cross-validated error on those observables with it, over the error without.
+	ErrorRatio float64 `json:"error_ratio"`
+	// Used says that it is part of the emulator, directly or through another relative.
+	Used bool `json:"used"`
+}
+
+// String describes the help in a line.
+func (h Help) String() string {
+	if !h.Used {
+		return fmt.Sprintf("%s, %d runs: not used, since it lowers the cross-validated error by too little, or less than another", h.Name, h.Runs)
+	}
+	return fmt.Sprintf("%s, %d runs: lowers the cross-validated error to %.3g%%, on %d observables", h.Name, h.Runs, 100*h.ErrorRatio, h.Observables)
+}
+
+// FitRelated is [Fit], then [Model.LearnFrom].
+func FitRelated(ctx context.Context, runs Runs, relatives []Relative, o Options, transformable []bool) (*Model, error) {
+	alone, err := Fit(ctx, runs, o, transformable, nil)
+	if err != nil {
+		return nil, err
+	}
+	return alone.LearnFrom(ctx, relatives, runs, o, transformable)
+}
+
+// CheckRelated refuses related runs that have no parameter or no observable in common with these.
+func (r Runs) CheckRelated(related Runs) error {
+	_, err := related.like(r)
+	return err
+}
+
+// LearnFrom returns the model, which was trained on the runs alone, improved by the runs of
+// its relatives. The other arguments are those of [Fit]. If cross-validation finds that
+// no relative helps, the result predicts as m does, to the bit. [Info.Related] tells which did.
+//
+// The relatives are emulated in order of size, the largest first. Each learns from
+// those before it just as the main simulator then does from them all (Le Gratiet 2013).
+func (m *Model) LearnFrom(ctx context.Context, relatives []Relative, runs Runs, o Options, transformable []bool) (*Model, error) {
+	if len(relatives) == 0 {
+		return m, nil
+	}
+	levels, helps := make([]*level, len(relatives)), make([]Help, len(relatives))
+	for i, relative := range relatives {
+		own, err := relative.Runs.like(runs)
+		if err != nil {
+			return nil, err
+		}
+		usable, _ := own.split()
+		levels[i] = &level{number: i + 1, runs: own}
+		helps[i] = Help{Name: relative.Name, Runs: len(usable), Observables: len(own.Observables), ErrorRatio: 1}
+	}
+	slices.SortStableFunc(levels, func(a, b *level) int { return helps[b.number-1].Runs - helps[a.number-1].Runs })
+
+	var trained []*level
+	noted, allowed := Info{}, m.allowedTransforms(runs, transformable)
+	for _, l := range levels {
+		own := o.forRelative(l.runs.Space)
+		model, err := Fit(ctx, l.runs, own, lists.Map(l.runs.Observables, func(name string) bool { return allowed[name] }), nil)
+		if err == nil {
+			model, _, err = level{l.number, l.runs, model}.learn(ctx, trained, own)
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if err != nil {
+			noted.note("nothing can be learned from %s: %s", helps[l.number-1].Name, causeOf(err))
+			continue
+		}
+		l.model, trained = model, append(trained, l)
+	}
+	learned, tried, err := level{0, runs, m}.learn(ctx, trained, o)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range tried {
+		help := &helps[p.relative.number-1]
+		help.ErrorRatio, help.Paired = p.ratio, p.paired
+	}
+	for i := range helps {
+		helps[i].Used = slices.Contains(learned.Levels(), i+1)
+	}
+	result := *learned
+	result.info.Related, result.info.Notes = helps, slices.Concat(result.info.Notes, noted.Notes)
+	return &result, nil
+}
+
+func causeOf(err error) string {
+	if in, ok := errors.AsType[*fault.Input](err); ok {
+		return in.Cause
+	}
+	return err.Error()
+}
+
+// allowedTransforms says by name which observables a relative may transform: the
+// data must allow it, and the main runs must be positive, along the whole of a curve.
+func (m *Model) allowedTransforms(runs Runs, transformable []bool) map[string]bool {
+	fit := make([]bool, len(runs.Observables))
+	for j := range fit {
+		fit[j] = (transformable == nil || transformable[j]) && m.basis.Low[j] > 0
+	}
+	for _, places := range runs.curves() {
+		if slices.Contains(lists.Pick(fit, places), false) {
+			for _, j := range places {
+				fit[j] = false
+			}
+		}
+	}
+	allowed := map[string]bool{}
+	for j, name := range runs.Observables {
+		allowed[name] = fit[j]
+	}
+	return allowed
+}
+
+// forRelative leaves out the settings that may not apply to a simulator with other parameters and observables.
+func (o Options) forRelative(space design.Space) Options {
+	if o.Family == networkName {
+		o.Family = ""
+	}
+	if _, err := compileInputs(space, o); err != nil {
+		o.Inputs, o.Hide = nil, nil
+	}
+	return o
+}
+
+// like returns related runs in the terms of the main ones: with those of its parameters
+// that they vary, and those of its observables that they have or can interpolate.
+func (r Runs) like(main Runs) (Runs, error) {
+	if err := r.check(); err != nil {
+		return r, err
+	}
+	own := lists.Places(r.Space.Names())
+	space := slices.DeleteFunc(slices.Clone(main.Space), func(p design.Range) bool {
+		j, found := own[p.Name]
+		return !found || linalg.Rows(r.X) > 1 && mat.Min(r.X.ColView(j)) == mat.Max(r.X.ColView(j))
+	})
+	if len(space) == 0 {
+		return r, fault.Setting("related", "these runs vary none of the parameters %s", fault.List(main.Space.Names())).
+			WithFix("Parameters join by name. For other names, add rename: {theirs: ours}.")
+	}
+	like := Runs{Space: space, Curves: main.Curves, Points: main.Points}
+	like.X, _ = columnsNamed(r.X, r.Space.Names(), space.Names())
+
+	var values, sds [][]float64
+	rows := lists.Indices(linalg.Rows(r.X))
+	for j, s := range curve.Offered(main.Observables, r.Observables) {
+		if s == nil {
+			continue
+		}
+		column := lists.Map(rows, func(i int) float64 { return s.Value(r.Y.RawRowView(i)) })
+		if !slices.ContainsFunc(column, func(y float64) bool { return !unusable(y) }) {
+			continue
+		}
+		like.Observables, values = append(like.Observables, main.Observables[j]), append(values, column)
+		if r.Errors != nil {
+			sds = append(sds, lists.Map(rows, func(i int) float64 { return s.Noise(r.Errors.RawRowView(i)) }))
+		}
+	}
+	if values == nil {
+		return r, fault.Setting("related", "these runs have none of the observables %s", fault.List(main.Observables)).
+			WithFix("Observables join by name, and theirs are %s.", fault.List(r.Observables))
+	}
+	if like.Y = mat.DenseCopyOf(linalg.Stack(values).T()); sds != nil {
+		like.Errors = mat.DenseCopyOf(linalg.Stack(sds).T())
+	}
+	return like, nil
+}
+
+// level is one simulator with its emulator. The main one has the number 0, and its relatives count from 1.
+type level struct {
+	number int
+	runs   Runs
+	model  *Model
+}
+
+// learn returns the level's emulator with what the lower levels add to it, and the part that was tried with each.
+// An observable follows the most helpful of those that have it.
+func (l level) learn(ctx context.Context, lower []*level, o Options) (*Model, []*part, error) {
+	t := newTarget(l, o)
+	var tried, parts []*part
+	for _, relative := range lower {
+		p, err := t.try(ctx, relative, t.varying)
+		if err != nil {
+			return nil, nil, err
+		} else if p != nil {
+			tried = append(tried, p)
+		}
+	}
+	slices.SortStableFunc(tried, func(a, b *part) int { return cmp.Compare(a.ratio, b.ratio) })
+
+	transforms, open, rest := slices.Clone(l.model.basis.Transforms), t.varying, t.varying
+	for _, p := range tried {
+		if t.helps(p) && len(without(p.columns, open)) > 0 {
+			var err error
+			if p, err = t.try(ctx, p.relative, open); err != nil {
+				return nil, nil, err
+			}
+		}
+		if !t.helps(p) {
+			continue
+		}
+		parts, open, rest = append(parts, p), without(open, p.columns), without(rest, p.columns)
+		for _, places := range l.runs.curves() { // a curve has one transform, and so one relative
+			if k := slices.IndexFunc(p.columns, func(j int) bool { return slices.Contains(places, j) }); k >= 0 {
+				open = without(open, places)
+				for _, j := range places {
+					transforms[j] = p.transforms[k]
+				}
+			}
+		}
+		for k, j := range p.columns {
+			transforms[j] = p.transforms[k]
+		}
+	}
+	if parts == nil {
+		return l.model, tried, nil
+	}
+	if len(rest) > 0 {
+		p, err := t.fit(ctx, nil, rest, lists.Pick(transforms, rest))
+		if err != nil {
+			return nil, nil, err
+		}
+		parts = append(parts, p)
+	}
+	model, err := t.assemble(ctx, parts, transforms)
+	return model, tried, err
+}
+
+// without returns the members of a list that are not among the others.
+func without(list, others []int) []int {
+	places := lists.Places(others)
+	return slices.DeleteFunc(slices.Clone(list), func(j int) bool { _, found := places[j]; return found })
+}
+
+// helps reports whether a part gains more than chance would on so few runs.
+func (t *target) helps(p *part) bool {
+	return p != nil && p.ratio < min(helpfulRatio, math.Exp(-chanceHelp/float64(t.count()-1)))
+}
+
+// assemble joins the parts into one model.
+func (t *target) assemble(ctx context.Context, parts []*part, transforms []Transform) (*Model, error) {
+	r, err := (&contest{runs: t.runs, options: t.options, pca: t.model}).reduction(ctx, transforms, t.model.info.WildRuns)
+	if err != nil {
+		return nil, err
+	}
+	n, m := t.used.Y.Dims()
+	f := &related{space: t.runs.Space, basis: r.emptyBasis(), means: mat.NewDense(n, m, nil), variances: mat.NewDense(n, m, nil)}
+	b := &f.basis
+	b.Low, b.High, b.Residual = slices.Clone(b.Low), slices.Clone(b.High), make([]float64, m)
+	constants, _ := transformed(transforms, t.used.Y, nil) // right for the observables of no part
+	f.means.Copy(constants)
+	b.Centre = constants.RawRowView(0)
+
+	var vectors, dropped, points [][]float64
+	for _, p := range parts {
+		widen := func(row []float64) []float64 {
+			whole := make([]float64, m)
+			for k, j := range p.columns {
+				whole[j] = row[k]
+			}
+			return whole
+		}
+		f.blocks = append(f.blocks, p.blocks...)
+		vectors, dropped = append(vectors, lists.Map(p.vectors, widen)...), append(dropped, lists.Map(p.dropped, widen)...)
+		for k, j := range p.columns {
+			b.Centre[j], b.Residual[j] = p.centre[k], p.residual[k]
+			f.means.SetCol(j, mat.Col(nil, k, p.means))
+			f.variances.SetCol(j, mat.Col(nil, k, p.variances))
+		}
+		if p.relative != nil {
+			points = append(points, t.explored(p.relative)...)
+		}
+	}
+	if b.Vectors, f.explored = linalg.Stack(vectors), linalg.Stack(points); dropped != nil {
+		b.Dropped = linalg.Stack(dropped)
+	}
+	f.bind()
+	// So few runs do not show how far the observables range. The predictions at the relatives' runs do.
+	predicted, _ := b.moments(ComponentsAt(f, f.space.FromUnit(f.explored)))
+	for j, transform := range transforms {
+		column := mat.Col(nil, j, predicted)
+		if low := transform.Invert(floats.Min(column)); low > 0 || transform == Identity {
+			b.Low[j] = min(b.Low[j], low)
+		}
+		b.High[j] = max(b.High[j], transform.Invert(floats.Max(column)))
+	}
+
+	info := r.about.Info
+	info.Family, info.Components, info.Explained, info.DroppedInflation, info.Choices = relatedName, len(vectors), nil, 1, nil
+	info.choose("transform: %s", tally(lists.Map(transforms, Transform.String)))
+	model := newModel(f, r, t.model.options, info)
+	model.validation = sync.OnceValue(func() Validation { return model.leaveOneOut(t.used) })
+	return model, nil
+}
+
+// explored returns the points at which a relative has been run, in the target's unit
+// coordinates. A parameter that the relative lacks takes the target's own values in turn.
+func (t *target) explored(relative *level) [][]float64 {
+	own := rowsOf(relative.model.Design(), relative.model.reduction.about.Used)
+	if lower := relative.model.RelatedDesign(); lower != nil {
+		var both mat.Dense
+		both.Stack(own, lower)
+		own = &both
+	}
+	places := lists.Places(t.runs.Space.Names())
+	return lists.Map(lists.Indices(linalg.Rows(own)), func(i int) []float64 {
+		point := slices.Clone(t.unit.RawRowView(i % t.count()))
+		for k, p := range relative.runs.Space {
+			point[places[p.Name]] = own.At(i, k)
+		}
+		return point
+	})
+}

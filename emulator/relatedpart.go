@@ -1,0 +1,382 @@
+package emulator
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
+)
+
+// target is a level that is to learn from lower ones.
+type target struct {
+	level
+	options Options
+	used    Runs       // the runs of its own emulator, with their errors repaired
+	unit    *mat.Dense // their points
+	varying []int      // the observables that are no constants
+}
+
+func newTarget(l level, o Options) *target {
+	t := &target{level: l, options: o, used: l.runs.subset(l.model.reduction.about.Used)}
+	t.unit = t.runs.Space.ToUnit(t.used.X)
+	for j, sd := range spreads(t.used.Y) {
+		if sd > 0 {
+			t.varying = append(t.varying, j)
+		}
+	}
+	return t
+}
+
+func (t *target) count() int { return linalg.Rows(t.unit) }
+
+// part emulates some of a target's observables, in transformed units, as
+//
+//	y(x) = ρ ∘ r(x) + w·δ₁(x) + (1 − w)·δ₂(x),
+//
+// where r is the emulator of a relative, if there is one. The factors ρ and δ₁ come from a
+// [pooled] regression, which needs few runs. δ₂ is an ordinary emulator of y − ρ ∘ r, which makes more of many.
+type part struct {
+	relative   *level
+	columns    []int
+	transforms []Transform
+	paired     int
+	// ratio is its error over that without the relative.
+	ratio float64
+
+	// Its share of a [Basis], over its own columns.
+	blocks           []block
+	vectors, dropped [][]float64
+	centre, residual []float64
+	// The runs' values with the variances of their noise, and their leave-one-out predictions.
+	values, noise, means, variances *mat.Dense
+}
+
+// try fits those of the columns that a relative can serve, and compares with a fit without it. It returns nil if there are none.
+func (t *target) try(ctx context.Context, relative *level, columns []int) (*part, error) {
+	if slices.ContainsFunc(relative.runs.Space.Names(), func(name string) bool { return !slices.Contains(t.runs.Space.Names(), name) }) {
+		return nil, nil
+	}
+	places, theirs := lists.Places(relative.runs.Observables), relative.model.basis.Transforms
+	columns = slices.DeleteFunc(slices.Clone(columns), func(j int) bool {
+		k, found := places[t.runs.Observables[j]]
+		return !found || theirs[k] != Identity && t.model.basis.Low[j] <= 0
+	})
+	if len(columns) == 0 {
+		return nil, nil
+	}
+	p, err := t.fit(ctx, relative, columns, lists.Map(columns, func(j int) Transform { return theirs[places[t.runs.Observables[j]]] }))
+	if err != nil {
+		return nil, err
+	}
+	alone, err := t.logErrorAlone(columns)
+	if err != nil {
+		return nil, err
+	}
+	with := logError(p.values, p.noise, p.means, p.variances) - t.logSlope(columns, p.transforms)
+	p.ratio = math.Exp(numeric.Clamp(with-alone, -maxLogRatio, maxLogRatio))
+	return p, nil
+}
+
+// logErrorAlone returns the log of the least error that the methods of a part reach without a relative.
+func (t *target) logErrorAlone(columns []int) (float64, error) {
+	transforms := lists.Pick(t.model.basis.Transforms, columns)
+	y, noise := t.transformed(columns, transforms)
+	least := math.Inf(1)
+	if t.count() <= maxPooledRuns {
+		regression, err := newPooled(pooledRuns{unit: t.unit, y: y, noise: noise})
+		if err != nil {
+			return 0, err
+		}
+		least = logError(y, noise, regression.leftOut(y), regression.leftOutVariances())
+	}
+	if t.count() >= minFoldedRuns {
+		means, variances := t.model.family.leftOut()
+		least = min(least, logError(y, noise, someColumns(means, columns), someColumns(variances, columns)))
+	}
+	return least - t.logSlope(columns, transforms), nil
+}
+
+// logSlope is the mean of ln g′(y), which makes errors under different transforms comparable (Box and Cox).
+func (t *target) logSlope(columns []int, transforms []Transform) (mean float64) {
+	for k, j := range columns {
+		for i := range t.count() {
+			mean += math.Log(transforms[k].Slope(t.used.Y.At(i, j))) / float64(t.count()*len(columns))
+		}
+	}
+	return mean
+}
+
+// transformed returns some columns of the runs, and the variances of their declared noise.
+func (t *target) transformed(columns []int, transforms []Transform) (values, noise *mat.Dense) {
+	return t.used.transformed(t.options, columns, transforms)
+}
+
+func (r Runs) transformed(o Options, columns []int, transforms []Transform) (values, noise *mat.Dense) {
+	sds := mat.NewDense(linalg.Rows(r.Y), len(columns), nil)
+	if r.Errors != nil && o.filled().Noise == "per-run" {
+		sds = someColumns(r.Errors, columns)
+		repairErrors(sds)
+	}
+	values, sds = transformed(transforms, someColumns(r.Y, columns), sds)
+	return values, squared(sds)
+}
+
+// fit makes the part of some columns. The relative may be nil.
+func (t *target) fit(ctx context.Context, relative *level, columns []int, transforms []Transform) (*part, error) {
+	y, noise := t.transformed(columns, transforms)
+	n, m := y.Dims()
+	p := &part{relative: relative, columns: columns, transforms: transforms, values: y, noise: noise, centre: make([]float64, m), residual: make([]float64, m)}
+	ways, g := []pooledRuns{{unit: t.unit, y: y, noise: noise}}, (*guide)(nil)
+	if relative != nil {
+		g = t.newGuide(relative, columns)
+		ways = g.ways(ways[0])
+	}
+	// Of the ways to take the relative, the better one leaves the less scatter.
+	var first *pooled
+	var runs pooledRuns
+	for _, way := range ways {
+		regression, err := newPooled(way.thinned(maxPooledRuns))
+		if err != nil {
+			return nil, err
+		}
+		if first == nil || logSize(squared(regression.misses)) < logSize(squared(first.misses)) {
+			first, runs = regression, way
+		}
+	}
+	left, known := runs.remainder(first.factors)
+	second := t.emulateRemainder(ctx, columns, left, known)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+
+	weight := 1.0
+	if second != nil {
+		p.means, p.variances = second.atRuns(t.used.X, lists.Indices(n))
+		weight = 0
+	}
+	if second == nil && n > maxPooledRuns { // nothing is left, but for constants
+		p.means, p.variances, p.centre, weight = left, mat.NewDense(n, m, nil), linalg.ColumnMeans(left), 0
+	} else if n <= maxPooledRuns {
+		means, variances := first.leftOut(left), first.leftOutVariances()
+		if second != nil {
+			weight = blendWeight(logError(left, known, means, variances), logError(left, known, p.means, p.variances))
+			means, variances = blend(weight, means, p.means), blend(weight, variances, p.variances)
+		}
+		p.means, p.variances = means, variances
+	}
+
+	if relative != nil {
+		p.paired = runs.paired
+		g.addTo(p, first, weight)
+	}
+	if weight > 0 {
+		model, basis, err := first.model(t.runs.Space)
+		if err != nil {
+			return nil, err
+		}
+		p.add(block{model: model, Level: t.number, Weight: weight}, basis)
+	}
+	if second != nil && weight < 1 {
+		p.add(block{model: second, Level: t.number, Weight: 1 - weight}, second.Basis())
+	}
+	return p, nil
+}
+
+// emulateRemainder returns the ordinary emulator of what the factors leave, whose noise has the known
+// variances. It is nil if the runs are too few for one, or if nothing is left.
+func (t *target) emulateRemainder(ctx context.Context, columns []int, left, known *mat.Dense) *Model {
+	if t.count() < minFoldedRuns {
+		return nil
+	}
+	runs := Runs{Space: t.runs.Space, Observables: lists.Pick(t.runs.Observables, columns), X: t.used.X, Y: left, Points: t.runs.Points}
+	if mat.Max(known) > 0 {
+		typical := linalg.ColumnMeans(known)
+		runs.Errors = new(mat.Dense)
+		runs.Errors.Apply(func(_, j int, v float64) float64 { return math.Sqrt(max(v, pairedNoise*typical[j])) }, known)
+	}
+	o := t.options.forRelative(runs.Space)
+	o.Transform = "none"
+	model, err := Fit(ctx, runs, o, nil, nil)
+	if err != nil {
+		return nil
+	}
+	return model
+}
+
+// blendWeight returns the weight of the first of two predictions, given the logs of their errors. They count
+// equally unless one is clearly the better, since weights that follow a few runs predict worse than equal ones.
+func blendWeight(first, second float64) float64 {
+	gap := first - second
+	switch weight := 1 / (1 + math.Exp(blendSharpness*(gap-numeric.Clamp(gap, -likeErrors, likeErrors)))); {
+	case weight < negligibleWeight:
+		return 0
+	case weight < 1-negligibleWeight:
+		return weight
+	}
+	return 1
+}
+
+// add takes in a block whose components have the given basis. Its weight applies to its mean and its variance alike.
+func (p *part) add(b block, basis *Basis) {
+	p.blocks, p.vectors = append(p.blocks, b), append(p.vectors, rowViews(basis.Vectors)...)
+	for _, row := range rowViews(basis.Dropped) {
+		p.dropped = append(p.dropped, floats.ScaleTo(make([]float64, len(row)), math.Sqrt(b.Weight), row))
+	}
+	floats.AddScaled(p.centre, b.Weight, basis.Centre)
+	floats.AddScaled(p.residual, b.Weight, basis.Residual)
+}
+
+// guide is what a relative says at a target's runs, about some of its observables.
+type guide struct {
+	*level
+	places []int      // of those observables among its own
+	points *mat.Dense // the target's runs, in its parameters
+	// twins has, for each of the target's runs, the relative's run at the same point, or −1.
+	twins []int
+	// Its components, less their centres and times their scales, are further regressors.
+	centres, scales []float64
+	// shapes are its predictions at some of its own runs.
+	shapes *mat.Dense
+}
+
+func (t *target) newGuide(relative *level, columns []int) *guide {
+	own, model := lists.Places(relative.runs.Observables), relative.model
+	g := &guide{level: relative, places: lists.Map(columns, func(j int) int { return own[t.runs.Observables[j]] })}
+	g.points, _ = columnsNamed(t.used.X, t.runs.Space.Names(), relative.runs.Space.Names())
+	used := model.reduction.about.Used
+	g.twins = lists.Map(rowViews(relative.runs.Space.ToUnit(g.points)), func(point []float64) int {
+		for _, run := range used {
+			if floats.Distance(point, model.Design().RawRowView(run), math.Inf(1)) < samePoint {
+				return run
+			}
+		}
+		return -1
+	})
+
+	// A component's prior variance as a regressor goes with the root of its share of the relative's variance.
+	z, variances := ComponentsAt(model, numeric.Thin(rowsOf(relative.runs.X, used), maxPooledRuns))
+	predicted, _ := model.basis.moments(z, variances)
+	g.shapes, g.centres, g.scales = someColumns(predicted, g.places), linalg.ColumnMeans(z), spreads(z)
+	units, shares := spreads(predicted), make([]float64, len(g.scales))
+	for c, sd := range g.scales {
+		for j, v := range model.basis.Vectors.RawRowView(c) {
+			if units[j] > 0 {
+				shares[c] = math.Hypot(shares[c], sd*v/units[j])
+			}
+		}
+	}
+	for c, share := range shares {
+		if share > 0 {
+			g.scales[c] = math.Sqrt(share/floats.Sum(shares)) / g.scales[c]
+		}
+	}
+	return g
+}
+
+// ways lists the ways to regress runs on the relative. One takes its emulator's predictions. Where both
+// simulators ran at one point, the other takes its run, which removes the noise that the two share.
+func (g *guide) ways(runs pooledRuns) []pooledRuns {
+	z, variances := ComponentsAt(g.model, g.points)
+	means, variances := g.model.basis.moments(z, variances)
+	z.Apply(func(_, c int, v float64) float64 { return (v - g.centres[c]) * g.scales[c] }, z)
+	runs.r, runs.rNoise, runs.z, runs.shapes = someColumns(means, g.places), someColumns(variances, g.places), z, g.shapes
+
+	paired := runs
+	paired.r, paired.rNoise, paired.noise = mat.DenseCopyOf(runs.r), mat.DenseCopyOf(runs.rNoise), mat.DenseCopyOf(runs.noise)
+	values, _ := g.runs.subset(lists.Map(g.twins, func(run int) int { return max(0, run) })).
+		transformed(g.model.options, g.places, lists.Pick(g.model.basis.Transforms, g.places))
+	for i, twin := range g.twins {
+		if twin >= 0 { // how much of the noise is left is unknown, so it counts as scatter
+			paired.paired++
+			paired.r.SetRow(i, values.RawRowView(i))
+			clear(paired.rNoise.RawRowView(i))
+			clear(paired.noise.RawRowView(i))
+		}
+	}
+	if paired.paired == 0 {
+		return []pooledRuns{runs}
+	}
+	return []pooledRuns{paired, runs}
+}
+
+// addTo gives a part the relative's share: its basis times the factors, and the loadings of the regression, which has that weight.
+func (g *guide) addTo(p *part, regression *pooled, weight float64) {
+	scaled := func(row []float64) []float64 {
+		own := lists.Pick(row, g.places)
+		return floats.MulTo(own, own, regression.factors)
+	}
+	b := &g.model.basis
+	floats.Add(p.centre, scaled(b.Centre))
+	residual := scaled(b.Residual)
+	floats.Add(p.residual, floats.MulTo(residual, residual, regression.factors))
+	p.blocks, p.dropped = append(p.blocks, block{model: g.model, Level: g.number, Weight: 1}), append(p.dropped, lists.Map(rowViews(b.Dropped), scaled)...)
+	for c, row := range rowViews(b.Vectors) {
+		vector, loadings := scaled(row), regression.coefficients.RawRowView(1+c)
+		floats.AddScaled(vector, weight*g.scales[c], loadings)
+		floats.AddScaled(p.centre, -weight*g.scales[c]*g.centres[c], loadings)
+		p.vectors = append(p.vectors, vector)
+	}
+	// A new point has no related run either, so a left-out run loses its twin.
+	means, variances := g.model.atRuns(g.points, g.twins)
+	var total mat.Dense
+	total.Apply(func(i, j int, v float64) float64 { return v + regression.factors[j]*means.At(i, g.places[j]) }, p.means)
+	p.means = &total
+	p.variances.Apply(func(i, j int, v float64) float64 {
+		return v + regression.factors[j]*regression.factors[j]*variances.At(i, g.places[j])
+	}, p.variances)
+}
+
+// atRuns predicts the transformed observables at points, each without the model's own run there, whose number is given or −1.
+func (m *Model) atRuns(points *mat.Dense, runs []int) (means, variances *mat.Dense) {
+	means, variances = m.basis.moments(ComponentsAt(m, points))
+	leftMeans, leftVariances := m.family.leftOut()
+	rows := lists.Places(m.reduction.about.Used)
+	for i, run := range runs {
+		if row, used := rows[run]; used {
+			means.SetRow(i, leftMeans.RawRowView(row))
+			variances.SetRow(i, leftVariances.RawRowView(row))
+		}
+	}
+	return means, variances
+}
+
+// logError returns the [logSize] of leave-one-out errors, or of the stated ones if those are larger. Leaving out one
+// of a few runs flatters a model whose basis that run helped to choose, and the stated variance allows for that.
+func logError(values, noise, means, variances *mat.Dense) float64 {
+	var misses, stated mat.Dense
+	misses.Sub(values, means)
+	stated.Add(noise, variances)
+	return max(logSize(squared(&misses)), logSize(&stated))
+}
+
+// logSize returns the mean over the columns of ln(root mean square), given the squares.
+func logSize(squares *mat.Dense) float64 {
+	return stat.Mean(lists.Map(linalg.ColumnMeans(squares), func(v float64) float64 { return math.Log(v + math.SmallestNonzeroFloat64) }), nil) / 2
+}
+
+// blend returns weight·a + (1 − weight)·b.
+func blend(weight float64, a, b *mat.Dense) *mat.Dense {
+	var blended mat.Dense
+	blended.Apply(func(i, j int, v float64) float64 { return weight*v + (1-weight)*b.At(i, j) }, a)
+	return &blended
+}
+
+// someColumns copies the given columns of m.
+func someColumns(m *mat.Dense, columns []int) *mat.Dense {
+	return linalg.Stack(lists.Map(rowViews(m), func(row []float64) []float64 { return lists.Pick(row, columns) }))
+}
+
+// rowViews returns the rows of m, which may be nil.
+func rowViews(m *mat.Dense) [][]float64 {
+	if m == nil {
+		return nil
+	}
+	return lists.Map(lists.Indices(linalg.Rows(m)), m.RawRowView)
+}
