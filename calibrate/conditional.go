@@ -57,9 +57,17 @@ const (
 	// Draws with similar variances form a cell, and share its factorisations. There are as
 	// many cells as cost about cellWork multiplications, within these limits.
 	fewestCells, mostCells, cellWork = 4, 256, 1e9
+	// A Gaussian process is held as a dense matrix, over about denseRows rows of the data and as many to predict.
+	denseRows = 1500
 	// nugget, as a share of the discrepancy's variance, lets its covariance be factored.
 	nugget = 1e-9
 )
+
+// request is an output at one of some numbered settings.
+type request struct {
+	output  string
+	setting int
+}
 
 func (p *Posterior) newConditional(s Predictor, wanted Measurements, what scope) *conditional {
 	c := &conditional{Predictor: s, posterior: p, scope: what}
@@ -82,14 +90,16 @@ func (p *Posterior) newConditional(s Predictor, wanted Measurements, what scope)
 	} else if i := slices.IndexFunc(p.terms, func(b *boundTerm) bool { return hasDiscrepancy(b) && sameControls(b) }); i >= 0 && what >= trueValue {
 		c.donor = p.terms[i]
 	}
+	wanted = placed(wanted, data)
+	if c.donor != nil && c.donor.data.discrepancy.present(gpAmplitude) && len(c.donor.data.values) > denseRows {
+		if c.donor = c.donor.thinned(wanted); c.term != nil {
+			c.term, data = c.donor, c.donor.data
+		}
+	}
 	if c.term != nil {
 		c.n, c.all = len(data.values), Measurements{Observables: data.requests.Outputs, Controls: data.requests.Controls, Groups: data.groups, X: data.x}
 	}
-	joined := Rows{Measurements: c.all}.Join(Rows{Measurements: placed(wanted, data)})
-	type request struct {
-		output  string
-		setting int
-	}
+	joined := Rows{Measurements: c.all}.Join(Rows{Measurements: wanted})
 	_, setting := joined.Requests().Settings()
 	kept, place := []int{}, map[request]int{}
 	for i, output := range joined.Observables {
@@ -103,6 +113,25 @@ func (p *Posterior) newConditional(s Predictor, wanted Measurements, what scope)
 	}
 	c.all = joined.requestsAt(kept)
 	return c
+}
+
+// thinned returns the term with about denseRows of its data, evenly spread, and with any that are among the wanted
+// rows. Fewer data can only leave more of the discrepancy open.
+func (b *boundTerm) thinned(wanted Measurements) *boundTerm {
+	d, n := b.data, len(b.data.values)
+	both := Rows{Measurements: Measurements{Observables: d.requests.Outputs, Controls: d.requests.Controls}}.Join(Rows{Measurements: wanted}).Requests()
+	_, setting := both.Settings()
+	asked := map[request]bool{}
+	for i := n; i < len(setting); i++ {
+		asked[request{both.Outputs[i], setting[i]}] = true
+	}
+	thin, term := *b, *b.Term
+	term.data = d.subset(slices.DeleteFunc(lists.Indices(n), func(i int) bool {
+		_, place := math.Modf(float64(i) * math.Phi)
+		return place*float64(n) >= denseRows && !asked[request{both.Outputs[i], setting[i]}]
+	}))
+	thin.Term = &term
+	return &thin
 }
 
 // evaluate asks the model about all the rows at every draw.
@@ -284,7 +313,8 @@ func (c *conditional) emulatorErrors(cell []int, random *rand.Rand) *mat.Dense {
 func (c *conditional) condition(e, delta *mat.Dense, discrepancy covariance.Matrix, sizes []float64, points *mat.Dense, cell []int, random *rand.Rand) error {
 	d, measured := c.term.data, lists.Indices(c.n)
 	emulated := c.basis.Latent.Covariance(meanOfRows(c.variances, cell))
-	atData, others := emulated.Subset(measured), d.covariance(sizes)
+	own := d.errors.Plus(covariance.Matrix{Diagonal: slices.Repeat([]float64{math.Pow(d.noise(sizes), 2)}, c.n)})
+	atData, others := emulated.Subset(measured), own.Plus(discrepancy.Subset(measured))
 	normalisations := c.factors(meanOfRows(points, cell))
 	at, slopes := c.tangent(c.inverted(c.mean(cell[len(cell)/2])), normalisations, atData.Variances(), others.Variances())
 	gains := floats.MulTo(make([]float64, c.n), slopes, normalisations)
@@ -293,8 +323,7 @@ func (c *conditional) condition(e, delta *mat.Dense, discrepancy covariance.Matr
 		return err
 	}
 	noise := mat.NewDense(len(cell), c.n, nil)
-	unknown := slices.Repeat([]float64{math.Pow(d.noise(sizes), 2)}, c.n)
-	if err := d.errors.Plus(covariance.Matrix{Diagonal: unknown}).AddNoiseRows(noise, random); err != nil {
+	if err := own.AddNoiseRows(noise, random); err != nil {
 		return err
 	}
 	var stack scratch.Stack

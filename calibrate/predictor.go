@@ -174,15 +174,30 @@ func (p *Posterior) predictRows(ctx context.Context, draws *mat.Dense, wanted Ro
 				return nil, err
 			}
 		}
-		c := p.newConditional(s, own, what)
-		if err := c.evaluate(out, rng.Seed(seed, "simulator of "+s.System)); err != nil {
-			return nil, err
-		}
-		if err := c.draw(ctx, out, places, rng.Seed(seed, "errors of "+s.System)); err != nil {
+		if err := p.predictSystem(ctx, out, s, own, places, what, seed); err != nil {
 			return nil, err
 		}
 	}
 	return out, nil
+}
+
+// predictSystem fills the given columns with one system's rows. Under a Gaussian process it takes them in batches.
+func (p *Posterior) predictSystem(ctx context.Context, out *Prediction, s Predictor, own Measurements, places []int, what scope, seed uint64) error {
+	size := max(len(places), 1)
+	if slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return b.data.discrepancy.present(gpAmplitude) }) {
+		size = denseRows
+	}
+	for from := 0; from == 0 || from < len(places); from += size {
+		batch := lists.Indices(len(places))[from:min(from+size, len(places))]
+		c := p.newConditional(s, own.requestsAt(batch), what)
+		if err := c.evaluate(out, rng.Seed(seed, "simulator of "+s.System)); err != nil {
+			return err
+		}
+		if err := c.draw(ctx, out, lists.Pick(places, batch), rng.Seed(seed, "errors of "+s.System, from)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // completed adds to the draws the parameters that only the predictors have.

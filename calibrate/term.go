@@ -184,7 +184,13 @@ func (t *Term) WithoutGroup(group string) (*Term, error) {
 	if len(keep) == 0 {
 		return nil, nil
 	}
-	d, rest := *t.data, *t
+	rest := *t
+	rest.data, rest.columns = t.data.subset(keep), lists.Pick(t.columns, keep)
+	return rest.prepared()
+}
+
+// subset returns some of the rows, given in increasing order.
+func (d Data) subset(keep []int) *Data {
 	d.observables, d.values, d.groups = lists.Pick(d.observables, keep), lists.Pick(d.values, keep), lists.Pick(d.groups, keep)
 	d.x, d.u, d.errors = lists.Pick(d.x, keep), lists.Pick(d.u, keep), d.errors.Subset(keep)
 	if d.parts != nil {
@@ -192,6 +198,5 @@ func (t *Term) WithoutGroup(group string) (*Term, error) {
 	}
 	d.discrepancy, d.scaling.Class = d.discrepancy.subset(keep), lists.Pick(d.scaling.Class, keep)
 	d.place, d.requests, d.files, d.lines = lists.Among(d.place, keep), d.requests.Subset(keep), lists.Pick(d.files, keep), lists.Pick(d.lines, keep)
-	rest.data, rest.columns = &d, lists.Pick(t.columns, keep)
-	return rest.prepared()
+	return &d
 }

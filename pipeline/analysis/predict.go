@@ -127,7 +127,7 @@ func Derived(ctx context.Context, f *results.Folder, name string, o pipeline.Opt
 }
 
 // mostPlanned bounds the rows of a forecast, each of which takes a regression.
-const mostPlanned = 2000
+const mostPlanned = 1000
 
 // Forecast says how far measurements of the rows would narrow each parameter and derived number. It ranks the rows
 // one by one or, if by names one of their file's columns, in sets that have the same text there.
