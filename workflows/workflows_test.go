@@ -22,7 +22,7 @@ import (
 
 func Example() {
 	fmt.Println(workflows.Names())
-	// Output: [heavy-ion linear ngspice pythia starter]
+	// Output: [heat-pulse heavy-ion linear ngspice pythia starter]
 }
 
 func check(t *testing.T, err error) {

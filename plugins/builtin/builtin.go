@@ -9,8 +9,9 @@ import (
 )
 
 var models = map[string]func() plugins.Model{
-	"linear":    linear,
-	"heavy-ion": heavyion.Model,
+	"linear":     linear,
+	"heavy-ion":  heavyion.Model,
+	"heat-pulse": heatPulse,
 }
 
 // Lookup returns the bundled simulator of that name.

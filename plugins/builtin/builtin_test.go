@@ -16,6 +16,7 @@ func Example() {
 		fmt.Println(name, model.Parameters, len(model.Observables))
 	}
 	// Output:
+	// heat-pulse [diffusivity loss thickness] 0
 	// heavy-ion [norm p k w kappa2 kappa3 damping] 22
 	// linear [theta] 1
 }
