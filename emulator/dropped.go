@@ -50,9 +50,7 @@ func (r *Reduction) withoutNoise(rows, residual []float64, kept *mat.Dense) (sig
 	n, noise := float64(len(r.about.Used)), r.columns.RawRowView(noiseRow)
 	aspect := float64(m-k) / n
 	for row := range slices.Chunk(rows, m) {
-		projection := r.projections(mat.NewDense(1, m, row)).RawRowView(0)
-		floats.Mul(projection, projection)
-		noiseShare := floats.Dot(projection, noise)
+		noiseShare := r.noiseAlong(r.projections(mat.NewDense(1, m, row)))
 		edge := (1 + math.Sqrt(aspect)) * (1 + math.Sqrt(aspect))
 		share := 0.0
 		if edge*noiseShare < 1 {

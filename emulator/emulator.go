@@ -44,6 +44,10 @@ type Basis struct {
 	Certain  int
 	Dropped  *mat.Dense // r × m, or nil
 	Residual []float64  // m
+	// Scatter counts the last components, and ScatterResidual is the part of Residual, that
+	// stand for the scatter of [OneRun] and are no error of the emulator. It is nil for the mean.
+	Scatter         int
+	ScatterResidual []float64
 	// Low and High are each observable's extremes over the runs, in its own units.
 	Low, High []float64
 	// Interpolation is the error, in the same units, with which the runs were brought

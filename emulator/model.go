@@ -14,10 +14,11 @@ type Model struct {
 	info       Info
 	validation func() Validation
 	basis      Basis
+	scatter    *scatter // nil if nothing is known of it
 }
 
 func newModel(f family, r *Reduction, o Options, info Info) *Model {
-	return &Model{f, r, o, info, func() Validation { return Validation{} }, *f.Basis()}
+	return &Model{f, r, o, info, func() Validation { return Validation{} }, *f.Basis(), nil}
 }
 
 // Info says what the model was made from, and what was chosen.

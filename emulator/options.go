@@ -23,6 +23,8 @@ type Options struct {
 	Wild       string   `yaml:"wild" json:"wild,omitempty" jsonschema:"enum=drop,enum=keep" jsonschema_description:"drop leaves out the runs that the others cannot explain. keep is for a simulator with a true peak that few runs hit."`
 	Inputs     []string `yaml:"inputs" json:"inputs,omitempty" jsonschema_description:"Formulas of the parameters that the Gaussian processes see as further inputs."`
 	Hide       []string `yaml:"hide" json:"hide,omitempty" jsonschema_description:"Parameters that the Gaussian processes see only through inputs."`
+	// OneRun prepares the emulator for [ViewOneRun] even without replicates. A workflow sets it by `data.of`.
+	OneRun bool `yaml:"-" json:"one_run,omitempty" jsonschema:"-"`
 }
 
 const (

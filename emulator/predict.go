@@ -48,14 +48,20 @@ func (b *Basis) observe(mean, variance *mat.Dense) Prediction {
 	return b.invert(b.moments(mean, variance))
 }
 
-// moments is observe for the transformed observables.
-func (b *Basis) moments(mean, variance *mat.Dense) (means, variances *mat.Dense) {
-	dropped := slices.Clone(b.Residual)
+// droppedVariances returns the variances of ε.
+func (b *Basis) droppedVariances() []float64 {
+	variances := slices.Clone(b.Residual)
 	for c := 0; b.Dropped != nil && c < linalg.Rows(b.Dropped); c++ {
 		for j, v := range b.Dropped.RawRowView(c) {
-			dropped[j] += v * v
+			variances[j] += v * v
 		}
 	}
+	return variances
+}
+
+// moments is observe for the transformed observables.
+func (b *Basis) moments(mean, variance *mat.Dense) (means, variances *mat.Dense) {
+	dropped := b.droppedVariances()
 	means, variances = linalg.Mul(mean, b.Vectors), linalg.Mul(variance, squared(b.Vectors))
 	for i := range linalg.Rows(means) {
 		floats.Add(means.RawRowView(i), b.Centre)

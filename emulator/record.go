@@ -45,7 +45,7 @@ type namedArray struct {
 func (a *arrays) named() []namedArray {
 	return []namedArray{
 		{"columns", &a.columns, false}, {"vectors", &a.vectors, false}, {"scores", &a.scores, false},
-		{"score_noise", &a.scoreNoise, true}, {"rest", &a.rest, true},
+		{"score_noise", &a.scoreNoise, true}, {"rest", &a.rest, true}, {"noise_factor", &a.noiseFactor, true},
 		{"design", &a.design, true}, {"kept_spread", &a.keptSpread, true},
 	}
 }
@@ -56,6 +56,9 @@ func (r *Reduction) Record() Record { return record(r.about, r.named()) }
 // Record returns the model as plain data. It shares the model's memory.
 func (m *Model) Record() Record {
 	features, arrays := m.family.record()
+	if m.scatter != nil {
+		arrays = append(arrays, m.scatter.named()...)
+	}
 	return record(modelHeader{m.reduction.about, m.Space(), m.options, marshal(features), m.info}, append(m.reduction.named(), arrays...))
 }
 
@@ -135,5 +138,8 @@ func Restore(record Record) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newModel(f, r, header.Options, header.Trained), nil
+	m, s := newModel(f, r, header.Options, header.Trained), new(scatter)
+	err = record.restore(s.named())
+	m.scatter = s.ready()
+	return m, err
 }

@@ -29,6 +29,8 @@ type reductionHeader struct {
 	Overruled   []int       `json:"overruled,omitempty"` // as in the screening
 	Used        []int       `json:"used"`                // the runs that the rows of the scores stand for
 	Info        Info        `json:"info"`
+	// Replicates is the harmonic mean of the numbers of runs that the rows average, or 0 without any.
+	Replicates float64 `json:"replicates,omitempty"`
 }
 
 // arrays are the tables of a reduction, in transformed units unless noted.
@@ -41,6 +43,8 @@ type arrays struct {
 	// rest is the factor of the covariance, less declared noise, of all that
 	// the candidates leave out, or nil.
 	rest *mat.Dense
+	// noiseFactor is the factor of the noise's mean covariance, if replicates show it.
+	noiseFactor *mat.Dense
 	// design has the unit coordinates of all the runs, whether used or not.
 	design *mat.Dense
 	// keptSpread is a row like spreadRow, without the outliers. It is nil if there are none.
@@ -121,6 +125,7 @@ func (s Screening) Reduce(ctx context.Context, runs Runs, o Options) (*Reduction
 		return nil, err
 	}
 	r.adopt(d, valueErrors, o)
+	r.useReplicates(runs.averaged(o))
 	return r, nil
 }
 

@@ -73,12 +73,14 @@ func (m *Model) LearnFrom(ctx context.Context, relatives []Relative, runs Runs, 
 	if len(relatives) == 0 {
 		return m, nil
 	}
+	runs = runs.averaged(o)
 	levels, helps := make([]*level, len(relatives)), make([]Help, len(relatives))
 	for i, relative := range relatives {
 		own, err := relative.Runs.like(runs)
 		if err != nil {
 			return nil, err
 		}
+		own = own.averaged(o)
 		usable, _ := own.split()
 		levels[i] = &level{number: i + 1, runs: own}
 		helps[i] = Help{Name: relative.Name, Runs: len(usable), Observables: len(own.Observables), ErrorRatio: 1}
@@ -113,6 +115,7 @@ func (m *Model) LearnFrom(ctx context.Context, relatives []Relative, runs Runs, 
 		helps[i].Used = slices.Contains(learned.Levels(), i+1)
 	}
 	result := *learned
+	result.learnScatter(runs)
 	result.info.Related, result.info.Notes = helps, slices.Concat(result.info.Notes, noted.Notes)
 	return &result, nil
 }
@@ -147,7 +150,7 @@ func (m *Model) allowedTransforms(runs Runs, transformable []bool) map[string]bo
 
 // forRelative leaves out the settings that may not apply to a simulator with other parameters and observables.
 func (o Options) forRelative(space design.Space) Options {
-	if o.Family == networkName {
+	if o.OneRun = false; o.Family == networkName {
 		o.Family = ""
 	}
 	if _, err := compileInputs(space, o); err != nil {

@@ -1,7 +1,6 @@
 package emulator
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -9,6 +8,7 @@ import (
 
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 )
 
@@ -19,6 +19,9 @@ type Runs struct {
 	X           *mat.Dense // n × d, parameter values; they may lie outside Space
 	Y           *mat.Dense // n × m
 	Errors      *mat.Dense // n × m statistical errors, or nil
+	// Replicates is nil, or has for each row the single runs whose mean it is, as rows of m values, or nil.
+	// Runs without Errors may instead repeat their points.
+	Replicates []*mat.Dense
 	// Curves names the curves whose points share one transform, so that a [View] can interpolate them.
 	Curves []string
 	// Points puts observables with plain names on curves, as in "v_07": "v[1.5]". It may be nil. See [CurvePoints].
@@ -34,9 +37,10 @@ func (r Runs) check() error {
 	fits := func(m *mat.Dense) bool {
 		return m == nil || m.RawMatrix().Rows == n && m.RawMatrix().Cols == len(r.Observables)
 	}
-	if d != len(r.Space) || !fits(r.Y) || !fits(r.Errors) {
+	if d != len(r.Space) || !fits(r.Y) || !fits(r.Errors) || r.Replicates != nil && (len(r.Replicates) != n || r.Errors == nil) ||
+		slices.ContainsFunc(r.Replicates, func(m *mat.Dense) bool { return m != nil && m.RawMatrix().Cols != len(r.Observables) }) {
 		return fault.Setting("runs", "the tables do not hold %d runs of %d parameters and %d observables", n, len(r.Space), len(r.Observables)).
-			WithFix("Give X a column for each range of Space, and Y and Errors one for each of Observables.")
+			WithFix("Give X a column for each range of Space, and Y and Errors one for each of Observables. Replicates need Errors.")
 	}
 	return nil
 }
@@ -74,23 +78,20 @@ func (r Runs) having(such func(y float64) bool) (names []string) {
 // predict it from its twin and call the emulator exact. Where a point's runs
 // differ they all stay, since each is a draw of its noise.
 func (r Runs) withoutCopies(rows []int) []int {
-	first, differ := map[string]int{}, map[int]bool{}
-	original := make(map[int]int, len(rows))
-	for _, i := range rows {
-		point := fmt.Sprint(r.X.RawRowView(i))
-		if _, seen := first[point]; !seen {
-			first[point] = i
+	var kept []int
+	for _, group := range r.byPoint(rows) {
+		if !slices.ContainsFunc(group, func(i int) bool { return !slices.Equal(r.Y.RawRowView(i), r.Y.RawRowView(group[0])) }) {
+			group = group[:1]
 		}
-		original[i] = first[point]
-		if !slices.Equal(r.Y.RawRowView(i), r.Y.RawRowView(original[i])) {
-			differ[original[i]] = true
-		}
+		kept = append(kept, group...)
 	}
-	return slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return original[i] != i && !differ[original[i]] })
+	slices.Sort(kept)
+	return kept
 }
 
 func (r Runs) subset(rows []int) Runs {
 	r.X, r.Y, r.Errors = rowsOf(r.X, rows), rowsOf(r.Y, rows), rowsOf(r.Errors, rows)
+	r.Replicates = lists.Pick(r.Replicates, rows)
 	return r
 }
 
@@ -100,6 +101,12 @@ func (r Runs) columns(space design.Space, observables []string) (joined Runs, mi
 	x, parameters := columnsNamed(r.X, r.Space.Names(), space.Names())
 	y, outputs := columnsNamed(r.Y, r.Observables, observables)
 	errors, _ := columnsNamed(r.Errors, r.Observables, observables)
+	if r.Replicates != nil {
+		r.Replicates = lists.Map(r.Replicates, func(m *mat.Dense) *mat.Dense {
+			picked, _ := columnsNamed(m, r.Observables, observables)
+			return picked
+		})
+	}
 	r.Space, r.Observables, r.X, r.Y, r.Errors = space, observables, x, y, errors
 	return r, append(parameters, outputs...)
 }

@@ -25,7 +25,7 @@ func Fit(ctx context.Context, runs Runs, o Options, transformable []bool, progre
 // all cores. A curve whose features move gets a network instead, if that predicts it
 // clearly better. progress, if not nil, is told of each finished fit.
 func Train(ctx context.Context, runs Runs, r *Reduction, o Options, progress func(done, total int)) (*Model, error) {
-	given, inflation := o, 1.0
+	given, inflation, runs := o, 1.0, runs.averaged(o)
 	o = o.filled()
 	if !o.textbook() {
 		inflation = foldedInflation(ctx, runs, r, o)
@@ -37,6 +37,7 @@ func Train(ctx context.Context, runs Runs, r *Reduction, o Options, progress fun
 	if err != nil {
 		return nil, err
 	}
+	m.learnScatter(runs)
 	own := runs.subset(m.reduction.about.Used) // a copy, since the caller may reuse its tables
 	m.validation = sync.OnceValue(func() Validation { return m.leaveOneOut(own) })
 	return m, nil

@@ -27,7 +27,7 @@ func newTrainingSet(runs Runs, o Options) (*trainingSet, error) {
 	if err := runs.check(); err != nil {
 		return nil, err
 	}
-	t := new(trainingSet)
+	t, runs := new(trainingSet), runs.averaged(o)
 	t.runs, t.info.FailedRuns = runs.split()
 	huge := runs.having(func(y float64) bool { return unusable(y) && numeric.Finite(y) })
 	switch {
@@ -44,7 +44,9 @@ func newTrainingSet(runs Runs, o Options) (*trainingSet, error) {
 		t.info.note("`noise: per-run` has no effect, since the runs declare no errors; their scatter counts as emulator error")
 	}
 	if distinct := runs.withoutCopies(t.runs); len(distinct) < len(t.runs) && !o.textbook() {
-		t.info.note("%d runs are exact copies of others, and are left out", len(t.runs)-len(distinct))
+		if runs.Replicates == nil {
+			t.info.note("%d runs are exact copies of others, and are left out", len(t.runs)-len(distinct))
+		}
 		t.runs = distinct
 	}
 	err := o.CheckSize(len(t.runs), len(runs.Space), len(runs.Observables))

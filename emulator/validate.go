@@ -96,6 +96,7 @@ func (m *Model) HeldOut(test Runs) Validation {
 // The basis and the hyperparameters stay those of all the runs.
 func (m *Model) LeaveOneOut(runs Runs) Validation {
 	runs, _ = runs.columns(m.Space(), m.Basis().Observables)
+	runs = runs.averaged(m.options)
 	return m.leaveOneOut(runs.subset(m.reduction.about.Used))
 }
 
@@ -179,13 +180,13 @@ func coverage90(pulls []float64) float64 {
 }
 
 // addRunNoise widens the predictions by the test runs' errors, or by the
-// training runs' typical error where a test run has none.
+// typical error of a single training run where a test run has none.
 func (m *Model) addRunNoise(v Validation, errors *mat.Dense) {
-	noise := m.reduction.columns.RawRowView(noiseRow)
+	noise, replicates := m.reduction.columns.RawRowView(noiseRow), max(1, m.reduction.about.Replicates)
 	v.SD.Apply(func(i, j int, sd float64) float64 {
 		if errors != nil && errors.At(i, j) > 0 && numeric.Finite(errors.At(i, j)) {
 			return math.Hypot(sd, errors.At(i, j))
 		}
-		return math.Hypot(sd, math.Sqrt(noise[j])/m.Basis().Transforms[j].Slope(v.Mean.At(i, j)))
+		return math.Hypot(sd, math.Sqrt(noise[j]*replicates)/m.Basis().Transforms[j].Slope(v.Mean.At(i, j)))
 	}, v.SD)
 }
