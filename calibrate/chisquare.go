@@ -56,9 +56,13 @@ func (b *boundTerm) compare(p *predictions, simulated bool) *comparison {
 			c.scatter = append(c.scatter, floats.SubTo(make([]float64, m), some.RawRowView(n), c.mean))
 		}
 	}
-	c.exact, c.data = c.total, c.total.Variances()
 	own, _ := b.forward.Covariance(p.variance)
-	c.total, c.emulator = c.total.Plus(own), own.Variances()
+	ofRun := b.forward.Scatter(p.variance) // no fault of the emulator, so it counts with the data's errors
+	c.total, c.exact = c.total.Plus(own), c.total.Plus(ofRun)
+	c.data, c.emulator = c.exact.Variances(), own.Variances()
+	for i, v := range ofRun.Variances() {
+		c.emulator[i] = max(0, c.emulator[i]-v)
+	}
 	return c
 }
 

@@ -162,7 +162,11 @@ func (c *conditional) emulate(points *Prediction) error {
 	if err != nil {
 		return c.all.Locate(err)
 	}
-	view, err := emulator.View(model, requests)
+	var data *Data
+	if c.Term >= 0 {
+		data = c.posterior.terms[c.Term].data
+	}
+	view, err := data.View(model, requests)
 	if err != nil {
 		return c.all.Locate(err)
 	}

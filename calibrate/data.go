@@ -35,6 +35,7 @@ type Data struct {
 	// u is x divided by the span of its group.
 	u      []float64
 	counts bool
+	of     string // as in the error model
 	// errors is the measurements' own covariance. For counts it is the rough
 	// max(n, 1), which the likelihood does not use.
 	errors covariance.Matrix
@@ -49,14 +50,14 @@ type Data struct {
 // NewData applies an error model to measurements. It reports as input faults
 // all that is wrong with either, so call it before any simulator run.
 func NewData(m Measurements, model ErrorModel) (*Data, error) {
-	if err := m.check(); err != nil {
+	if err := cmp.Or(m.check(), checkOf(model.Of)); err != nil {
 		return nil, err
 	}
 	m, place := m.sorted()
 	observables := lists.Pick(m.Requests().Subset(place).Names(), inverse(place))
 	d := &Data{
 		system: m.System, place: place, requests: m.Requests(), observables: observables, values: m.Values, files: m.Files, lines: m.Lines,
-		groups: m.Groups, x: m.X, counts: model.Likelihood == "poisson", proportional: model.Proportional,
+		groups: m.Groups, x: m.X, counts: model.Likelihood == "poisson", proportional: model.Proportional, of: model.Of,
 	}
 	if d.groups == nil {
 		d.groups = make([]string, len(d.values))

@@ -122,7 +122,7 @@ func (p *Posterior) likelihoodVariance(x *mat.Dense) (variance float64, uncertai
 		uncertain = true
 		_ = b.each(x, forward.Request{Variance: true, Gradient: true}, func(w *workspace, _, _ int) { // only a simulator can fail
 			b.density.LogDensity(&w.Point, 1)
-			for c, v := range w.Variance {
+			for c, v := range w.Variance[:len(w.Variance)-b.forward.Traits().Scatter] {
 				variance += v * w.DMean[c] * w.DMean[c] / float64(rows(x))
 			}
 		})

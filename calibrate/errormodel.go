@@ -15,6 +15,7 @@ type ErrorModel struct {
 	Likelihood    string                 `json:"likelihood,omitempty" yaml:"likelihood,omitempty" jsonschema:"description=gaussian by default; poisson for counts.,enum=gaussian,enum=poisson"`
 	Discrepancy   *Discrepancy           `json:"discrepancy,omitempty" yaml:"discrepancy,omitempty" jsonschema:"description=How far the model may be from nature at its best parameters."`
 	Noise         *Amount                `json:"noise,omitempty" yaml:"noise,omitempty" jsonschema:"description=An unknown error of every measurement in the data's units. It adds in quadrature to any that the table gives."`
+	Of            string                 `json:"of,omitempty" yaml:"of,omitempty" jsonschema:"description=What the data are of if the simulator is stochastic: its mean or one run of it.,enum=mean,enum=one-run"`
 	Normalisation []Normalisation        `json:"normalisation,omitempty" yaml:"normalisation,omitempty" jsonschema:"description=Uncertain factors on groups of predictions; each is sampled and reported."`
 }
 

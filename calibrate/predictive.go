@@ -165,6 +165,10 @@ func (b *boundTerm) fit(prior, posterior *mat.Dense, simulated bool, seed uint64
 	if err != nil {
 		return Fit{}, nil, err
 	}
+	asked, err := b.scatterFindings(c, posterior)
+	if err != nil {
+		return Fit{}, nil, err
+	}
 	noise := d.noise(after.sizes)
 	for i, sigma := range d.sigma() {
 		total := c.data[i] + c.emulator[i]
@@ -185,5 +189,5 @@ func (b *boundTerm) fit(prior, posterior *mat.Dense, simulated bool, seed uint64
 		counted[group]++
 		return ObservableFit{m.Name, group, x, m.Value, m.Sigma, priorBands[i], posteriorBands[i], m.Pull, m.EmulatorShare, m.Total, series, fitted[i]}
 	})
-	return Fit{f.System, f.ChiSquare, f.Groups, observables, f.EmulatorShare, f.Failing, nil}, f.Findings(), nil
+	return Fit{f.System, f.ChiSquare, f.Groups, observables, f.EmulatorShare, f.Failing, nil}, append(asked, f.Findings()...), nil
 }

@@ -282,7 +282,7 @@ func (s Study) predictors(ctx context.Context, emulators []*emulator.Model) []Pr
 		x.Train = func(runs emulator.Runs) (_ *emulator.Model, err error) {
 			key := strings.Join(runs.Observables, "\x00")
 			if trained[key] == nil {
-				trained[key], err = emulator.FitRelated(ctx, runs, system.Related, system.Emulator, nil)
+				trained[key], err = emulator.FitRelated(ctx, runs, system.Related, system.emulatorOptions(), nil)
 			}
 			return trained[key], err
 		}

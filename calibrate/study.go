@@ -145,7 +145,7 @@ func (s System) train(ctx context.Context) (*emulator.Model, error) {
 		return nil, s.Data.locate(err)
 	}
 	runs.Points = s.Data.CurvePoints()
-	model, err := emulator.FitRelated(ctx, runs, s.Related, s.Emulator, s.Data.Transformable(runs.Observables))
+	model, err := emulator.FitRelated(ctx, runs, s.Related, s.emulatorOptions(), s.Data.Transformable(runs.Observables))
 	if err != nil {
 		return nil, err
 	}

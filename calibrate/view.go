@@ -119,7 +119,7 @@ func (v *directView) jacobian(dst, jacobian, points *mat.Dense) {
 
 // view returns the emulator at the data's requests, and reports a row that it cannot serve by its line.
 func (d *Data) view(e emulator.Emulator) (emulator.Emulator, error) {
-	view, err := emulator.View(e, d.Requests())
+	view, err := d.View(e, d.Requests())
 	return view, d.locate(err)
 }
 

@@ -128,6 +128,9 @@ func (p *plan) keyCampaign(k *cache.Key, s *system) {
 		k.Setting("simulator.by_index", true)
 	}
 	k.Setting("simulator.replicates", max(1, s.Simulator.Replicates))
+	if s.Simulator.Replicates > 1 { // the first release stored only their means, and the journal has the rest
+		k.Setting("whether single replicates are stored", true)
+	}
 }
 
 // campaigns returns a step that makes the runs of some systems, with their adaptive waves.
@@ -185,6 +188,9 @@ func putOutputs(out *cache.Output, files results.RunFiles, runs results.Runs) {
 	}
 	if runs.Errors.Values != nil {
 		cache.Put(out, files.Errors, runs.Errors)
+	}
+	if runs.Replicates.Values != nil {
+		cache.Put(out, files.Replicates, runs.Replicates)
 	}
 	if runs.Interpolation.Values != nil {
 		cache.Put(out, files.Interpolation, runs.Interpolation)

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -14,7 +15,12 @@ import (
 // controls, the points take the data's settings in turn, since that is where it is needed.
 func (a Analysis) place(x *mat.Dense) (unit, precision *mat.Dense) {
 	unit, precision = a.Posterior.ComponentPrecision(a.Term, x)
-	view, viewed := a.Posterior.Terms()[a.Term].Emulator().(*emulator.Viewed)
+	mean := a.Posterior.Terms()[a.Term].Emulator()
+	if run, scatters := mean.(*emulator.OneRun); scatters { // no further runs remove the scatter
+		mean = run.Mean
+		precision = mat.DenseCopyOf(linalg.View(precision, 0, linalg.Rows(x), 0, linalg.Rows(mean.Basis().Vectors)))
+	}
+	view, viewed := mean.(*emulator.Viewed)
 	if !viewed {
 		return unit, precision
 	}

@@ -31,6 +31,10 @@ const (
 	// Under a logarithm that much shifts the posterior's mean by about half an sd.
 	tangentLimit = 0.3
 
+	// notableScatter is the ratio of a single run's variance to a measurement's at which leaving it out
+	// makes an interval 5% too narrow. It is low, since scatter that is correlated does not average away.
+	notableScatter = 0.1
+
 	// The edges of the prior.
 
 	// edgeZone is the share of the range, and of the prior, next to an edge. A posterior

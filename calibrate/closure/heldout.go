@@ -53,7 +53,7 @@ func HeldOut(model *emulator.Model, term *calibrate.Term, parameters []calibrate
 		noise := lists.Map(lists.Indices(len(v.Observables)), func(j int) float64 {
 			return math.Sqrt(max(0, v.SD.At(k, j)*v.SD.At(k, j)-own.At(i, j)*own.At(i, j)))
 		})
-		o, err := outcome(model, requests, runs.X.RawRowView(i), v.Truth.RawRowView(k), noise)
+		o, err := outcome(model, term, runs.X.RawRowView(i), v.Truth.RawRowView(k), noise, rng.New(seed, "scatter", i))
 		if err != nil {
 			return nil, err
 		}

@@ -2,9 +2,11 @@ package closure
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/emucal/emucal/calibrate"
+	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/lists"
@@ -14,7 +16,8 @@ import (
 // its noise in the model's observables. A run is made at one setting of the controls, so all
 // the rows are moved there. Those of one output then share their noise, and each gets as
 // much more as leaves their mean with the run's.
-func outcome(model *emulator.Model, requests calibrate.Requests, point, values, noise []float64) (o calibrate.Outcome, _ error) {
+func outcome(model *emulator.Model, term *calibrate.Term, point, values, noise []float64, random *rand.Rand) (o calibrate.Outcome, _ error) {
+	requests, view := term.Data().Requests(), term.Emulator()
 	stencils, err := curve.Lookup(requests.Outputs, model.Basis().Observables)
 	if err != nil {
 		return o, err
@@ -32,15 +35,26 @@ func outcome(model *emulator.Model, requests calibrate.Requests, point, values, 
 		}
 		o.Values, o.Errors = append(o.Values, value), append(o.Errors, s.Noise(noise)*math.Sqrt(repeats[requests.Outputs[i]]))
 	}
-	if requests.Controls == nil {
-		return o, nil
+	if requests.Controls != nil {
+		requests.Controls = lists.Map(requests.Controls, func(c calibrate.Control) calibrate.Control {
+			setting := point[slices.Index(model.Space().Names(), c.Name)]
+			return calibrate.Control{Name: c.Name, Values: slices.Repeat([]float64{setting}, len(c.Values))}
+		})
+		if o.View, err = term.Data().View(model, requests); err != nil {
+			return o, err
+		}
+		view = o.View
 	}
-	requests.Controls = lists.Map(requests.Controls, func(c calibrate.Control) calibrate.Control {
-		setting := point[slices.Index(model.Space().Names(), c.Name)]
-		return calibrate.Control{Name: c.Name, Values: slices.Repeat([]float64{setting}, len(c.Values))}
-	})
-	o.View, err = emulator.View(model, requests)
-	return o, err
+	// A run whose noise is known stands for the mean, so data of one run need a draw of the scatter too.
+	if run, scatters := view.(*emulator.OneRun); scatters && slices.Max(noise) > 0 {
+		unit := lists.Map(run.Space(), func(p design.Range) float64 { return p.ToUnit(point[slices.Index(model.Space().Names(), p.Name)]) })
+		draw, place := run.DrawScatter(unit, random), lists.Places(run.Basis().Observables)
+		for i, name := range requests.Names() {
+			g := run.Basis().Transforms[place[name]]
+			o.Values[i] = g.Invert(g.Apply(o.Values[i]) + draw[place[name]])
+		}
+	}
+	return o, nil
 }
 
 // withinControls reports whether a point of the model lies in the ranges of the controls.

@@ -118,6 +118,9 @@ func (f *Folder) AllOutputs(s *workflow.System) (runs emulator.Runs, regridding 
 	if all.Design, err = Read(f, TrainingFiles.Design.Of(s.Name)); err != nil {
 		return runs, nil, err
 	}
+	if all.Replicates, err = Optional(f, TrainingFiles.Replicates.Of(s.Name)); err != nil { // of a campaign, which has no other files
+		return runs, nil, err
+	}
 	for _, files := range []RunFiles{TrainingFiles.Of(s.Name), OtherFiles.Of(s.Name)} {
 		outputs, errOutputs := Optional(f, files.Outputs)
 		errors, errErrors := Optional(f, files.Errors)

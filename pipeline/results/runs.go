@@ -9,6 +9,7 @@ import (
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/workflow"
 )
@@ -57,6 +58,8 @@ type Runs struct {
 	Design, Outputs, Errors Matrix
 	// Interpolation is [InterpolationOf] the outputs.
 	Interpolation Matrix
+	// Replicates may have the single runs that the outputs average, in equally many consecutive rows for each.
+	Replicates Matrix
 }
 
 // InterpolationOf returns, as one row, each observable's root mean square error from
@@ -80,14 +83,25 @@ func (r Runs) Select(space design.Space, observables []string) (emulator.Runs, e
 	x, errX := r.Design.Columns(space.Names())
 	y, errY := r.Outputs.Columns(observables)
 	errors, err := r.Errors.Columns(observables)
-	return emulator.Runs{Space: space, Observables: observables, X: x, Y: y, Errors: errors, Curves: curves}, cmp.Or(errX, errY, err)
+	single, errSingle := r.Replicates.Columns(observables)
+	runs := emulator.Runs{Space: space, Observables: observables, X: x, Y: y, Errors: errors, Curves: curves}
+	if single != nil && y != nil {
+		each := linalg.Rows(single) / linalg.Rows(y)
+		for i := range linalg.Rows(y) {
+			runs.Replicates = append(runs.Replicates, linalg.View(single, i*each, (i+1)*each, 0, len(observables)))
+		}
+	}
+	return runs, cmp.Or(errX, errY, err, errSingle)
 }
 
 // RunFiles are the files of a set of [Runs].
-type RunFiles struct{ Design, Outputs, Errors, Interpolation store.Codec[Matrix] }
+type RunFiles struct{ Design, Outputs, Errors, Interpolation, Replicates store.Codec[Matrix] }
 
 func runFiles(prefix string) RunFiles {
-	return RunFiles{matrixCodec(prefix + "design.arrow"), matrixCodec(prefix + "runs.arrow"), matrixCodec(prefix + "errors.arrow"), matrixCodec(prefix + "interpolation.arrow")}
+	return RunFiles{
+		matrixCodec(prefix + "design.arrow"), matrixCodec(prefix + "runs.arrow"), matrixCodec(prefix + "errors.arrow"),
+		matrixCodec(prefix + "interpolation.arrow"), matrixCodec(prefix + "replicates.arrow"),
+	}
 }
 
 // The files of the runs.
@@ -100,12 +114,12 @@ var (
 
 // Of returns a system's own files.
 func (r RunFiles) Of(system string) RunFiles {
-	return RunFiles{r.Design.Of(system), r.Outputs.Of(system), r.Errors.Of(system), r.Interpolation.Of(system)}
+	return RunFiles{r.Design.Of(system), r.Outputs.Of(system), r.Errors.Of(system), r.Interpolation.Of(system), r.Replicates.Of(system)}
 }
 
 // Names lists the files.
 func (r RunFiles) Names() []string {
-	return []string{r.Design.Name, r.Outputs.Name, r.Errors.Name, r.Interpolation.Name}
+	return []string{r.Design.Name, r.Outputs.Name, r.Errors.Name, r.Interpolation.Name, r.Replicates.Name}
 }
 
 // Runs reads one of a system's sets of runs, with the given observables, or all if that is nil.
@@ -113,11 +127,12 @@ func (f *Folder) Runs(s *workflow.System, files RunFiles, observables []string) 
 	files = files.Of(s.Name)
 	points, errDesign := Read(f, files.Design)
 	outputs, errOutputs := Read(f, files.Outputs)
+	single, errSingle := Optional(f, files.Replicates)
 	errors, err := Optional(f, files.Errors)
-	if err = cmp.Or(errDesign, errOutputs, err); err != nil {
+	if err = cmp.Or(errDesign, errOutputs, errSingle, err); err != nil {
 		return emulator.Runs{}, err
 	}
-	runs, err := Runs{Design: points, Outputs: outputs, Errors: errors}.Select(s.Space(), observables)
+	runs, err := Runs{Design: points, Outputs: outputs, Errors: errors, Replicates: single}.Select(s.Space(), observables)
 	return runs, s.Locate(err)
 }
 

@@ -111,6 +111,10 @@ func (w *Workflow) resolveSystems() error {
 		if s.Data != nil {
 			data := *s.Data
 			data.ErrorModel, s.Data = data.For(s.trainer().Emulator.Options), &data
+			if data.Of == calibrate.OfOneRun {
+				own := *s.Emulator // other systems may share it
+				own.Options.OneRun, s.Emulator = true, &own
+			}
 		}
 		if s.Borrows() {
 			s.takeBorrowed(w.Parameters.List)

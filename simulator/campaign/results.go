@@ -28,6 +28,9 @@ type Results struct {
 	// gave any, otherwise from the scatter of the replicates. It is NaN where
 	// neither is known, and nil if that is everywhere.
 	Errors *mat.Dense
+	// Replicates has the single runs, those of each point in consecutive rows, with
+	// NaN for one that failed. It is nil with one run a point.
+	Replicates *mat.Dense
 	// Interpolation is, for each observable, the root mean square error of putting the
 	// runs' curves on a common grid. It is nil if there is none.
 	Interpolation []float64
@@ -96,6 +99,9 @@ func (g regridded) assemble(replicates int) *Results {
 	points := len(records) / replicates
 	results.Values = mat.NewDense(points, len(columns), nil)
 	errs := mat.NewDense(points, len(columns), nil)
+	if replicates > 1 {
+		results.Replicates = mat.NewDense(len(records), len(columns), slices.Repeat([]float64{math.NaN()}, len(records)*len(columns)))
+	}
 	var (
 		good             []*record
 		places           [][]int
@@ -122,6 +128,9 @@ func (g regridded) assemble(replicates int) *Results {
 			for replicate, r := range good {
 				if k := places[replicate][j]; k != absent {
 					values = append(values, r.Values[k])
+					if replicates > 1 {
+						results.Replicates.Set(i*replicates+replicate, j, r.Values[k])
+					}
 					if r.Errors != nil && !math.IsNaN(r.Errors[k]) {
 						declared = append(declared, r.Errors[k])
 					}

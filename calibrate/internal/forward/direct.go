@@ -90,6 +90,8 @@ func (d *direct) Covariance([]float64) (mean, transformed covariance.Matrix) {
 	return d.own, d.own
 }
 
+func (d *direct) Scatter([]float64) covariance.Matrix { return covariance.Matrix{} }
+
 func (d *direct) Draw(p *likelihood.Point, random *rand.Rand) ([]float64, error) {
 	y := d.Mean(p.Mean)
 	if d.simulator.Residual == nil {

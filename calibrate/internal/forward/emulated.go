@@ -2,6 +2,7 @@ package forward
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -24,11 +25,13 @@ type emulated struct {
 	traits   Traits
 	data     likelihood.Observed
 	basis    likelihood.Basis
+	// scatterResidual is that of the emulator's basis, for the data.
+	scatterResidual []float64
 }
 
 // Emulated returns the model whose predictions and errors are an emulator's.
 func Emulated(e emulator.Emulator) Forward {
-	return &emulated{emulator: e, traits: Traits{Outputs: linalg.Rows(e.Basis().Vectors), Differentiable: true, Uncertain: true, Sketches: true}}
+	return &emulated{emulator: e, traits: Traits{Outputs: linalg.Rows(e.Basis().Vectors), Scatter: e.Basis().Scatter, Differentiable: true, Uncertain: true, Sketches: true}}
 }
 
 func (e *emulated) Traits() *Traits { return &e.traits }
@@ -68,7 +71,7 @@ func (e emulated) WithoutError() Forward {
 func (e emulated) For(data likelihood.Observed, columns []int, errors covariance.Matrix) (Forward, error) {
 	b := e.emulator.Basis()
 	e.data, e.traits.Low, e.traits.High = data, lists.Pick(b.Low, columns), lists.Pick(b.High, columns)
-	e.basis = likelihood.NewBasis(b, columns)
+	e.basis, e.scatterResidual = likelihood.NewBasis(b, columns), lists.Pick(b.ScatterResidual, columns)
 	// Counts need the best fit even without a transform, since it sets their variance.
 	if data.Counts || e.basis.Transformed() != nil {
 		at := e.bestFit(errors)
@@ -107,6 +110,18 @@ func (e *emulated) Transformed(z []float64) []float64 { return e.basis.Latent.Pr
 
 func (e *emulated) Covariance(variance []float64) (mean, transformed covariance.Matrix) {
 	return e.basis.Tangent.Covariance(variance), e.basis.Latent.Covariance(variance)
+}
+
+func (e *emulated) Scatter(variance []float64) covariance.Matrix {
+	if variance == nil || e.scatterResidual == nil {
+		return covariance.Matrix{}
+	}
+	first, diagonal := e.traits.Outputs-e.traits.Scatter, slices.Clone(e.scatterResidual)
+	for _, i := range e.basis.Transformed() {
+		diagonal[i] /= math.Pow(e.basis.Transforms[i].Slope(e.basis.At[i]), 2)
+	}
+	own := likelihood.Linear{Centre: e.basis.Tangent.Centre, Vectors: e.basis.Tangent.Vectors[first:], Dropped: covariance.Matrix{Diagonal: diagonal}}
+	return own.Covariance(variance[first:])
 }
 
 func (e *emulated) Draw(p *likelihood.Point, random *rand.Rand) ([]float64, error) {

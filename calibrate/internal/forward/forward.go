@@ -43,6 +43,8 @@ type Forward interface {
 	Transformed(outputs []float64) []float64
 	// Covariance returns the error of both predictions, given the outputs' variances.
 	Covariance(variance []float64) (mean, transformed covariance.Matrix)
+	// Scatter returns the part of the first of those that is a single run's scatter about the mean.
+	Scatter(variance []float64) covariance.Matrix
 	// Draw returns the prediction at a point, plus one draw of its error.
 	Draw(p *likelihood.Point, random *rand.Rand) ([]float64, error)
 	// Smoothed returns the model whose sketch also gives variances, fitted to
@@ -52,8 +54,8 @@ type Forward interface {
 
 // Traits says what a model can do.
 type Traits struct {
-	// Outputs counts the numbers that it gives for each point.
-	Outputs int
+	// Outputs counts the numbers that it gives for each point. The last Scatter of them are a single run's.
+	Outputs, Scatter int
 	// Differentiable models give gradients, and Uncertain ones variances.
 	Differentiable, Uncertain bool
 	// Sketches says that it has a faster, rough form, and Stochastic that it takes seeds.

@@ -89,5 +89,11 @@ func (s *Simulator) Split(d Designs, made *campaign.Results) Outcome {
 		}
 		return r
 	}
-	return Outcome{runs(d.Training, 0), runs(d.HeldOut, d.Training.RawMatrix().Rows), made.Simulator}
+	n := d.Training.RawMatrix().Rows
+	training := runs(d.Training, 0)
+	if all := made.Replicates; all != nil && made.Errors != nil { // without errors they are all equal
+		rows := n * all.RawMatrix().Rows / made.Values.RawMatrix().Rows
+		training.Replicates = results.Matrix{Names: made.Observables, Values: mat.DenseCopyOf(all.Slice(0, rows, 0, len(made.Observables)))}
+	}
+	return Outcome{training, runs(d.HeldOut, n), made.Simulator}
 }
