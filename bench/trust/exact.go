@@ -46,7 +46,7 @@ func (e exact) describe(ctx context.Context) ([]calibrate.Summary, error) {
 
 // compareWidths fills in the outcome's widths.
 func (o *outcome) compareWidths(ctx context.Context) error {
-	if o.posterior == nil {
+	if o.posterior == nil || o.realisation != nil {
 		return nil
 	}
 	reference, err := exact{o.trial}.describe(ctx)

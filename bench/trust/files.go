@@ -59,7 +59,7 @@ func (t *trial) write(dir string) error {
 			observables = append(observables, fmt.Sprintf("%s_%02d", group, i))
 		}
 	}
-	points, outputs, sd := t.simulate(len(observables), t.expected, " runs")
+	points, outputs, sd := t.simulate(len(observables), t.outputs(rng.New(t.seed, t.name+" realisations")), " runs")
 	names, outputColumns, errorColumns := t.parameters.Names(), matrixColumns(observables, outputs), matrixColumns(observables, sd)
 	if others := t.unmeasuredNames(); t.predicts {
 		_, outputs, sd := t.simulate(len(others), t.unmeasured, " unmeasured runs")
@@ -120,6 +120,9 @@ func (t *trial) workflow() string {
 		text += "  errors: output_errors.csv\n"
 	}
 	text += "data:\n  file: data.csv\n"
+	if t.realisation != nil {
+		text += "  of: one-run\n"
+	}
 	for line := range strings.Lines(t.data.settings) {
 		text += "  " + strings.TrimSuffix(line, "\n") + "\n"
 	}

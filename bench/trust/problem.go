@@ -17,7 +17,7 @@ type half struct {
 	problems []problem
 }
 
-var halves = []half{{"development", development}, {"held-out", heldOut}, {"moving", moving}}
+var halves = []half{{"development", slices.Concat(development, stochastic)}, {"held-out", heldOut}, {"moving", moving}}
 
 // A problem is a simulator, the runs that a user makes of it, and an experiment.
 type problem struct {
@@ -33,6 +33,9 @@ type problem struct {
 	x      []float64
 	// model returns the expected curves at the parameter values p, or nil where the simulator fails.
 	model func(p, x []float64) [][]float64
+	// realisation takes its place for a stochastic simulator, of which the data are one run.
+	// There is then no exact posterior, and nothing is predicted.
+	realisation func(p, x []float64, src *rand.Rand) [][]float64
 
 	runs int
 	// design gives points in the unit cube; by default, a maximin Latin hypercube.

@@ -30,7 +30,7 @@ type trial struct {
 func newTrial(p *problem, seed uint64) *trial {
 	t := &trial{problem: p, seed: seed, truth: make([]float64, len(p.parameters))}
 	var expected []float64
-	for src := rng.New(seed, p.name+" truth"); expected == nil; expected = p.expected(t.truth) {
+	for src := rng.New(seed, p.name+" truth"); expected == nil; expected = p.outputs(src)(t.truth) {
 		for j := range t.truth {
 			t.truth[j] = src.Float64()
 		}

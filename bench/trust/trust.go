@@ -144,7 +144,7 @@ func (o *Options) run(ctx context.Context, p *problem) (b batch, err error) {
 	start := processorSeconds()
 	err = parallel.Try(ctx, o.truths, func(i int) (err error) {
 		t := newTrial(p, o.seed+uint64(i))
-		t.predicts = i < o.predict
+		t.predicts = i < o.predict && p.realisation == nil
 		b.outcomes[i], err = t.run(ctx, filepath.Join(root, fmt.Sprintf("%s-%d", p.name, t.seed)), until)
 		return err
 	})
