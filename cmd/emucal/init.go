@@ -19,6 +19,7 @@ func initCommand() *cobra.Command {
 		Short:   "Write a workflow to start from",
 		Long:    "Write a small, commented workflow that runs as it is. No existing file is overwritten.",
 		Example: `  emucal init demo
+  emucal init flash --template heat-pulse
   emucal init pbpb --template heavy-ion
   emucal init qhat --from tables/`,
 		Args: cobra.ExactArgs(1),
