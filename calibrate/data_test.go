@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"math"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -155,7 +156,7 @@ func TestOrderOfRowsAndSourcesChangesNoBit(t *testing.T) {
 	for what, follows := range map[string]bool{
 		"observables": slices.Equal(term.Data().Observables(), m.Observables),
 		"sigma":       slices.Equal(term.Data().Sigma(), lists.Pick(first.Terms()[0].Data().Sigma(), order)),
-		"fits":        slices.Equal(after.Observables, lists.Pick(before.Observables, order)) && after.Groups[0].Name == m.Groups[0],
+		"fits":        reflect.DeepEqual(after.Observables, lists.Pick(before.Observables, order)) && after.Groups[0].Name == m.Groups[0],
 		"simulations": slices.Equal(simulated(second), lists.Pick(simulated(first), order)),
 		"a subset": slices.Equal(expect.Must(term.WithoutGroup("g0")).Data().Observables(),
 			slices.DeleteFunc(slices.Clone(m.Observables), func(name string) bool { return len(name) == 2 })),

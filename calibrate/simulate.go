@@ -50,7 +50,7 @@ func (p *Posterior) Simulated(point []float64, seed uint64, outcomes ...Outcome)
 		}
 		term := *terms[t]
 		if term.data = d; o.View != nil {
-			term.forward, term.view = forward.Emulated(o.View), o.View
+			term.forward, term.view, term.columns = forward.Emulated(o.View), o.View, inverse(d.place)
 		}
 		if terms[t], err = term.WithValues(d.Values()); err != nil {
 			return nil, err

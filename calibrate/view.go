@@ -119,8 +119,8 @@ func (v *directView) jacobian(dst, jacobian, points *mat.Dense) {
 
 // view returns the emulator at the data's requests, and reports a row that it cannot serve by its line.
 func (d *Data) view(e emulator.Emulator) (emulator.Emulator, error) {
-	view, err := d.View(e, d.Requests())
-	return view, d.locate(err)
+	view, err := d.View(e, d.requests) // sorted, so that the order of a table changes no bit
+	return view, Measurements{Observables: d.requests.Outputs, Controls: d.requests.Controls, Files: d.files, Lines: d.lines}.Locate(err)
 }
 
 func (d *Data) locate(err error) error { return d.rows().Locate(err) }
