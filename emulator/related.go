@@ -45,7 +45,7 @@ func (h Help) String() string {
 	if !h.Used {
 		return fmt.Sprintf("%s, %d runs: not used, since it lowers the cross-validated error by too little, or less than another", h.Name, h.Runs)
 	}
-	return fmt.Sprintf("%s, %d runs: lowers the cross-validated error to %.3g%%, on %d observables", h.Name, h.Runs, 100*h.ErrorRatio, h.Observables)
+	return fmt.Sprintf("%s, %d runs: lowers the cross-validated error to %.2g of that without, on %d observables", h.Name, h.Runs, h.ErrorRatio, h.Observables)
 }
 
 // FitRelated is [Fit], then [Model.LearnFrom].
@@ -199,7 +199,7 @@ func (r Runs) like(main Runs) (Runs, error) {
 	if like.Y = mat.DenseCopyOf(linalg.Stack(values).T()); sds != nil {
 		like.Errors = mat.DenseCopyOf(linalg.Stack(sds).T())
 	}
-	return like, nil
+	return like.WithoutRare(), nil
 }
 
 // level is one simulator with its emulator. The main one has the number 0, and its relatives count from 1.

@@ -5,17 +5,19 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/store"
+	"github.com/emucal/emucal/pipeline/internal/simulation"
 	"github.com/emucal/emucal/pipeline/results"
 	"github.com/emucal/emucal/pipeline/workflow"
 	"github.com/emucal/emucal/simulator"
 	"github.com/emucal/emucal/simulator/campaign"
 )
 
-// Inspection is what [Inspect] found out about one system.
+// Inspection is what [Inspect] found out about one system, or about a related simulator.
 type Inspection struct {
 	System *workflow.System
 	// Needed lists the observables of its data, if it has any.
@@ -26,6 +28,8 @@ type Inspection struct {
 	Columns []results.ColumnUse
 	// Trial is nil if no run was tried. It counts the runs of every adaptive wave.
 	Trial *campaign.Trial
+	// Cost is that of a related simulator's point over the main one's, or 0 if it is unknown.
+	Cost float64
 }
 
 // Inspect reads every input of a workflow and reports the first mistake, as [Run]
@@ -48,7 +52,8 @@ func Inspect(ctx context.Context, w *workflow.Workflow, o Options, try bool) (fo
 	if err := p.checkInputs(ctx); err != nil {
 		return nil, err
 	}
-	for _, s := range p.systems {
+	seconds := map[string]float64{}
+	for _, s := range p.sources() {
 		data, _ := s.files.Data() // checkInputs has read it
 		settings, _ := data.Stored.Requests().Settings()
 		inspection := Inspection{System: s.System, Settings: len(settings), Needed: data.Stored.Observables, Columns: data.Columns}
@@ -60,7 +65,15 @@ func Inspect(ctx context.Context, w *workflow.Workflow, o Options, try bool) (fo
 		if err != nil {
 			return nil, s.Locate(err)
 		}
-		found = append(found, inspection)
+		if found = append(found, inspection); inspection.Trial != nil {
+			seconds[s.Name] = inspection.Trial.Seconds
+		}
+	}
+	for i, inspection := range found {
+		if r := inspection.System.Relation; r != nil {
+			main := found[slices.IndexFunc(found, func(other Inspection) bool { return other.System == r.Main })]
+			found[i].Needed, found[i].Cost = main.Needed, simulation.Cost(inspection.System, seconds)
+		}
 	}
 	return found, nil
 }

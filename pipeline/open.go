@@ -110,7 +110,7 @@ func outOfDate(folder *store.Folder, made *workflow.Workflow, file string, later
 	if !slices.EqualFunc(steps, newPlan(made, folder, Options{}).steps(), func(a, b cache.Step) bool { return a.Name == b.Name }) {
 		edited = append(edited, "the workflow's sections")
 	}
-	for _, s := range p.systems {
+	for _, s := range p.sources() {
 		if i := slices.IndexFunc(edited, func(name string) bool { return name == simulatorInput || name == cache.NameOf(simulatorInput, s.Name) }); i >= 0 && s.Simulator != nil {
 			if id, _ := s.identity(); id.changed != nil { // Edited has the error
 				edited[i] += " (" + fault.List(id.changed) + ")"

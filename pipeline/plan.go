@@ -33,8 +33,9 @@ type system struct {
 	*workflow.System
 	files *inputs.Files
 	// identity is that of its simulator.
-	identity func() (identity, error)
-	drawn    *simulation.Designs
+	identity  func() (identity, error)
+	drawn     *simulation.Designs
+	relatives []*system
 }
 
 // identity is the name under which a simulator's runs are kept, and those of its files that have changed since the last ones.
@@ -47,21 +48,23 @@ func newPlan(w *workflow.Workflow, folder *store.Folder, o Options) *plan {
 	p := &plan{workflow: w, options: o}
 	p.use(folder)
 	p.links = newLinks(w, folder, nil)
-	for _, own := range w.AllSystems() {
-		s := &system{System: own, files: inputs.Of(own)}
-		s.identity = sync.OnceValues(func() (id identity, err error) {
-			simulator, err := p.simulator(s, nil)
-			if err == nil {
-				id.name, id.changed, err = simulator.Campaign.Identity()
-			}
-			if errors.Is(err, campaign.ErrAbsent) { // a simulator that has nothing to do need not be at hand
-				return id, nil
-			}
-			return id, s.Locate(err)
-		})
-		p.systems = append(p.systems, s)
-	}
+	p.systems = lists.Map(w.AllSystems(), p.newSystem)
 	return p
+}
+
+func (p *plan) newSystem(own *workflow.System) *system {
+	s := &system{System: own, files: inputs.Of(own), relatives: lists.Map(own.Relatives, p.newSystem)}
+	s.identity = sync.OnceValues(func() (id identity, err error) {
+		simulator, err := p.simulator(s, nil)
+		if err == nil {
+			id.name, id.changed, err = simulator.Campaign.Identity()
+		}
+		if errors.Is(err, campaign.ErrAbsent) { // a simulator that has nothing to do need not be at hand
+			return id, nil
+		}
+		return id, s.Locate(err)
+	})
+	return s
 }
 
 // linkedPlan is [newPlan] for a workflow as it was loaded, which it completes from the results that it names.
@@ -98,6 +101,9 @@ func (p *plan) steps() []cache.Step {
 	for _, s := range p.systems {
 		if s.Data != nil {
 			steps = append(steps, p.recordData(s))
+		}
+		for _, r := range s.relatives {
+			steps = append(steps, p.relatedSteps(r)...)
 		}
 		if s.Designed() {
 			steps = append(steps, p.design(s))

@@ -31,11 +31,16 @@ func (p *plan) checkInputs(ctx context.Context) error {
 		if err := p.checkFiles(s); err != nil {
 			return s.files.Locate(err)
 		}
+		for _, r := range s.relatives {
+			if err := p.checkRelative(s, r); err != nil {
+				return err
+			}
+		}
 	}
 	if err := cmp.Or(p.checkPosterior(ctx), p.checkFigures()); err != nil {
 		return err
 	}
-	for _, s := range p.systems { // last, since it may start programs
+	for _, s := range p.sources() { // last, since it may start programs
 		if err := p.checkSimulator(ctx, s); err != nil {
 			return s.files.Locate(err)
 		}
@@ -150,7 +155,7 @@ func (p *plan) simulates(s *system) (bool, error) {
 		return false, nil
 	}
 	var steps []cache.Step
-	for _, other := range p.systems {
+	for _, other := range p.sources() {
 		if other == s || s.Adaptive() && other.Adaptive() {
 			steps = append(steps, p.design(other))
 		}
@@ -182,7 +187,7 @@ func (p *plan) approveCampaigns(ctx context.Context) error {
 	if _, err := os.Stat(p.folder.Path(simulation.Folder)); err != nil && finishedCampaigns(p.folder) == nil || !p.reaches("simulate") {
 		return nil
 	}
-	for _, s := range p.systems {
+	for _, s := range p.sources() {
 		needed, err := p.simulates(s)
 		if needed && err == nil {
 			var d *waves.Design
@@ -200,6 +205,22 @@ func (p *plan) approveCampaigns(ctx context.Context) error {
 
 // planned returns a system's campaign as the step that makes it will find it, with the adaptive waves that are already placed.
 func (p *plan) planned(ctx context.Context, s *system) (*waves.Design, error) {
+	var designs []*waves.Design
+	for _, other := range p.sources() {
+		if other == s || s.Relation != nil && s.Adaptive() && other.System == s.Relation.Main {
+			d, err := p.initial(ctx, other)
+			if err != nil {
+				return nil, err
+			}
+			designs = append(designs, d)
+		}
+	}
+	waves.Join(designs) // a relative comes first, and gets its points from the main design's waves
+	return designs[0], designs[len(designs)-1].AddRecorded()
+}
+
+// initial returns a system's campaign before any adaptive wave.
+func (p *plan) initial(ctx context.Context, s *system) (*waves.Design, error) {
 	stored, err := cache.UpToDate(p.folder, p.design(s))
 	var points simulation.Designs
 	if stored {
@@ -210,9 +231,5 @@ func (p *plan) planned(ctx context.Context, s *system) (*waves.Design, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := p.start(s, points, nil)
-	if err != nil {
-		return nil, err
-	}
-	return d, d.AddRecorded()
+	return p.start(s, points, nil)
 }

@@ -239,7 +239,7 @@ func (r *run) markRefused(ctx context.Context) {
 
 // rememberSimulators records the state of each simulator's files, also where no run was needed.
 func (r *run) rememberSimulators() error {
-	for _, s := range r.systems {
+	for _, s := range r.sources() {
 		if s.Designed() && r.folder.Current(r.simulation(s).Name) || s.Emulator.None {
 			simulator, err := r.simulator(s, nil)
 			if err = cmp.Or(err, simulator.Campaign.Remember()); err != nil {

@@ -63,11 +63,17 @@ func (p *plan) screen(s *system) cache.Step {
 // vetoed returns the screening without the transforms that the data rule out.
 func (p *plan) vetoed(s *system) (emulator.Screening, error) {
 	screening, errScreening := results.Read(p.results, results.ScreeningFile.Of(s.Name))
+	transformable, err := p.transformable(s, screening.Observables)
+	return screening.Veto(transformable), cmp.Or(errScreening, err)
+}
+
+// transformable says which of the observables the data allow to be transformed. It is nil, for all, without data.
+func (p *plan) transformable(s *system, observables []string) ([]bool, error) {
 	data, err := results.Optional(p.results, results.DataFile.Of(s.Name))
-	if err = cmp.Or(errScreening, err); err != nil || s.Data == nil {
-		return screening.Screening, err
+	if err != nil || s.Data == nil {
+		return nil, err
 	}
-	return screening.Veto(data.Requests().Transformable(data.Transformable, screening.Observables)), nil
+	return data.Requests().Transformable(data.Transformable, observables), nil
 }
 
 func (p *plan) reduce(s *system) cache.Step {
@@ -103,12 +109,16 @@ func (p *plan) train(s *system) cache.Step {
 		runs.Points = points
 		model, err := emulator.Train(ctx, runs, reduction, s.Emulator.Options, func(done, total int) { out.Progress(done, total, "") })
 		if err == nil {
+			model, err = p.learn(ctx, s, model, runs)
+		}
+		if err == nil {
 			cache.Put(out, results.EmulatorFile.Of(s.Name), model)
 		}
 		return err
-	}, file.Name)
+	}, append(results.RelatedFiles(s.System), file.Name)...)
 	step.Key = func(k *cache.Key) {
 		keyEmulator(k, s)
+		p.keyRelated(k, s)
 		k.Derived("the data's groups and x", func() (string, error) {
 			points, err := p.curvePoints(s)
 			return store.Hash(store.Marshal(points)), err

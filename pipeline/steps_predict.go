@@ -54,7 +54,8 @@ func (p *plan) predicting(step cache.Step) cache.Step {
 		}
 	}
 	for _, s := range p.systems {
-		step.Needs = slices.Concat(step.Needs, results.TrainingFiles.Of(s.Name).Names(), results.OtherFiles.Of(s.Name).Names(), []string{results.EmulatorFile.Of(s.Name).Name})
+		step.Needs = slices.Concat(step.Needs, results.TrainingFiles.Of(s.Name).Names(), results.OtherFiles.Of(s.Name).Names(),
+			results.RelatedFiles(s.System), []string{results.EmulatorFile.Of(s.Name).Name})
 	}
 	return step
 }

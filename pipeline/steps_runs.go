@@ -109,7 +109,7 @@ func (p *plan) simulate(s *system) cache.Step {
 // share a posterior. Its key leaves out the data's values, the prior and the
 // emulator's settings: runs that they have placed stay where they are.
 func (p *plan) waves() cache.Step {
-	systems := slices.DeleteFunc(slices.Clone(p.systems), func(s *system) bool { return !s.Adaptive() })
+	systems := slices.DeleteFunc(p.sources(), func(s *system) bool { return !s.Adaptive() })
 	return p.campaigns("simulate/waves", systems, func(k *cache.Key) {
 		for _, s := range systems {
 			own := k.Of(s.Name)
@@ -174,6 +174,8 @@ func (p *plan) campaigns(name string, systems []*system, key func(*cache.Key)) c
 			putOutputs(out, results.HeldOutFiles.Of(d.Name), outcome.HeldOut)
 			if d.Adaptive() {
 				cache.Put(out, results.TrainingFiles.Design.Of(d.Name), outcome.Training.Design)
+			}
+			if d.Adaptive() && d.Relation == nil {
 				cache.Put(out, results.WavesFile.Of(d.Name), &d.History)
 			}
 		}

@@ -3,6 +3,7 @@ package adaptive
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -11,7 +12,6 @@ import (
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/numeric"
-	"github.com/emucal/emucal/internal/parallel"
 )
 
 // MaxWave is the most runs that are proposed at once. Time grows as its cube.
@@ -35,12 +35,26 @@ type Analysis struct {
 	Term  int
 	// Runs has the parameter values of the runs that Model was given, failed ones included.
 	Runs *mat.Dense
+	// Related is empty, or has an entry for each relative that Model was given.
+	Related []Relative
 }
 
 // Propose returns the parameter values of n further runs, in the columns of the
 // model's space and in the order in which they were picked. All are distinct,
 // and meet the prior's constraints.
 func Propose(ctx context.Context, a Analysis, n int, seed uint64) (*mat.Dense, error) {
+	a.Related = nil
+	waves, err := Allocate(ctx, a, n, seed)
+	if err != nil {
+		return nil, err
+	}
+	return waves[0], nil
+}
+
+// Allocate is [Propose] for the cost of n main runs, which it spends on the main simulator and its
+// relatives: always on the run that gains most for its cost. It returns the main simulator's points
+// and then each relative's, which are nil for one that gets none.
+func Allocate(ctx context.Context, a Analysis, n int, seed uint64) ([]*mat.Dense, error) {
 	if n < 1 || n > MaxWave {
 		return nil, fmt.Errorf("adaptive: a wave has 1 to %d runs, not %d", MaxWave, n)
 	}
@@ -50,37 +64,45 @@ func Propose(ctx context.Context, a Analysis, n int, seed uint64) (*mat.Dense, e
 	}
 	unit, precision := a.place(x)
 	a.scatter(unit, weights, seed)
-	components := make([]*component, a.Model.Info().Components)
-	parallel.Each(len(components), func(c int) {
-		covariance, runNoise := a.Model.ComponentCovariance(c, unit)
-		components[c] = newComponent(covariance, runNoise, weights, mat.Col(nil, c, precision))
-	})
-	space, info := a.Model.Space(), a.Model.Info()
-	near := newNeighbours(unit, space.ToUnit(a.Runs), slices.Concat(info.FailedRuns, info.WildRuns))
-
-	wave, scores := mat.NewDense(n, len(space), nil), make([]float64, len(weights))
-	for i := range n {
+	levels := a.levels(unit, precision, weights)
+	const rounding = 1e-9
+	for budget := float64(n) + rounding; ; {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		clear(scores)
-		left := 0.0
-		for _, c := range components {
-			floats.Add(scores, c.gain)
-			left += c.left
+		l, candidate := choose(levels, budget)
+		if l == nil && budget >= 1 {
+			return nil, fmt.Errorf("adaptive: the prior leaves only %d new points for this simulator", len(levels[0].picked))
+		} else if l == nil {
+			break
 		}
-		if left < negligible || (a.Runs.RawMatrix().Rows+i+1)%exploreEvery == 0 {
-			copy(scores, near.gap)
-		}
-		best := near.best(scores)
-		if best < 0 {
-			return nil, fmt.Errorf("adaptive: the prior leaves only %d new points for this simulator", i)
-		}
-		wave.SetRow(i, unit.RawRowView(best))
-		near.add(unit.RawRowView(best))
-		parallel.Each(len(components), func(c int) { components[c].observe(best) })
+		l.pick(candidate)
+		budget -= l.cost
 	}
-	return a.values(wave), nil
+	waves := make([]*mat.Dense, 1+len(a.Related))
+	for _, l := range levels {
+		if l.picked != nil {
+			waves[l.number] = a.values(pickRows(unit, len(l.picked), func(i int) int { return l.picked[i] }))
+		}
+	}
+	return waves, nil
+}
+
+// choose returns the next run that a budget allows, or a nil level. A relative whose errors no longer matter gets none.
+func choose(levels []*level, budget float64) (chosen *level, candidate int) {
+	highest := math.Inf(-1)
+	for _, l := range levels {
+		if l.cost > budget || l.number > 0 && l.left() < negligible {
+			continue
+		}
+		if best, rate := l.best(); rate > highest {
+			chosen, candidate, highest = l, best, rate
+		}
+	}
+	if chosen != nil && (chosen.left() < negligible || (chosen.made+len(chosen.picked)+1)%exploreEvery == 0) {
+		candidate = chosen.near.best(chosen.near.gap)
+	}
+	return chosen, candidate
 }
 
 // Typical returns n of the draws, from all over the sample, in the columns of the

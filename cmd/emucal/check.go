@@ -23,6 +23,7 @@ func checkCommand() *cobra.Command {
 	var (
 		options      pipeline.Options
 		noRun, local bool
+		budget       uint
 	)
 	cmd := &cobra.Command{
 		Use:     "check PATH",
@@ -52,6 +53,7 @@ design's, and is kept if it is good. Under Slurm it is submitted like any other.
 				if inspection.Trial != nil {
 					err = errors.Join(err, printTrial(out, inspection, w.Executor, cmp.Or(options.Jobs, runtime.GOMAXPROCS(0))))
 				}
+				printSplit(out, inspection.System, found, float64(budget))
 			}
 			return err
 		},
@@ -60,13 +62,17 @@ design's, and is kept if it is good. Under Slurm it is submitted like any other.
 	flags.StringVar(&options.Out, "out", "", "the results folder (default results/ beside the workflow file)")
 	flags.IntVarP(&options.Jobs, "jobs", "j", 0, "simulator runs at once, for the estimate (default all cores)")
 	flags.BoolVar(&noRun, "no-run", false, "only check the files, and write nothing")
+	flags.UintVar(&budget, "budget", 0, "the cost, in main runs, to split between related simulators (default that of the designs)")
 	flags.BoolVar(&local, "local", false, "try the run on this machine, whatever the executor")
 	return cmd
 }
 
 func printInputs(w io.Writer, found pipeline.Inspection) {
 	fmt.Fprintln(w)
-	if found.System.Name != "" {
+	if found.System.Relation != nil {
+		fmt.Fprintf(w, "Related simulator %s\n", found.System.Name)
+		return
+	} else if found.System.Name != "" {
 		fmt.Fprintf(w, "System %s\n", found.System.Name)
 	}
 	list := func(parameters []calibrate.Parameter, kind string) {

@@ -111,6 +111,9 @@ func printSystem(fact factPrinter, s results.SystemSummary) {
 		for _, choice := range e.Choices {
 			fact("", "%s", choice)
 		}
+		for _, help := range e.Related {
+			fact("Related", "%s", help)
+		}
 	}
 	if f := s.Fit; f != nil {
 		fact("Fit", "χ² %.1f for %.1f degrees of freedom, p = %.2g", f.Chi2, f.DOF, f.P)

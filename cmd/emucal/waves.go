@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,7 +29,9 @@ func proposeCommand() *cobra.Command {
 		GroupID: groupResults,
 		Short:   "Print the points at which to run the simulator next",
 		Long: `Print, as CSV, the points at which further runs would help the posterior most. Run
-your simulator there, add the rows to the tables under runs:, and run the workflow again.`,
+your simulator there, add the rows to the tables under runs:, and run the workflow again.
+With related simulators of known cost, -n is a budget in main runs, and a last column
+says which simulator to run.`,
 		Example: "  emucal propose study/results -n 50 > next.csv",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -39,14 +43,23 @@ your simulator there, add the rows to the tables under runs:, and run the workfl
 			if err := prepare(cmd, &options, false, false); err != nil {
 				return err
 			}
-			points, err := analysis.Propose(cmd.Context(), f, system, n, options)
+			proposals, err := analysis.Propose(cmd.Context(), f, system, n, options)
 			if err != nil {
 				return err
 			}
 			w := table.NewWriter(cmd.OutOrStdout())
-			w.Text(system.Space().Names()...).EndRow()
-			for i := range n {
-				w.Numbers(points.RawRowView(i)...).EndRow()
+			named := len(proposals) > 1
+			if w.Text(system.Space().Names()...); named {
+				w.Text("simulator")
+			}
+			w.EndRow()
+			for _, p := range proposals {
+				for i := 0; p.Points != nil && i < p.Points.RawMatrix().Rows; i++ {
+					if w.Numbers(p.Points.RawRowView(i)...); named {
+						w.Text(p.Simulator)
+					}
+					w.EndRow()
+				}
 			}
 			return w.Flush()
 		},
@@ -118,13 +131,18 @@ func printWaves(w io.Writer, s results.SystemSummary) {
 	if len(s.Waves) == 0 {
 		return
 	}
-	rows := [][]string{{strings.TrimSpace(s.Name + " wave"), "runs", "emulator's share", "shift in sd"}}
+	related := slices.Sorted(maps.Keys(s.Waves[len(s.Waves)-1].RelatedRuns))
+	rows := [][]string{slices.Concat([]string{strings.TrimSpace(s.Name + " wave"), "runs"}, related, []string{"emulator's share", "shift in sd"})}
 	for i, wave := range s.Waves {
 		shift := "-"
 		if wave.Shift != nil {
 			shift = fmt.Sprintf("%.2f", *wave.Shift)
 		}
-		rows = append(rows, []string{strconv.Itoa(i), strconv.Itoa(wave.Runs), fmt.Sprintf("%.1f%%", 100*wave.EmulatorShare), shift})
+		row := []string{strconv.Itoa(i), strconv.Itoa(wave.Runs)}
+		for _, name := range related {
+			row = append(row, strconv.Itoa(wave.RelatedRuns[name]))
+		}
+		rows = append(rows, append(row, fmt.Sprintf("%.1f%%", 100*wave.EmulatorShare), shift))
 	}
 	fmt.Fprintln(w)
 	printTable(w, rows)

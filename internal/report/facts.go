@@ -77,8 +77,12 @@ func fitFacts(s system) []fact {
 }
 
 func emulatorFacts(e *calibrate.EmulatorSummary) []fact {
-	return []fact{
+	facts := []fact{
 		factf("Runs used", "%d", e.Runs), factf("Components", "%d", e.Components), factf("Validation", "%s, %d runs", e.Validation, e.Tested),
 		factf("NRMSE", "%.3g", e.NRMSE), factf("Coverage of 90% intervals", "%.0f%%", 100*e.Coverage90), {"Settings", strings.Join(e.Choices, "; ")},
 	}
+	for _, help := range e.Related {
+		facts = append(facts, fact{"Related", help.String()})
+	}
+	return facts
 }

@@ -21,32 +21,57 @@ import (
 	"github.com/emucal/emucal/pipeline/workflow"
 )
 
-// place returns the n points that choose picks from a system's finished calibration, which must be up to date.
-func place(ctx context.Context, f *results.Folder, s *workflow.System, n int, o pipeline.Options, choose func(adaptive.Analysis) (*mat.Dense, error)) (points *mat.Dense, err error) {
+// place has choose pick n points from a system's finished calibration, which must be up to date.
+func place(ctx context.Context, f *results.Folder, s *workflow.System, n int, o pipeline.Options, choose func(adaptive.Analysis) error) error {
 	if n < 1 || n > adaptive.MaxWave {
-		return nil, fault.At("-n", 0, "must be from 1 to %d", adaptive.MaxWave)
+		return fault.At("-n", 0, "must be from 1 to %d", adaptive.MaxWave)
 	}
 	if s.Data == nil {
-		return nil, s.Locate(fault.Setting("data", "runs are placed where the data need them, and this system has none"))
+		return s.Locate(fault.Setting("data", "runs are placed where the data need them, and this system has none"))
 	}
 	model, errModel := f.Emulator(s)
 	runs, errRuns := f.Design(s)
 	draws, err := f.Draws()
 	if err = cmp.Or(requireCurrent(f), errModel, errRuns, err); err != nil {
-		return nil, err
-	}
-	err = WithPosterior(ctx, f, o, func(p *calibrate.Posterior) (err error) {
-		points, err = choose(adaptive.Analysis{Posterior: p, Draws: draws.Draws, Model: model, Runs: runs, Term: slices.Index(f.Workflow.MeasuredSystems(), s)})
 		return err
+	}
+	return WithPosterior(ctx, f, o, func(p *calibrate.Posterior) error {
+		return choose(adaptive.Analysis{Posterior: p, Draws: draws.Draws, Model: model, Runs: runs, Term: slices.Index(f.Workflow.MeasuredSystems(), s)})
 	})
-	return points, err
 }
 
-// Propose returns n points at which further runs would help the posterior most, in the columns of the system's Space.
-func Propose(ctx context.Context, f *results.Folder, s *workflow.System, n int, o pipeline.Options) (*mat.Dense, error) {
-	return place(ctx, f, s, n, o, func(a adaptive.Analysis) (*mat.Dense, error) {
-		return adaptive.Propose(ctx, a, n, rng.Seed(f.Workflow.Seed, "propose", a.Runs.RawMatrix().Rows))
+// Proposal is where one simulator should run next, in the columns of the system's Space.
+type Proposal struct {
+	// Simulator is [workflow.MainName], or the name of a related one.
+	Simulator string
+	// Points is nil if it should not run.
+	Points *mat.Dense
+}
+
+// Propose spends the cost of n main runs where that would help the posterior most. It returns a
+// proposal for the main simulator, and then one for each related simulator whose cost is known.
+func Propose(ctx context.Context, f *results.Folder, s *workflow.System, n int, o pipeline.Options) (proposals []Proposal, err error) {
+	err = place(ctx, f, s, n, o, func(a adaptive.Analysis) error {
+		relatives, err := f.Relatives(s)
+		if err != nil {
+			return err
+		}
+		if a.Related, err = simulation.Priced(ctx, s, f.Dir(), relatives); err != nil {
+			return err
+		}
+		points, err := adaptive.Allocate(ctx, a, n, rng.Seed(f.Workflow.Seed, "propose", a.Runs.RawMatrix().Rows))
+		if err != nil {
+			return err
+		}
+		proposals = []Proposal{{workflow.MainName, points[0]}}
+		for i, relative := range a.Related {
+			if relative.Cost > 0 {
+				proposals = append(proposals, Proposal{relatives[i].Name, points[1+i]})
+			}
+		}
+		return nil
 	})
+	return proposals, err
 }
 
 // Confirm runs the simulator at n draws from the posterior, and compares it with
@@ -61,8 +86,8 @@ func Confirm(ctx context.Context, f *results.Folder, s *workflow.System, n int, 
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
-	points, err := place(ctx, f, s, n, o, func(a adaptive.Analysis) (*mat.Dense, error) { return a.Typical(n), nil })
-	if err != nil {
+	var points *mat.Dense
+	if err := place(ctx, f, s, n, o, func(a adaptive.Analysis) error { points = a.Typical(n); return nil }); err != nil {
 		return nil, err
 	}
 	model, errModel := f.Emulator(s)

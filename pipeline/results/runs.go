@@ -122,17 +122,22 @@ func (r RunFiles) Names() []string {
 	return []string{r.Design.Name, r.Outputs.Name, r.Errors.Name, r.Interpolation.Name, r.Replicates.Name}
 }
 
-// Runs reads one of a system's sets of runs, with the given observables, or all if that is nil.
-func (f *Folder) Runs(s *workflow.System, files RunFiles, observables []string) (emulator.Runs, error) {
+// Stored reads one of a system's sets of runs as it is stored.
+func (f *Folder) Stored(s *workflow.System, files RunFiles) (Runs, error) {
 	files = files.Of(s.Name)
 	points, errDesign := Read(f, files.Design)
 	outputs, errOutputs := Read(f, files.Outputs)
-	single, errSingle := Optional(f, files.Replicates)
 	errors, err := Optional(f, files.Errors)
-	if err = cmp.Or(errDesign, errOutputs, errSingle, err); err != nil {
+	return Runs{Design: points, Outputs: outputs, Errors: errors}, cmp.Or(errDesign, errOutputs, err)
+}
+
+// Runs reads one of a system's sets of runs, with the given observables, or all if that is nil.
+func (f *Folder) Runs(s *workflow.System, files RunFiles, observables []string) (emulator.Runs, error) {
+	stored, err := f.Stored(s, files)
+	if err != nil {
 		return emulator.Runs{}, err
 	}
-	runs, err := Runs{Design: points, Outputs: outputs, Errors: errors, Replicates: single}.Select(s.Space(), observables)
+	runs, err := stored.Select(s.Space(), observables)
 	return runs, s.Locate(err)
 }
 

@@ -33,6 +33,11 @@ func (w *Workflow) check() error {
 		if err := s.check(); err != nil {
 			return s.Locate(err)
 		}
+		for _, r := range s.Relatives {
+			if err := r.checkRelative(); err != nil {
+				return r.Locate(err)
+			}
+		}
 	}
 	for i, p := range w.Parameters.List {
 		if !w.inherits(p.Name) && !slices.ContainsFunc(w.systems, func(s *System) bool { return !slices.Contains(s.Without, p.Name) }) {

@@ -22,6 +22,9 @@ type System struct {
 	Member
 	// Parameters are those on which it depends, under its own names for them.
 	Parameters []calibrate.Parameter
+	// Relatives stand for the entries under `related`. Only they have a Relation.
+	Relatives []*System
+	Relation  *Relation
 
 	workflow *Workflow
 }
@@ -45,7 +48,9 @@ func (s *System) Workflow() *Workflow { return s.workflow }
 func (s *System) Designed() bool { return s.Simulator != nil && !s.Emulator.None }
 
 // Adaptive reports whether some of those points are placed by the posterior.
-func (s *System) Adaptive() bool { return s.Designed() && len(s.Design.Adaptive) > 0 }
+func (s *System) Adaptive() bool {
+	return s.Designed() && (len(s.Design.Adaptive) > 0 || s.Relation != nil && s.Relation.Main.Adaptive())
+}
 
 // Qualify adds the system's name to that of a step or a campaign, as in train@pbpb.
 func (s *System) Qualify(name string) string { return strings.TrimSuffix(name+"@"+s.Name, "@") }
@@ -69,8 +74,11 @@ func names(parameters []calibrate.Parameter) []string {
 // Locate is [Workflow.Locate] for a mistake whose key, such as "data.select",
 // may be that of a section within this system.
 func (s *System) Locate(err error) error {
+	if s.Relation != nil {
+		return s.Relation.locate(err)
+	}
 	if in, ok := errors.AsType[*fault.Input](err); ok && in.File == "" && s.Name != "" {
-		section, _, _ := strings.Cut(in.Key, ".")
+		section := in.Key[:strings.IndexAny(in.Key+".", ".[")]
 		own := s.workflow.root.child("systems").child(s.Name).child(section) != nil
 		if own || s.workflow.root.child(section) == nil {
 			in.Key = strings.TrimSuffix("systems."+s.Name+"."+in.Key, ".")
@@ -119,6 +127,9 @@ func (w *Workflow) resolveSystems() error {
 		if s.Borrows() {
 			s.takeBorrowed(w.Parameters.List)
 		} else if err := s.takeParameters(w.Parameters.List); err != nil {
+			return s.Locate(err)
+		}
+		if err := s.resolveRelatives(); err != nil {
 			return s.Locate(err)
 		}
 		w.systems = append(w.systems, s)

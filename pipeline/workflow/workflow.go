@@ -49,6 +49,8 @@ type Sections struct {
 	Runs *Tables `yaml:"runs,omitempty"`
 	// Validation names the tables of further runs, on which the emulator is tested.
 	Validation *Tables `yaml:"validation,omitempty"`
+	// Related lists cheaper or similar simulators, from whose runs the emulator learns.
+	Related []Related `yaml:"related,omitempty"`
 	// Data names the measurements and describes their errors.
 	Data *Data `yaml:"data,omitempty"`
 	// Predict names tables of rows to predict and to show in the report. Those that have values test the prediction.
@@ -57,7 +59,7 @@ type Sections struct {
 	Emulator *Emulator `yaml:"emulator,omitempty"`
 }
 
-// Member is one entry of `systems:`. A design, simulator or emulator that it
+// Member is one entry of `systems:`. A design, simulator, related or emulator that it
 // leaves out is the workflow's own.
 type Member struct {
 	Sections `yaml:",inline"`

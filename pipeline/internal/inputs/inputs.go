@@ -82,6 +82,9 @@ func (f *Files) readMeasurements() (*table.Measurements, error) {
 
 // Measured lists the outputs, each once and in the order of the data files. It is nil if there are no data.
 func (f *Files) Measured() ([]string, error) {
+	if f.system.Relation != nil {
+		return f.askedOfRelative()
+	}
 	if f.system.Data == nil {
 		return nil, nil
 	}

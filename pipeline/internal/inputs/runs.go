@@ -76,7 +76,7 @@ func (f *Files) RunsLike(set RunTables, outputs []string) (Runs, error) {
 }
 
 func (f *Files) readRuns(set RunTables, observables []string, atNeeded bool) (Runs, error) {
-	read, parameters := f.readTables, f.system.Space().Names()
+	read, parameters := f.readTables, f.parametersOf(set)
 	if set.Folders != nil {
 		read = f.readFolders
 	}
@@ -156,7 +156,7 @@ const sameValue = 1e-6
 // over the parameters as the workflow declares them.
 func (f *Files) CheckDesign(set RunTables) error {
 	s := f.system
-	points, err := f.design(set, s.Space().Names())
+	points, err := f.design(set, f.parametersOf(set))
 	if err != nil {
 		return f.locate(set, err)
 	}
@@ -172,7 +172,7 @@ func (f *Files) CheckDesign(set RunTables) error {
 					WithFix("Take this run out of the tables, or give %s a linear scale.", p.Name)
 			}
 		}
-		if set.Tables == s.Runs && values.Len() > 1 {
+		if set.Tables == s.Runs && s.Relation == nil && values.Len() > 1 {
 			if err := checkVaried(s, p, values, points.File); err != nil {
 				return err
 			}

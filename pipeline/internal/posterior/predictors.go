@@ -112,10 +112,17 @@ func (from Source) extension(ctx context.Context, s *workflow.System) (emulator.
 
 // train returns the emulator of some runs, which is kept under a name for as long as they and its options stay the same.
 func (from Source) train(ctx context.Context, s *workflow.System, runs emulator.Runs, name string) (*emulator.Model, error) {
-	key := []byte(cache.Digest([]any{version.String(), s.Emulator.Options, runs.Space}))
-	for _, m := range []*mat.Dense{runs.X, runs.Y, runs.Errors} {
-		if m != nil {
-			key, _ = binary.Append(key, binary.LittleEndian, m.RawMatrix().Data) // a list of numbers has a fixed size
+	relatives, err := from.Relatives(s)
+	if err != nil {
+		return nil, err
+	}
+	key := []byte(cache.Digest([]any{version.String(), s.Emulator.Options}))
+	for _, r := range append(slices.Clip(relatives), emulator.Relative{Runs: runs}) {
+		key = append(key, cache.Digest([]any{r.Runs.Space, r.Runs.Observables})...)
+		for _, m := range []*mat.Dense{r.Runs.X, r.Runs.Y, r.Runs.Errors} {
+			if m != nil {
+				key, _ = binary.Append(key, binary.LittleEndian, m.RawMatrix().Data) // a list of numbers has a fixed size
+			}
 		}
 	}
 	kept := cache.Checkpoint{Path: filepath.Join(from.Dir(), results.EmulatorsFolder, name), Key: store.Hash(key)}
@@ -123,7 +130,7 @@ func (from Source) train(ctx context.Context, s *workflow.System, runs emulator.
 		return results.EmulatorFile.Decode(saved)
 	}
 	from.Campaign.Log.Info("training an emulator of all the outputs", zap.Int("outputs", len(runs.Observables)))
-	model, err := emulator.Fit(ctx, runs, s.Emulator.Options, nil, nil)
+	model, err := emulator.FitRelated(ctx, runs, relatives, s.Emulator.Options, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/internal/simulation"
 	"github.com/emucal/emucal/pipeline/results"
+	"github.com/emucal/emucal/pipeline/workflow"
 )
 
 const (
@@ -31,6 +32,8 @@ type record struct {
 	Format   int          `json:"format"`
 	PlacedBy results.Wave `json:"placed_by"`
 	Points   [][]float64  `json:"points"`
+	// Related has the points of the related simulators, by their names.
+	Related map[string]relatedPoints `json:"related,omitempty"`
 
 	path  string
 	order []string // of the columns of Points
@@ -47,21 +50,23 @@ func (d *Design) nextRecord() (*record, error) {
 	if err != nil {
 		return nil, err
 	}
-	key, err := json.Marshal([]any{d.Name, d.identity, d.Workflow().Seed, order, before.RawMatrix().Data, d.Unplaced()[0]})
+	parts := []any{d.Name, d.identity, d.Workflow().Seed, order, before.RawMatrix().Data, d.Unplaced()[0]}
+	if n := len(d.History.PlacedBy); n > 0 && d.History.PlacedBy[n-1].Runs == d.History.Runs {
+		parts = append(parts, n) // the wave before went to the relatives alone, and has the same points before it
+	}
+	key, err := json.Marshal(parts)
 	return &record{Format: recordFormat, path: filepath.Join(filepath.Dir(d.Campaign.Dir), Folder, store.Hash(key)), order: order}, err
 }
 
-// newRecord is [Design.nextRecord] for a wave with these points.
-func (d *Design) newRecord(placedBy results.Wave, points *mat.Dense) (*record, error) {
+// newRecord is [Design.nextRecord] for a wave with these points, which may be none.
+func (d *Design) newRecord(placedBy results.Wave, points results.Matrix) (*record, error) {
 	r, err := d.nextRecord()
 	if err != nil {
 		return nil, err
 	}
-	if points, err = (results.Matrix{Names: d.Names(), Values: points}).Columns(r.order); err != nil {
-		return nil, err
-	}
-	r.PlacedBy, r.Points = placedBy, slices.Collect(slices.Chunk(points.RawMatrix().Data, len(r.order)))
-	return r, nil
+	ordered, err := points.Columns(r.order)
+	r.PlacedBy, r.Points = placedBy, rowsOf(ordered)
+	return r, err
 }
 
 // recorded returns the next wave, or nil if it has no intact record.
@@ -79,10 +84,18 @@ func (d *Design) recorded(log *zap.Logger) (*record, error) {
 }
 
 func (d *Design) add(r *record) {
-	var grown mat.Dense
-	grown.Stack(d.Points.Training, d.Complete(r.order, mat.NewDense(len(r.Points), len(r.order), slices.Concat(r.Points...))))
-	d.Points.Training = &grown
-	d.History.Runs, d.History.PlacedBy = d.History.Runs+len(r.Points), append(d.History.PlacedBy, r.PlacedBy)
+	d.extend(r.order, r.Points)
+	d.addRelated(r)
+	d.History.PlacedBy = append(d.History.PlacedBy, r.PlacedBy)
+}
+
+// extend adds points, which have the named columns.
+func (d *Design) extend(names []string, points [][]float64) {
+	if len(points) > 0 {
+		var grown mat.Dense
+		grown.Stack(d.Points.Training, d.Complete(names, mat.NewDense(len(points), len(names), slices.Concat(points...))))
+		d.Points.Training, d.History.Runs = &grown, d.History.Runs+len(points)
+	}
 }
 
 // AddRecorded adds the waves that are already placed.
@@ -137,10 +150,17 @@ func (rs Records) Need(f *results.Folder, s *simulation.Simulator, identity stri
 	if err = errors.Join(errDesign, err); err != nil {
 		return err
 	}
-	rows := func(from, n int) *mat.Dense { return all.Values.Slice(from, from+n, 0, len(all.Names)).(*mat.Dense) }
-	d := Start(s, identity, simulation.Designs{Training: rows(0, s.Design.Points.Total())})
-	for _, state := range history.PlacedBy {
-		r, err := d.newRecord(state, rows(d.History.Runs, d.Unplaced()[0]))
+	d := Start(s, identity, simulation.Designs{Training: between(all, 0, s.Design.Points.Total()).Values})
+	related := map[*workflow.System]int{} // the points that the waves so far have added
+	states := append(slices.Clip(history.PlacedBy), results.Wave{Runs: history.Runs, RelatedRuns: history.RelatedRuns})
+	for i, state := range history.PlacedBy {
+		r, err := d.newRecord(state, between(all, d.History.Runs, states[i+1].Runs))
+		for _, relative := range s.Relatives {
+			if added := states[i+1].RelatedRuns[relative.Relation.Name] - state.RelatedRuns[relative.Relation.Name]; err == nil && added > 0 {
+				err = r.relateStored(f, relative, related[relative], added)
+				related[relative] += added
+			}
+		}
 		if err != nil {
 			return err
 		}

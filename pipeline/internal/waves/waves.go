@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"go.uber.org/zap"
@@ -15,6 +16,7 @@ import (
 	"github.com/emucal/emucal/calibrate/adaptive"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/pipeline/internal/posterior"
 	"github.com/emucal/emucal/pipeline/internal/simulation"
@@ -31,8 +33,9 @@ type Design struct {
 	Points  simulation.Designs
 	History results.Waves
 
-	identity string // under which the simulator's runs are kept
-	stopped  bool
+	identity  string // under which the simulator's runs are kept
+	stopped   bool
+	relatives []*Design // those to which its waves add too
 }
 
 // Start returns a design before its adaptive waves.
@@ -51,6 +54,7 @@ func (d *Design) Unplaced() workflow.Waves {
 // Grow adds all their waves to the designs: each as it was recorded, or else
 // placed by the posterior of all the runs before it. The last wave is left to be run.
 func Grow(ctx context.Context, from posterior.Source, designs []*Design, log *zap.Logger) error {
+	Join(designs)
 	for {
 		growing := slices.DeleteFunc(slices.Clone(designs), func(d *Design) bool { return len(d.Unplaced()) == 0 })
 		if len(growing) == 0 {
@@ -90,6 +94,7 @@ func Grow(ctx context.Context, from posterior.Source, designs []*Design, log *za
 // interim is a calibration between two waves. It is kept in memory only.
 type interim struct {
 	emulators map[*workflow.System]*emulator.Model
+	relatives map[*workflow.System][]emulator.Relative
 	posterior *calibrate.Posterior
 	draws     *mat.Dense
 	review    *calibrate.Review
@@ -97,18 +102,26 @@ type interim struct {
 
 // calibrateSoFar makes the runs that are planned, and calls use with a calibration on them.
 func calibrateSoFar(ctx context.Context, from posterior.Source, designs []*Design, use func(*interim) error) error {
-	fit := &interim{emulators: map[*workflow.System]*emulator.Model{}}
+	fit := &interim{emulators: map[*workflow.System]*emulator.Model{}, relatives: map[*workflow.System][]emulator.Relative{}}
+	made := func(s *workflow.System) (results.Runs, error) { return runsSoFar(ctx, from.Folder, s, designs) }
 	from.Emulated = func(s *workflow.System) (*calibrate.Term, error) {
 		data, err := from.Data(s)
 		if err != nil {
 			return nil, err
 		}
-		runs, err := runsSoFar(ctx, from.Folder, s, designs, data.Requests().DistinctOutputs())
+		if fit.relatives[s], err = results.RelativesOf(s, made); err != nil {
+			return nil, err
+		}
+		own, err := made(s)
+		if err != nil {
+			return nil, err
+		}
+		runs, err := own.Select(s.Space(), data.Requests().DistinctOutputs())
 		if err != nil {
 			return nil, err
 		}
 		runs.Points = data.CurvePoints()
-		if fit.emulators[s], err = emulator.Fit(ctx, runs, s.Emulator.Options, data.Transformable(runs.Observables), nil); err != nil {
+		if fit.emulators[s], err = emulator.FitRelated(ctx, runs, fit.relatives[s], s.Emulator.Options, data.Transformable(runs.Observables)); err != nil {
 			return nil, err
 		}
 		return calibrate.Emulated(fit.emulators[s], data)
@@ -127,10 +140,10 @@ func calibrateSoFar(ctx context.Context, from posterior.Source, designs []*Desig
 	})
 }
 
-func runsSoFar(ctx context.Context, f *results.Folder, s *workflow.System, designs []*Design, observables []string) (emulator.Runs, error) {
+func runsSoFar(ctx context.Context, f *results.Folder, s *workflow.System, designs []*Design) (results.Runs, error) {
 	i := slices.IndexFunc(designs, func(d *Design) bool { return d.System == s })
 	if i < 0 {
-		return f.Runs(s, results.TrainingFiles, observables)
+		return f.Stored(s, results.TrainingFiles)
 	}
 	// Finished runs are only recalled, so that the campaign's plan keeps the later waves that an edit may leave unused.
 	d := designs[i]
@@ -142,10 +155,7 @@ func runsSoFar(ctx context.Context, f *results.Folder, s *workflow.System, desig
 	} else if err == nil {
 		outcome, err = d.Simulate(ctx)
 	}
-	if err != nil {
-		return emulator.Runs{}, err
-	}
-	return outcome.Training.Select(s.Space(), observables)
+	return outcome.Training, err
 }
 
 // Simulate makes the runs that are planned and missing, and returns them all.
@@ -174,12 +184,29 @@ func (d *Design) place(ctx context.Context, fit *interim, log *zap.Logger) (*rec
 	if err != nil {
 		return nil, err
 	}
-	analysis := adaptive.Analysis{Posterior: fit.posterior, Draws: fit.draws, Model: fit.emulators[d.System], Term: term, Runs: runs}
-	points, err := adaptive.Propose(ctx, analysis, d.Unplaced()[0], rng.Seed(d.Workflow().Seed, "wave", wave))
+	related, err := simulation.Priced(ctx, d.System, filepath.Dir(d.Campaign.Dir), fit.relatives[d.System])
 	if err != nil {
 		return nil, err
 	}
-	r, err := d.newRecord(state, d.Complete(varied, points))
+	for i, relative := range d.Relatives {
+		if !relative.Designed() {
+			related[i].Cost = 0 // it cannot be run from here
+		}
+	}
+	analysis := adaptive.Analysis{Posterior: fit.posterior, Draws: fit.draws, Model: fit.emulators[d.System], Term: term, Runs: runs, Related: related}
+	points, err := adaptive.Allocate(ctx, analysis, d.Unplaced()[0], rng.Seed(d.Workflow().Seed, "wave", wave))
+	if err != nil {
+		return nil, err
+	}
+	var own results.Matrix
+	if points[0] != nil {
+		own = results.Matrix{Names: d.Names(), Values: d.Complete(varied, points[0])}
+	}
+	r, err := d.newRecord(state, own)
+	for i := 0; err == nil && i < len(d.Relatives); i++ {
+		relative := d.Relatives[i]
+		err = r.relate(relative, results.Matrix{Names: varied, Values: points[1+i]}, lists.Map(relative.Space().Names(), relative.InMain))
+	}
 	if err != nil {
 		return nil, err
 	}
