@@ -2,7 +2,8 @@
 //
 // For each problem and seed it makes an adaptive design, and measures its
 // posterior's distance from the exact one. It then finds the size of a one-shot
-// Latin hypercube that comes as close, and prints the ratio of the runs.
+// Latin hypercube that comes as close, and prints the ratio of the runs. With -coarse
+// the adaptive design also has a cheap model, whose runs count by their cost.
 package main
 
 import (
@@ -11,6 +12,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/emucal/emucal/calibrate/adaptive"
 	"github.com/emucal/emucal/internal/parallel"
 )
 
@@ -18,20 +20,25 @@ func main() {
 	name := flag.String("problem", "", "two-modes, noisy-peak or two-peaks (default all)")
 	seeds := flag.Uint("seeds", 5, "the number of seeds")
 	doublings := flag.Uint("doublings", 2, "the largest Latin hypercube has 2^doublings times the adaptive runs")
+	coarse := flag.Bool("coarse", false, "let a coarse model help, which is 20 times cheaper")
 	flag.Parse()
+	adapt := (*trial).adapt
+	if *coarse {
+		adapt = (*trial).adaptWithCoarse
+	}
 	for _, p := range problems {
 		if *name == "" || *name == p.name {
-			measure(p, max(1, int(*seeds)), int(*doublings))
+			measure(p, adapt, max(1, int(*seeds)), int(*doublings))
 		}
 	}
 }
 
-func measure(p problem, seeds, doublings int) {
+func measure(p problem, adapt func(*trial) adaptive.Analysis, seeds, doublings int) {
 	ratios := make([]float64, seeds)
 	parallel.Each(seeds, func(i int) {
 		t := newTrial(p, uint64(i+1))
-		a := t.adapt()
-		runs, reached := a.Runs.RawMatrix().Rows, t.distance(a)
+		a := adapt(t)
+		runs, reached := cost(a), t.distance(a)
 		var distances []float64
 		for size := runs << doublings; size >= runs; size /= 2 {
 			if distances = append(distances, t.distance(t.oneShot(size))); distances[len(distances)-1] > reached {
@@ -39,9 +46,9 @@ func measure(p problem, seeds, doublings int) {
 			}
 		}
 		ratios[i] = math.Exp2(halvings(reached, distances) - float64(doublings))
-		fmt.Printf("%s, seed %d: ratio %.2f; distance %.3f from %d adaptive runs, %.3f from %d at once and its halves; "+
+		fmt.Printf("%s, seed %d: ratio %.2f; distance %.3f at the cost of %d adaptive runs (%d main), %.3f from %d at once and its halves; "+
 			"%d of %d 90%% intervals hold the truth (exact posterior: %d)\n",
-			p.name, t.seed, ratios[i], reached, runs, distances, runs<<doublings, t.covered(a), p.parameters, t.covered(t.exact))
+			p.name, t.seed, ratios[i], reached, runs, a.Runs.RawMatrix().Rows, distances, runs<<doublings, t.covered(a), p.parameters, t.covered(t.exact))
 	})
 	slices.Sort(ratios)
 	fmt.Printf("%s: median ratio %.2f\n\n", p.name, (ratios[(seeds-1)/2]+ratios[seeds/2])/2)

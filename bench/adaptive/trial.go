@@ -59,29 +59,44 @@ func (t *trial) sample(term *calibrate.Term) adaptive.Analysis {
 	return adaptive.Analysis{Posterior: posterior, Draws: result.Draws}
 }
 
-// emulate runs the simulator at the points, and calibrates on the default emulator.
-func (t *trial) emulate(x *mat.Dense) adaptive.Analysis {
+// simulate runs a problem's model at the points, with the noise of the named stream.
+func (t *trial) simulate(p problem, x *mat.Dense, stream string) emulator.Runs {
 	n, _ := x.Dims()
 	runs := emulator.Runs{Space: calibrate.Space(t.prior.Parameters()), Observables: t.data.Observables(), X: x, Y: mat.NewDense(n, t.observables, nil)}
 	for i := range n {
-		t.observe(runs.Y.RawRowView(i), x.RawRowView(i), t.noise, rng.New(t.seed, "run", i))
+		p.observe(runs.Y.RawRowView(i), x.RawRowView(i), t.noise, rng.New(t.seed, stream, i))
 	}
 	if t.noise > 0 {
 		runs.Errors = mat.NewDense(n, t.observables, slices.Repeat([]float64{t.noise}, n*t.observables))
 	}
-	var transformable []bool
+	return runs
+}
+
+// emulate runs the simulator at the points x, and the coarse one at its own if
+// there are any. It then calibrates on the default emulator.
+func (t *trial) emulate(x, coarse *mat.Dense) adaptive.Analysis {
+	var (
+		relatives     []emulator.Relative
+		priced        []adaptive.Relative
+		transformable []bool
+	)
+	if coarse != nil {
+		p := t.problem
+		p.model = p.coarse
+		runs := t.simulate(p, coarse, "coarse run")
+		relatives, priced = []emulator.Relative{{Name: "coarse", Runs: runs}}, []adaptive.Relative{{Runs: runs, Cost: coarseCost}}
+	}
 	for _, value := range t.data.Values() {
 		transformable = append(transformable, emulator.Transformable(value, t.sigma))
 	}
-	reduction := must(emulator.Reduce(runs, emulator.Options{}, transformable))
-	model := must(emulator.Train(context.Background(), runs, reduction, emulator.Options{}, nil))
+	model := must(emulator.FitRelated(context.Background(), t.simulate(t.problem, x, "run"), relatives, emulator.Options{}, transformable))
 	a := t.sample(must(calibrate.Emulated(model, t.data)))
-	a.Model, a.Runs = model, x
+	a.Model, a.Runs, a.Related = model, x, priced
 	return a
 }
 
 func (t *trial) oneShot(n int) adaptive.Analysis {
-	return t.emulate(design.LatinHypercube(n, t.parameters, rng.New(t.seed, "design")))
+	return t.emulate(design.LatinHypercube(n, t.parameters, rng.New(t.seed, "design")), nil)
 }
 
 func (t *trial) adapt() adaptive.Analysis {
@@ -89,9 +104,38 @@ func (t *trial) adapt() adaptive.Analysis {
 	for i, n := range t.waves[1:] {
 		var grown mat.Dense
 		grown.Stack(a.Runs, must(adaptive.Propose(context.Background(), a, n, rng.Seed(t.seed, "wave", i))))
-		a = t.emulate(&grown)
+		a = t.emulate(&grown, nil)
 	}
 	return a
+}
+
+// adaptWithCoarse is adapt with the help of the coarse model.
+func (t *trial) adaptWithCoarse() adaptive.Analysis {
+	points := []*mat.Dense{
+		design.LatinHypercube(firstRuns*t.parameters, t.parameters, rng.New(t.seed, "design")),
+		design.LatinHypercube(firstCoarseRuns*t.parameters, t.parameters, rng.New(t.seed, "coarse design")),
+	}
+	a := t.emulate(points[0], points[1])
+	for i, budget := range coarseWaves {
+		for level, wave := range must(adaptive.Allocate(context.Background(), a, budget, rng.Seed(t.seed, "wave", i))) {
+			if wave != nil {
+				var grown mat.Dense
+				grown.Stack(points[level], wave)
+				points[level] = &grown
+			}
+		}
+		a = t.emulate(points[0], points[1])
+	}
+	return a
+}
+
+// cost counts an analysis's runs, each coarse one at its cost.
+func cost(a adaptive.Analysis) int {
+	runs := float64(a.Runs.RawMatrix().Rows)
+	for _, r := range a.Related {
+		runs += r.Cost * float64(r.Runs.X.RawMatrix().Rows)
+	}
+	return int(math.Ceil(runs))
 }
 
 // distance returns the Hellinger distance √(1 − ∫√(pq)) from the exact posterior.

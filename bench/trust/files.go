@@ -79,6 +79,9 @@ func (t *trial) write(dir string) error {
 	if t.declared {
 		files["output_errors.csv"] = csv(t.runs, errorColumns)
 	}
+	if t.related != nil {
+		files["related_design.csv"], files["related_outputs.csv"] = t.relatedFiles(observables)
+	}
 	err := os.MkdirAll(dir, 0o750)
 	for name, text := range files {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
@@ -118,6 +121,9 @@ func (t *trial) workflow() string {
 	text += "runs:\n  design: design.csv\n  outputs: outputs.csv\n"
 	if t.declared {
 		text += "  errors: output_errors.csv\n"
+	}
+	if t.related != nil {
+		text += "related:\n  - runs: {design: related_design.csv, outputs: related_outputs.csv}\n"
 	}
 	text += "data:\n  file: data.csv\n"
 	if t.realisation != nil {

@@ -17,7 +17,7 @@ type half struct {
 	problems []problem
 }
 
-var halves = []half{{"development", slices.Concat(development, stochastic)}, {"held-out", heldOut}, {"moving", moving}}
+var halves = []half{{"development", slices.Concat(development, stochastic)}, {"held-out", heldOut}, {"moving", moving}, {"related", helped}}
 
 // A problem is a simulator, the runs that a user makes of it, and an experiment.
 type problem struct {
@@ -45,6 +45,8 @@ type problem struct {
 	noise func(expected float64, src *rand.Rand) (value, sd float64)
 	// declared says that the user gives those standard deviations as runs.errors.
 	declared bool
+	// related, if not nil, is given as `related`.
+	related *relative
 
 	experiment experiment
 }

@@ -9,9 +9,10 @@ import (
 )
 
 var models = map[string]func() plugins.Model{
-	"linear":     linear,
-	"heavy-ion":  heavyion.Model,
-	"heat-pulse": heatPulse,
+	"linear":               linear,
+	"heavy-ion":            heavyion.Model,
+	"heavy-ion-few-events": heavyion.FewEvents,
+	"heat-pulse":           heatPulse,
 }
 
 // Lookup returns the bundled simulator of that name.

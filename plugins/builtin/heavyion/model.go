@@ -26,7 +26,12 @@ type parameters struct {
 }
 
 // Model returns the simulator.
-func Model() plugins.Model {
+func Model() plugins.Model { return model(eventsPerBatch) }
+
+// FewEvents returns the simulator with a tenth of the events, as a cheap relative of [Model].
+func FewEvents() plugins.Model { return model(eventsPerBatch / 10) }
+
+func model(perBatch int) plugins.Model {
 	var names []string
 	for _, o := range observables {
 		names = append(names, o.name())
@@ -37,7 +42,7 @@ func Model() plugins.Model {
 		Version:     "1",
 		Run: func(ctx context.Context, v map[string]float64, seed uint64) (plugins.Result, error) {
 			p := parameters{v["norm"], v["p"], v["k"], v["w"], v["kappa2"], v["kappa3"], v["damping"]}
-			events, err := simulate(ctx, p, eventsPerBatch, seed)
+			events, err := simulate(ctx, p, perBatch, seed)
 			if err != nil {
 				return plugins.Result{}, err
 			}
