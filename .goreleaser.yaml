@@ -1,4 +1,4 @@
-# Release archives: `goreleaser release --clean` on a tag writes them to dist/.
+# Release archives and wheels: `goreleaser release --clean` on a tag writes them to dist/.
 version: 2
 project_name: emucal
 
@@ -14,6 +14,8 @@ builds:
     flags: [-trimpath]
     ldflags: ["-s -w -X github.com/emucal/emucal/internal/version.version=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
+    hooks:
+      post: python3 -B python/backend/emucal_build.py "{{ .Path }}" {{ .Os }} {{ .Arch }} {{ .Version }} dist
 
 archives:
   - formats: [tar.gz]
