@@ -171,7 +171,11 @@ func (c *conditional) emulate(points *Prediction) error {
 		return c.all.Locate(err)
 	}
 	arguments, errArguments := points.arguments(c.Predictor, view.Space().Names())
-	columns, err := columnsOf(requests.Names(), view.Basis().Observables)
+	names := requests.Names()
+	if c.term != nil && data.of == OfOneRun { // the table's order of repeated rows says which run each is of
+		copy(names, data.observables)
+	}
+	columns, err := columnsOf(names, view.Basis().Observables)
 	if err = errors.Join(errArguments, err); err != nil {
 		return err
 	}

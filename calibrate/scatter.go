@@ -50,7 +50,7 @@ func (b *boundTerm) scatterFindings(c *comparison, posterior *mat.Dense) ([]Find
 		return nil, nil
 	}
 	if d.of == OfOneRun {
-		return check.OneRun(d.system, b.model.Replicated()), nil
+		return check.OneRun(d.system, b.model.KnowsSingleRuns()), nil
 	}
 	if !b.model.Replicated() {
 		return nil, nil

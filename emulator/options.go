@@ -25,6 +25,8 @@ type Options struct {
 	Hide       []string `yaml:"hide" json:"hide,omitempty" jsonschema_description:"Parameters that the Gaussian processes see only through inputs."`
 	// OneRun prepares the emulator for [ViewOneRun] even without replicates. A workflow sets it by `data.of`.
 	OneRun bool `yaml:"-" json:"one_run,omitempty" jsonschema:"-"`
+	// Averaged is then the number of single runs of which each row is the mean, if it is known.
+	Averaged int `yaml:"-" json:"averaged,omitempty" jsonschema:"-"`
 }
 
 const (

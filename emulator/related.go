@@ -150,7 +150,7 @@ func (m *Model) allowedTransforms(runs Runs, transformable []bool) map[string]bo
 
 // forRelative leaves out the settings that may not apply to a simulator with other parameters and observables.
 func (o Options) forRelative(space design.Space) Options {
-	if o.OneRun = false; o.Family == networkName {
+	if o.OneRun, o.Averaged = false, 0; o.Family == networkName {
 		o.Family = ""
 	}
 	if _, err := compileInputs(space, o); err != nil {

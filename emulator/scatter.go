@@ -51,6 +51,9 @@ func (s *scatter) ready() *scatter {
 // Replicated reports whether the model was trained on replicates that differ.
 func (m *Model) Replicated() bool { return m.scatter != nil && m.scatter.nuggets == nil }
 
+// KnowsSingleRuns reports whether it has those, or was told how many runs its rows average.
+func (m *Model) KnowsSingleRuns() bool { return m.Replicated() || m.options.Averaged > 0 }
+
 // learnScatter keeps the evidence on the scatter: replicates if there are any, and
 // otherwise, if the options ask for it, the runs' errors and residuals.
 func (m *Model) learnScatter(runs Runs) {
@@ -121,6 +124,10 @@ func (s *scatter) fromResiduals(m *Model, runs Runs) *mat.Dense {
 		own := lasting[j] + declared.At(i, j)
 		return (z - predicted.At(i, j)) * math.Sqrt(own*inverseOrZero(max(own, declared.At(i, j)+variance.At(i, j))))
 	}, residuals)
+
+	averaged := float64(max(1, m.options.Averaged)) // one run has so many times the variance of a row
+	residuals.Scale(math.Sqrt(averaged), residuals)
+	declared.Scale(averaged, declared)
 
 	s.variances = squared(residuals)
 	shown, stated := linalg.ColumnMeans(s.variances), linalg.ColumnMeans(declared)

@@ -48,7 +48,7 @@ func TestLayoutsAgreeOnWhatTheDataAreOf(t *testing.T) {
 	const (
 		campaign = "design: {points: 30}\nsimulator: {builtin: linear, replicates: 8}"
 		repeated = "runs: {design: repeated_x.csv, outputs: repeated_y.csv}"
-		averaged = "runs: {design: mean_x.csv, outputs: mean_y.csv, errors: mean_e.csv}"
+		averaged = "runs: {design: mean_x.csv, outputs: mean_y.csv, errors: mean_e.csv, replicates: 8}"
 		declared = "runs: {design: single_x.csv, outputs: single_y.csv, errors: single_e.csv}"
 		bare     = "runs: {design: single_x.csv, outputs: single_y.csv}"
 	)
@@ -60,6 +60,7 @@ func TestLayoutsAgreeOnWhatTheDataAreOf(t *testing.T) {
 	}{
 		{campaign, "mean", ofMean, false}, {repeated, "mean", ofMean, false}, {averaged, "mean", ofMean, false},
 		{campaign, "one-run", ofRun, false}, {repeated, "one-run", ofRun, false}, {declared, "one-run", ofRun, false}, {bare, "one-run", ofRun, false},
+		{averaged, "one-run", ofRun, false},
 		{campaign, "", ofMean, true}, {repeated, "", ofMean, true}, {declared, "", ofMean, false},
 	} {
 		dir, files := t.TempDir(), scatteredLine()

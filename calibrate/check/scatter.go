@@ -25,11 +25,11 @@ func Undeclared(system string, measurements []Scatter) []Finding {
 	return l.in(system)
 }
 
-// OneRun says what was assumed, if the scatter of data that are one run was learnt without replicates.
-func OneRun(system string, replicated bool) []Finding {
+// OneRun says what was assumed, if the scatter of data that are one run was learnt from rows that might be averages.
+func OneRun(system string, known bool) []Finding {
 	var l list
-	if !replicated {
-		l.add(Note, "mean-or-one-run", "If the rows are averages, give the single runs instead, as repeated points.",
+	if !known {
+		l.add(Note, "mean-or-one-run", "If the rows are averages, say of how many runs with runs.replicates, or give the single runs as repeated points.",
 			"The runs have no replicates, so each row was taken for one run, and the scatter comes from their errors and residuals.")
 	}
 	return l.in(system)

@@ -127,8 +127,9 @@ func (f *Folder) Stored(s *workflow.System, files RunFiles) (Runs, error) {
 	files = files.Of(s.Name)
 	points, errDesign := Read(f, files.Design)
 	outputs, errOutputs := Read(f, files.Outputs)
+	single, errSingle := Optional(f, files.Replicates)
 	errors, err := Optional(f, files.Errors)
-	return Runs{Design: points, Outputs: outputs, Errors: errors}, cmp.Or(errDesign, errOutputs, err)
+	return Runs{Design: points, Outputs: outputs, Errors: errors, Replicates: single}, cmp.Or(errDesign, errOutputs, errSingle, err)
 }
 
 // Runs reads one of a system's sets of runs, with the given observables, or all if that is nil.

@@ -122,6 +122,9 @@ func (w *Workflow) resolveSystems() error {
 			if data.Of == calibrate.OfOneRun {
 				own := *s.Emulator // other systems may share it
 				own.Options.OneRun, s.Emulator = true, &own
+				if s.Runs != nil {
+					own.Options.Averaged = s.Runs.Replicates
+				}
 			}
 		}
 		if s.Borrows() {

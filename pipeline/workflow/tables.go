@@ -59,6 +59,8 @@ func (t *Tables) check(key string) error {
 		return fault.Setting(key+".folders", "folders replace the tables of `design` and `outputs`").WithFix("Keep one or the other.")
 	case t.Folders == nil && (t.Design == "" || len(t.Outputs) == 0):
 		return fault.Setting(key, "needs both `design` and `outputs`").WithFix("Write %s: {design: design.csv, outputs: outputs.csv}.", key)
+	case t.Replicates < 0:
+		return fault.Setting(key+".replicates", "must be at least 1")
 	case t.Layout.Outputs != nil && max(len(t.Outputs), len(t.Errors)) > 1:
 		return fault.Setting(key+".layout", "describes one file of outputs, and there are several")
 	}

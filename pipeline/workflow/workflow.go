@@ -148,6 +148,8 @@ type Tables struct {
 	Folders *simulator.Folders `yaml:"folders,omitempty"`
 	// Exclude lists runs, counted from 0, that are left out.
 	Exclude []int `yaml:"exclude,omitempty"`
+	// Replicates is the number of single runs that each row averages. Data of one run need it for their scatter.
+	Replicates int `yaml:"replicates,omitempty"`
 }
 
 // Data names the measurements and describes their errors.
