@@ -55,6 +55,7 @@ class _Child:
         self.requests, self.replies = (pipe.fileno() for pipe in self.pipes)
         self.lengths = bytearray(_LENGTHS.size)
         self.log = ""
+        self.busy = False
 
     def send(self, header: bytes, body: memoryview) -> None:
         _transfer(os.writev, self.requests, [memoryview(_LENGTHS.pack(len(header), len(body)) + header), body])
@@ -114,7 +115,7 @@ def _transfer(move: Callable[[int, list[memoryview]], int], pipe: int, parts: li
 
 
 _child: _Child | None = None
-_turn = threading.Lock()  # held from a request to the end of its reply
+_turn = threading.RLock()  # held from a request to the end of its reply
 _starting = threading.Lock()  # keeps the child's ends of the pipes out of a fork
 
 
@@ -125,9 +126,13 @@ def _exchange(header: bytes, body: memoryview, read: Callable[[_Child], T | Emuc
             with _starting:
                 _child = _Child()
         child = _child
+        if child.busy:
+            raise EmucalError("emucal cannot be called from within a call, as by a function that shows progress")
         try:
+            child.busy = True
             child.send(header, body)
             reply = read(child)
+            child.busy = False
         except BrokenPipeError:
             _child = None
             raise child.death() from None
@@ -217,7 +222,7 @@ def _after_fork() -> None:
     if _child:
         _child.let_go()
         _child.process.returncode = 0  # it is not ours to wait for
-    _child, _turn = None, threading.Lock()
+    _child, _turn = None, threading.RLock()
     _starting.release()
 
 

@@ -62,6 +62,12 @@ def test_a_dead_child_is_reported_and_replaced(r):
         r.closure(trials=1000, without_emulator_error=True, progress=lambda p: p.ended or child().kill())
 
 
+def test_a_call_within_a_call_is_refused(r):
+    with pytest.raises(emucal.EmucalError, match="within a call"):
+        r.closure(trials=1000, without_emulator_error=True, progress=lambda p: p.ended or r.summary)
+    assert r.summary["parameters"]
+
+
 def test_a_busy_child_ends_with_a_killed_parent():
     script = """if True:
         import emucal, pathlib, time

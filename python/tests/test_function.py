@@ -59,6 +59,15 @@ def test_broken_functions():
         emucal.calibrate(**SETTINGS, simulator=lambda amplitude, rate: pointer)
 
 
+def test_a_module_that_holds_a_library_is_imported(monkeypatch):
+    Path("native.py").write_text("import ctypes\nP = ctypes.pointer(ctypes.c_int(2))\ndef model(a): return P[0] * a\n")
+    monkeypatch.syspath_prepend(Path.cwd())
+    from native import model
+
+    r = emucal.calibrate(parameters={"a": (0, 1)}, simulator=model, design=12, until="validate", jobs=1)
+    assert r.parameters == ["a"] and r.predict(0.3)[0] == pytest.approx([0.6], abs=0.01)
+
+
 SESSION = """
 import dataclasses, functools, pathlib
 import numpy as np
