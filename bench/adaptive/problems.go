@@ -23,7 +23,7 @@ type problem struct {
 // for every parameter. Its waves then cost as much as so many runs.
 const coarseCost, firstRuns, firstCoarseRuns = 0.05, 1, 15
 
-var coarseWaves = []int{3, 3, 3, 3}
+var coarseWaves = []int{3, 3, 3}
 
 func bump(t, centre, width float64) float64 {
 	return math.Exp(-(t - centre) * (t - centre) / (2 * width * width))

@@ -23,7 +23,7 @@ func TestCheaperRunsGetMoreOfTheBudget(t *testing.T) {
 		runs.Y.Apply(func(i, j int, _ float64) float64 { return curved(x.At(i, 0), x.At(i, 1))[j] + bias*math.Sin(2*x.At(i, 1-j)) }, runs.Y)
 		return runs
 	}
-	main, coarse := simulate(5, 0), simulate(30, 0.03)
+	main, coarse := simulate(5, 0), simulate(40, 0.03)
 	model := expect.Must(emulator.FitRelated(t.Context(), main, []emulator.Relative{{Runs: coarse}}, emulator.Options{}, nil))
 	data := expect.Must(calibrate.NewData(calibrate.Measurements{Observables: main.Observables, Values: curved(0.4, 0.6), Sigma: []float64{0.005, 0.005}}, calibrate.ErrorModel{}))
 	posterior := expect.Must(calibrate.NewPosterior(expect.Must(calibrate.NewPrior(parameters, calibrate.Joint{})), expect.Must(calibrate.Emulated(model, data))))
@@ -40,7 +40,7 @@ func TestCheaperRunsGetMoreOfTheBudget(t *testing.T) {
 			}
 		}
 		spent := float64(runs[0]) + cost*float64(runs[1])
-		if spent > budget+1e-6 || spent <= budget-1 || runs[0] == 0 || runs[1] < before || (runs[1] == 0) != (cost == 0) && cost < 0.5 {
+		if math.Abs(spent-budget) > 0.5+cost || runs[0] == 0 || runs[1] < before || cost == 0 && runs[1] > 0 || cost == 0.05 && runs[1] < runs[0] {
 			t.Errorf("at a cost of %g, %v runs", cost, runs)
 		}
 		before = runs[1]

@@ -23,6 +23,8 @@ const (
 	exploreEvery = 10
 	// All runs go there once the errors left add up to less than this: (0.05 sd)².
 	negligible = 0.0025
+	// A relative of up to this cost is run wherever the main simulator is.
+	pairedCost = 0.25
 )
 
 // Analysis is a calibration so far.
@@ -51,7 +53,7 @@ func Propose(ctx context.Context, a Analysis, n int, seed uint64) (*mat.Dense, e
 	return waves[0], nil
 }
 
-// Allocate is [Propose] for the cost of n main runs, which it spends on the main simulator and its
+// Allocate is [Propose] for about the cost of n main runs, which it spends on the main simulator and its
 // relatives: always on the run that gains most for its cost. It returns the main simulator's points
 // and then each relative's, which are nil for one that gets none.
 func Allocate(ctx context.Context, a Analysis, n int, seed uint64) ([]*mat.Dense, error) {
@@ -65,8 +67,7 @@ func Allocate(ctx context.Context, a Analysis, n int, seed uint64) ([]*mat.Dense
 	unit, precision := a.place(x)
 	a.scatter(unit, weights, seed)
 	levels := a.levels(unit, precision, weights)
-	const rounding = 1e-9
-	for budget := float64(n) + rounding; ; {
+	for budget := float64(n); ; {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -78,6 +79,12 @@ func Allocate(ctx context.Context, a Analysis, n int, seed uint64) ([]*mat.Dense
 		}
 		l.pick(candidate)
 		budget -= l.cost
+		for _, relative := range levels[1:] { // a run of both at one point gives their difference exactly
+			if l.number == 0 && relative.cost <= pairedCost && relative.near.gap[candidate] > sameRun {
+				relative.pick(candidate)
+				budget -= relative.cost
+			}
+		}
 	}
 	waves := make([]*mat.Dense, 1+len(a.Related))
 	for _, l := range levels {
@@ -88,11 +95,12 @@ func Allocate(ctx context.Context, a Analysis, n int, seed uint64) ([]*mat.Dense
 	return waves, nil
 }
 
-// choose returns the next run that a budget allows, or a nil level. A relative whose errors no longer matter gets none.
+// choose returns the next run of which a budget pays at least half, or a nil level.
+// A relative whose errors no longer matter gets none.
 func choose(levels []*level, budget float64) (chosen *level, candidate int) {
 	highest := math.Inf(-1)
 	for _, l := range levels {
-		if l.cost > budget || l.number > 0 && l.left() < negligible {
+		if l.cost > 2*budget || l.number > 0 && l.left() < negligible {
 			continue
 		}
 		if best, rate := l.best(); rate > highest {
