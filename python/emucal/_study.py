@@ -21,8 +21,8 @@ from ._results import Results
 _HEADER = "# Written by emucal.calibrate, whose next call replaces this file.\n"
 # Text under these keys is a path from the caller's folder.
 _PATH_KEY = re.compile(
-    r"(parameters|predict)"
-    r"|(.*\.)?((runs|validation)\.(design|outputs|errors)|data\.(file(\.path)?|covariance)|(prior|emulator)\.from"
+    r"parameters|(systems\..*\.)?predict"
+    r"|(.*\.)?((runs|validation)\.(design|outputs|errors)|data\.(file(\.path)?|covariance)|(prior|emulator|related)\.from"
     r"|simulator\.(depends|copy|templates\..*))"
 )
 

@@ -95,3 +95,14 @@ def test_systems_and_an_earlier_posterior(r):
     np.testing.assert_allclose(both.predict(both.draws, system="b")[0].mean(0), decay([20, 0.6])[0], rtol=0.01)
     again = emucal.calibrate(**s | {"data": s["data"].assign(value=decay([10, 0.61])[0])}, prior={"from": r}, out="again")
     assert again.draws.rate.std() == pytest.approx(r.draws.rate.std() / np.sqrt(2), rel=0.12)
+
+
+def test_related_runs_and_functions():
+    s = inputs()
+    few = {"design": s["design"][:10], "outputs": s["outputs"][:10]}
+    alone = emucal.calibrate(**s | few, until="validate").summary["emulator"]["nrmse"]
+    coarse = {"design": s["design"], "outputs": 0.8 * s["outputs"]}
+    cheap = {"simulator": lambda p: 0.8 * decay(p), "design": 40}
+    for related in (coarse, {"runs": coarse}, cheap):
+        helped = emucal.calibrate(**s | few, related=[related], until="validate", jobs=1)
+        assert helped.summary["emulator"]["nrmse"] < alone / 2
