@@ -212,6 +212,9 @@ def _runs(given: Mapping[str, Any], section: str, names: _Names) -> Settings:
         )
     for key, frame in frames.items():
         if key == "design":
+            if is_unnamed(frame) and not names.parameters:
+                remedy = 'Give parameters={"a": (low, high), …} in their order, or the design as a frame.'
+                raise InputError(f"{section}.design: `parameters` does not name the array's columns", remedy)
             ranged = [p for p in names.parameters if "range" in p]
             sets = [ranged, names.parameters, [p for p in ranged if "fixed" not in p]]
             choices = [[p["name"] for p in parameters] for parameters in sets]

@@ -46,6 +46,7 @@ def test_mistakes_in_arrays():
         ({"outputs": s["outputs"][:40]}, "40"),
         ({"outputs": None}, "no outputs"),
         ({"design": pd.DataFrame(s["design"]), "outputs": frame[::-1]}, "two ways"),
+        ({"parameters": ["amplitude", "rate"]}, "does not name"),
         ({"title": object()}, "cannot hold"),
         ({"data": []}, "data"),
     ]:
