@@ -30,7 +30,7 @@ import (
 var (
 	dataFlag       = flag.String("data", "", "comma-separated data folders (default: a generated set of 17 parameters, 500 runs and 110 observables)")
 	pythonFlag     = flag.String("python", "python3", "the Python that has the peers' packages")
-	peersFlag      = flag.String("peers", "expert,classic", "the peers to run")
+	peersFlag      = flag.String("peers", "batched", "comma-separated peers to run: batched, expert or classic")
 	componentsFlag = flag.Int("components", 10, "the textbook model's number of components")
 )
 

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""The two Python calibrations that emucal is timed and scored against.
+"""The three Python calibrations that emucal is timed and scored against.
 
     peer.py classic DATASET   scikit-learn GPs, dense likelihood, emcee: what the field runs today
     peer.py expert  DATASET   LAPACK GPs with analytic gradients, projected likelihood, NumPyro NUTS on JAX
+    peer.py batched DATASET   the expert's GPs, and HMC on 32 chains at once in JAX, so that variances are matrix products
 
-Both fit one model: standardise, PCA, a squared-exponential GP with white noise per component,
+All fit one model: standardise, PCA, a squared-exponential GP with white noise per component,
 dropped components as a fixed covariance, uniform priors. DATASET is a folder of CSV tables.
 The result is one JSON object on standard output.
 """
@@ -161,6 +162,65 @@ def sample_emcee(p: Problem, basis: Basis, gps: list, steps: int) -> tuple[np.nd
     return sampler.get_chain(discard=steps // 5).transpose(1, 0, 2), steps * walkers
 
 
+def project(p: Problem, basis: Basis) -> tuple[np.ndarray, np.ndarray]:
+    """The data and their covariance in component space: exact, and independent of the number of observables."""
+    whitened = linalg.solve(basis.dropped + np.diag(p.sigma**2), basis.vectors.T, assume_a="pos")
+    spread = np.linalg.inv(basis.vectors @ whitened)
+    return spread @ whitened.T @ (p.value - basis.centre), spread
+
+
+def sample_batched(p: Problem, basis: Basis, gps: dict, draws: int) -> tuple[np.ndarray, int]:
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    import jax.numpy as jnp
+
+    chains, d, longest, rng = 32, len(p.names), 16, np.random.default_rng(1)
+    target, spread = project(p, basis)
+    points, half = gps["points"], 0.5 * (gps["points"] ** 2).sum(axis=2)
+
+    def potentials(t: Any) -> tuple:
+        s = jax.nn.sigmoid(t) / gps["lengths"][:, None, :]
+        k = gps["amplitude"][:, None, None] * jnp.exp(
+            s @ points.transpose(0, 2, 1) - 0.5 * (s * s).sum(axis=2, keepdims=True) - half[:, None, :])
+        fixed = jax.lax.stop_gradient(k)  # one product then gives the variance and its gradient
+        explained = ((fixed @ gps["inverse"]) * (2 * k - fixed)).sum(axis=2)
+        variance = (gps["amplitude"] + gps["noise"])[:, None] - explained
+        mean = (k * gps["alpha"][:, None, :]).sum(axis=2)
+        fit: Any = jax.vmap(lambda m, v: jax.scipy.stats.multivariate_normal.logpdf(m, target, spread + jnp.diag(v)), 1)
+        value = -fit(mean, variance) - (jax.nn.log_sigmoid(t) + jax.nn.log_sigmoid(-t)).sum(axis=1)
+        return value.sum(), value
+
+    force = jax.jit(jax.grad(potentials, has_aux=True))
+
+    def move(state: tuple, root: np.ndarray, step: float, leaps: int) -> tuple[tuple, float]:
+        t, gradient, value = state
+        momentum = rng.normal(size=t.shape)
+        energy = value + 0.5 * (momentum**2).sum(axis=1)
+        for _ in range(leaps):
+            momentum = momentum - 0.5 * step * gradient @ root
+            t = t + step * momentum @ root.T
+            gradient, value = map(np.asarray, force(t))
+            momentum = momentum - 0.5 * step * gradient @ root
+        chance = np.nan_to_num(np.exp(np.minimum(0, energy - value - 0.5 * (momentum**2).sum(axis=1))))
+        taken = rng.random(chains) < chance
+        return tuple(np.where(taken, new.T, old.T).T for new, old in zip((t, gradient, value), state)), chance.mean()
+
+    start = rng.uniform(-1, 1, (chains, d))
+    state, root, step, history, evaluations = (start, *map(np.asarray, force(start))), np.eye(d), 0.05, [], 0
+    warm = 70
+    for i in range(warm + draws // chains):
+        leaps = rng.integers(longest // 2, longest + 1)
+        state, acceptance = move(state, root, step, leaps)
+        history.append(state[0])
+        evaluations += leaps * chains
+        if i < warm:
+            step *= np.exp((acceptance - 0.75) * (1 if i < 55 else 0.3))
+            if i in (15, 30, 45):
+                root = np.linalg.cholesky(np.cov(np.vstack(history[i // 2:]).T))
+    return 1 / (1 + np.exp(-np.transpose(history[warm:], (1, 0, 2)))), int(evaluations)
+
+
 def sample_nuts(p: Problem, basis: Basis, gps: dict, draws: int) -> tuple[np.ndarray, int]:
     import jax
 
@@ -168,10 +228,7 @@ def sample_nuts(p: Problem, basis: Basis, gps: dict, draws: int) -> tuple[np.nda
     import jax.numpy as jnp
     from numpyro.infer import MCMC, NUTS
 
-    # The data, expressed once in component space: exact, and independent of the number of observables.
-    whitened = linalg.solve(basis.dropped + np.diag(p.sigma**2), basis.vectors.T, assume_a="pos")
-    spread = np.linalg.inv(basis.vectors @ whitened)
-    target = spread @ whitened.T @ (p.value - basis.centre)
+    target, spread = project(p, basis)
     gps = {key: jnp.asarray(value) for key, value in gps.items()}
 
     @jax.custom_jvp
@@ -198,6 +255,9 @@ def sample_nuts(p: Problem, basis: Basis, gps: dict, draws: int) -> tuple[np.nda
     return chain, int(mcmc.get_extra_fields()["num_steps"].sum())
 
 
+SAMPLERS: dict[str, Any] = {"classic": sample_emcee, "expert": sample_nuts, "batched": sample_batched}
+
+
 def score(p: Problem, basis: Basis, mean: np.ndarray, variance: np.ndarray) -> dict[str, float]:
     """Held-out error in units of each observable's spread over the design, and the 90% interval's coverage."""
     error = basis.centre + mean @ basis.vectors - p.y_test
@@ -208,10 +268,10 @@ def score(p: Problem, basis: Basis, mean: np.ndarray, variance: np.ndarray) -> d
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("peer", choices=["classic", "expert"])
+    parser.add_argument("peer", choices=list(SAMPLERS))
     parser.add_argument("dataset", type=Path)
     parser.add_argument("--components", type=int, default=10)
-    parser.add_argument("--length", type=int, default=4000, help="emcee steps, or NUTS draws; 0 only trains")
+    parser.add_argument("--length", type=int, default=4000, help="emcee steps, or draws; 0 only trains")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     classic = args.peer == "classic"
@@ -229,7 +289,7 @@ def main() -> None:
 
     if args.length:
         began = time.perf_counter()
-        chain, evaluations = (sample_emcee if classic else sample_nuts)(p, basis, gps, args.length)
+        chain, evaluations = SAMPLERS[args.peer](p, basis, gps, args.length)
         seconds = time.perf_counter() - began
 
         from arviz_stats.base import array_stats

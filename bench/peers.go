@@ -6,8 +6,25 @@ import (
 	"strings"
 )
 
+// peerResult is what peer.py prints. Its seconds leave out Python's start and the reading of files.
+type peerResult struct {
+	usage
+	Train  float64 `json:"train_seconds"`
+	Sample float64 `json:"sample_seconds"`
+	Rate   float64 `json:"ess_per_second"`
+	Rhat   float64 `json:"max_rhat"`
+	NRMSE  float64 `json:"nrmse"`
+}
+
+func (b *bench) peer(name, folder string, length int) (r peerResult) {
+	r.usage = decode(&r, *pythonFlag, filepath.Join(b.source, "peer.py"), name, folder,
+		fmt.Sprint("--components=", *componentsFlag), fmt.Sprint("--length=", length))
+	return r
+}
+
 // peers times the textbook model, and emucal's defaults, beside peer.py.
 func (b *bench) peers() {
+	const shortLength, longLength = 4000, 32000
 	for _, folder := range b.folders {
 		short := b.median(job{folder: folder, emulator: textbook(), sampler: "ess: 1000"})
 		long := b.median(job{folder: folder, emulator: textbook(), sampler: "ess: 20000"})
@@ -18,18 +35,15 @@ func (b *bench) peers() {
 		b.row("emucal\t%.2f s\t%.2f s\t%.0f\t%.2f s\t%.2f s\t%.0f MB\t%.3f\t",
 			train, sample, rate, short.seconds, defaults.seconds, max(short.megabytes, long.megabytes), short.Emulator.NRMSE)
 		for name := range strings.FieldsFuncSeq(*peersFlag, func(r rune) bool { return r == ',' }) {
-			var peer struct {
-				Train float64 `json:"train_seconds"`
-				Rate  float64 `json:"ess_per_second"`
-				Rhat  float64 `json:"max_rhat"`
-				NRMSE float64 `json:"nrmse"`
+			peer := b.peer(name, folder, shortLength)
+			// A slow peer's time to an ESS of 1,000 follows from its rate, warm-up included.
+			peerSample, peerRate := 1000/peer.Rate, peer.Rate
+			if name == "batched" { // its short run reaches about that ESS, and its rate grows on a long one
+				peerSample, peerRate = min(peerSample, peer.Sample), b.peer(name, folder, longLength).Rate
 			}
-			cost := decode(&peer, *pythonFlag, filepath.Join(b.source, "peer.py"), name, folder, fmt.Sprint("--components=", *componentsFlag))
-			// The peer's time to an ESS of 1,000 follows from its rate, warm-up included.
-			peerSample := 1000 / peer.Rate
 			whole := peer.Train + peerSample
-			b.row("%s, R-hat %.3f\t%.1f s\t%.0f s\t%.1f\t%.0f s\t\t%.0f MB\t%.3f\t", name, peer.Rhat, peer.Train, peerSample, peer.Rate, whole, cost.megabytes, peer.NRMSE)
-			b.row("  emucal is faster by\t%.1f×\t%.0f×\t%.0f×\t%.0f×\t%.0f×\t\t\t", peer.Train/train, peerSample/sample, rate/peer.Rate, whole/short.seconds, whole/defaults.seconds)
+			b.row("%s, R-hat %.3f\t%.1f s\t%.1f s\t%.1f\t%.1f s\t\t%.0f MB\t%.3f\t", name, peer.Rhat, peer.Train, peerSample, peerRate, whole, peer.megabytes, peer.NRMSE)
+			b.row("  emucal is faster by\t%.1f×\t%.1f×\t%.1f×\t%.1f×\t%.1f×\t\t\t", peer.Train/train, peerSample/sample, rate/peerRate, whole/short.seconds, whole/defaults.seconds)
 		}
 	}
 }
