@@ -43,7 +43,7 @@ type Help struct {
 // String describes the help in a line.
 func (h Help) String() string {
 	if !h.Used {
-		return fmt.Sprintf("%s, %d runs: not used, since it lowers the cross-validated error by too little, or less than another", h.Name, h.Runs)
+		return fmt.Sprintf("%s, %d runs: not used; it leaves %.2g of the cross-validated error, which is too much or more than another does", h.Name, h.Runs, h.ErrorRatio)
 	}
 	return fmt.Sprintf("%s, %d runs: lowers the cross-validated error to %.2g of that without, on %d observables", h.Name, h.Runs, h.ErrorRatio, h.Observables)
 }

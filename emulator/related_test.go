@@ -174,3 +174,42 @@ func TestMatterPowerFromThreeFineRuns(t *testing.T) {
 	within(t, "mean relative error of the power", mat.Sum(&relative)/float64(len(relative.RawMatrix().Data)), 0, 0.005)
 	within(t, "coverage", v.Coverage90, 0.8, 1)
 }
+
+func TestRelatedRunsOfAwkwardShapes(t *testing.T) {
+	wide := func(f func([]float64) []float64) func([]float64) []float64 {
+		return func(x []float64) []float64 {
+			y := f(x)
+			return lists.Map(lists.Indices(600), func(j int) float64 { return y[j%8] + float64(j)/600*y[(j+1)%8] })
+		}
+	}
+	one := func(f func([]float64) []float64) func([]float64) []float64 {
+		return func(x []float64) []float64 { return f(x)[3:4] }
+	}
+	tiny := func(f func([]float64) []float64) func([]float64) []float64 {
+		return func(x []float64) []float64 { return append(floats.ScaleTo(make([]float64, 8), 1e-30, f(x)), 7) }
+	}
+	for name, c := range map[string]struct {
+		main, relative func([]float64) []float64
+		runs           int
+		most           float64
+	}{
+		"the same simulator":          {spectrum, spectrum, 4, 0.01},
+		"one observable":              {one(finer), one(spectrum), 5, 0.1},
+		"many observables":            {wide(finer), wide(spectrum), 5, 0.05},
+		"tiny values, and a constant": {tiny(finer), tiny(spectrum), 6, 0.05},
+		"more runs than are pooled":   {one(finer), one(spectrum), 160, 0.01},
+	} {
+		main := simulate(1, c.runs+2, 2, 0, c.main)
+		main.Y.Set(0, 0, math.NaN())
+		main.X.SetRow(1, main.X.RawRowView(2))
+		main.Y.SetRow(1, main.Y.RawRowView(2))
+		_, m := learned(t, main, nil, simulate(1, max(40, c.runs+30), 2, 0, c.relative))
+		restored, err := Restore(m.Record())
+		if err != nil {
+			t.Fatal(name, err)
+		}
+		v := restored.HeldOut(simulate(2, 50, 2, 0, c.main))
+		within(t, name+": NRMSE", v.NRMSE, 0, c.most)
+		within(t, name+": median pull", v.MedianPull, 0, 2)
+	}
+}

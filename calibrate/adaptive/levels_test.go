@@ -20,7 +20,9 @@ func TestCheaperRunsGetMoreOfTheBudget(t *testing.T) {
 	simulate := func(n int, bias float64) emulator.Runs {
 		x := design.LatinHypercube(n, 2, rng.New(1, "design", n))
 		runs := emulator.Runs{Space: calibrate.Space(parameters), Observables: []string{"y", "z"}, X: x, Y: mat.NewDense(n, 2, nil)}
-		runs.Y.Apply(func(i, j int, _ float64) float64 { return curved(x.At(i, 0), x.At(i, 1))[j] + bias*math.Sin(2*x.At(i, 1-j)) }, runs.Y)
+		runs.Y.Apply(func(i, j int, _ float64) float64 {
+			return curved(x.At(i, 0), x.At(i, 1))[j] + bias*math.Sin(2*x.At(i, 1-j))
+		}, runs.Y)
 		return runs
 	}
 	main, coarse := simulate(5, 0), simulate(40, 0.03)
