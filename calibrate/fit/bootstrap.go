@@ -9,7 +9,6 @@ import (
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/numeric"
-	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -22,7 +21,7 @@ type repetition struct {
 
 // repeat simulates data at a working point. A nuisance with a prior of its own is
 // drawn from it, in place of repeating the measurement that the prior stands for.
-func repeat(ctx context.Context, p *calibrate.Posterior, at []float64, hessian bool, seed uint64) (r repetition, err error) {
+func (o optimiser) repeat(ctx context.Context, p *calibrate.Posterior, at []float64, hessian bool, seed uint64) (r repetition, err error) {
 	r.truth = slices.Clone(at)
 	parameters, drawn := p.Parameters(), p.Working(p.Sample(1, seed))
 	for _, term := range p.Terms() {
@@ -36,6 +35,12 @@ func repeat(ctx context.Context, p *calibrate.Posterior, at []float64, hessian b
 	if r.posterior, err = p.Simulated(p.Values(mat.NewDense(1, len(at), r.truth)).RawRowView(0), seed); err != nil {
 		return r, err
 	}
+	if a := (ascent{x: r.truth}); o.ascend(r.posterior, &a) {
+		if r.best = (&sampler.Optimum{X: a.x}); hessian {
+			r.best, err = sampler.OptimumAt(r.posterior, a.x)
+		}
+		return r, err
+	}
 	search := sampler.Search{Prior: true, Starts: mat.NewDense(1, len(at), r.truth), NoCovariance: !hessian, Seed: seed}
 	if r.best, err = sampler.Maximise(ctx, r.posterior, search); err != nil {
 		search.Starts = nil // a start is moved off the bounds, which may break a constraint
@@ -46,11 +51,12 @@ func repeat(ctx context.Context, p *calibrate.Posterior, at []float64, hessian b
 
 // bootstrap returns percentile intervals, in working coordinates, from n fits to
 // data simulated at the best fit.
-func bootstrap(ctx context.Context, p *calibrate.Posterior, best []float64, n int, level float64, seed uint64) ([]*Interval, error) {
+func (o optimiser) bootstrap(ctx context.Context, p *calibrate.Posterior, best []float64, n int, level float64, seed uint64, finished func()) ([]*Interval, error) {
 	fits := mat.NewDense(len(best), n, nil)
 	low, high := p.Bounds()
-	err := parallel.Try(ctx, n, func(i int) error {
-		r, err := repeat(ctx, p, best, false, rng.Seed(seed, "repetition", i))
+	err := o.each(ctx, n, func(i int, o optimiser) error {
+		defer finished()
+		r, err := o.repeat(ctx, p, best, false, rng.Seed(seed, "repetition", i))
 		if err != nil {
 			return err
 		}
@@ -75,22 +81,24 @@ func bootstrap(ctx context.Context, p *calibrate.Posterior, best []float64, n in
 
 // cover measures how often each kind of interval holds the truth, in data
 // simulated at the best fit. A Wald interval that does not exist holds nothing.
-func (r *Result) cover(ctx context.Context, p *calibrate.Posterior, best []float64) error {
+func (r *Result) cover(ctx context.Context, o optimiser, p *calibrate.Posterior, best []float64) error {
 	inner := min(r.Bootstrap, r.LeastBootstrap()) // each trial's own bootstrap
 	held := make([][][len(Methods)]bool, r.Coverage)
-	err := parallel.Try(ctx, r.Coverage, func(i int) error {
+	finished := r.counter(r.Coverage, "coverage")
+	err := o.each(ctx, r.Coverage, func(i int, o optimiser) error {
+		defer finished()
 		seed := rng.Seed(r.Seed, "coverage", i)
-		trial, err := repeat(ctx, p, best, true, seed)
+		trial, err := o.repeat(ctx, p, best, true, seed)
 		bootstraps := make([]*Interval, len(best))
 		if err == nil && inner > 0 {
-			bootstraps, err = bootstrap(ctx, trial.posterior, trial.best.X, inner, r.Level, seed)
+			bootstraps, err = o.bootstrap(ctx, trial.posterior, trial.best.X, inner, r.Level, seed, func() {})
 		}
 		if err != nil {
 			return err
 		}
 		for j, truth := range trial.truth {
 			holds := func(i *Interval) bool { return i != nil && i.Low <= truth && truth <= i.High }
-			distance, err := newProfile(trial.posterior, trial.best, j).distance(ctx, truth)
+			distance, err := newProfile(o, trial.posterior, trial.best, j).distance(ctx, truth)
 			if err != nil {
 				return err
 			}

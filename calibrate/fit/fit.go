@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -13,7 +14,6 @@ import (
 	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/calibrate/internal/forward"
 	"github.com/emucal/emucal/calibrate/sampler"
-	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -28,6 +28,18 @@ type Options struct {
 	// NoIntervals leaves out every interval, and gives only the best fit with the errors from its Hessian.
 	NoIntervals bool   `json:"no_intervals,omitempty"`
 	Seed        uint64 `json:"-"`
+	// Progress, if not nil, is told of each finished profile or simulated data set, on any goroutine.
+	Progress func(done, total int, what string) `json:"-"`
+}
+
+// counter returns a function to call at the end of each of some tasks.
+func (o Options) counter(total int, what string) func() {
+	var done atomic.Int64
+	return func() {
+		if o.Progress != nil {
+			o.Progress(int(done.Add(1)), total, what)
+		}
+	}
 }
 
 // Interval is one method's confidence interval. It ends at the range's edges.
@@ -88,8 +100,9 @@ func Run(ctx context.Context, p *calibrate.Posterior, o Options) (*Result, error
 		return nil, err
 	}
 	var bootstraps []*Interval
+	fits := newOptimiser(p).near(best.X)
 	if o.Bootstrap > 0 {
-		if bootstraps, err = bootstrap(ctx, p, best.X, o.Bootstrap, o.Level, rng.Seed(o.Seed, "bootstrap")); err != nil {
+		if bootstraps, err = fits.bootstrap(ctx, p, best.X, o.Bootstrap, o.Level, rng.Seed(o.Seed, "bootstrap"), o.counter(o.Bootstrap, "bootstrap")); err != nil {
 			return nil, err
 		}
 	}
@@ -114,11 +127,11 @@ func Run(ctx context.Context, p *calibrate.Posterior, o Options) (*Result, error
 		r.Parameters = append(r.Parameters, e)
 	}
 	if o.Coverage > 0 {
-		if err := r.cover(ctx, p, best.X); err != nil {
+		if err := r.cover(ctx, fits, p, best.X); err != nil {
 			return nil, err
 		}
 	}
-	r.Findings = r.findings()
+	r.Findings, r.Progress = r.findings(), nil
 	return r, nil
 }
 
@@ -137,9 +150,9 @@ func logPosterior(o *sampler.Optimum) float64 { return o.LogPrior + o.LogLikelih
 // may find a higher maximum, and the search then starts again from there.
 func profiled(ctx context.Context, p *calibrate.Posterior, o Options) (*sampler.Optimum, []*Interval, error) {
 	const higher, mostRestarts = 0.01, 5
-	search := sampler.Search{Prior: true, Seed: o.Seed}
+	search, fits := sampler.Search{Prior: true, Seed: o.Seed}, newOptimiser(p)
 	for restart := 0; ; restart++ {
-		best, err := sampler.Maximise(ctx, p, search)
+		best, err := fits.best(ctx, p, search)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -147,8 +160,10 @@ func profiled(ctx context.Context, p *calibrate.Posterior, o Options) (*sampler.
 			return best, make([]*Interval, len(best.X)), nil
 		}
 		ends, sides := make([]float64, 2*len(best.X)), make([]*profile, 2*len(best.X))
-		err = parallel.Try(ctx, len(ends), func(k int) (err error) {
-			sides[k] = newProfile(p, best, k/2)
+		finished := o.counter(len(ends), "profiles")
+		err = fits.near(best.X).each(ctx, len(ends), func(k int, fits optimiser) (err error) {
+			defer finished()
+			sides[k] = newProfile(fits, p, best, k/2)
 			ends[k], err = sides[k].crossing(ctx, k%2, o.z())
 			return err
 		})

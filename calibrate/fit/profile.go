@@ -14,29 +14,35 @@ import (
 
 // profile follows the highest density at each value of one working coordinate.
 type profile struct {
+	optimiser optimiser
 	posterior *calibrate.Posterior
 	best      *sampler.Optimum
 	column    int
 	// last is where the next search starts, and peak the highest point met.
-	last, peak []float64
-	highest    float64
+	last    ascent
+	peak    []float64
+	highest float64
 }
 
-func newProfile(p *calibrate.Posterior, best *sampler.Optimum, column int) *profile {
-	return &profile{posterior: p, best: best, column: column, last: best.X, peak: best.X, highest: logPosterior(best)}
+func newProfile(o optimiser, p *calibrate.Posterior, best *sampler.Optimum, column int) *profile {
+	return &profile{optimiser: o, posterior: p, best: best, column: column, last: ascent{x: best.X}, peak: best.X, highest: logPosterior(best)}
 }
 
 // distance returns √(2 Δ ln L) at x, which by Wilks's theorem is in standard deviations.
 func (p *profile) distance(ctx context.Context, x float64) (float64, error) {
-	s := &conditional{whole: p.posterior, column: p.column, at: x}
-	others, reached, err := s.maximise(ctx, slices.Delete(slices.Clone(p.last), p.column, p.column+1))
-	if err != nil || !(reached > math.Inf(-1)) {
-		return math.Inf(1), err
+	next := ascent{x: slices.Clone(p.last.x), curvature: p.last.curvature}
+	if next.x[p.column] = x; !p.optimiser.ascend(p.posterior, &next, p.column) {
+		s := &conditional{whole: p.posterior, column: p.column, at: x}
+		others, reached, err := s.maximise(ctx, slices.Delete(next.x, p.column, p.column+1))
+		if err != nil || !(reached > math.Inf(-1)) {
+			return math.Inf(1), err
+		}
+		next.x, next.value = slices.Insert(others, p.column, x), reached
 	}
-	if p.last = slices.Insert(others, p.column, x); reached > p.highest {
-		p.peak, p.highest = p.last, reached
+	if p.last = next; next.value > p.highest {
+		p.peak, p.highest = next.x, next.value
 	}
-	return math.Sqrt(2 * max(0, logPosterior(p.best)-reached)), nil
+	return math.Sqrt(2 * max(0, logPosterior(p.best)-next.value)), ctx.Err()
 }
 
 // crossing returns where the distance reaches z on the way to the lower (0) or

@@ -75,6 +75,17 @@ func Maximise(ctx context.Context, t Target, s Search) (*Optimum, error) {
 	return r.workers[0].optimum(starts[0], objective, !s.NoCovariance), r.failure(nil)
 }
 
+// OptimumAt describes a maximum of the posterior density that was found elsewhere.
+func OptimumAt(t Target, x []float64) (*Optimum, error) {
+	r, err := newRun(t, Options{}, 0)
+	if err != nil {
+		return nil, err
+	}
+	w, top := r.workers[0], newPoint(r.dim).setX(r.box, x)
+	w.evaluate([]*point{top})
+	return w.optimum(top, func(p *point) float64 { return p.Prior + p.Like }, true), r.failure(nil)
+}
+
 // optimum finds which parameters of a maximum lie on a bound, and perhaps the covariance of the rest.
 func (w *worker) optimum(top *point, objective func(*point) float64, covariance bool) *Optimum {
 	peak := optimise.Peak{X: top.X, Low: w.box.Low, High: w.box.High, Value: objective(top),

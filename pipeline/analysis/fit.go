@@ -22,7 +22,9 @@ func Fit(ctx context.Context, f *results.Folder, usePrior bool, options fit.Opti
 		return nil, fault.At(f.Dir(), 0, "the method abc has no likelihood to maximise").WithFix("Use an emulator and another method.")
 	}
 	best := &results.BestFit{Estimator: "maximum a posteriori"}
-	options.Seed = rng.Seed(f.Workflow.Seed, "fit")
+	progress, end := o.Track("fit")
+	defer end()
+	options.Seed, options.Progress = rng.Seed(f.Workflow.Seed, "fit"), progress
 	err := WithPosterior(ctx, f, o, func(p *calibrate.Posterior) (err error) {
 		if !usePrior {
 			best.Estimator = "maximum likelihood"

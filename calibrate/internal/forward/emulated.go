@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -27,11 +28,14 @@ type emulated struct {
 	basis    likelihood.Basis
 	// scatterResidual is that of the emulator's basis, for the data.
 	scatterResidual []float64
+	// moments are the emulator's [componentMoments], which all its sets of data share.
+	moments func() ([]float64, [][]float64)
 }
 
 // Emulated returns the model whose predictions and errors are an emulator's.
 func Emulated(e emulator.Emulator) Forward {
-	return &emulated{emulator: e, traits: Traits{Outputs: linalg.Rows(e.Basis().Vectors), Scatter: e.Basis().Scatter, Differentiable: true, Uncertain: true, Sketches: true}}
+	moments := sync.OnceValues(func() ([]float64, [][]float64) { return componentMoments(e) })
+	return &emulated{emulator: e, moments: moments, traits: Traits{Outputs: linalg.Rows(e.Basis().Vectors), Scatter: e.Basis().Scatter, Differentiable: true, Uncertain: true, Sketches: true}}
 }
 
 func (e *emulated) Traits() *Traits { return &e.traits }

@@ -35,7 +35,7 @@ func (e *emulated) bestFit(errors covariance.Matrix) []float64 {
 	for i := range at {
 		at[i] = withinRuns(i, y[i])
 	}
-	mean, directions := componentMoments(e.emulator)
+	mean, directions := e.moments()
 	for range gaussNewtonSteps {
 		l := e.basis.Linearised(at).Tangent
 		if e.data.Counts {
