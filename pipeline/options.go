@@ -37,30 +37,11 @@ type Options struct {
 	Progress func(Progress)
 }
 
-// Progress says how far a step has come, or that it has ended.
-type Progress struct {
-	Step        string
-	Done, Total int
-	Note        string
-	Ended       bool
-}
-
 // ResultsDir returns the results folder of a workflow.
 func (o Options) ResultsDir(w *workflow.Workflow) string { return cmp.Or(o.Out, w.Path(defaultFolder)) }
 
 // Logger returns Log, or a logger that discards everything.
 func (o Options) Logger() *zap.Logger { return cmp.Or(o.Log, zap.NewNop()) }
-
-// Track returns the functions through which a step tells of its progress and of its end.
-func (o Options) Track(step string) (progress func(done, total int, note string), end func()) {
-	if o.Progress == nil {
-		return func(int, int, string) {}, func() {}
-	}
-	return func(done, total int, note string) {
-			o.Progress(Progress{Step: step, Done: done, Total: total, Note: note})
-		},
-		func() { o.Progress(Progress{Step: step, Ended: true}) }
-}
 
 // Campaign returns those of the options that concern simulator runs.
 func (o Options) Campaign() campaign.Campaign {

@@ -18,7 +18,8 @@ import (
 )
 
 // console shows a long command's stages and warnings on standard error. If that
-// is a terminal, it also shows the step in progress: its log, and a bar.
+// is a terminal, it also shows the step in progress: its log, and a bar. Otherwise
+// a long step gets a line now and then.
 type console struct {
 	log *zap.Logger
 
@@ -38,7 +39,7 @@ func newConsole(stderr io.Writer, quiet, verbose bool) *console {
 	} else if verbose {
 		level = zap.DebugLevel
 	}
-	c.log = zap.New(lineCore{LevelEnabler: level, out: c, terse: !c.live && !verbose})
+	c.log = zap.New(lineCore{LevelEnabler: level, out: c, terse: !c.live && !verbose, bar: c.live})
 	return c
 }
 
@@ -91,6 +92,8 @@ type lineCore struct {
 	fields []zap.Field
 	// terse leaves out what steps log under their names, but for warnings.
 	terse bool
+	// bar says that a bar shows the progress, in place of its log.
+	bar bool
 }
 
 func (c lineCore) With(fields []zap.Field) zapcore.Core {
@@ -100,7 +103,11 @@ func (c lineCore) With(fields []zap.Field) zapcore.Core {
 
 func (c lineCore) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
 	aside := entry.LoggerName != "" && entry.Level < zap.WarnLevel
-	if c.Enabled(entry.Level) && (!c.terse || !aside) {
+	hidden := c.terse && aside
+	if entry.LoggerName == pipeline.ProgressLog {
+		hidden = c.bar
+	}
+	if c.Enabled(entry.Level) && !hidden {
 		return checked.AddCore(entry, c)
 	}
 	return checked
