@@ -111,6 +111,6 @@ func (c chainConfig) quick(r *run) chainConfig {
 	if r.dim <= fewParameters {
 		c.annealing.particles = max(c.walkers, 4*lanes)
 	}
-	c.annealing.jumpDistance, c.warmUp, c.evidence, c.searchModes, c.refineSD = 0.5, 2, noEvidence, false, false
+	c.annealing.jumpDistance, c.warmUp, c.evidence, c.searchModes, c.refineSD = 0.5, 2, noEvidence, r.searchModes, false
 	return c
 }

@@ -32,6 +32,22 @@ type Options struct {
 	// Quick shortens a Markov chain method's warm-up, relaxes its R-hat and leaves
 	// out the evidence. It is for studies that repeat a calibration many times.
 	Quick bool `json:"-" yaml:"-"`
+	// searchModes keeps a quick run's search for modes.
+	searchModes bool
+}
+
+// shortESS gives the worst parameter's mean to 5% of its sd.
+const shortESS = 400
+
+// Shortened returns the options for one of a series of runs whose draws only give one figure
+// for each parameter. The default method is then quick where it is dear: under an emulator of many parameters.
+func (o Options) Shortened(t Target) Options {
+	p := newProblem(t)
+	p.approximable = p.hasApproximation()
+	if o.ESS = 0; o.withDefaults().Method == "auto" && p.expensive() {
+		o.ESS, o.Quick, o.searchModes = shortESS, true, true
+	}
+	return o
 }
 
 func (o Options) withDefaults() Options {

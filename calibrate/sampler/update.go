@@ -84,15 +84,7 @@ func (s *Sample) shortChain(ctx context.Context, t Target, like, logWeights []fl
 		return nil, err
 	}
 	r.approximable = r.hasApproximation()
-	prior := make([]float64, len(like))
-	t.LogPrior(prior, s.draws)
-	var start weightedSample
-	for i, logWeight := range logWeights {
-		if p := newPoint(r.dim).setX(r.box, s.draws.RawRowView(i)); numeric.Finite(logWeight + prior[i] + p.Jacobian) {
-			p.Prior, p.Like = prior[i], like[i]
-			start.add(p, logWeight)
-		}
-	}
+	start := r.weighted(s.draws, like, logWeights)
 	if start.empty() {
 		return nil, errors.New("sampler: no draw lies inside the prior")
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -15,6 +16,7 @@ import (
 	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -66,32 +68,44 @@ func Responses(prior *calibrate.Prior, model Model, sigma []float64, draws *mat.
 // The prior's distribution function is interpolated between priorKnots quantiles of priorDraws draws.
 const priorKnots, priorDraws = 50, 50_000
 
-// information returns the Kullback-Leibler divergence of each parameter's
-// marginal posterior from its prior, in bits, given draws as parameter values.
-func information(prior *calibrate.Prior, draws *mat.Dense) []float64 {
-	before, after := prior.Working(prior.Sample(priorDraws, 0)), prior.Working(draws)
-	bits := make([]float64, len(prior.Parameters()))
-	parallel.Each(len(bits), func(j int) { bits[j] = divergence(mat.Col(nil, j, after), mat.Col(nil, j, before)) / math.Ln2 })
-	return bits
+// information returns a function that gives the Kullback-Leibler divergence of each
+// parameter's marginal posterior from its prior, in bits, given draws as parameter values.
+func information(prior *calibrate.Prior) func(draws *mat.Dense) []float64 {
+	before, knots := prior.Working(prior.Sample(priorDraws, 0)), make([][]float64, len(prior.Parameters()))
+	parallel.Each(len(knots), func(j int) { knots[j] = quantiles(mat.Col(nil, j, before)) })
+	return func(draws *mat.Dense) []float64 {
+		after := prior.Working(draws)
+		return lists.Map(lists.Indices(len(knots)), func(j int) float64 { return jackknifed(mat.Col(nil, j, after), knots[j]) / math.Ln2 })
+	}
 }
 
-// divergence compares two samples in [0, 1], which it sorts. In the coordinate in
-// which the reference is uniform it is minus the entropy of x, which the spacings
-// of every √n-th point estimate. The digamma terms remove the bias.
-func divergence(x, reference []float64) float64 {
+// jackknifed is the [divergence] of draws that are correlated, chain after chain. Those raise it by
+// about bins/2 × (1/ESS − 1/n), which is twice as much in each half of them, and so can be taken off.
+func jackknifed(x, reference []float64) float64 {
+	bins, half := int(math.Sqrt(float64(len(x)))), len(x)/2
+	ofHalves := (divergence(x[:half], reference, bins) + divergence(x[half:], reference, bins)) / 2
+	return max(0, 2*divergence(x, reference, bins)-ofHalves)
+}
+
+// quantiles sorts a sample, and returns its priorKnots + 1 evenly spaced quantiles.
+func quantiles(x []float64) []float64 {
 	slices.Sort(x)
-	slices.Sort(reference)
-	knots := make([]float64, priorKnots+1)
-	for k := range knots {
-		knots[k] = reference[k*(len(reference)-1)/priorKnots]
-	}
+	return lists.Map(lists.Indices(priorKnots+1), func(k int) float64 { return x[k*(len(x)-1)/priorKnots] })
+}
+
+// divergence compares a sample, which it sorts, with the [quantiles] of a reference. In the coordinate
+// in which the reference is uniform it is minus the entropy of x, which the spacings
+// of equally filled bins estimate. The digamma terms remove the bias of independent draws.
+func divergence(x, reference []float64, bins int) float64 {
+	slices.Sort(x)
+	knots := slices.Clone(reference)
 	knots[0], knots[priorKnots] = min(knots[0], x[0]), max(knots[priorKnots], x[len(x)-1])
 	uniform := func(v float64) float64 {
 		k, _ := slices.BinarySearch(knots[1:priorKnots], v)
 		return (float64(k) + (v-knots[k])/(knots[k+1]-knots[k])) / priorKnots
 	}
 	n, sum := len(x), 0.0
-	stride := int(math.Sqrt(float64(n)))
+	stride := max(1, n/bins)
 	for from := 0; from < n-1; from += stride {
 		to := min(from+stride, n-1)
 		// Repeated draws have no spacing, and are skipped.
@@ -99,7 +113,7 @@ func divergence(x, reference []float64) float64 {
 			sum += float64(to-from) * (mathext.Digamma(float64(to-from)) - mathext.Digamma(float64(n+1)) - math.Log(width))
 		}
 	}
-	return max(0, sum/float64(n-1))
+	return sum / float64(n-1)
 }
 
 // Group is what one group of data adds to the rest.
@@ -112,40 +126,41 @@ type Group struct {
 	Converged bool                `json:"converged"`
 }
 
-// leaveOut describes each group. One group alone gives nil.
-func leaveOut(ctx context.Context, p *calibrate.Posterior, prefixes []string, draws *mat.Dense, o sampler.Options, seed uint64) ([]Group, error) {
-	type member struct {
-		term  int
-		group string
+// leaveOut describes each group, given the draws with all of them. One group alone gives nil.
+func leaveOut(ctx context.Context, p *calibrate.Posterior, prefixes []string, draws *mat.Dense, bits func(*mat.Dense) []float64, o Options) ([]Group, error) {
+	leftOut, err := p.WithoutEachGroup(ctx)
+	if len(leftOut) < 2 || err != nil {
+		return nil, err
 	}
-	var members []member
-	for t, term := range p.Terms() {
-		for _, group := range term.Data().Groups() {
-			members = append(members, member{t, group})
-		}
+	// Under emulators, one prediction at each draw gives its weight without every group.
+	var with []float64
+	var without [][]float64
+	x := p.Working(numeric.Thin(draws, mostReweighted))
+	if p.Emulated() && o.Reweight {
+		with, without = p.LogLikelihoodsWithout(leftOut, x)
 	}
-	if len(members) < 2 {
-		return nil, nil
-	}
-	whole, groups := information(p.Prior, draws), make([]Group, len(members))
-	return groups, parallel.Try(ctx, len(members), func(g int) (err error) {
-		m, terms := members[g], p.Terms()
-		if terms[m.term], err = terms[m.term].WithoutGroup(m.group); err != nil {
-			return err
+	var done atomic.Int64
+	whole, groups := bits(draws), make([]Group, len(leftOut))
+	return groups, parallel.Try(ctx, len(leftOut), func(g int) (err error) {
+		rest, seed := leftOut[g], rng.Seed(o.Seed, "leave out", g)
+		result := &sampler.Result{Converged: true}
+		if with != nil {
+			if result.Draws, err = sampler.Reweight(rest, x, with, without[g], seed); err != nil {
+				return err
+			}
 		}
-		rest, err := calibrate.NewPosterior(p.Prior, terms...)
-		if err != nil {
-			return err
-		}
-		result, err := rest.Calibrate(ctx, o, rng.Seed(seed, "leave out", g), sampler.Hooks{})
-		if err != nil {
+		if result.Draws != nil {
+			result.Draws = p.Values(result.Draws)
+		} else if result, err = rest.Calibrate(ctx, o.Sampler, seed, sampler.Hooks{}); err != nil {
 			return err
 		}
 		groups[g] = Group{
-			Name: cmp.Or(strings.TrimSuffix(prefixes[m.term]+m.group, "/"), "(no group)"), Converged: result.Converged,
-			Lost: floats.SubTo(make([]float64, len(whole)), whole, information(p.Prior, result.Draws)),
+			Name: cmp.Or(strings.TrimSuffix(prefixes[rest.Term]+rest.Group, "/"), "(no group)"), Converged: result.Converged,
+			Lost: floats.SubTo(make([]float64, len(whole)), whole, bits(result.Draws)),
 		}
-		groups[g].Tension, err = p.Tension(m.term, m.group, result.Draws)
+		if groups[g].Tension, err = p.Tension(rest.Term, rest.Group, result.Draws); o.Progress != nil {
+			o.Progress(int(done.Add(1)), len(groups))
+		}
 		return err
 	})
 }
@@ -169,11 +184,26 @@ type Constraints struct {
 	Responses []Response `json:"responses,omitempty"`
 }
 
-// Constrain calibrates without each group of data in turn, given the draws with all of
+// Options say how the posteriors without each group are found.
+type Options struct {
+	// Sampler calibrates without a group. It is [sampler.Options.Shortened].
+	Sampler sampler.Options
+	// Reweight says that the draws are exact and converged, so that reweighting them may replace a calibration.
+	Reweight bool
+	Seed     uint64
+	// Progress, if not nil, is told of each finished group, on any goroutine.
+	Progress func(done, total int)
+}
+
+// mostReweighted bounds the draws that are reweighted, at about twice those of a default run.
+const mostReweighted = 8192
+
+// Constrain finds the posterior without each group of data in turn, given the draws with all of
 // them. A group's name starts with its term's prefix.
-func Constrain(ctx context.Context, p *calibrate.Posterior, prefixes []string, draws *mat.Dense, o sampler.Options, seed uint64) (*Constraints, error) {
-	o.ESS = 0 // the default gives information to a few hundredths of a bit
-	groups, err := leaveOut(ctx, p, prefixes, draws, o, seed)
+func Constrain(ctx context.Context, p *calibrate.Posterior, prefixes []string, draws *mat.Dense, o Options) (*Constraints, error) {
+	o.Sampler = o.Sampler.Shortened(p.Target()) // which gives information to about a twentieth of a bit
+	bits := information(p.Prior)
+	groups, err := leaveOut(ctx, p, prefixes, draws, bits, o)
 	if err != nil {
 		return nil, err
 	}
@@ -181,5 +211,5 @@ func Constrain(ctx context.Context, p *calibrate.Posterior, prefixes []string, d
 	for g := range groups {
 		groups[g].Lost = groups[g].Lost[:n]
 	}
-	return &Constraints{Parameters: p.Names()[:n], Information: information(p.Prior, draws)[:n], Groups: groups, Findings: findings(groups)}, nil
+	return &Constraints{Parameters: p.Names()[:n], Information: bits(draws)[:n], Groups: groups, Findings: findings(groups)}, nil
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/calibrate"
@@ -90,9 +92,22 @@ func TestInformationIsTheDivergenceOfNormals(t *testing.T) {
 		draws.SetRow(i, []float64{0.5 + 1e-5*random.NormFloat64(), random.Float64(), 0.5 + 0.25*random.NormFloat64()})
 	}
 	want := []float64{-math.Log2(1e-5 * math.Sqrt(2*math.Pi*math.E)), 0, 2 + (0.0625+0.25-1)/2/math.Ln2}
-	for j, bits := range information(expect.Must(calibrate.NewPrior(parameters, calibrate.Joint{})), draws) {
+	for j, bits := range information(expect.Must(calibrate.NewPrior(parameters, calibrate.Joint{})))(draws) {
 		expect.Near(t, parameters[j].Name, bits, want[j], 0.1)
 	}
+}
+
+func TestRepeatedDrawsAddNoInformation(t *testing.T) {
+	const trials, distinct, repeats = 200, 400, 4
+	random, mean := rng.New(1, "draws"), 0.0
+	for range trials {
+		var x []float64
+		for range distinct {
+			x = append(x, slices.Repeat([]float64{0.5 + 0.1*random.NormFloat64()}, repeats)...)
+		}
+		mean += jackknifed(x, floats.Span(make([]float64, priorKnots+1), 0, 1)) / trials
+	}
+	expect.Near(t, "nats", mean, -math.Log(0.1*math.Sqrt(2*math.Pi*math.E)), 0.025)
 }
 
 // Four groups measure x with errors of 1 and a shared error of 1, and the last is far off.
@@ -104,7 +119,7 @@ func TestLeaveOutNamesTheGroupInTension(t *testing.T) {
 		calibrate.ErrorModel{Systematics: map[string]calibrate.Correlation{"s": {Correlation: "full", Across: calibrate.Patterns{"all"}}}}))
 	model := calibrate.Function([]string{"x"}, func(y, x []float64) { y[0], y[1], y[2], y[3] = x[0], x[0], x[0], x[0] })
 	p, o := expect.Must(calibrate.NewPosterior(prior, expect.Must(calibrate.Direct(model, data)))), sampler.Options{ESS: 4000}
-	groups := expect.Must(leaveOut(t.Context(), p, []string{""}, expect.Must(p.Calibrate(t.Context(), o, 1, sampler.Hooks{})).Draws, o, 1))
+	groups := expect.Must(leaveOut(t.Context(), p, []string{""}, expect.Must(p.Calibrate(t.Context(), o, 1, sampler.Hooks{})).Draws, information(p.Prior), Options{Sampler: o, Seed: 1}))
 	expect.Near(t, "χ² of the last", groups[3].Tension.Chi2, 25/(1+1.0/3), 1.5)
 	expect.Near(t, "bits lost", groups[0].Lost[0], math.Log2((1+1.0/3)/(1+1.0/4))/2, 0.07)
 	if f := findings(groups); len(f) != 1 || !strings.Contains(f[0].Message, "predict far (p") || strings.Contains(f[0].Message, ",") {

@@ -79,6 +79,8 @@ func Sobol(ctx context.Context, f *results.Folder, samples int, o pipeline.Optio
 	if prior.Tied() {
 		o.Logger().Warn("Sobol indices need independent parameters, so these are for the product of the prior's marginals")
 	}
+	_, end := o.Track("sobol")
+	defer end()
 	sobol := &results.Sobol{Parameters: lists.Map(prior.Parameters(), func(p calibrate.Parameter) string { return p.Name })}
 	err = eachModel(ctx, f, o, prior, func(_ *workflow.System, model sensitivity.Model) error {
 		indices, err := sensitivity.Sobol(ctx, prior, model, samples, rng.Seed(f.Workflow.Seed, "sobol"))
@@ -101,8 +103,14 @@ func Constraints(ctx context.Context, f *results.Folder, o pipeline.Options) (c 
 	if err = cmp.Or(errDraws, err); err != nil {
 		return nil, err
 	}
+	progress, end := o.Track("groups")
+	defer end()
+	options := sensitivity.Options{
+		Sampler: w.Sampler, Reweight: draws.Converged && draws.Method == "auto",
+		Seed: rng.Seed(w.Seed, "groups"), Progress: func(done, total int) { progress(done, total, "") },
+	}
 	err = WithPosterior(ctx, f, o, func(p *calibrate.Posterior) (err error) {
-		c, err = sensitivity.Constrain(ctx, p, lists.Map(w.MeasuredSystems(), (*workflow.System).Prefix), draws.Draws, w.Sampler, rng.Seed(w.Seed, "groups"))
+		c, err = sensitivity.Constrain(ctx, p, lists.Map(w.MeasuredSystems(), (*workflow.System).Prefix), draws.Draws, options)
 		return err
 	})
 	if err != nil {
