@@ -91,7 +91,7 @@ func (c *comparison) chiSquare(members []int) (ChiSquare, error) {
 
 // chiSquares tests all the data together, and each group by itself.
 func (c *comparison) chiSquares(d *Data) (ChiSquare, []GroupFit, error) {
-	names, sets := partition(lists.Pick(d.groups, d.place))
+	names, sets := lists.Partition(lists.Pick(d.groups, d.place))
 	if len(names) > 1 {
 		names, sets = append(names, ""), append(sets, lists.Indices(len(d.values)))
 	}

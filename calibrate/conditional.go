@@ -229,11 +229,11 @@ func (c *conditional) draw(ctx context.Context, out *Prediction, places []int, s
 		coordinates = lists.Map(b.nuisances[len(b.data.normalisations):], func(j int) []float64 { return mat.Col(nil, j, out.Points) })
 	}
 	if c.variances != nil {
-		coordinates = append(coordinates, lists.Map(lists.Indices(draws), func(i int) float64 { return floats.Sum(c.variances.RawRowView(i)) }))
+		coordinates = append(coordinates, lists.Generate(draws, func(i int) float64 { return floats.Sum(c.variances.RawRowView(i)) }))
 	}
 	var emulatorErrors [][]float64
 	if c.scope == withEmulatorErrors && c.variances != nil {
-		emulatorErrors = lists.Map(lists.Indices(width), func(int) []float64 { return make([]float64, draws) })
+		emulatorErrors = lists.Generate(width, func(int) []float64 { return make([]float64, draws) })
 	}
 	size := float64(width + len(c.basis.Latent.Dropped.LowRank))
 	cells := numeric.Cells(coordinates, draws, draws/int(numeric.Clamp(cellWork/(size*size*float64(width)), fewestCells, mostCells)))

@@ -103,13 +103,7 @@ func NewData(m Measurements, model ErrorModel) (*Data, error) {
 // discrepancy or inferred noise. For a count n it is √max(n, 1).
 func (d *Data) Sigma() []float64 { return lists.Pick(d.sigma(), d.place) }
 
-func (d *Data) sigma() []float64 {
-	sigma := d.errors.Variances()
-	for i, v := range sigma {
-		sigma[i] = math.Sqrt(v)
-	}
-	return sigma
-}
+func (d *Data) sigma() []float64 { return lists.Map(d.errors.Variances(), math.Sqrt) }
 
 // Transformable says of each observable whether its measurement is precise enough
 // for an emulator to transform it, as [emulator.Fit] asks. Nil data return nil.
@@ -118,7 +112,7 @@ func (d *Data) Transformable(observables []string) []bool {
 		return nil
 	}
 	sigma := d.sigmaWithNormalisations()
-	precise := lists.Map(lists.Indices(len(sigma)), func(i int) bool { return emulator.Transformable(d.values[i], sigma[i]) })
+	precise := lists.Generate(len(sigma), func(i int) bool { return emulator.Transformable(d.values[i], sigma[i]) })
 	return d.requests.Transformable(precise, observables)
 }
 
@@ -136,8 +130,7 @@ func (d *Data) Observables() []string { return lists.Pick(d.observables, d.place
 // Groups lists the groups in order of first appearance. Data without any have
 // one, whose name is empty.
 func (d *Data) Groups() []string {
-	groups, _ := partition(lists.Pick(d.groups, d.place))
-	return groups
+	return lists.Distinct(lists.Pick(d.groups, d.place))
 }
 
 func (d *Data) observed() likelihood.Observed {
@@ -152,24 +145,9 @@ func (d *Data) normalised(y, factors []float64) []float64 {
 	return y
 }
 
-// partition returns the distinct keys in order of first appearance, and the
-// indices at which each stands.
-func partition[K comparable](keys []K) (distinct []K, members [][]int) {
-	place := map[K]int{}
-	for i, key := range keys {
-		at, known := place[key]
-		if !known {
-			at, place[key] = len(distinct), len(distinct)
-			distinct, members = append(distinct, key), append(members, nil)
-		}
-		members[at] = append(members[at], i)
-	}
-	return distinct, members
-}
-
 func (d *Data) spanFractions() []float64 {
 	u := slices.Clone(d.x)
-	_, groups := partition(d.groups)
+	_, groups := lists.Partition(d.groups)
 	for _, members := range groups {
 		x := numeric.KeepFinite(lists.Pick(d.x, members))
 		span := 1.0 // a single bin has no span, and needs none within its group

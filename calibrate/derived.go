@@ -112,7 +112,7 @@ func (o *Over) grid() []float64 {
 		return nil
 	}
 	n := cmp.Or(o.Points, curvePoints)
-	return lists.Map(lists.Indices(n), func(i int) float64 { return valueAt(o.parameter().Axis(), float64(i)/float64(n-1)) })
+	return lists.Generate(n, func(i int) float64 { return valueAt(o.parameter().Axis(), float64(i)/float64(n-1)) })
 }
 
 // parse reads derived quantities of the declared parameters, and of those that only the predictors have.

@@ -88,7 +88,7 @@ var ownLengths, sharedLengths = []float64{0.1, 2}, []float64{0.1, 30}
 // resolved returns the shortest length that a control's settings can tell, as a share of their span: twice their smallest gap, but at most
 // their widest. All shorter ones fit alike, so the prior alone would decide how much of the amplitude reaches predictions between the settings.
 func resolved(axis design.Range, settings []float64) float64 {
-	u := slices.Compact(slices.Sorted(slices.Values(lists.Map(settings, axis.ToUnit))))
+	u := lists.SortedSet(lists.Map(settings, axis.ToUnit))
 	if len(u) < 3 { // two settings show nothing of smoothness
 		return 0
 	}

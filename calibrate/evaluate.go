@@ -86,11 +86,7 @@ func (b *boundTerm) argumentsAt(dst, x *mat.Dense, from int) *mat.Dense {
 
 // seedsFor returns a seed for each point.
 func seedsFor(x *mat.Dense, seed uint64) []uint64 {
-	seeds := make([]uint64, rows(x))
-	for i := range seeds {
-		seeds[i] = rng.Seed(seed, "point", i)
-	}
-	return seeds
+	return lists.Generate(rows(x), func(i int) uint64 { return rng.Seed(seed, "point", i) })
 }
 
 // workspace holds one batch's predictions, and the point being scored.

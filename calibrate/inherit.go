@@ -86,7 +86,7 @@ func (c Correlated) beside(other *Correlated) *Correlated {
 
 // Marginal returns the prior of those of its parameters that are among the given ones, or nil if none is.
 func (c Correlated) Marginal(parameters []string) *Correlated {
-	keep := slices.DeleteFunc(lists.Indices(len(c.Parameters)), func(i int) bool { return !slices.Contains(parameters, c.Parameters[i]) })
+	keep := lists.Where(len(c.Parameters), func(i int) bool { return slices.Contains(parameters, c.Parameters[i]) })
 	if len(keep) == 0 {
 		return nil
 	}

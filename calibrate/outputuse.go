@@ -62,7 +62,7 @@ func (q *quantity) use(o Operand, s Predictor, name string) (outputUse, error) {
 	var grid []float64
 	for _, points := range curve.Find(outputs) {
 		if points.Group == name {
-			grid = slices.Compact(slices.Sorted(slices.Values(points.X)))
+			grid = lists.SortedSet(points.X)
 		}
 	}
 	overControl := q.Over != nil && slices.Contains(names(Controls(s.Parameters)), q.Over.Name)

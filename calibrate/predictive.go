@@ -117,10 +117,8 @@ func (t *Term) inverted(p *predictions, n, i int, shift float64) float64 {
 func (t *Term) bands(p *predictions, seed uint64) []Band {
 	_, own := t.forward.Covariance(p.variance)
 	// One set of deviates serves all observables, so that curves come out smooth.
-	random, deviates := rng.New(seed, "bands"), make([]float64, len(p.mean))
-	for n := range deviates {
-		deviates[n] = random.NormFloat64()
-	}
+	random := rng.New(seed, "bands")
+	deviates := lists.Generate(len(p.mean), func(int) float64 { return random.NormFloat64() })
 	variances, bands := own.Variances(), make([]Band, len(t.columns))
 	parallel.Each(len(bands), func(i int) {
 		values := make([]float64, len(deviates))

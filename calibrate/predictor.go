@@ -57,7 +57,7 @@ type Rows struct {
 func (r Rows) Names() []string {
 	requests := r.Requests()
 	if slices.ContainsFunc(r.Systems, func(name string) bool { return name != r.Systems[0] }) {
-		requests.Outputs = lists.Map(lists.Indices(len(r.Systems)), func(i int) string { return r.Systems[i] + "/" + r.Observables[i] })
+		requests.Outputs = lists.Generate(len(r.Systems), func(i int) string { return r.Systems[i] + "/" + r.Observables[i] })
 	}
 	return requests.Names()
 }
@@ -269,7 +269,7 @@ func placed(m Measurements, d *Data) Measurements {
 
 // predictors returns those of the study's systems, given their emulators. Without any, they only list their outputs.
 func (s Study) predictors(ctx context.Context, emulators []*emulator.Model) []Predictor {
-	return lists.Map(lists.Indices(len(s.Systems)), func(i int) Predictor {
+	return lists.Generate(len(s.Systems), func(i int) Predictor {
 		system, trained := s.Systems[i], map[string]*emulator.Model{}
 		p := Predictor{System: system.Data.system, Term: i, Rename: system.Rename}
 		for _, own := range system.Runs.Space.Names() {

@@ -78,7 +78,7 @@ func (l processLayout) processes(r Requests, groups []string, x []float64, known
 		return slices.IndexFunc(patterns, func(pattern string) bool { return glob.Match(pattern, group) })
 	}
 	rows := slices.DeleteFunc(lists.Indices(len(groups)), func(i int) bool { return len(l.groups) > 0 && first(l.groups, groups[i]) < 0 })
-	keys, members := partition(lists.Map(rows, func(i int) processKey {
+	keys, members := lists.Partition(lists.Map(rows, func(i int) processKey {
 		if at := first(l.across, groups[i]); at >= 0 {
 			return processKey{pattern: l.across[at]}
 		}
@@ -176,7 +176,7 @@ func (c *discrepancy) extended(sizes []float64, more []discrepancyProcess, eta [
 			sum.Blocks = append(sum.Blocks, covariance.NewBlockByPlace(rows, func(a, b int) float64 { return scales[rows[a]] * scales[rows[b]] * correlation(a, b) }))
 		}
 	}
-	keys, same := partition(lists.Map(slices.Concat(c.processes, more), func(p discrepancyProcess) processKey { return p.key }))
+	keys, same := lists.Partition(lists.Map(slices.Concat(c.processes, more), func(p discrepancyProcess) processKey { return p.key }))
 	for n := range keys {
 		var measured, added discrepancyProcess
 		for _, i := range same[n] {

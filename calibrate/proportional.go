@@ -121,7 +121,7 @@ func (d *Data) experiments() [][]int {
 		setting int
 	}
 	_, setting := d.requests.Settings()
-	_, members := partition(lists.Map(lists.Indices(len(d.values)), func(i int) experiment { return experiment{d.groups[i], setting[i]} }))
+	_, members := lists.Partition(lists.Generate(len(d.values), func(i int) experiment { return experiment{d.groups[i], setting[i]} }))
 	return members
 }
 
@@ -163,11 +163,11 @@ func (d *Data) splitCovariance(whole *mat.Dense) errorParts {
 	}
 	// Rows that share a normalisation have the same first row to which they are tied.
 	first := lists.Map(all, func(i int) int { return slices.IndexFunc(whole.RawRowView(i), func(c float64) bool { return c != 0 }) })
-	_, tied := partition(first)
+	_, tied := lists.Partition(first)
 	for _, members := range tied {
 		extract(members, experiment)
 	}
-	_, tiedWithin := partition(lists.Map(all, func(i int) [2]int { return [2]int{first[i], experiment[i]} }))
+	_, tiedWithin := lists.Partition(lists.Map(all, func(i int) [2]int { return [2]int{first[i], experiment[i]} }))
 	for _, members := range tiedWithin {
 		extract(members, all)
 	}

@@ -198,7 +198,7 @@ func (p *Posterior) derivedDraws(ctx context.Context, all quantities, wanted []s
 			lists.Map(q.parameters, func(o Operand) series { return series{draws: [][]float64{prediction.column(o.Name)}} }),
 			lists.Map(q.derived, func(o Operand) series { return values[o.Name].reduced(o) }))
 		for _, use := range uses[q] {
-			own := series{use.rows.X, lists.Map(lists.Indices(len(use.rows.Observables)), func(k int) []float64 { return mat.Col(nil, next+k, prediction.Simulator) })}
+			own := series{use.rows.X, lists.Generate(len(use.rows.Observables), func(k int) []float64 { return mat.Col(nil, next+k, prediction.Simulator) })}
 			operands, inputs, next = append(operands, use.Operand), append(inputs, own.reduced(use.Operand)), next+len(own.draws)
 		}
 		f, err := q.compile(operands)

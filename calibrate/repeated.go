@@ -19,7 +19,7 @@ func (d *Data) checkNew(earlier *Data) error {
 	const rounding = 1e-9
 	same := func(a, b float64) bool { return math.Abs(a-b) <= rounding*math.Abs(a) }
 	place, sigma, sigmaBefore := lists.Places(earlier.observables), d.sigma(), earlier.sigma()
-	_, groups := partition(d.groups)
+	_, groups := lists.Partition(d.groups)
 	var (
 		equal    []int
 		expected float64

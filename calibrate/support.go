@@ -47,7 +47,7 @@ func (b *boundTerm) askedAt(space design.Space, x *mat.Dense) [][]float64 {
 	requests := b.data.requests
 	settings, _ := requests.Settings()
 	controls, parameters := lists.Places(lists.Map(requests.Controls, func(c Control) string { return c.Name })), lists.Places(b.view.Space().Names())
-	return lists.Map(lists.Indices(rows(x)), func(i int) []float64 {
+	return lists.Generate(rows(x), func(i int) []float64 {
 		return lists.Map(space, func(r design.Range) float64 {
 			if c, isControl := controls[r.Name]; isControl {
 				return r.ToUnit(settings[i%len(settings)][c])
@@ -97,8 +97,7 @@ func (r runsIn) lost(runs []int, prior, posterior [][]float64, marks []float64) 
 
 // gap measures what the other runs than the lost ones leave unexplored, among the points that are not yet marked.
 func (r runsIn) gap(lost []int, posterior [][]float64, marks []float64) (g check.Gap) {
-	isLost := lists.Places(lost)
-	usable := slices.DeleteFunc(lists.Indices(rows(r.unit)), func(i int) bool { _, found := isLost[i]; return found })
+	usable := lists.Without(lists.Indices(rows(r.unit)), lost)
 	coverage := support.NewCoverage(mat.NewDense(len(usable), len(r.space), slices.Concat(lists.Map(usable, r.unit.RawRowView)...)))
 	var commonest []int
 	counts := map[string]int{}
@@ -117,7 +116,7 @@ func (r runsIn) gap(lost []int, posterior [][]float64, marks []float64) (g check
 func (r runsIn) spans(runs, axes []int) (spans []check.Span) {
 	for _, a := range axes {
 		values := numeric.KeepFinite(lists.Map(runs, func(i int) float64 { return r.space[a].FromUnit(r.unit.At(i, a)) }))
-		values = slices.Compact(slices.Sorted(slices.Values(values)))
+		values = lists.SortedSet(values)
 		spans = append(spans, check.Span{Parameter: r.space[a].Name, Low: values[0], High: values[len(values)-1], Distinct: len(values)})
 	}
 	return spans

@@ -167,6 +167,6 @@ func (d *Data) sharing(key string, across Patterns) ([][]int, error) {
 			sets[i] = set{pattern: pattern}
 		}
 	}
-	_, members := partition(sets)
+	_, members := lists.Partition(sets)
 	return members, nil
 }

@@ -103,12 +103,11 @@ func (t Term) joined(predicted []string) (_ *Term, err error) {
 
 // columnsOf returns the place of each measured observable among the predicted ones.
 func columnsOf(measured, predicted []string) ([]int, error) {
-	place := lists.Places(predicted)
-	missing := slices.DeleteFunc(slices.Clone(measured), func(name string) bool { _, known := place[name]; return known })
-	if len(missing) > 0 {
+	if missing := lists.Without(measured, predicted); len(missing) > 0 {
 		return nil, fault.Setting("data", "the model does not predict %s", fault.List(missing)).
 			WithFix("The nearest to %s is %s.", missing[0], fault.Nearest(missing[0], predicted))
 	}
+	place := lists.Places(predicted)
 	return lists.Map(measured, func(name string) int { return place[name] }), nil
 }
 
@@ -180,7 +179,7 @@ func (t *Term) WithoutEmulatorError() (*Term, error) {
 // WithoutGroup returns the term without one group's measurements, or nil if
 // there are no others. The nuisance parameters stay.
 func (t *Term) WithoutGroup(group string) (*Term, error) {
-	keep := slices.DeleteFunc(lists.Indices(len(t.columns)), func(i int) bool { return t.data.groups[i] == group })
+	keep := lists.Where(len(t.columns), func(i int) bool { return t.data.groups[i] != group })
 	if len(keep) == 0 {
 		return nil, nil
 	}

@@ -34,7 +34,7 @@ func (m Model) View(r Requests) (Model, error) {
 			return m, fault.Setting("parameters", "the model does not depend on the control %s", c.Name)
 		}
 	}
-	v.parameters = slices.DeleteFunc(lists.Indices(len(m.Parameters)), func(j int) bool { return slices.Contains(v.controls, j) })
+	v.parameters = lists.Without(lists.Indices(len(m.Parameters)), v.controls)
 	view := Model{Parameters: lists.Pick(m.Parameters, v.parameters), Observables: r.Names(), InterpolationError: lists.Pick(m.InterpolationError, columns)}
 	if m.Predict != nil {
 		view.Predict = v.predict
@@ -91,7 +91,7 @@ func (v *directView) predict(dst, points *mat.Dense) error {
 // simulate gives each setting a seed of its own, since each is an experiment of its own.
 func (v *directView) simulate(dst, points *mat.Dense, seeds []uint64) error {
 	return v.each(dst, points, func(y, x *mat.Dense, from int) error {
-		return v.joint.Simulate(y, x, lists.Map(lists.Indices(rows(x)), func(i int) uint64 {
+		return v.joint.Simulate(y, x, lists.Generate(rows(x), func(i int) uint64 {
 			seed := seeds[from+i/len(v.settings)]
 			if len(v.controls) == 0 {
 				return seed

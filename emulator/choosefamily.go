@@ -160,7 +160,7 @@ func (c *curveTable) moves() bool {
 	}
 	rest := linalg.Mul(linalg.View(d.Scores, 0, linalg.Rows(y), fixedShapes, len(d.SD)), d.Vectors(fixedShapes, len(d.SD)))
 	covariance := func(lag int) float64 {
-		return numeric.Median(lists.Map(lists.Indices(linalg.Rows(rest)), func(i int) float64 {
+		return numeric.Median(lists.Generate(linalg.Rows(rest), func(i int) float64 {
 			row := rest.RawRowView(i)
 			return floats.Dot(row[lag:], row[:len(row)-lag]) / float64(len(row))
 		}))
@@ -310,7 +310,7 @@ func (f *networks) assemble(r *Reduction, fits []*curveFit, others []int) {
 	b := &f.basis
 	b.Centre, b.Residual = slices.Clone(r.columns.RawRowView(centreRow)), make([]float64, m)
 	spread := func(a *mat.Dense, places []int, scale float64) [][]float64 {
-		return lists.Map(lists.Indices(linalg.Rows(a)), func(c int) []float64 {
+		return lists.Generate(linalg.Rows(a), func(c int) []float64 {
 			row := make([]float64, m)
 			for i, j := range places {
 				row[j] = scale * a.At(c, i)

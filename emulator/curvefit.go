@@ -147,18 +147,6 @@ func fitCurve(ctx context.Context, c *curveTable, inputs *mat.Dense, g *distance
 	return f
 }
 
-// splitFold returns the rows outside and inside one of so many folds of n rows.
-func splitFold(n, fold, folds int) (kept, held []int) {
-	for i := range n {
-		if i%folds == fold {
-			held = append(held, i)
-		} else {
-			kept = append(kept, i)
-		}
-	}
-	return kept, held
-}
-
 // curvesAt returns the network's curve for each row of the inputs.
 func curvesAt(n network.Network, inputs *mat.Dense, xs []float64) *mat.Dense {
 	values := mat.NewDense(linalg.Rows(inputs), len(xs), nil)

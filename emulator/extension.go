@@ -30,8 +30,7 @@ const mostGapsNamed, mostGapsUnnamed = 0.5, 0.1
 // For returns an emulator from which a [View] serves the outputs. That is the model itself if it
 // can. An error about one of them is a [*curve.LookupError].
 func (x Extension) For(outputs []string) (*Model, error) {
-	b := x.Model.Basis()
-	if own := lists.Places(b.Observables); !slices.ContainsFunc(outputs, func(name string) bool { _, has := own[name]; return !has }) {
+	if lists.ContainsAll(x.Model.Basis().Observables, outputs) {
 		return x.Model, nil
 	}
 	runs, err := x.Runs()
@@ -58,8 +57,7 @@ func (x Extension) For(outputs []string) (*Model, error) {
 // serves reports whether the model has these observables, and can interpolate these curves.
 func (x Extension) serves(observables, curves []string) bool {
 	b := x.Model.Basis()
-	own := lists.Places(b.Observables)
-	return !slices.ContainsFunc(observables, func(name string) bool { _, has := own[name]; return !has }) &&
+	return lists.ContainsAll(b.Observables, observables) &&
 		!slices.ContainsFunc(curve.Find(b.Observables), func(c curve.Points) bool {
 			return slices.Contains(curves, c.Group) && len(slices.Compact(lists.Pick(b.Transforms, c.Places))) > 1
 		})
@@ -129,7 +127,7 @@ func (g *gaps) covers(output int) bool {
 
 // complete returns the runs with all such outputs, sorted, and with every curve fit to be interpolated.
 func (g *gaps) complete() Runs {
-	covered := slices.DeleteFunc(lists.Indices(len(g.of)), func(j int) bool { return !g.covers(j) })
+	covered := lists.Where(len(g.of), func(j int) bool { return g.covers(j) })
 	runs, _ := g.runs.columns(g.runs.Space, slices.Sorted(slices.Values(lists.Pick(g.runs.Observables, covered))))
 	runs.Y, runs.Curves = mat.DenseCopyOf(runs.Y), lists.Map(curve.Find(runs.Observables), func(c curve.Points) string { return c.Group })
 	for _, i := range g.failed {

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/parallel"
 )
 
@@ -17,24 +18,14 @@ func foldedInflation(ctx context.Context, runs Runs, r *Reduction, o Options) fl
 	if len(used) < folds || len(used) > maxFoldedRuns {
 		return 1
 	}
-	transformable := make([]bool, len(r.about.Transforms))
-	for j, t := range r.about.Transforms {
-		transformable[j] = t != Identity
-	}
+	transformable := lists.Map(r.about.Transforms, func(t Transform) bool { return t != Identity })
 	scores := make([]Validation, folds)
 	parallel.Each(folds, func(fold int) {
-		var kept, held []int
-		for i, run := range used {
-			if i%folds == fold {
-				held = append(held, run)
-			} else {
-				kept = append(kept, run)
-			}
-		}
-		training := runs.subset(kept)
+		kept, held := splitFold(len(used), fold, folds)
+		training := runs.subset(lists.Pick(used, kept))
 		if reduction, err := reduce(ctx, training, o, transformable); err == nil {
 			if model, err := train(ctx, training, reduction, o, 1, nil); err == nil {
-				scores[fold] = model.HeldOut(runs.subset(held))
+				scores[fold] = model.HeldOut(runs.subset(lists.Pick(used, held)))
 			}
 		}
 	})
@@ -60,4 +51,10 @@ func foldedInflation(ctx context.Context, runs Runs, r *Reduction, o Options) fl
 		return min(factor, fewRunsLimit)
 	}
 	return factor
+}
+
+// splitFold returns the rows outside and inside one of so many folds of n rows.
+func splitFold(n, fold, folds int) (kept, held []int) {
+	held = lists.Where(n, func(i int) bool { return i%folds == fold })
+	return lists.Without(lists.Indices(n), held), held
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/emucal/emucal/gp"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // Info says what an emulator was made from, and what was chosen on the way.
@@ -51,7 +52,7 @@ func (i *Info) note(format string, args ...any) {
 
 // tally returns the one name that all share, or else each name with its count.
 func tally(names []string) string {
-	distinct := slices.Compact(slices.Sorted(slices.Values(names)))
+	distinct := lists.SortedSet(names)
 	if len(distinct) == 1 {
 		return distinct[0]
 	}

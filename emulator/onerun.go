@@ -105,7 +105,7 @@ func (o *OneRun) addScatter(m *Model, r Requests, experiments [][]int) {
 	stencils, _ := curve.Lookup(r.Outputs, m.basis.Observables) // View has checked them
 	place := lists.Places(b.Observables)
 	columns := lists.Map(r.Names(), func(name string) int { return place[name] })
-	vectors := lists.Map(lists.Indices(linalg.Rows(b.Vectors)), b.Vectors.RawRowView)
+	vectors := lists.Generate(linalg.Rows(b.Vectors), b.Vectors.RawRowView)
 	b.ScatterResidual, b.Low, b.High = make([]float64, len(b.Centre)), slices.Clone(b.Low), slices.Clone(b.High)
 	for i, s := range stencils {
 		b.Low[columns[i]] = floats.Min(lists.Pick(m.scatter.extremes.RawRowView(0), s.Places))

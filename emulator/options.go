@@ -8,6 +8,7 @@ import (
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/gp"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // Options is the emulator section of a workflow. What is left out is chosen for accuracy.
@@ -36,17 +37,14 @@ const (
 
 // Check reports the first setting that is wrong for these parameters.
 func (o Options) Check(space design.Space) error {
-	var kernels []string
-	for _, k := range gp.Kernels {
-		kernels = append(kernels, k.Name())
-	}
+
 	for _, s := range []struct {
 		key, value string
 		known      []string
 	}{
 		{"preset", o.Preset, []string{presetTextbook}},
 		{"family", o.Family, []string{pcaGPName, networkName}},
-		{"kernel", o.Kernel, kernels},
+		{"kernel", o.Kernel, lists.Map(gp.Kernels, gp.Kernel.Name)},
 		{"mean", o.Mean, []string{"constant", "linear"}},
 		{"transform", o.Transform, []string{"none", "log", "auto"}},
 		{"noise", o.Noise, []string{"constant", "per-run"}},

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 )
 
@@ -85,12 +86,7 @@ type residualSize struct{ median, sd float64 }
 
 // usualResiduals measures the residuals of the rows that are not suspects.
 func usualResiduals(residuals *mat.Dense, suspects []int) []residualSize {
-	var others []int
-	for i := range residuals.RawMatrix().Rows {
-		if !slices.Contains(suspects, i) {
-			others = append(others, i)
-		}
-	}
+	others := lists.Without(lists.Indices(residuals.RawMatrix().Rows), suspects)
 	return perColumn(rowsOf(residuals, others), func(_ int, column []float64) residualSize {
 		for i, residual := range column {
 			column[i] = math.Abs(residual)
@@ -104,10 +100,7 @@ func usualResiduals(residuals *mat.Dense, suspects []int) []residualSize {
 // the block, and each run's residuals without the suspects found before it.
 func (b sharedBlock) suspects(y *mat.Dense, spreads []float64) (found []int, residuals *mat.Dense) {
 	precision, weights := mat.DenseCopyOf(b.precision), b.weights(y)
-	left := make([]int, len(b.runs))
-	for i := range left {
-		left[i] = i
-	}
+	left := lists.Indices(len(b.runs))
 	scaled := make([]float64, len(spreads))
 	for float64(len(found)) < maxOutlierShare*float64(len(b.runs)) {
 		worst, largest := -1, 0.0

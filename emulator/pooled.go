@@ -112,7 +112,7 @@ func (p *pooled) weighNoise() {
 // sample returns the regression of some evenly spaced observables, which suffice to choose the kernel.
 func (p pooled) sample() *pooled {
 	m := len(p.factors)
-	columns := lists.Map(lists.Indices(min(m, sharedObservables)), func(k int) int { return k * m / min(m, sharedObservables) })
+	columns := lists.Generate(min(m, sharedObservables), func(k int) int { return k * m / min(m, sharedObservables) })
 	if p.y, p.variances = someColumns(p.y, columns), lists.Pick(p.variances, columns); p.r != nil {
 		p.r = someColumns(p.r, columns)
 	}

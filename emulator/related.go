@@ -226,7 +226,7 @@ func (l level) learn(ctx context.Context, lower []*level, o Options) (*Model, []
 
 	transforms, open, rest := slices.Clone(l.model.basis.Transforms), t.varying, t.varying
 	for _, p := range tried {
-		if t.helps(p) && len(without(p.columns, open)) > 0 {
+		if t.helps(p) && !lists.ContainsAll(open, p.columns) {
 			var err error
 			if p, err = t.try(ctx, p.relative, open); err != nil {
 				return nil, nil, err
@@ -235,10 +235,10 @@ func (l level) learn(ctx context.Context, lower []*level, o Options) (*Model, []
 		if !t.helps(p) {
 			continue
 		}
-		parts, open, rest = append(parts, p), without(open, p.columns), without(rest, p.columns)
+		parts, open, rest = append(parts, p), lists.Without(open, p.columns), lists.Without(rest, p.columns)
 		for _, places := range l.runs.curves() { // a curve has one transform, and so one relative
 			if k := slices.IndexFunc(p.columns, func(j int) bool { return slices.Contains(places, j) }); k >= 0 {
-				open = without(open, places)
+				open = lists.Without(open, places)
 				for _, j := range places {
 					transforms[j] = p.transforms[k]
 				}
@@ -260,12 +260,6 @@ func (l level) learn(ctx context.Context, lower []*level, o Options) (*Model, []
 	}
 	model, err := t.assemble(ctx, parts, transforms)
 	return model, tried, err
-}
-
-// without returns the members of a list that are not among the others.
-func without(list, others []int) []int {
-	places := lists.Places(others)
-	return slices.DeleteFunc(slices.Clone(list), func(j int) bool { _, found := places[j]; return found })
 }
 
 // helps reports whether a part gains more than chance would on so few runs.
@@ -339,7 +333,7 @@ func (t *target) explored(relative *level) [][]float64 {
 		own = &both
 	}
 	places := lists.Places(t.runs.Space.Names())
-	return lists.Map(lists.Indices(linalg.Rows(own)), func(i int) []float64 {
+	return lists.Generate(linalg.Rows(own), func(i int) []float64 {
 		point := slices.Clone(t.unit.RawRowView(i % t.count()))
 		for k, p := range relative.runs.Space {
 			point[places[p.Name]] = own.At(i, k)

@@ -60,7 +60,7 @@ type part struct {
 
 // try fits those of the columns that a relative can serve, and compares with a fit without it. It returns nil if there are none.
 func (t *target) try(ctx context.Context, relative *level, columns []int) (*part, error) {
-	if slices.ContainsFunc(relative.runs.Space.Names(), func(name string) bool { return !slices.Contains(t.runs.Space.Names(), name) }) {
+	if !lists.ContainsAll(t.runs.Space.Names(), relative.runs.Space.Names()) {
 		return nil, nil
 	}
 	places, theirs := lists.Places(relative.runs.Observables), relative.model.basis.Transforms
@@ -378,5 +378,5 @@ func rowViews(m *mat.Dense) [][]float64 {
 	if m == nil {
 		return nil
 	}
-	return lists.Map(lists.Indices(linalg.Rows(m)), m.RawRowView)
+	return lists.Generate(linalg.Rows(m), m.RawRowView)
 }

@@ -67,16 +67,9 @@ func (r Runs) averaged(o Options) Runs {
 }
 
 // byPoint groups some rows by their point, in order of first appearance.
-func (r Runs) byPoint(rows []int) (groups [][]int) {
-	place := map[string]int{}
-	for _, i := range rows {
-		point := fmt.Sprint(r.X.RawRowView(i))
-		if _, seen := place[point]; !seen {
-			place[point], groups = len(groups), append(groups, nil)
-		}
-		groups[place[point]] = append(groups[place[point]], i)
-	}
-	return groups
+func (r Runs) byPoint(rows []int) [][]int {
+	_, groups := lists.Partition(lists.Map(rows, func(i int) string { return fmt.Sprint(r.X.RawRowView(i)) }))
+	return lists.Map(groups, func(group []int) []int { return lists.Pick(rows, group) })
 }
 
 // contrasts returns Helmert's n − 1 contrasts of n replicates, which are uncorrelated and have the
@@ -105,7 +98,7 @@ func succeeded(y *mat.Dense) [][]float64 {
 	if y == nil {
 		return nil
 	}
-	return slices.DeleteFunc(lists.Map(lists.Indices(linalg.Rows(y)), y.RawRowView), func(row []float64) bool { return slices.ContainsFunc(row, unusable) })
+	return slices.DeleteFunc(lists.Generate(linalg.Rows(y), y.RawRowView), func(row []float64) bool { return slices.ContainsFunc(row, unusable) })
 }
 
 // deviations returns the contrasts of the transformed replicates at each of the used runs,
@@ -150,10 +143,10 @@ func (r *Reduction) useReplicates(runs Runs) {
 		return linalg.ColumnMeans(squared(linalg.Mul(linalg.Stack(rows), projections)))
 	})
 	var factor [][]float64
-	replicated := slices.DeleteFunc(lists.Indices(len(used)), func(i int) bool { return len(succeeded(runs.Replicates[used[i]])) < 2 })
+	replicated := lists.Where(len(used), func(i int) bool { return len(succeeded(runs.Replicates[used[i]])) > 1 })
 	counts := lists.Map(used, func(run int) float64 { return float64(max(1, len(succeeded(runs.Replicates[run])))) })
 	for i := range used {
-		distances := lists.Map(lists.Indices(len(used)), func(other int) float64 { return floats.Distance(unit.RawRowView(i), unit.RawRowView(other), 2) })
+		distances := lists.Generate(len(used), func(other int) float64 { return floats.Distance(unit.RawRowView(i), unit.RawRowView(other), 2) })
 		lists.SortBy(replicated, func(other int) float64 { return distances[other] })
 		noise, repeats := r.scoreNoise.RawRowView(i), 0.0
 		clear(noise)

@@ -36,7 +36,7 @@ func (r Requests) Subset(rows []int) Requests {
 // Settings returns the distinct settings of the controls in increasing order, and
 // the place of each row's among them. Without controls there is one, which is empty.
 func (r Requests) Settings() (settings [][]float64, of []int) {
-	all := lists.Map(lists.Indices(len(r.Outputs)), func(i int) []float64 {
+	all := lists.Generate(len(r.Outputs), func(i int) []float64 {
 		return lists.Map(r.Controls, func(c Control) float64 { return c.Values[i] })
 	})
 	settings = slices.CompactFunc(slices.SortedFunc(slices.Values(all), slices.Compare), slices.Equal)
@@ -71,10 +71,5 @@ func (r Requests) Names() []string {
 
 // DistinctOutputs lists each output once, in order of first appearance.
 func (r Requests) DistinctOutputs() []string {
-	seen := make(map[string]bool, len(r.Outputs))
-	return slices.DeleteFunc(slices.Clone(r.Outputs), func(name string) bool {
-		repeated := seen[name]
-		seen[name] = true
-		return repeated
-	})
+	return lists.Distinct(r.Outputs)
 }

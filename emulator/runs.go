@@ -115,10 +115,7 @@ func columnsNamed(m *mat.Dense, names, wanted []string) (picked *mat.Dense, miss
 	if m == nil || slices.Equal(names, wanted) {
 		return m, nil
 	}
-	places, n := make(map[string]int, len(names)), m.RawMatrix().Rows
-	for j, name := range names {
-		places[name] = j
-	}
+	places, n := lists.Places(names), m.RawMatrix().Rows
 	picked = mat.NewDense(n, len(wanted), nil)
 	for to, name := range wanted {
 		if from, found := places[name]; found {

@@ -78,7 +78,7 @@ func (m *Model) learnScatter(runs Runs) {
 		s.variances = linalg.Stack(variances)
 	case m.options.OneRun:
 		residuals := s.fromResiduals(m, runs.subset(used))
-		deviations = lists.Map(lists.Indices(len(used)), func(i int) [][]float64 { return [][]float64{residuals.RawRowView(i)} })
+		deviations = lists.Generate(len(used), func(i int) [][]float64 { return [][]float64{residuals.RawRowView(i)} })
 	default:
 		return
 	}
@@ -183,7 +183,7 @@ const leastSize = 1e-3
 // fitSize regresses the logarithm of the points' variances, averaged over the observables in units of their means.
 func (s *scatter) fitSize() (gp.Set, error) {
 	units := lists.Map(linalg.ColumnMeans(s.variances), inverseOrZero)
-	data := gp.Data{X: s.points, Y: lists.Map(lists.Indices(linalg.Rows(s.points)), func(i int) float64 {
+	data := gp.Data{X: s.points, Y: lists.Generate(linalg.Rows(s.points), func(i int) float64 {
 		return math.Log(leastSize + floats.Dot(units, s.variances.RawRowView(i))/float64(len(units)))
 	})}
 	o := roughFit(s.points.Dims())

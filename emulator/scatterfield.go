@@ -55,7 +55,7 @@ func (s *scatter) field(mostCells int) (*scatterField, error) {
 		needed /= 3
 	}
 	f := &scatterField{size: size}
-	coordinates := lists.Map(lists.Indices(d), func(a int) []float64 { return mat.Col(nil, a, s.points) })
+	coordinates := lists.Generate(d, func(a int) []float64 { return mat.Col(nil, a, s.points) })
 	lists.SortBy(coordinates, func(x []float64) float64 { return -s.changeAlong(x, logSizes) })
 	for _, members := range numeric.Cells(coordinates, n, max(needed, n/mostCells)) {
 		cell := scatterCell{centre: linalg.ColumnMeans(rowsOf(s.points, members)), variances: make([]float64, s.variances.RawMatrix().Cols)}

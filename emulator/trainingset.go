@@ -73,12 +73,7 @@ func (t *trainingSet) drop(outliers []int) {
 	if len(outliers) == 0 {
 		return
 	}
-	var kept []int
-	for row, run := range t.runs {
-		if !slices.Contains(outliers, run) {
-			kept = append(kept, row)
-		}
-	}
+	kept := lists.Where(len(t.runs), func(row int) bool { return !slices.Contains(outliers, t.runs[row]) })
 	t.runs, t.x, t.y, t.errors = lists.Pick(t.runs, kept), rowsOf(t.x, kept), rowsOf(t.y, kept), rowsOf(t.errors, kept)
 	t.info.WildRuns = outliers
 	t.info.note("left out as outliers, since no other run shows a sign of them: run %s, counted from 0; "+

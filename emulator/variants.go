@@ -3,7 +3,6 @@ package emulator
 import (
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -38,9 +37,9 @@ type varied interface {
 // It returns nil if there is no such model.
 func (m *Model) WithoutFold(fold, folds int) *Model {
 	used := m.reduction.about.Used
-	kept := slices.DeleteFunc(lists.Indices(len(used)), func(row int) bool {
+	kept := lists.Where(len(used), func(row int) bool {
 		_, fraction := math.Modf(float64(used[row]) * math.Phi)
-		return int(fraction*float64(folds)) == fold
+		return int(fraction*float64(folds)) != fold
 	})
 	if f, ok := m.family.(varied); ok && len(kept) > 0 && len(kept) < len(used) {
 		return m.with(f.conditioned(m.reduction, kept))

@@ -98,7 +98,7 @@ func (v *Viewed) bind(r Requests) (*rows, error) {
 		}
 		v.controls = append(v.controls, j)
 	}
-	v.parameters = slices.DeleteFunc(lists.Indices(len(all)), func(j int) bool { return slices.Contains(v.controls, j) })
+	v.parameters = lists.Without(lists.Indices(len(all)), v.controls)
 	rows := newRows(r, lists.Pick(all, v.controls))
 	switch v.space, v.requested = lists.Pick(all, v.parameters), rows.settings; {
 	case len(v.space) == 0:

@@ -27,7 +27,7 @@ const (
 // reduce finds the expansion that [Viewed] describes, and the basis that goes with it.
 func (v *Viewed) reduce(s *survey, names []string) {
 	rows, size := lists.Indices(len(names)), len(s.centre)
-	typical := lists.Map(lists.Indices(size), func(a int) float64 { return s.covariances[a%s.k].At(a/s.k, a/s.k) })
+	typical := lists.Generate(size, func(a int) float64 { return s.covariances[a%s.k].At(a/s.k, a/s.k) })
 	scale := lists.Map(rows, func(i int) float64 {
 		return s.componentVariance(typical, i) + s.leftOut(i) + roundingVariance*s.meanVariance(i)
 	})

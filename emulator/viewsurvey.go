@@ -61,7 +61,7 @@ func newSurvey(v *Viewed, t *rows) *survey {
 		points[i], variances = v.crossed(new(mat.Dense), probes, i, i+1, t.settings), append(variances, mat.NewDense(len(t.settings), s.k, nil))
 		v.joint.Components(Moments{Variance: variances[i]}, points[i])
 	}
-	unknown := linalg.Stack(lists.Map(lists.Indices(len(t.settings)), t.acrossSettings))
+	unknown := linalg.Stack(lists.Generate(len(t.settings), t.acrossSettings))
 	s.covariances = make([]*mat.Dense, s.k)
 	parallel.Each(s.k, func(c int) { s.covariances[c] = typicalCovariance(v.joint, c, points, variances, unknown) })
 	return s
@@ -162,7 +162,7 @@ func (s *survey) addLeftOut(dst []float64, j int) {
 	for a, place := range s.stencils[o].Places {
 		residual[place] = s.stencils[o].Weights[a] * s.basis.Residual[place]
 	}
-	along := lists.Map(lists.Indices(len(s.outputs)), func(other int) float64 {
+	along := lists.Generate(len(s.outputs), func(other int) float64 {
 		return floats.Dot(s.dropped[other], s.dropped[o]) + s.stencils[other].Value(residual)
 	})
 	across := s.acrossSettings(s.setting[j])

@@ -80,8 +80,7 @@ func (p *plan) calibrate() cache.Step {
 		}
 		result, err := posterior.Calibrate(ctx, w.Sampler, calibrate.SamplerSeed(w.Seed), hooks)
 		if err == nil {
-			names := lists.Map(posterior.Parameters(), func(p calibrate.Parameter) string { return p.Name })
-			cache.Put(out, results.PosteriorFile, &results.Draws{Names: names, Result: result})
+			cache.Put(out, results.PosteriorFile, &results.Draws{Names: posterior.Names(), Result: result})
 		}
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
@@ -101,12 +102,7 @@ func logDensity(t sampler.Target, x *mat.Dense, priorPower, power float64) ([]fl
 	const batch = 64
 	density := make([]float64, x.RawMatrix().Rows)
 	t.LogPrior(density, x)
-	var inside []int
-	for i, logPrior := range density {
-		if !math.IsInf(logPrior, -1) {
-			inside = append(inside, i)
-		}
-	}
+	inside := lists.Where(len(density), func(i int) bool { return !math.IsInf(density[i], -1) })
 	batches := slices.Collect(slices.Chunk(inside, batch))
 	return density, parallel.Try(context.Background(), len(batches), func(b int) error {
 		rows := batches[b]

@@ -47,7 +47,7 @@ func (a Analysis) levels(unit, precision *mat.Dense, weights []float64) []*level
 		}
 	}
 	for _, l := range levels {
-		own := slices.DeleteFunc(lists.Indices(len(owners)), func(c int) bool { return owners[c] != l.number })
+		own := lists.Where(len(owners), func(c int) bool { return owners[c] == l.number })
 		l.components = make([]*component, len(own))
 		parallel.Each(len(own), func(k int) {
 			covariance, runNoise := a.Model.ComponentCovariance(own[k], unit)
@@ -60,7 +60,7 @@ func (a Analysis) levels(unit, precision *mat.Dense, weights []float64) []*level
 // nearRelative compares the candidates with a relative's runs, in the parameters that it has.
 func (a Analysis) nearRelative(runs emulator.Runs, unit *mat.Dense) *neighbours {
 	space, theirs := a.Model.Space(), lists.Places(runs.Space.Names())
-	shared := slices.DeleteFunc(lists.Indices(len(space)), func(j int) bool { _, has := theirs[space[j].Name]; return !has })
+	shared := lists.Where(len(space), func(j int) bool { _, has := theirs[space[j].Name]; return has })
 	own := design.Space(lists.Pick(space, shared))
 	points := linalg.Stack(linalg.PickColumns(runs.X, lists.Map(own.Names(), func(name string) int { return theirs[name] })))
 	failed := slices.DeleteFunc(lists.Indices(linalg.Rows(points)), func(i int) bool { return slices.ContainsFunc(runs.Y.RawRowView(i), numeric.Finite) })

@@ -11,6 +11,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/check"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 // Model is one finished calibration.
@@ -120,10 +121,7 @@ func refusal(models []Model) string {
 }
 
 func factors(models []Model) []Factor {
-	logs := make([]float64, len(models))
-	for i, m := range models {
-		logs[i] = m.Evidence.Value
-	}
+	logs := lists.Map(models, func(m Model) float64 { return m.Evidence.Value })
 	best, all, logOdds := floats.MaxIdx(logs), make([]Factor, len(models)), make([]float64, len(models))
 	for i, m := range models {
 		f := Factor{Model: m.Name, LogEvidence: *m.Evidence, Strength: "best"}

@@ -41,15 +41,9 @@ type Option struct {
 }
 
 // Options makes one of the rows that have each label, in order of first appearance.
-func Options(labels []string) (options []Option) {
-	place := map[string]int{}
-	for row, label := range labels {
-		if _, seen := place[label]; !seen {
-			place[label], options = len(options), append(options, Option{Name: label})
-		}
-		options[place[label]].Rows = append(options[place[label]].Rows, row)
-	}
-	return options
+func Options(labels []string) []Option {
+	names, rows := lists.Partition(labels)
+	return lists.Generate(len(names), func(i int) Option { return Option{names[i], rows[i]} })
 }
 
 // Expected holds standard deviations after some measurements, averaged over what they might find.
@@ -148,7 +142,7 @@ func (p Plan) simulate(seed uint64) (*simulation, error) {
 		return nil, errors.New("the posterior has too few distinct draws for a forecast\n  Raise `sampler.ess`, and run again")
 	}
 	columns := func(m *mat.Dense) [][]float64 {
-		return lists.Map(lists.Indices(m.RawMatrix().Cols), func(j int) []float64 { return centred(lists.Pick(mat.Col(nil, j, m), kept)) })
+		return lists.Generate(m.RawMatrix().Cols, func(j int) []float64 { return centred(lists.Pick(mat.Col(nil, j, m), kept)) })
 	}
 	s.quantities, s.signal = columns(p.Quantities), columns(p.True)
 	for j, column := range s.signal {

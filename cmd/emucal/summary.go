@@ -10,6 +10,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report"
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/results"
@@ -54,11 +55,7 @@ func printSummary(out io.Writer, folder *results.Folder, s *results.Summary) err
 		fmt.Fprintf(w, "\n%s\n", t.Caption)
 		printTable(w, append([][]string{t.Header}, t.Rows...))
 	}
-	derived := make([]calibrate.Summary, len(s.Derived))
-	for i, q := range s.Derived {
-		derived[i] = q.Summary
-	}
-	printQuantities(w, "derived", derived)
+	printQuantities(w, "derived", lists.Map(s.Derived, func(q calibrate.Quantity) calibrate.Summary { return q.Summary }))
 	for _, c := range s.Curves {
 		printCurve(w, c)
 	}
@@ -161,10 +158,7 @@ func printQuantities(w io.Writer, heading string, quantities []calibrate.Summary
 			report.Sprintf("%.0f", q.ESS), report.Sprintf("%.3f", q.Rhat), report.Sprintf("%.1f", q.Tau),
 		})
 		if len(q.Regions) > 1 {
-			parts := make([]string, len(q.Regions))
-			for i, region := range q.Regions {
-				parts[i] = fmt.Sprintf("[%s, %s]", show(region[0]), show(region[1]))
-			}
+			parts := lists.Map(q.Regions, func(region [2]float64) string { return fmt.Sprintf("[%s, %s]", show(region[0]), show(region[1])) })
 			split = append(split, fmt.Sprintf("%s has several modes: its 90%% region is %s.", q.Name, strings.Join(parts, " and ")))
 		}
 	}

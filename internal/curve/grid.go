@@ -29,16 +29,9 @@ func (p Points) Grid() *Grid {
 		slices.Reverse(order) // so that the two sides of a jump keep their neighbours
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.X[a], p.X[b]) })
-	g := &Grid{x: make([]float64, len(order)), places: make([]int, len(order))}
-	for i, k := range order {
-		g.x[i], g.places[i] = p.X[k], p.Places[k]
-	}
+	g := &Grid{x: lists.Pick(p.X, order), places: lists.Pick(p.Places, order)}
 	if g.u = g.x; g.x[0] > 0 {
-		logs := make([]float64, len(g.x))
-		for i, x := range g.x {
-			logs[i] = math.Log(x)
-		}
-		if unevenness(logs) < unevenness(g.x)/2 {
+		if logs := lists.Map(g.x, math.Log); unevenness(logs) < unevenness(g.x)/2 {
 			g.u, g.logarithmic = logs, true
 		}
 	}

@@ -6,6 +6,23 @@ import (
 	"slices"
 )
 
+// Generate returns f(0), …, f(n−1).
+func Generate[T any](n int, f func(i int) T) []T {
+	all := make([]T, n)
+	for i := range all {
+		all[i] = f(i)
+	}
+	return all
+}
+
+// Indices returns 0, 1, …, n−1.
+func Indices(n int) []int { return Generate(n, func(i int) int { return i }) }
+
+// Where returns those of the indices 0, 1, …, n−1 that meet a condition.
+func Where(n int, meets func(i int) bool) []int {
+	return slices.DeleteFunc(Indices(n), func(i int) bool { return !meets(i) })
+}
+
 // Pick returns the elements at the indices, or nil if there are no elements.
 func Pick[T any](from []T, indices []int) []T {
 	if len(from) == 0 {
@@ -29,10 +46,7 @@ func Map[S, T any](from []S, f func(S) T) []T {
 
 // SortBy sorts stably, by a key that is computed once for each element.
 func SortBy[T any](list []T, key func(T) float64) {
-	keys, order := Map(list, key), make([]int, len(list))
-	for i := range order {
-		order[i] = i
-	}
+	keys, order := Map(list, key), Indices(len(list))
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(keys[i], keys[j]) })
 	copy(list, Pick(list, order))
 }

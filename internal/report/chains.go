@@ -38,7 +38,7 @@ func (c chains) figure(frame func(*variable) *chart.Panel, line func(v *variable
 	if len(c.variables) <= 3 {
 		grid.Width, grid.Height = 230, 100
 	}
-	grid.Legend = generate(shown, func(k int) chart.Key {
+	grid.Legend = lists.Generate(shown, func(k int) chart.Key {
 		return chart.Explain(fmt.Sprint("chain ", k), chart.Line{Color: chart.Series(k), Width: 1.5})
 	})
 	return grid.Figure(len(c.variables), func(i int) chart.Drawer {

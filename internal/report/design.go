@@ -28,7 +28,7 @@ func dotRadius(n int) vg.Length {
 // few, else enough for each parameter to appear.
 func projections(d int) (pairs [][2]int) {
 	if d > 4 {
-		return generate((d+1)/2, func(i int) [2]int { return [2]int{2 * i, (2*i + 1) % d} })
+		return lists.Generate((d+1)/2, func(i int) [2]int { return [2]int{2 * i, (2*i + 1) % d} })
 	}
 	for i := range d {
 		for j := i + 1; j < d; j++ {

@@ -38,7 +38,7 @@ func (r *Report) failuresFigure(s system) chart.Figure {
 	if len(axes) == 1 {
 		axes = []int{axes[0], (axes[0] + 1) % len(space)}
 	}
-	typical := lists.Map(lists.Indices(len(space)), func(j int) float64 {
+	typical := lists.Generate(len(space), func(j int) float64 {
 		return numeric.Median(numeric.KeepFinite(lists.Pick(mat.Col(nil, j, unit), failed)))
 	})
 	names := lists.Map(space.Names(), func(name string) string { return cmp.Or(s.declared.Rename[name], name) })

@@ -109,11 +109,11 @@ func choose[T comparable](flag string, all []T, wanted []string, names func(T) [
 	for _, want := range wanted {
 		matches := slices.DeleteFunc(slices.Clone(all), func(one T) bool { return !slices.Contains(names(one), strings.TrimSpace(want)) })
 		if len(matches) == 0 {
-			return nil, fault.Setting(flag, "these results have no %q", want).WithFix("Choose from %s.", strings.Join(distinct(slices.Concat(lists.Map(all, names)...)), ", "))
+			return nil, fault.Setting(flag, "these results have no %q", want).WithFix("Choose from %s.", strings.Join(lists.Distinct(slices.Concat(lists.Map(all, names)...)), ", "))
 		}
 		chosen = append(chosen, matches...)
 	}
-	return distinct(chosen), nil
+	return lists.Distinct(chosen), nil
 }
 
 // fileName is the i-th system's name if that is safe in a path, and else its number.

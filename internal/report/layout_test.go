@@ -18,6 +18,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/emucal/emucal/calibrate/compare"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/report/label"
 	"github.com/emucal/emucal/internal/testenv"
 	"github.com/emucal/emucal/pipeline/results"
@@ -39,7 +40,7 @@ func wideTables() map[string]*Report {
 	run := withAnalyses(synthetic(7, 30, 50))
 	run.posteriors[0].parameters[1].Label = strings.Repeat("shear_viscosity", 6)
 	run.checksums[0].SHA256 = strings.Repeat("0f", 32)
-	compared := &Report{comparison: &results.Comparison{Result: &compare.Result{}}, posteriors: generate(6, func(i int) posterior {
+	compared := &Report{comparison: &results.Comparison{Result: &compare.Result{}}, posteriors: lists.Generate(6, func(i int) posterior {
 		p := syntheticPosterior(3, 400, uint64(i+1))
 		p.name = fmt.Sprint("studies/viscous_corrections_of_the_distribution/", i)
 		return p

@@ -94,7 +94,7 @@ func view(bounds chart.Axis, bulk []float64) chart.Axis {
 
 // nodes returns the values at which densities are drawn.
 func (v *variable) nodes() []float64 {
-	return generate(curveNodes, func(i int) float64 { return v.axis.FromUnit(float64(i) / (curveNodes - 1)) })
+	return lists.Generate(curveNodes, func(i int) float64 { return v.axis.FromUnit(float64(i) / (curveNodes - 1)) })
 }
 
 // prior returns the prior's density at the nodes, per unit length of the axis,
@@ -165,7 +165,7 @@ func marginalLegend(posteriors []posterior) chart.Legend {
 	if len(posteriors) == 1 {
 		return chart.Legend{chart.Explain("median and 90% interval", chart.Area{Fill: intervalFill}, medianLine), chart.Explain("prior", priorLine)}
 	}
-	return generate(len(posteriors), func(k int) chart.Key {
+	return lists.Generate(len(posteriors), func(k int) chart.Key {
 		return chart.Explain(label.Literal(posteriors[k].name), chart.Line{Color: chart.Series(k), Width: 2})
 	})
 }

@@ -41,17 +41,10 @@ var repeatCount = regexp.MustCompile(` #\d+$`)
 
 // groupsOf lists the groups, or with controls the series, in the order in which the data first name them.
 func groupsOf(f *calibrate.Fit) []group {
-	var all []group
-	index := map[string]int{}
-	for _, o := range f.Observables {
-		name := cmp.Or(o.Series, o.Group)
-		if _, seen := index[name]; !seen {
-			index[name], all = len(all), append(all, group{name: name})
-		}
-		all[index[name]].observables = append(all[index[name]].observables, o)
-	}
+	names, members := lists.Partition(lists.Map(f.Observables, func(o observable) string { return cmp.Or(o.Series, o.Group) }))
+	all := lists.Generate(len(names), func(i int) group { return group{name: names[i], observables: lists.Pick(f.Observables, members[i])} })
 	for i, g := range all {
-		n := len(distinct(lists.Map(g.observables, func(o observable) string { return repeatCount.ReplaceAllString(o.Name, "") })))
+		n := len(lists.Distinct(lists.Map(g.observables, func(o observable) string { return repeatCount.ReplaceAllString(o.Name, "") })))
 		all[i].curve = n > 1 && len(slices.Compact(sortedFinite(lists.Map(g.observables, xOf)))) == n
 	}
 	tests := lists.Places(lists.Map(f.Groups, func(g calibrate.GroupFit) string { return g.Name }))

@@ -199,7 +199,7 @@ func TestPriorIsOnThePosteriorsScale(t *testing.T) {
 	draw := func() float64 { return math.Pow(100, src.Float64()) }
 	for _, p := range []parameter{
 		{priorDensity: func(v float64) float64 { return 1 / (v * math.Log(100)) }},
-		{priorDraws: generate(20000, func(int) float64 { return draw() })},
+		{priorDraws: lists.Generate(20000, func(int) float64 { return draw() })},
 	} {
 		p.bounds = chart.Axis{Low: 1, High: 100, Log: true}
 		v := newVariables([]posterior{{parameters: []parameter{p}, Result: &sampler.Result{Draws: randomMatrix(5000, 1, draw)}}})[0]
@@ -336,7 +336,7 @@ func TestLongNamesStayDistinctInEveryFigure(t *testing.T) {
 	for i := range 32 {
 		r.systems[0].Fit.Observables[i].Group, r.systems[0].validation.Observables[i].Name = long(i/4), long(i)
 	}
-	overlay := &Report{posteriors: generate(3, func(i int) posterior {
+	overlay := &Report{posteriors: lists.Generate(3, func(i int) posterior {
 		p := syntheticPosterior(1, 400, 1)
 		p.name = long(i)
 		return p
@@ -348,7 +348,7 @@ func TestLongNamesStayDistinctInEveryFigure(t *testing.T) {
 		7: {"corner.svg", "marginals.svg", "traces.svg", "design.svg", "closure-ranks.svg", "waves-parameters.svg", "information.svg"},
 	} {
 		for _, name := range names {
-			shortened := distinct(slices.DeleteFunc(texts(t, all[name]), func(text string) bool { return !strings.Contains(text, "…") }))
+			shortened := lists.Distinct(slices.DeleteFunc(texts(t, all[name]), func(text string) bool { return !strings.Contains(text, "…") }))
 			if len(shortened) < want {
 				t.Errorf("%s has %d names, shown as %q", name, want, shortened)
 			}

@@ -54,7 +54,7 @@ func heatFigure(values []float64, names, parameters []string, quantity string, t
 
 func sobolFigure(s *results.Sobol, parameters []string, quantity string, index func(sensitivity.Index) float64) chart.Figure {
 	d := len(parameters)
-	observables := generate(len(s.Indices)/d, func(i int) string { return s.Indices[i*d].Observable })
+	observables := lists.Generate(len(s.Indices)/d, func(i int) string { return s.Indices[i*d].Observable })
 	return heatFigure(lists.Map(s.Indices, index), observables, parameters, quantity, 1)
 }
 

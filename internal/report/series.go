@@ -10,36 +10,27 @@ import (
 	"github.com/emucal/emucal/internal/numeric"
 )
 
-// generate returns f(0), …, f(n−1).
-func generate[T any](n int, f func(i int) T) []T {
-	all := make([]T, n)
-	for i := range all {
-		all[i] = f(i)
-	}
-	return all
-}
-
 // counting returns n consecutive numbers.
 func counting(first, n int) []float64 {
-	return generate(n, func(i int) float64 { return float64(first + i) })
+	return lists.Generate(n, func(i int) float64 { return float64(first + i) })
 }
 
 // spaced returns at most limit indices, spread evenly from 0 to n−1.
 func spaced(n, limit int) []int {
 	k := min(n, limit)
-	return generate(k, func(i int) int { return i * (n - 1) / max(1, k-1) })
+	return lists.Generate(k, func(i int) int { return i * (n - 1) / max(1, k-1) })
 }
 
 // highest returns, in their own order, the at most limit indices below n with the highest scores.
 func highest(n, limit int, score func(i int) float64) []int {
-	scores, order := generate(n, score), lists.Indices(n)
+	scores, order := lists.Generate(n, score), lists.Indices(n)
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
 	return slices.Sorted(slices.Values(order[:min(n, limit)]))
 }
 
 // spacedAndHighest thins n indices to an even sample, without losing the most notable.
 func spacedAndHighest(n, sample, notable int, score func(i int) float64) []int {
-	return slices.Compact(slices.Sorted(slices.Values(append(spaced(n, sample), highest(n, notable, score)...))))
+	return lists.SortedSet(append(spaced(n, sample), highest(n, notable, score)...))
 }
 
 // sortedFinite returns the finite values in increasing order.
@@ -76,14 +67,4 @@ func undefinedFirst(score float64) float64 {
 		return math.Inf(1)
 	}
 	return score
-}
-
-// distinct keeps the first of equal elements, in place.
-func distinct[T comparable](all []T) []T {
-	seen := map[T]bool{}
-	return slices.DeleteFunc(all, func(one T) bool {
-		again := seen[one]
-		seen[one] = true
-		return again
-	})
 }

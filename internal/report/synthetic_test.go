@@ -31,7 +31,7 @@ func syntheticPosterior(d, draws int, seed uint64) posterior {
 	src := rand.New(rand.NewPCG(seed, 1))
 	p := posterior{name: fmt.Sprint("model_", seed), Result: &sampler.Result{Method: "hmc", Draws: mat.NewDense(draws, d, nil), Chains: 4, Walkers: 2}}
 	ranges := [][2]float64{{10, 20}, {-0.7, 0.7}, {0.01, 10}, {0.5, 1.5}, {0, 4.913}, {0, 3e-5}, {-0.3, 0.3}, {0.13, 0.165}}
-	shared := generate(draws, func(int) float64 { return src.NormFloat64() })
+	shared := lists.Generate(draws, func(int) float64 { return src.NormFloat64() })
 	for j := range d {
 		low, high, log := ranges[j%8][0], ranges[j%8][1], j%8 == 2
 		for i := range draws {
@@ -93,7 +93,7 @@ func syntheticSystem(parameters []parameter, m, perGroup, runs int) system {
 }
 
 func randomMatrix(rows, columns int, draw func() float64) *mat.Dense {
-	return mat.NewDense(rows, columns, generate(rows*columns, func(int) float64 { return draw() }))
+	return mat.NewDense(rows, columns, lists.Generate(rows*columns, func(int) float64 { return draw() }))
 }
 
 // synthetic is what a plain run reports.
@@ -126,11 +126,11 @@ func withAnalyses(r *Report) *Report {
 	s, names := r.systems[0], lists.Map(r.Parameters, func(p calibrate.Summary) string { return p.Name })
 	small := func(int) float64 { return math.Pow(src.Float64(), 6) }
 	r.Closure = &closure.Result{Suites: []closure.Suite{{Count: 100, Trials: &closure.Trials{Parameters: names, Ranks: randomMatrix(100, len(names), src.Float64)}}}}
-	r.Sobol = &results.Sobol{Parameters: names, Indices: generate(len(s.Fit.Observables)*len(names), func(i int) sensitivity.Index {
+	r.Sobol = &results.Sobol{Parameters: names, Indices: lists.Generate(len(s.Fit.Observables)*len(names), func(i int) sensitivity.Index {
 		return sensitivity.Index{Observable: s.Fit.Observables[i/len(names)].Name, First: small(i), Total: small(i)}
 	})}
-	r.Constraints = &sensitivity.Constraints{Parameters: names, Information: generate(len(names), small), Groups: lists.Map(groupsOf(s.Fit), func(g group) sensitivity.Group {
-		return sensitivity.Group{Name: g.name, Lost: generate(len(names), small)}
+	r.Constraints = &sensitivity.Constraints{Parameters: names, Information: lists.Generate(len(names), small), Groups: lists.Map(groupsOf(s.Fit), func(g group) sensitivity.Group {
+		return sensitivity.Group{Name: g.name, Lost: lists.Generate(len(names), small)}
 	})}
 	for w := range 4 {
 		r.Waves = append(r.Waves, results.Wave{Runs: 40 + 20*w, EmulatorShare: 0.6 / float64(1+w*w), Shift: new(1 / float64(1+w*w)), Parameters: r.Parameters})

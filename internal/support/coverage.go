@@ -34,7 +34,7 @@ type view struct {
 // NewCoverage studies the runs.
 func NewCoverage(runs *mat.Dense) *Coverage {
 	n, d := runs.Dims()
-	c := &Coverage{runs: lists.Map(lists.Indices(n), runs.RawRowView), aliases: Aliases(runs)}
+	c := &Coverage{runs: lists.Generate(n, runs.RawRowView), aliases: Aliases(runs)}
 	for _, axes := range projections(d) {
 		a, b := axes[0], axes[len(axes)-1]
 		c.add(view{

@@ -103,10 +103,10 @@ func isPermutation(a, b []string) bool {
 func matchByID(design, outputs *runTable) ([]int, error) {
 	ids := design.ids
 	if design.kind != runID {
-		ids = lists.Map(lists.Indices(len(design.Lines)), strconv.Itoa)
+		ids = lists.Generate(len(design.Lines), strconv.Itoa)
 	}
 	spell := canonical
-	if len(distinct(lists.Map(ids, canonical))) < len(ids) { // as with 1.1 and 1.10
+	if len(lists.Distinct(lists.Map(ids, canonical))) < len(ids) { // as with 1.1 and 1.10
 		spell = strings.Clone
 	}
 	runOf := make(map[string]int, len(ids))
@@ -139,7 +139,7 @@ func matchByID(design, outputs *runTable) ([]int, error) {
 // parameter that the outputs repeat must have the design's values. Any other
 // column in both may differ, but not by its order alone.
 func checkSharedColumns(design, outputs *runTable, rows []int) error {
-	runs := slices.DeleteFunc(lists.Indices(len(rows)), func(run int) bool { return rows[run] == absent })
+	runs := lists.Where(len(rows), func(run int) bool { return rows[run] != absent })
 	rows = lists.Pick(rows, runs)
 	for _, name := range outputs.parameters {
 		want, got := lists.Pick(design.cells[fold(name)], runs), lists.Pick(outputs.cells[fold(name)], rows)

@@ -29,7 +29,7 @@ func (d document) binarySheet() (*sheet, error) {
 	}
 	if json.Unmarshal([]byte(t.Meta["pandas"]), &pandas) == nil && len(pandas.Index) == 1 {
 		index := pandas.Index[0]
-		s.ids = lists.Map(lists.Indices(arrowRows(t.Columns).count()), func(i int) string { return strconv.Itoa(index.Start + i*index.Step) })
+		s.ids = lists.Generate(arrowRows(t.Columns).count(), func(i int) string { return strconv.Itoa(index.Start + i*index.Step) })
 		if isRunID(index.Name) {
 			s.idKind = runID
 		}
@@ -61,7 +61,7 @@ func (a arrowRows) cells(i int) []string {
 	if a.count() == 0 {
 		return nil
 	}
-	return lists.Map(lists.Indices(len(a)), func(j int) string { return a.text(i, j) })
+	return lists.Generate(len(a), func(j int) string { return a.text(i, j) })
 }
 
 func (a arrowRows) text(i, column int) string {

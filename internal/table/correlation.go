@@ -22,12 +22,9 @@ func (m *Measurements) interpret(matrix *mat.SymDense, origins []origin) ([]Colu
 	var uses []ColumnUse
 	scales := slices.Repeat([]float64{1}, len(origins))
 	replaced := map[string]bool{} // the data files whose errors a covariance replaces
-	rowsOf := map[string][]int{}
-	for i, o := range origins {
-		rowsOf[o.file] = append(rowsOf[o.file], i)
-	}
-	for _, file := range distinct(lists.Map(origins, func(o origin) string { return o.file })) {
-		rows := rowsOf[file]
+	files, members := lists.Partition(lists.Map(origins, func(o origin) string { return o.file }))
+	for f, file := range files {
+		rows := members[f]
 		part, diagonal := m.Subset(rows), lists.Map(rows, func(i int) float64 { return matrix.At(i, i) })
 		use, isCorrelation, err := part.describeMatrix(origins[rows[0]], diagonal)
 		if err != nil {
@@ -51,7 +48,7 @@ func (m *Measurements) interpret(matrix *mat.SymDense, origins []origin) ([]Colu
 			columns[k].Use = "error; replaced by the covariance"
 		}
 	}
-	return append(distinct(columns), uses...), nil
+	return append(lists.Distinct(columns), uses...), nil
 }
 
 // describeMatrix tells from its diagonal what a matrix of all the observables is.

@@ -194,7 +194,7 @@ func (f *Folder) ask(j, data *jetscapeTable, design *runTable) error {
 		}
 	}
 	ids, runs := j.designPoints(), len(design.Lines)
-	if design.ids == nil && len(ids) > runs && slices.Equal(ids, lists.Map(lists.Indices(len(ids)), strconv.Itoa)) {
+	if design.ids == nil && len(ids) > runs && slices.Equal(ids, lists.Generate(len(ids), strconv.Itoa)) {
 		q.Runs = runs
 	}
 	if q.Rows > 0 || q.Runs > 0 {

@@ -65,7 +65,7 @@ func headerAt(file string, at, below cursor, isWanted map[string]bool) (best *sh
 		}
 		body, next := at, below
 		s := newSheet(file, body.cells(nil, separator), at.line, body, separator)
-		score := 2 * len(slices.DeleteFunc(distinct(lists.Map(s.header, fold)), func(name string) bool { return !isWanted[name] }))
+		score := 2 * len(slices.DeleteFunc(lists.Distinct(lists.Map(s.header, fold)), func(name string) bool { return !isWanted[name] }))
 		row := next.cells(nil, separator)
 		if len(row) >= len(s.header) && len(withoutEmptyEnd(row)) <= len(s.header) && slices.ContainsFunc(row, isNumber) &&
 			(score > 0 || !slices.ContainsFunc(s.header, isNumber)) {

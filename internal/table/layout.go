@@ -101,7 +101,7 @@ func (d document) textMatrix() (m numpy.Array, labels []string, err error) {
 			cells := withoutEmptyEnd(first.cells(nil, separator))
 			splits := len(cells) > 1 || separator == noSeparator
 			if splits && slices.ContainsFunc(cells, isNumber) && !slices.ContainsFunc(cells[1:], func(cell string) bool { return !isValue(cell) }) {
-				header := lists.Map(lists.Indices(len(cells)), func(j int) string { return "number " + strconv.Itoa(j+1) })
+				header := lists.Generate(len(cells), func(j int) string { return "number " + strconv.Itoa(j+1) })
 				s := newSheet(d.file, header, at.line, at, separator)
 				return s.numbersOf(!isValue(cells[0]) && !isValue(append(s.rows.last(), "")[0]))
 			}

@@ -144,7 +144,7 @@ func collect(sets []*dataSet, controls []string) (*Measurements, error) {
 			m.Relative[k] = m.Relative[k] && !e.plain
 		}
 	}
-	m.Columns = distinct(m.Columns)
+	m.Columns = lists.Distinct(m.Columns)
 	return m, nil
 }
 
@@ -199,14 +199,4 @@ func (m *Measurements) Subset(rows []int) *Measurements {
 		subset.Controls = append(subset.Controls, Control{c.Name, lists.Pick(c.Values, rows)})
 	}
 	return subset
-}
-
-// distinct keeps the first of equal items.
-func distinct[T comparable](items []T) []T {
-	seen := map[T]bool{}
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool {
-		again := seen[item]
-		seen[item] = true
-		return again
-	})
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/lists"
 )
 
 func fold(name string) string { return strings.ToLower(name) }
@@ -83,9 +84,5 @@ func join(file string, line int, header, wanted []string) ([]int, error) {
 
 // listNames shows the first few of a list of names in a message, in quotes.
 func listNames(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = quote(name)
-	}
-	return fault.List(quoted)
+	return fault.List(lists.Map(names, quote))
 }

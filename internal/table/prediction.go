@@ -84,7 +84,7 @@ func (j *jetscapeTable) dataTable(key, given string) (*jetscapeTable, error) {
 		}
 	}
 	return nil, &noDataTable{fault.At(j.file, j.headers[key].line, "the Data table that names this file's bins is missing").
-		WithFix("It was looked for as %s, in the same folder and in a folder Data next to it. Name a Prediction's under runs.pairs, as `data`.", listNames(distinct(names)))}
+		WithFix("It was looked for as %s, in the same folder and in a folder Data next to it. Name a Prediction's under runs.pairs, as `data`.", listNames(lists.Distinct(names)))}
 }
 
 // noDataTable lets a scan of a folder tell a table without data from a bad one.

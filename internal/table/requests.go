@@ -114,7 +114,7 @@ func ReadRows(path string, in Inputs) (*Rows, error) {
 		return nil, err
 	}
 	rows := &Rows{Header: slices.Clone(s.header)}
-	set, err := s.dataSet(in, func(r row) { rows.Cells = append(rows.Cells, lists.Map(lists.Indices(len(s.header)), r.cell)) })
+	set, err := s.dataSet(in, func(r row) { rows.Cells = append(rows.Cells, lists.Generate(len(s.header), r.cell)) })
 	if err != nil {
 		return nil, err
 	}

@@ -122,11 +122,11 @@ func Included(n int, exclude []int) ([]int, error) {
 			return nil, fault.Setting("exclude", "there is no run %d: the %d runs are counted from 0", run, n)
 		}
 	}
-	excluded := lists.Places(exclude)
-	if len(excluded) == n {
+	included := lists.Without(lists.Indices(n), exclude)
+	if len(included) == 0 {
 		return nil, fault.Setting("exclude", "none of the %d runs is left", n)
 	}
-	return slices.DeleteFunc(lists.Indices(n), func(run int) bool { _, ok := excluded[run]; return ok }), nil
+	return included, nil
 }
 
 // keep drops the other runs, from the curves too.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/glob"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 )
 
@@ -46,7 +47,7 @@ func (s Selection) check(m *Measurements) error {
 	if len(s.X) != 0 && (len(s.X) != 2 || s.X[0] > s.X[1]) {
 		return fault.Setting("data.select.x", "give the range as [low, high]")
 	}
-	groups := distinct(m.Groups)
+	groups := lists.Distinct(m.Groups)
 	for _, key := range []struct {
 		name            string
 		patterns, among []string

@@ -82,7 +82,7 @@ func atSettings(f *results.Folder, s *workflow.System, outputs []string) (rows c
 	}
 	rows.Observables = slices.Repeat(outputs, len(settings))
 	for k, c := range measured.Controls {
-		rows.Controls = append(rows.Controls, calibrate.Control{Name: c.Name, Values: lists.Map(lists.Indices(len(rows.Observables)), func(i int) float64 {
+		rows.Controls = append(rows.Controls, calibrate.Control{Name: c.Name, Values: lists.Generate(len(rows.Observables), func(i int) float64 {
 			return settings[i/len(outputs)][k]
 		})})
 	}

@@ -81,7 +81,7 @@ func Sobol(ctx context.Context, f *results.Folder, samples int, o pipeline.Optio
 	}
 	_, end := o.Track("sobol")
 	defer end()
-	sobol := &results.Sobol{Parameters: lists.Map(prior.Parameters(), func(p calibrate.Parameter) string { return p.Name })}
+	sobol := &results.Sobol{Parameters: prior.Names()}
 	err = eachModel(ctx, f, o, prior, func(_ *workflow.System, model sensitivity.Model) error {
 		indices, err := sensitivity.Sobol(ctx, prior, model, samples, rng.Seed(f.Workflow.Seed, "sobol"))
 		sobol.Indices = append(sobol.Indices, indices...)

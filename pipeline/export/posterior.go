@@ -65,7 +65,7 @@ func Bands(rows results.Rows, summaries []predict.Summary, draws *mat.Dense, ext
 	if slices.ContainsFunc(rows.Values, numeric.Finite) {
 		t.Add("pull", store.Values[float64](figures, "pull"))
 	}
-	own := lists.Map(lists.Indices(len(rows.Header)), func(j int) store.Column {
+	own := lists.Generate(len(rows.Header), func(j int) store.Column {
 		c := store.Column{Name: rows.Header[j], Values: lists.Map(rows.Cells, func(cells []string) string { return cells[j] })}
 		if slices.Contains(t.Names(), c.Name) {
 			c.Name = "given_" + c.Name

@@ -174,10 +174,7 @@ type predictedColumn struct {
 
 // predictedColumns returns the columns with the given names.
 func predictedColumns(emulated, names []string) ([]predictedColumn, error) {
-	index := make(map[string]int, len(emulated))
-	for j, name := range emulated {
-		index[name] = j
-	}
+	index := lists.Places(emulated)
 	var cell bytes.Buffer
 	quoter := table.NewWriter(&cell)
 	columns := make([]predictedColumn, len(names))

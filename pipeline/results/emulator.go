@@ -114,11 +114,7 @@ var validationLists = [...]string{"truth", "mean", "sd"}
 func validationTable(v emulator.Validation) store.Table {
 	t := store.FromRows(v.Observables, "observable")
 	for i, m := range [...]*mat.Dense{v.Truth, v.Mean, v.SD} {
-		columns := make([][]float64, len(v.Observables))
-		for j := range columns {
-			columns[j] = mat.Col(nil, j, m)
-		}
-		t.Add(validationLists[i], columns)
+		t.Add(validationLists[i], lists.Generate(len(v.Observables), func(j int) []float64 { return mat.Col(nil, j, m) }))
 	}
 	return withHeader(t, validationHeader{v.Method, v.Runs})
 }

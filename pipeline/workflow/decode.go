@@ -11,6 +11,7 @@ import (
 
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/yamltree"
 )
 
@@ -219,11 +220,7 @@ func (n *node) untyped() any {
 	case yamltree.Null:
 		return nil
 	case yamltree.List:
-		items := make([]any, len(n.Items))
-		for i, item := range n.items() {
-			items[i] = item.untyped()
-		}
-		return items
+		return lists.Map(n.items(), (*node).untyped)
 	case yamltree.Mapping:
 		items := make(map[string]any, len(n.Items))
 		for _, item := range n.items() {
@@ -237,7 +234,7 @@ func (n *node) untyped() any {
 	if whole, err := strconv.ParseInt(n.Text, 10, 64); err == nil {
 		return whole
 	}
-	if value, err := strconv.ParseFloat(n.Text, 64); err == nil && !math.IsNaN(value) && !math.IsInf(value, 0) {
+	if value, err := strconv.ParseFloat(n.Text, 64); err == nil && numeric.Finite(value) {
 		return value
 	}
 	if lower := strings.ToLower(n.Text); lower == "true" || lower == "false" {

@@ -64,11 +64,7 @@ func (s *System) Prefix() string {
 }
 
 func names(parameters []calibrate.Parameter) []string {
-	list := make([]string, len(parameters))
-	for i, p := range parameters {
-		list[i] = p.Name
-	}
-	return list
+	return lists.Map(parameters, func(p calibrate.Parameter) string { return p.Name })
 }
 
 // Locate is [Workflow.Locate] for a mistake whose key, such as "data.select",

@@ -112,6 +112,6 @@ func (l *Linear) extended(d Observed, free []int) [][]float64 {
 func (l *Linear) project(d Observed, w *covariance.Whitener, free []int) *projection {
 	all := linalg.Stack(l.extended(d, free))
 	w.ApplyRows(all)
-	vectors := lists.Map(lists.Indices(linalg.Rows(all)-1), all.RawRowView)
+	vectors := lists.Generate(linalg.Rows(all)-1, all.RawRowView)
 	return project(vectors, all.RawRowView(len(vectors)), len(l.Vectors)-l.Certain, w.LogNorm())
 }

@@ -38,7 +38,7 @@ func NewGrid(rows []int, points [][]float64, nodes int) *Grid {
 	inX, leftInX := g.x.candidates(min(nodes, mostX))
 	settings, leftInSettings := g.controls.candidates(min(nodes, mostSettings))
 	beside := func(n int) int { return min(nodes/n, len(settings)) }
-	best := 1 + floats.MinIdx(lists.Map(lists.Indices(len(inX)), func(i int) float64 { return leftInX[i] + leftInSettings[beside(i+1)-1] }))
+	best := 1 + floats.MinIdx(lists.Generate(len(inX), func(i int) float64 { return leftInX[i] + leftInSettings[beside(i+1)-1] }))
 	g.x.place(inX[:best])
 	g.controls.place(settings[:beside(best)])
 	return g

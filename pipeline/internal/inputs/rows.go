@@ -39,7 +39,7 @@ func ReadRows(path string, systems ...*workflow.System) (results.Rows, error) {
 		return results.Rows{}, err
 	}
 	m := Of(systems[0]).measured(read.Measurements)
-	m.System, m.Systematics, m.Percent, m.Sigma = "", nil, nil, lists.Map(lists.Indices(len(m.Values)), read.Total)
+	m.System, m.Systematics, m.Percent, m.Sigma = "", nil, nil, lists.Generate(len(m.Values), read.Total)
 	if i := slices.IndexFunc(read.Stat, func(sigma float64) bool { return sigma < 0 }); i >= 0 {
 		return results.Rows{}, fault.At(path, m.Lines[i], "%s has the negative error %g", m.Observables[i], read.Stat[i])
 	}

@@ -68,8 +68,7 @@ func (f *Files) RunsLike(set RunTables, outputs []string) (Runs, error) {
 	if observables != nil {
 		outputs, _ = curve.Sources(observables, outputs)
 	}
-	have := lists.Places(runs.Outputs.Names)
-	if !slices.ContainsFunc(outputs, func(name string) bool { _, ok := have[name]; return !ok }) {
+	if lists.ContainsAll(runs.Outputs.Names, outputs) {
 		return runs, nil
 	}
 	return f.readRuns(set, outputs, true)

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/simulator"
 )
@@ -73,9 +74,5 @@ func (s *Simulator) Complete(names []string, points *mat.Dense) *mat.Dense {
 
 // Seeds returns the simulator's seed for each of the first n points of the named stream.
 func (s *Simulator) Seeds(stream string, n int) []uint64 {
-	seeds := make([]uint64, n)
-	for i := range seeds {
-		seeds[i] = 1 + rng.Seed(s.Workflow().Seed, stream, i)%simulator.MaxSeed
-	}
-	return seeds
+	return lists.Generate(n, func(i int) uint64 { return 1 + rng.Seed(s.Workflow().Seed, stream, i)%simulator.MaxSeed })
 }

@@ -39,7 +39,7 @@ func (d *Design) countRelated() {
 func (d *Design) addRelated(r *record) {
 	for _, relative := range d.relatives {
 		own := r.Related[relative.Relation.Name]
-		if !slices.ContainsFunc(relative.Space().Names(), func(name string) bool { return !slices.Contains(own.Parameters, name) }) {
+		if lists.ContainsAll(own.Parameters, relative.Space().Names()) {
 			relative.extend(own.Parameters, own.Points)
 		}
 	}
@@ -73,7 +73,7 @@ func rowsOf(m *mat.Dense) [][]float64 {
 	if m == nil {
 		return [][]float64{}
 	}
-	return lists.Map(lists.Indices(m.RawMatrix().Rows), m.RawRowView)
+	return lists.Generate(m.RawMatrix().Rows, m.RawRowView)
 }
 
 // between returns the rows [from, to) of a table, or the zero value if there are none.
