@@ -48,17 +48,17 @@ func (b *boundTerm) approximation(near *mat.Dense) evaluation {
 	probes := numeric.Thin(near, max(wanted, varianceProbes))
 	variances := b.variancesAt(probes)
 	frozen, free := evaluation{b, b.density.Frozen(linalg.ColumnMeans(variances)), cheap}, b.density.Frozen(nil)
-	misses := make([]float64, rows(probes))
+	misses := make([]float64, linalg.Rows(probes))
 	_ = b.each(probes, forward.Request{Sketch: true}, func(w *workspace, i, _ int) { // only a simulator can fail
 		misses[i] = -frozen.density.LogDensity(&w.Point, 1)
 		w.Variance = variances.RawRowView(i)
 		misses[i] += free.LogDensity(&w.Point, 1)
 	})
-	if rows(probes) < wanted || !(stat.StdDev(misses, nil) > maxFrozenMiss) {
+	if linalg.Rows(probes) < wanted || !(stat.StdDev(misses, nil) > maxFrozenMiss) {
 		return frozen
 	}
 	term, smoothed := *b.Term, *b
-	if term.forward = b.forward.Smoothed(b.argumentsAt(mat.NewDense(rows(probes), len(b.arguments), nil), probes, 0), variances); term.forward == nil {
+	if term.forward = b.forward.Smoothed(b.argumentsAt(mat.NewDense(linalg.Rows(probes), len(b.arguments), nil), probes, 0), variances); term.forward == nil {
 		return frozen
 	}
 	smoothed.Term, cheap.Variance = &term, true

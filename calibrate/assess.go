@@ -10,6 +10,7 @@ import (
 	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/numeric"
 )
 
@@ -91,7 +92,7 @@ func (p *Posterior) edges(prior, posterior *mat.Dense) (edges []check.Edge) {
 	for j, parameter := range p.free {
 		draws := mat.Col(nil, j, posterior)
 		median := numeric.Median(draws)
-		share := float64(floats.Count(func(u float64) bool { return u < median }, mat.Col(nil, j, prior))) / float64(rows(prior))
+		share := float64(floats.Count(func(u float64) bool { return u < median }, mat.Col(nil, j, prior))) / float64(linalg.Rows(prior))
 		amplitude, isSize := isAmplitude[parameter.Name]
 		if !isSize {
 			edges = append(edges, check.Edge{

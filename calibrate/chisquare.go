@@ -52,7 +52,7 @@ func (b *boundTerm) compare(p *predictions, simulated bool) *comparison {
 		}
 	} else {
 		some := numeric.Thin(y, scatterDraws)
-		for n := range rows(some) {
+		for n := range linalg.Rows(some) {
 			c.scatter = append(c.scatter, floats.SubTo(make([]float64, m), some.RawRowView(n), c.mean))
 		}
 	}
@@ -126,13 +126,13 @@ func (p *Posterior) Tension(term int, group string, draws *mat.Dense) (ChiSquare
 	vectors := linalg.Stack(append(c.scatter, c.residual))
 	products := func(members []int) (*mat.Dense, error) {
 		if len(members) == 0 {
-			return mat.NewDense(rows(vectors), rows(vectors), nil), nil
+			return mat.NewDense(linalg.Rows(vectors), linalg.Rows(vectors), nil), nil
 		}
 		w, err := c.total.Subset(members).Whitener()
 		if err != nil {
 			return nil, err
 		}
-		white := linalg.Stack(linalg.PickColumns(vectors, members))
+		white := linalg.PickColumns(vectors, members)
 		w.ApplyRows(white)
 		return linalg.Mul(white, white.T()), nil
 	}
@@ -148,7 +148,7 @@ func (p *Posterior) Tension(term int, group string, draws *mat.Dense) (ChiSquare
 	g.Sub(g, rest)
 	linalg.AddIdentity(g)
 	test := ChiSquare{DOF: float64(len(all) - len(others))}
-	if last := rows(g) - 1; linalg.FactorLower(g) < 0 {
+	if last := linalg.Rows(g) - 1; linalg.FactorLower(g) < 0 {
 		test.Chi2 = max(0, g.At(last, last)*g.At(last, last)-1)
 	}
 	test.P = distuv.ChiSquared{K: test.DOF}.Survival(test.Chi2)

@@ -126,9 +126,8 @@ func (b *boundTerm) thinned(wanted Measurements) *boundTerm {
 		asked[request{both.Outputs[i], setting[i]}] = true
 	}
 	thin, term := *b, *b.Term
-	term.data = d.subset(slices.DeleteFunc(lists.Indices(n), func(i int) bool {
-		_, place := math.Modf(float64(i) * math.Phi)
-		return place*float64(n) >= denseRows && !asked[request{both.Outputs[i], setting[i]}]
+	term.data = d.subset(lists.Where(n, func(i int) bool {
+		return numeric.Golden(i)*float64(n) < denseRows || asked[request{both.Outputs[i], setting[i]}]
 	}))
 	thin.Term = &term
 	return &thin
@@ -137,9 +136,8 @@ func (b *boundTerm) thinned(wanted Measurements) *boundTerm {
 // evaluate asks the model about all the rows at every draw.
 func (c *conditional) evaluate(out *Prediction, seed uint64) error {
 	points := *out
-	if n := rows(out.Points); c.donor != nil { // one more point, for the reference
-		points.Points = new(mat.Dense)
-		points.Points.Stack(out.Points, mat.NewDense(1, len(out.Parameters), linalg.ColumnMeans(out.Points)))
+	if n := linalg.Rows(out.Points); c.donor != nil { // one more point, for the reference
+		points.Points = linalg.Above(out.Points, mat.NewDense(1, len(out.Parameters), linalg.ColumnMeans(out.Points)))
 		if best := c.donor.best; best != nil {
 			copy(points.Points.RawRowView(n), c.posterior.Values(mat.NewDense(1, len(best), best)).RawRowView(0))
 		}
@@ -151,7 +149,7 @@ func (c *conditional) evaluate(out *Prediction, seed uint64) error {
 		err = c.Direct(c.all.Requests().DistinctOutputs(), func(m Model) error { return c.simulate(m, &points, seed) })
 	}
 	if err == nil && c.donor != nil {
-		c.reference = c.inverted(c.mean(rows(out.Points)))[c.n:]
+		c.reference = c.inverted(c.mean(linalg.Rows(out.Points)))[c.n:]
 	}
 	return err
 }
@@ -197,9 +195,9 @@ func (c *conditional) simulate(m Model, points *Prediction, seed uint64) error {
 	c.basis.Transforms, c.basis.Latent.Dropped = slices.Repeat([]emulator.Transform{emulator.Identity}, width), covariance.Zero(width)
 	if m.InterpolationError != nil {
 		factor, residual := requests.Bias(m.InterpolationError)
-		c.basis.Latent.Dropped = covariance.Matrix{Diagonal: residual, LowRank: linalg.PickColumns(factor, lists.Indices(width))}
+		c.basis.Latent.Dropped = covariance.Matrix{Diagonal: residual, LowRank: linalg.RowViews(factor)}
 	}
-	if c.means = mat.NewDense(rows(arguments), width, nil); m.Simulate != nil {
+	if c.means = mat.NewDense(linalg.Rows(arguments), width, nil); m.Simulate != nil {
 		return m.Simulate(c.means, arguments, seedsFor(arguments, seed))
 	}
 	return m.Predict(c.means, arguments)
@@ -223,7 +221,7 @@ func (c *conditional) inverted(latent []float64) []float64 {
 
 // draw fills the given columns of the prediction.
 func (c *conditional) draw(ctx context.Context, out *Prediction, places []int, seed uint64) error {
-	draws, width := rows(out.Points), len(c.all.Observables)
+	draws, width := linalg.Rows(out.Points), len(c.all.Observables)
 	var coordinates [][]float64
 	if b := c.errorModel(); b != nil {
 		coordinates = lists.Map(b.nuisances[len(b.data.normalisations):], func(j int) []float64 { return mat.Col(nil, j, out.Points) })
@@ -310,7 +308,7 @@ func (c *conditional) emulatorErrors(cell []int, random *rand.Rand) *mat.Dense {
 	latent, e := &c.basis.Latent, mat.NewDense(len(cell), len(c.all.Observables), nil)
 	_ = latent.Dropped.AddNoiseRows(e, random) // it has no block to factor
 	for a, i := range cell {
-		for k, variance := range rowOf(c.variances, i) {
+		for k, variance := range linalg.Row(c.variances, i) {
 			floats.AddScaled(e.RawRowView(a), covariance.SD(variance)*random.NormFloat64(), latent.Vectors[k])
 		}
 	}
@@ -397,5 +395,5 @@ func meanOfRows(m *mat.Dense, some []int) []float64 {
 	if m == nil {
 		return nil
 	}
-	return linalg.ColumnMeans(linalg.Stack(lists.Map(some, m.RawRowView)))
+	return linalg.ColumnMeans(linalg.PickRows(m, some))
 }

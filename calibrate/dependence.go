@@ -13,6 +13,7 @@ import (
 	"github.com/emucal/emucal/calibrate/internal/forward"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/rng"
@@ -123,7 +124,7 @@ func (p *Posterior) likelihoodVariance(x *mat.Dense) (variance float64, uncertai
 		_ = b.each(x, forward.Request{Variance: true, Gradient: true}, func(w *workspace, _, _ int) { // only a simulator can fail
 			b.density.LogDensity(&w.Point, 1)
 			for c, v := range w.Variance[:len(w.Variance)-b.forward.Traits().Scatter] {
-				variance += v * w.DMean[c] * w.DMean[c] / float64(rows(x))
+				variance += v * w.DMean[c] * w.DMean[c] / float64(linalg.Rows(x))
 			}
 		})
 	}

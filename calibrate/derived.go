@@ -139,7 +139,7 @@ func (p *Posterior) DerivedDraws(ctx context.Context, derived map[string]Derived
 	if err != nil {
 		return nil, err
 	}
-	return mat.DenseCopyOf(linalg.Stack(values[name].draws).T()), nil
+	return linalg.FromColumns(values[name].draws), nil
 }
 
 // derive adds derived quantities to a review, sorted by name. Draws at which a

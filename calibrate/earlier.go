@@ -13,6 +13,7 @@ import (
 	"github.com/emucal/emucal/calibrate/internal/forward"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -116,7 +117,7 @@ func (e *Earlier) Findings(r *sampler.Result, before *mat.Dense) []Finding {
 	for _, p := range e.posterior.free[:e.posterior.declared] {
 		if j := slices.Index(e.from.Names(), p.Name); j >= 0 {
 			outside := floats.Count(func(v float64) bool { return v < p.Range[0] || v > p.Range[1] }, mat.Col(nil, j, before))
-			cuts = append(cuts, check.Cut{Parameter: p.Name, Share: float64(outside) / float64(rows(before))})
+			cuts = append(cuts, check.Cut{Parameter: p.Name, Share: float64(outside) / float64(linalg.Rows(before))})
 		}
 	}
 	return append(check.Carried("Sampling the earlier posterior", check.Sampling(r, e.posterior.Names())), check.Cuts(cuts)...)
@@ -132,7 +133,7 @@ func (e Earlier) Prior(r *sampler.Result) *Prior {
 // SampledBy returns the prior whose [Prior.Sample] picks among the given draws. Their
 // first columns are its parameters' values, and any others are ignored.
 func (p Prior) SampledBy(draws *mat.Dense) *Prior {
-	p.draws = draws.Slice(0, rows(draws), 0, len(p.free)).(*mat.Dense)
+	p.draws = linalg.View(draws, 0, linalg.Rows(draws), 0, len(p.free))
 	return &p
 }
 
@@ -140,8 +141,8 @@ func (p Prior) SampledBy(draws *mat.Dense) *Prior {
 // comes again before all have come.
 func (p *Prior) resample(sample *mat.Dense, seed uint64) {
 	random := rng.New(seed, "resample")
-	for from := 0; from < rows(sample); from += rows(p.draws) {
-		for i, row := range random.Perm(rows(p.draws))[:min(rows(p.draws), rows(sample)-from)] {
+	for from := 0; from < linalg.Rows(sample); from += linalg.Rows(p.draws) {
+		for i, row := range random.Perm(linalg.Rows(p.draws))[:min(linalg.Rows(p.draws), linalg.Rows(sample)-from)] {
 			copy(sample.RawRowView(from+i), p.draws.RawRowView(row))
 		}
 	}
@@ -152,7 +153,7 @@ func (e *Earlier) logEvidence() float64 { return cmp.Or(e.evidence, &sampler.Evi
 
 // add adds ln L₀ − ln Z₀ at each point to dst, and the gradient to grad unless that is nil.
 func (e *Earlier) add(dst []float64, grad, x *mat.Dense) {
-	dst = dst[:rows(x)]
+	dst = dst[:linalg.Rows(x)]
 	floats.AddConst(-e.logEvidence(), dst)
 	for _, b := range e.posterior.terms {
 		if b.add(dst, grad, x, b.density, forward.Request{Variance: true, Gradient: grad != nil}) != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/rng"
@@ -75,7 +76,7 @@ func bind(t *Term, prior *Prior) (_ *boundTerm, err error) {
 
 // argumentsAt stores the model's arguments at the working points x from a row on, and returns dst.
 func (b *boundTerm) argumentsAt(dst, x *mat.Dense, from int) *mat.Dense {
-	for i := range rows(dst) {
+	for i := range linalg.Rows(dst) {
 		u, row := x.RawRowView(from+i), dst.RawRowView(i)
 		for j, a := range b.arguments {
 			row[j] = a.At(u[max(a.column, 0)])
@@ -86,7 +87,7 @@ func (b *boundTerm) argumentsAt(dst, x *mat.Dense, from int) *mat.Dense {
 
 // seedsFor returns a seed for each point.
 func seedsFor(x *mat.Dense, seed uint64) []uint64 {
-	return lists.Generate(rows(x), func(i int) uint64 { return rng.Seed(seed, "point", i) })
+	return lists.Generate(linalg.Rows(x), func(i int) uint64 { return rng.Seed(seed, "point", i) })
 }
 
 // workspace holds one batch's predictions, and the point being scored.
@@ -105,8 +106,8 @@ var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 func (b *boundTerm) each(x *mat.Dense, r forward.Request, visit func(w *workspace, i, inBatch int)) error {
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
-	for from := 0; from < rows(x); from += b.batch {
-		to := min(from+b.batch, rows(x))
+	for from := 0; from < linalg.Rows(x); from += b.batch {
+		to := min(from+b.batch, linalg.Rows(x))
 		w.Release(0)
 		if err := b.predict(w, x, from, to, r); err != nil {
 			return err
@@ -142,7 +143,7 @@ func (b *boundTerm) predict(w *workspace, x *mat.Dense, from, to int, r forward.
 
 // load sets w.Point to the working point u, whose predictions are a row of w.moments.
 func (b *boundTerm) load(w *workspace, u []float64, row int, r forward.Request) {
-	w.Mean, w.Variance = w.moments.Mean.RawRowView(row), rowOf(w.moments.Variance, row)
+	w.Mean, w.Variance = w.moments.Mean.RawRowView(row), linalg.Row(w.moments.Variance, row)
 	w.DMean, w.DVariance, w.Factors, w.DFactors, w.Sizes, w.DSizes = nil, nil, nil, nil, nil, nil
 	if r.Gradient {
 		w.DMean, w.DVariance = w.Take(len(w.Mean)), w.Take(len(w.Variance))
@@ -190,7 +191,7 @@ func (b *boundTerm) chain(grad, u []float64, w *workspace, row int) {
 		}
 	}
 	accumulate(w.DMean, w.moments.MeanGrad.RawRowView(row))
-	accumulate(w.DVariance, rowOf(w.moments.VarianceGrad, row))
+	accumulate(w.DVariance, linalg.Row(w.moments.VarianceGrad, row))
 	for j, a := range b.arguments {
 		if a.column >= 0 {
 			grad[a.column] += along[j] * a.Slope(u[a.column])
@@ -204,7 +205,7 @@ func (b *boundTerm) chain(grad, u []float64, w *workspace, row int) {
 
 // variancesAt returns the variances of an uncertain model's outputs at the points.
 func (b *boundTerm) variancesAt(x *mat.Dense) *mat.Dense {
-	variances := mat.NewDense(rows(x), b.forward.Traits().Outputs, nil)
+	variances := mat.NewDense(linalg.Rows(x), b.forward.Traits().Outputs, nil)
 	_ = b.each(x, forward.Request{Variance: true}, func(w *workspace, i, _ int) { variances.SetRow(i, w.Variance) }) // only a simulator can fail
 	return variances
 }
@@ -218,7 +219,7 @@ func (b *boundTerm) variancesAt(x *mat.Dense) *mat.Dense {
 // ∂L/∂S = ½ ∂²L/∂z², so its first derivatives give that curvature.
 func (p *Posterior) ComponentPrecision(term int, x *mat.Dense) (unit, precision *mat.Dense) {
 	b := p.terms[term]
-	precision = mat.NewDense(rows(x), b.forward.Traits().Outputs, nil)
+	precision = mat.NewDense(linalg.Rows(x), b.forward.Traits().Outputs, nil)
 	_ = b.each(x, forward.Request{Variance: true, Gradient: true}, func(w *workspace, i, _ int) { // only a simulator can fail
 		b.density.LogDensity(&w.Point, 1)
 		for c, slope := range w.DVariance {
@@ -227,5 +228,5 @@ func (p *Posterior) ComponentPrecision(term int, x *mat.Dense) (unit, precision 
 			}
 		}
 	})
-	return b.argumentsAt(mat.NewDense(rows(x), len(b.arguments), nil), x, 0), precision
+	return b.argumentsAt(mat.NewDense(linalg.Rows(x), len(b.arguments), nil), x, 0), precision
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -38,8 +39,8 @@ func (e *analytic) Sketch(dst emulator.Moments, unit *mat.Dense) { e.Components(
 
 func (e *analytic) Components(dst emulator.Moments, unit *mat.Dense) {
 	d := len(e.space)
-	for i := range rows(unit) {
-		for c := range rows(e.weights) {
+	for i := range linalg.Rows(unit) {
+		for c := range linalg.Rows(e.weights) {
 			w := e.weights.RawRowView(c)
 			a := floats.Dot(w, unit.RawRowView(i))
 			sin, cos := math.Sincos(a)
@@ -142,7 +143,7 @@ func posteriorOf(parameters []Parameter, terms ...*Term) *Posterior {
 }
 
 func logLikelihoods(p *Posterior, x *mat.Dense) []float64 {
-	dst := make([]float64, rows(x))
+	dst := make([]float64, linalg.Rows(x))
 	return expect.Must(dst, p.LogLikelihood(dst, x))
 }
 

@@ -27,14 +27,14 @@ func (p *Posterior) Plan(ctx context.Context, draws *mat.Dense, planned Rows, de
 		return predict.Plan{}, planned.at(i, "a forecast needs the error with which %s would be measured", planned.Observables[i]).
 			WithFix("Give a positive standard deviation in a column `sigma`.")
 	}
-	columns := func(draws [][]float64) *mat.Dense { return mat.DenseCopyOf(linalg.Stack(draws).T()) }
+
 	plan := predict.Plan{
 		Names: slices.Concat(prediction.Parameters, numbers), Parameters: len(prediction.Parameters),
-		Quantities: columns(append(lists.Map(prediction.Parameters, prediction.column), lists.Map(numbers, func(name string) []float64 { return values[name].draws[0] })...)),
-		True:       linalg.View(prediction.True, 0, rows(draws), 0, m), Sigma: prediction.Sigma[:m], Options: predict.Options(planned.Names()),
+		Quantities: linalg.FromColumns(append(lists.Map(prediction.Parameters, prediction.column), lists.Map(numbers, func(name string) []float64 { return values[name].draws[0] })...)),
+		True:       linalg.View(prediction.True, 0, linalg.Rows(draws), 0, m), Sigma: prediction.Sigma[:m], Options: predict.Options(planned.Names()),
 	}
 	if prediction.emulatorErrors != nil {
-		plan.EmulatorError = columns(prediction.emulatorErrors)
+		plan.EmulatorError = linalg.FromColumns(prediction.emulatorErrors)
 	}
 	return plan, nil
 }

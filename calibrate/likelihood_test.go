@@ -75,7 +75,7 @@ func TestRescalingAnObservableOnlyShiftsTheLikelihood(t *testing.T) {
 }
 
 func pickRows(a *mat.Dense) (all [][]float64) {
-	for i := range rows(a) {
+	for i := range linalg.Rows(a) {
 		all = append(all, a.RawRowView(i))
 	}
 	return all
@@ -93,9 +93,9 @@ func directOf(e *analytic) Model {
 	k, m := e.basis.Vectors.Dims()
 	d, basis := len(e.space), likelihood.NewBasis(&e.basis, lists.Indices(m)).Latent
 	jacobian := func(dst, jacobian, points *mat.Dense) {
-		z := emulator.Moments{Mean: mat.NewDense(rows(points), k, nil), MeanGrad: mat.NewDense(rows(points), k*d, nil)}
+		z := emulator.Moments{Mean: mat.NewDense(linalg.Rows(points), k, nil), MeanGrad: mat.NewDense(linalg.Rows(points), k*d, nil)}
 		e.Components(z, points)
-		for i := range rows(points) {
+		for i := range linalg.Rows(points) {
 			basis.Predict(dst.RawRowView(i), z.Mean.RawRowView(i))
 			if jacobian != nil {
 				mat.NewDense(m, d, jacobian.RawRowView(i)).Mul(e.basis.Vectors.T(), mat.NewDense(k, d, z.MeanGrad.RawRowView(i)))
@@ -182,7 +182,7 @@ func TestNuisancesAgainstDenseGaussian(t *testing.T) {
 			p.model.Discrepancy, p.model.Normalisation = c.discrepancy, overlapping
 			post := p.posterior()
 			x := uniforms(6, 12, len(post.free))
-			for i := range rows(x) { // near the fit, and down to the smallest sizes
+			for i := range linalg.Rows(x) { // near the fit, and down to the smallest sizes
 				for j, u := range x.RawRowView(i) {
 					if x.Set(i, j, 0.45+0.1*u); j >= 4 {
 						x.Set(i, j, u*u*float64(min(i, 1)))

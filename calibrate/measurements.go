@@ -10,6 +10,7 @@ import (
 
 	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 )
@@ -97,12 +98,7 @@ func (m Measurements) sorted() (_ Measurements, place []int) {
 	for i, s := range m.Systematics {
 		m.Systematics[i].Errors = lists.Pick(s.Errors, order)
 	}
-	if given := m.Covariance; given != nil {
-		m.Covariance = mat.NewDense(len(order), len(order), nil)
-		for a, i := range order {
-			m.Covariance.SetRow(a, lists.Pick(given.RawRowView(i), order))
-		}
-	}
+	m.Covariance = linalg.PickColumns(linalg.PickRows(m.Covariance, order), order)
 	return m, inverse(order)
 }
 

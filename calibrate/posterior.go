@@ -15,6 +15,7 @@ import (
 	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -142,7 +143,7 @@ func (p *Posterior) Calibrate(ctx context.Context, o sampler.Options, seed uint6
 
 // LogLikelihood stores each point's normalised log likelihood in dst.
 func (p *Posterior) LogLikelihood(dst []float64, x *mat.Dense) error {
-	clear(dst[:rows(x)])
+	clear(dst[:linalg.Rows(x)])
 	for _, b := range p.terms {
 		if err := b.add(dst, nil, x, b.density, forward.Request{Variance: true}); err != nil {
 			return err
@@ -175,7 +176,7 @@ func likelihoodGradient(terms []evaluation) sampler.Gradient {
 		return nil
 	}
 	return func(dst []float64, grad, x *mat.Dense) {
-		clear(dst[:rows(x)])
+		clear(dst[:linalg.Rows(x)])
 		grad.Zero()
 		for _, e := range terms {
 			_ = e.add(dst, grad, x, e.density, e.request) // only Predict and Simulate can fail
@@ -186,10 +187,10 @@ func likelihoodGradient(terms []evaluation) sampler.Gradient {
 // Distance simulates a measurement at each point, with the data's errors added
 // to the model's output, and stores its Mahalanobis distance from the data.
 func (p *Posterior) Distance(dst []float64, x *mat.Dense, seeds []uint64) error {
-	if len(seeds) < rows(x) {
+	if len(seeds) < linalg.Rows(x) {
 		return errors.New("calibrate: every point needs a seed")
 	}
-	dst = dst[:rows(x)]
+	dst = dst[:linalg.Rows(x)]
 	clear(dst)
 	for t, b := range p.terms {
 		g, ok := b.density.(likelihood.Generator)

@@ -79,7 +79,7 @@ func (b *boundTerm) predictions(x *mat.Dense, seed uint64) (*predictions, error)
 		p.variance = linalg.ColumnMeans(b.variancesAt(numeric.Thin(x, varianceProbes)))
 	}
 	err := b.each(x, forward.Request{Seeds: seedsFor(x, seed)}, func(w *workspace, _, _ int) {
-		floats.AddScaled(p.sizes, 1/float64(rows(x)), w.Sizes)
+		floats.AddScaled(p.sizes, 1/float64(linalg.Rows(x)), w.Sizes)
 		if y := b.data.normalised(b.forward.Mean(w.Mean), w.Factors); numeric.Finite(floats.Sum(y)) {
 			p.mean, p.transformed = append(p.mean, y), append(p.transformed, b.forward.Transformed(w.Mean))
 			p.factors = append(p.factors, slices.Clone(w.Factors))
@@ -155,7 +155,7 @@ func (b *boundTerm) fit(prior, posterior *mat.Dense, simulated bool, seed uint64
 	}
 	d, traits := b.data, b.forward.Traits()
 	c := b.compare(after, simulated && traits.Stochastic)
-	f := check.Fit{System: d.system, Failing: 1 - float64(len(before.mean))/float64(rows(prior))}
+	f := check.Fit{System: d.system, Failing: 1 - float64(len(before.mean))/float64(linalg.Rows(prior))}
 	if f.ChiSquare, f.Groups, err = c.chiSquares(d); err != nil {
 		return Fit{}, nil, err
 	}

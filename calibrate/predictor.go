@@ -163,7 +163,7 @@ func (p *Posterior) predictRows(ctx context.Context, draws *mat.Dense, wanted Ro
 	} else if wanted.Systems == nil && len(predictors) != 1 {
 		return nil, wanted.at(0, "the rows must say which of the %d systems they are of", len(predictors))
 	}
-	out.Simulator, out.True, out.Sigma = mat.NewDense(rows(draws), m, nil), mat.NewDense(rows(draws), m, nil), concatOr(wanted.Sigma, m, []float64{}, 0, math.NaN())
+	out.Simulator, out.True, out.Sigma = mat.NewDense(linalg.Rows(draws), m, nil), mat.NewDense(linalg.Rows(draws), m, nil), concatOr(wanted.Sigma, m, []float64{}, 0, math.NaN())
 	for _, s := range predictors {
 		own, places := wanted.Of(s.System, s.Parameters)
 		if len(places) == 0 && (what < withEmulatorErrors || s.Term < 0 || s.Emulator == nil) {
@@ -219,8 +219,7 @@ func (p *Posterior) completed(draws *mat.Dense, seed uint64, predictors []Predic
 			if err != nil {
 				return nil, err
 			}
-			wider := new(mat.Dense)
-			wider.Augment(out.Points, prior.Sample(rows(draws), rng.Seed(seed, "unmeasured "+own.Name)))
+			wider := linalg.Beside(out.Points, prior.Sample(linalg.Rows(draws), rng.Seed(seed, "unmeasured "+own.Name)))
 			out.Parameters, out.Points = append(out.Parameters, own.Name), wider
 		}
 	}
@@ -230,7 +229,7 @@ func (p *Posterior) completed(draws *mat.Dense, seed uint64, predictors []Predic
 // column returns a parameter's value at each draw, or nil if there is no such parameter.
 func (p *Prediction) column(name string) []float64 {
 	if value, fixed := p.constants[name]; fixed {
-		return slices.Repeat([]float64{value}, rows(p.Points))
+		return slices.Repeat([]float64{value}, linalg.Rows(p.Points))
 	} else if j := slices.Index(p.Parameters, name); j >= 0 {
 		return mat.Col(nil, j, p.Points)
 	}
@@ -243,7 +242,7 @@ func (p *Prediction) arguments(s Predictor, parameters []string) (*mat.Dense, er
 	if j := slices.IndexFunc(columns, func(column []float64) bool { return column == nil }); j >= 0 {
 		return nil, fault.Setting("parameters", "the model's parameter %s is not among the parameters", parameters[j])
 	}
-	return mat.DenseCopyOf(linalg.Stack(columns).T()), nil
+	return linalg.FromColumns(columns), nil
 }
 
 // placed gives a group and an x to each row that lacks them: those that its output has in the data, or else in its name.

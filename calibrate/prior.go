@@ -12,6 +12,7 @@ import (
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/formula"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -187,7 +188,7 @@ func (p *Prior) LogJacobian(x []float64) float64 {
 // FromUnit maps uniform points to draws from the prior before its cuts, and before any [Earlier] data.
 func (p *Prior) FromUnit(dst, unit *mat.Dense) {
 	dst.Copy(unit)
-	for i := range rows(dst) {
+	for i := range linalg.Rows(dst) {
 		p.fromUnit(dst.RawRowView(i))
 	}
 }
@@ -217,8 +218,8 @@ func (p *Prior) gradient(dst []float64, grad, x *mat.Dense) {
 		scratch = *pooled
 	}
 	logKept, _ := p.logKept()
-	for i := range rows(x) {
-		point, slope := x.RawRowView(i), rowOf(grad, i)
+	for i := range linalg.Rows(x) {
+		point, slope := x.RawRowView(i), linalg.Row(grad, i)
 		clear(slope)
 		if !p.admits(point, scratch) {
 			dst[i] = math.Inf(-1)
@@ -293,14 +294,4 @@ func (p *Prior) Sample(n int, seed uint64) *mat.Dense {
 		p.resample(sample, seed)
 	}
 	return sample
-}
-
-func rows(m *mat.Dense) int { return m.RawMatrix().Rows }
-
-// rowOf returns a row of m, or nil when m is nil.
-func rowOf(m *mat.Dense, i int) []float64 {
-	if m == nil {
-		return nil
-	}
-	return m.RawRowView(i)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/expect"
+	"github.com/emucal/emucal/internal/linalg"
 )
 
 // decoded reads settings as a workflow spells them.
@@ -27,7 +28,7 @@ func integrate(p *Prior, n int) (mass, mean float64) {
 	x.Apply(func(i, j int, _ float64) float64 {
 		return (float64(i/int(math.Pow(float64(n), float64(j)))%n) + 0.5) / float64(n)
 	}, x)
-	logs, values := make([]float64, rows(x)), p.Values(x)
+	logs, values := make([]float64, linalg.Rows(x)), p.Values(x)
 	p.LogPrior(logs, x)
 	for i, l := range logs {
 		weight := math.Exp(l) / float64(len(logs))

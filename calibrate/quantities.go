@@ -12,6 +12,7 @@ import (
 
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/formula"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/parallel"
 )
@@ -205,7 +206,7 @@ func (p *Posterior) derivedDraws(ctx context.Context, all quantities, wanted []s
 		if err != nil {
 			return nil, nil, err
 		}
-		values[q.name] = q.evaluate(f, inputs, rows(draws))
+		values[q.name] = q.evaluate(f, inputs, linalg.Rows(draws))
 	}
 	return values, prediction, nil
 }

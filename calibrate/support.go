@@ -9,6 +9,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/support"
@@ -33,7 +34,7 @@ func (b *boundTerm) support(prior, posterior *mat.Dense) *Support {
 	s := &Support{
 		Failed:     runs.lost(info.FailedRuns, before, after, unsupported),
 		Outliers:   runs.lost(info.WildRuns, before, after, unsupported),
-		Unexplored: runs.with(model.RelatedDesign()).gap(slices.Concat(info.FailedRuns, info.WildRuns), after, unsupported),
+		Unexplored: runsIn{runs.space, linalg.Above(runs.unit, model.RelatedDesign())}.gap(slices.Concat(info.FailedRuns, info.WildRuns), after, unsupported),
 	}
 	s.Unsupported = floats.Sum(unsupported) / float64(len(after))
 	return s
@@ -43,11 +44,11 @@ func (b *boundTerm) support(prior, posterior *mat.Dense) *Support {
 // coordinates of its space. The points take the data's settings of the controls in turn.
 func (b *boundTerm) askedAt(space design.Space, x *mat.Dense) [][]float64 {
 	x = numeric.Thin(x, supportDraws)
-	arguments := b.argumentsAt(mat.NewDense(rows(x), len(b.arguments), nil), x, 0)
+	arguments := b.argumentsAt(mat.NewDense(linalg.Rows(x), len(b.arguments), nil), x, 0)
 	requests := b.data.requests
 	settings, _ := requests.Settings()
 	controls, parameters := lists.Places(lists.Map(requests.Controls, func(c Control) string { return c.Name })), lists.Places(b.view.Space().Names())
-	return lists.Generate(rows(x), func(i int) []float64 {
+	return lists.Generate(linalg.Rows(x), func(i int) []float64 {
 		return lists.Map(space, func(r design.Range) float64 {
 			if c, isControl := controls[r.Name]; isControl {
 				return r.ToUnit(settings[i%len(settings)][c])
@@ -61,16 +62,6 @@ func (b *boundTerm) askedAt(space design.Space, x *mat.Dense) [][]float64 {
 type runsIn struct {
 	space design.Space
 	unit  *mat.Dense
-}
-
-// with appends further runs, which may be nil.
-func (r runsIn) with(unit *mat.Dense) runsIn {
-	if unit != nil {
-		var both mat.Dense
-		both.Stack(r.unit, unit)
-		r.unit = &both
-	}
-	return r
 }
 
 // lost measures the region around some runs, and marks the points of the posterior that lie in it.
@@ -89,7 +80,7 @@ func (r runsIn) lost(runs []int, prior, posterior [][]float64, marks []float64) 
 			marks[i], l.Posterior = 1, l.Posterior+1/float64(len(posterior))
 		}
 	}
-	if l.Runs = float64(len(runs)) / float64(rows(r.unit)); region.Clustered {
+	if l.Runs = float64(len(runs)) / float64(linalg.Rows(r.unit)); region.Clustered {
 		l.Where = r.spans(runs, region.Axes)
 	}
 	return l
@@ -97,8 +88,8 @@ func (r runsIn) lost(runs []int, prior, posterior [][]float64, marks []float64) 
 
 // gap measures what the other runs than the lost ones leave unexplored, among the points that are not yet marked.
 func (r runsIn) gap(lost []int, posterior [][]float64, marks []float64) (g check.Gap) {
-	usable := lists.Without(lists.Indices(rows(r.unit)), lost)
-	coverage := support.NewCoverage(mat.NewDense(len(usable), len(r.space), slices.Concat(lists.Map(usable, r.unit.RawRowView)...)))
+	usable := lists.Without(lists.Indices(linalg.Rows(r.unit)), lost)
+	coverage := support.NewCoverage(linalg.PickRows(r.unit, usable))
 	var commonest []int
 	counts := map[string]int{}
 	for i, point := range posterior {

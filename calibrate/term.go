@@ -12,6 +12,7 @@ import (
 	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 )
@@ -39,7 +40,7 @@ type Model struct {
 // named parameters' values in theta, and stores the data's observables in y.
 func Function(parameters []string, f func(y, theta []float64)) Model {
 	return Model{Parameters: parameters, Predict: func(dst, points *mat.Dense) error {
-		for i := range rows(points) {
+		for i := range linalg.Rows(points) {
 			f(dst.RawRowView(i), points.RawRowView(i))
 		}
 		return nil

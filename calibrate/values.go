@@ -33,7 +33,7 @@ func (p *Posterior) LogDensity(dst []float64, grad, values *mat.Dense, withPrior
 			inside = append(inside, i)
 		} else {
 			dst[i] = math.Inf(-1)
-			clear(rowOf(grad, i))
+			clear(linalg.Row(grad, i))
 		}
 	}
 	if inside == nil {
@@ -54,7 +54,7 @@ func (p *Posterior) LogDensity(dst []float64, grad, values *mat.Dense, withPrior
 		} else {
 			dst[i] = likelihood[k]
 		}
-		if slope := rowOf(grad, i); math.IsInf(dst[i], -1) {
+		if slope := linalg.Row(grad, i); math.IsInf(dst[i], -1) {
 			clear(slope)
 		} else if slope != nil {
 			floats.Add(slope, slopes.RawRowView(k))

@@ -10,6 +10,7 @@ import (
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -61,8 +62,8 @@ type directView struct {
 // each has call predict y at x, which holds the points from a row on, each at every setting. It stores the requests' values in dst.
 func (v *directView) each(dst, points *mat.Dense, call func(y, x *mat.Dense, from int) error) error {
 	count, width := len(v.settings), len(v.joint.Observables)
-	for from, batch := 0, max(1, viewNumbers/(count*width)); from < rows(points); from += batch {
-		n := min(batch, rows(points)-from)
+	for from, batch := 0, max(1, viewNumbers/(count*width)); from < linalg.Rows(points); from += batch {
+		n := min(batch, linalg.Rows(points)-from)
 		x, y := mat.NewDense(n*count, len(v.joint.Parameters), nil), mat.NewDense(n*count, width, nil)
 		for i := range n * count {
 			for a, j := range v.parameters {
@@ -91,7 +92,7 @@ func (v *directView) predict(dst, points *mat.Dense) error {
 // simulate gives each setting a seed of its own, since each is an experiment of its own.
 func (v *directView) simulate(dst, points *mat.Dense, seeds []uint64) error {
 	return v.each(dst, points, func(y, x *mat.Dense, from int) error {
-		return v.joint.Simulate(y, x, lists.Generate(rows(x), func(i int) uint64 {
+		return v.joint.Simulate(y, x, lists.Generate(linalg.Rows(x), func(i int) uint64 {
 			seed := seeds[from+i/len(v.settings)]
 			if len(v.controls) == 0 {
 				return seed
@@ -104,9 +105,9 @@ func (v *directView) simulate(dst, points *mat.Dense, seeds []uint64) error {
 func (v *directView) jacobian(dst, jacobian, points *mat.Dense) {
 	count, d, width := len(v.settings), len(v.parameters), len(v.joint.Parameters)
 	_ = v.each(dst, points, func(y, x *mat.Dense, from int) error { // it cannot fail
-		joint := mat.NewDense(rows(x), len(v.joint.Observables)*width, nil)
+		joint := mat.NewDense(linalg.Rows(x), len(v.joint.Observables)*width, nil)
 		v.joint.Jacobian(y, joint, x)
-		for i := range rows(x) / count {
+		for i := range linalg.Rows(x) / count {
 			for r, j := range v.columns {
 				for a, p := range v.parameters {
 					jacobian.Set(from+i, r*d+a, joint.At(i*count+v.setting[r], j*width+p))

@@ -39,7 +39,7 @@ func (p *Posterior) widening(x *mat.Dense, seed uint64) (factors []float64, unex
 	if precision == nil {
 		return slices.Repeat([]float64{math.NaN()}, len(p.free)), nil, nil
 	}
-	sums := make([]information, rows(at))
+	sums := make([]information, linalg.Rows(at))
 	for i := range sums {
 		sums[i] = information{mat.DenseCopyOf(precision), mat.DenseCopyOf(precision)}
 	}

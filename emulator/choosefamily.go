@@ -196,7 +196,7 @@ func (k *contest) fit(ctx context.Context, t *trainingSet, curves []*curveTable)
 // others only had a feature at a place where no other run had it.
 func (k *contest) unexplained(f *networks, winners []*curveFit) []int {
 	return slices.DeleteFunc(slices.Clone(k.pca.info.WildRuns), func(run int) bool {
-		x := f.inputs.of(k.runs.Space.ToUnit(rowsOf(k.runs.X, []int{run})))
+		x := f.inputs.of(k.runs.Space.ToUnit(linalg.PickRows(k.runs.X, []int{run})))
 		return !slices.ContainsFunc(winners, func(fit *curveFit) bool {
 			y := lists.Map(fit.places, func(j int) float64 { return (fit.transform.Apply(k.runs.Y.At(run, j)) - fit.offset) / fit.scale })
 			miss := meanSquareGap(mat.NewDense(1, len(y), y), curvesAt(fit.network.Weights, x, fit.x))
@@ -333,7 +333,7 @@ func (f *networks) assemble(r *Reduction, fits []*curveFit, others []int) {
 		for i, j := range fit.places {
 			b.Centre[j], b.Residual[j] = fit.offset+fit.scale*fit.centre[i], fit.scale*fit.scale*fit.residual[i]
 		}
-		f.curves, f.means, f.variances = append(f.curves, fit.network), beside(f.means, fit.means), beside(f.variances, fit.variances)
+		f.curves, f.means, f.variances = append(f.curves, fit.network), linalg.Beside(f.means, fit.means), linalg.Beside(f.variances, fit.variances)
 	}
 	b.Vectors = linalg.Stack(vectors)
 	f.findAliases(r)

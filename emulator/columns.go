@@ -11,18 +11,6 @@ import (
 	"github.com/emucal/emucal/internal/parallel"
 )
 
-// rowsOf copies the given rows of m, which may be nil.
-func rowsOf(m *mat.Dense, rows []int) *mat.Dense {
-	if m == nil {
-		return nil
-	}
-	picked := mat.NewDense(len(rows), m.RawMatrix().Cols, nil)
-	for to, from := range rows {
-		picked.SetRow(to, m.RawRowView(from))
-	}
-	return picked
-}
-
 // squared returns the squares of the elements of m.
 func squared(m *mat.Dense) *mat.Dense {
 	var squares mat.Dense
@@ -32,7 +20,7 @@ func squared(m *mat.Dense) *mat.Dense {
 
 func centreColumns(m *mat.Dense) {
 	means := linalg.ColumnMeans(m)
-	for i := range m.RawMatrix().Rows {
+	for i := range linalg.Rows(m) {
 		floats.Sub(m.RawRowView(i), means)
 	}
 }
@@ -61,4 +49,15 @@ func robustMoments(values []float64) (centre, spread float64) {
 	const central80 = 2.563
 	sorted := slices.Sorted(slices.Values(values))
 	return numeric.Quantile(sorted, 0.5), (numeric.Quantile(sorted, 0.9) - numeric.Quantile(sorted, 0.1)) / central80
+}
+
+// diagonal returns that of the covariance FᵀF + diag(independent), given the rows of F.
+func diagonal(factor [][]float64, independent []float64) []float64 {
+	sum := slices.Clone(independent)
+	for _, row := range factor {
+		for j, v := range row {
+			sum[j] += v * v
+		}
+	}
+	return sum
 }

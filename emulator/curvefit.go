@@ -34,13 +34,8 @@ type curveTable struct {
 
 // at returns the same curve with the values of some rows of the runs.
 func (c curveTable) at(t *trainingSet) *curveTable {
-	picked := func(m *mat.Dense) *mat.Dense {
-		if m == nil {
-			return nil
-		}
-		return linalg.Stack(linalg.PickColumns(m, c.places))
-	}
-	c.y, c.noise = transformed(slices.Repeat([]Transform{c.transform}, len(c.x)), picked(t.y), picked(t.errors))
+
+	c.y, c.noise = transformed(slices.Repeat([]Transform{c.transform}, len(c.x)), linalg.PickColumns(t.y, c.places), linalg.PickColumns(t.errors, c.places))
 	if c.noise == nil {
 		c.noise = mat.NewDense(len(t.runs), len(c.x), nil)
 	}
@@ -123,7 +118,7 @@ func fitCurve(ctx context.Context, c *curveTable, inputs *mat.Dense, g *distance
 		kept, held := splitFold(n, fold, networkFolds)
 		trained, rms := c.train(ctx, start, inputs, kept)
 		byFold, fitted = append(byFold, trained), append(fitted, rms)
-		unseen += meanSquareGap(rowsOf(c.y, held), curvesAt(trained, rowsOf(inputs, held), c.x)) * float64(len(held)) / float64(n)
+		unseen += meanSquareGap(linalg.PickRows(c.y, held), curvesAt(trained, linalg.PickRows(inputs, held), c.x)) * float64(len(held)) / float64(n)
 		if !(unseen < limit) || ctx.Err() != nil {
 			return nil
 		}
@@ -139,7 +134,7 @@ func fitCurve(ctx context.Context, c *curveTable, inputs *mat.Dense, g *distance
 	}
 	atNodes := mat.NewDense(n, len(f.network.Nodes), nil)
 	for i := range n {
-		atNodes.SetRow(i, curvesAt(byFold[i%networkFolds], rowsOf(inputs, []int{i}), f.network.Nodes).RawRowView(0))
+		atNodes.SetRow(i, curvesAt(byFold[i%networkFolds], linalg.PickRows(inputs, []int{i}), f.network.Nodes).RawRowView(0))
 	}
 	if !f.modelError(atNodes, g.leftOut) {
 		return nil

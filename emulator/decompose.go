@@ -87,7 +87,7 @@ func (r *Reduction) adopt(d *pca.Decomposition, errors *mat.Dense, o Options) {
 // projections returns, for orthogonal vectors, the rows that turn centred values into their scores.
 func (r *Reduction) projections(vectors *mat.Dense) *mat.Dense {
 	scale, projections := r.columns.RawRowView(scaleRow), mat.DenseCopyOf(vectors)
-	for c := range vectors.RawMatrix().Rows {
+	for c := range linalg.Rows(vectors) {
 		row := projections.RawRowView(c)
 		for j, s := range scale {
 			if s > 0 {

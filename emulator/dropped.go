@@ -28,7 +28,7 @@ func (r *Reduction) dropped(kept []int) (factor *mat.Dense, residual []float64) 
 	}
 	residual = slices.Clone(r.columns.RawRowView(residualRow))
 	if r.scoreNoise != nil {
-		rows = r.withoutNoise(rows, residual, rowsOf(r.vectors, kept))
+		rows = r.withoutNoise(rows, residual, linalg.PickRows(r.vectors, kept))
 	}
 	if len(rows) == 0 {
 		return nil, residual

@@ -127,7 +127,7 @@ func (g *gaps) covers(output int) bool {
 
 // complete returns the runs with all such outputs, sorted, and with every curve fit to be interpolated.
 func (g *gaps) complete() Runs {
-	covered := lists.Where(len(g.of), func(j int) bool { return g.covers(j) })
+	covered := lists.Where(len(g.of), g.covers)
 	runs, _ := g.runs.columns(g.runs.Space, slices.Sorted(slices.Values(lists.Pick(g.runs.Observables, covered))))
 	runs.Y, runs.Curves = mat.DenseCopyOf(runs.Y), lists.Map(curve.Find(runs.Observables), func(c curve.Points) string { return c.Group })
 	for _, i := range g.failed {

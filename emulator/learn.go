@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/gp"
+	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -28,8 +30,8 @@ func learnFeatures(ctx context.Context, r *Reduction, x *mat.Dense) features {
 	}
 	rows := rng.New(0, "features").Perm(n)[:min(n, featureRuns)]
 	slices.Sort(rows)
-	l := &leadingComponents{x: rowsOf(x, rows)}
-	sample := arrays{scores: rowsOf(r.scores, rows), scoreNoise: rowsOf(r.scoreNoise, rows)}
+	l := &leadingComponents{x: linalg.PickRows(x, rows)}
+	sample := arrays{scores: linalg.PickRows(r.scores, rows), scoreNoise: linalg.PickRows(r.scoreNoise, rows)}
 	for c := range min(featureComponents, r.scores.RawMatrix().Cols) {
 		l.data = append(l.data, sample.data(nil, c))
 	}
@@ -116,7 +118,7 @@ func (l *leadingComponents) improveWarps(ctx context.Context, f features) {
 		up, _ := gain(probe)
 		down, _ := gain(-probe)
 		slope, curvature := (up-down)/(2*probe), max(1, -(up+down)/(probe*probe))
-		if step := max(-maxStep, min(maxStep, slope/curvature)); step*slope > warpCost {
+		if step := numeric.Clamp(slope/curvature, -maxStep, maxStep); step*slope > warpCost {
 			if gained, logLikelihood := gain(step); gained > warpCost {
 				here = logLikelihood
 				continue
@@ -132,7 +134,7 @@ func (l *leadingComponents) directions(f features, count int) (directions [][]fl
 	n, d := l.x.Dims()
 	gradients := mat.NewDense(len(l.data)*n, d, nil)
 	err := l.withProcesses(f, func(c int, g *gp.GP, x *mat.Dense) {
-		own := gradients.Slice(c*n, (c+1)*n, 0, d).(*mat.Dense)
+		own := linalg.RowRange(gradients, c*n, (c+1)*n)
 		gp.Set{g}.Predict(Moments{MeanGrad: own}, x)
 		centreColumns(own)
 	})

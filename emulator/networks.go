@@ -57,7 +57,7 @@ func newDistance(x *mat.Dense) (*distance, error) {
 func (f *networks) findAliases(r *Reduction) {
 	spreads := perColumn(f.means, func(_ int, z []float64) float64 { return stat.Variance(z, nil) + math.SmallestNonzeroFloat64 })
 	noise := linalg.ColumnMeans(f.variances)
-	f.aliased = newAliased(rowsOf(r.design, r.about.Used), floats.DivTo(noise, noise, spreads))
+	f.aliased = newAliased(linalg.PickRows(r.design, r.about.Used), floats.DivTo(noise, noise, spreads))
 	for _, variances := range f.aliased.variances {
 		floats.Mul(variances, spreads)
 	}
@@ -82,7 +82,7 @@ func columnsOf(m Moments, from, to, k int) Moments {
 			return nil
 		}
 		n, columns := a.Dims()
-		return a.Slice(0, n, from*columns/k, to*columns/k).(*mat.Dense)
+		return linalg.View(a, 0, n, from*columns/k, to*columns/k)
 	}
 	return Moments{Mean: part(m.Mean), Variance: part(m.Variance), MeanGrad: part(m.MeanGrad), VarianceGrad: part(m.VarianceGrad)}
 }
@@ -137,17 +137,7 @@ func (f *networks) leftOut() (means, variances *mat.Dense) {
 		return f.basis.moments(f.means, f.variances)
 	}
 	means, variances = f.rest.family.(*pcaGP).crossValidated()
-	return f.basis.moments(beside(means, f.means), beside(variances, f.variances))
-}
-
-// beside joins the columns of two tables, of which the first may be nil.
-func beside(left, right *mat.Dense) *mat.Dense {
-	if left == nil {
-		return right
-	}
-	var joined mat.Dense
-	joined.Augment(left, right)
-	return &joined
+	return f.basis.moments(linalg.Beside(means, f.means), linalg.Beside(variances, f.variances))
 }
 
 // covariance takes the part of the variance that grows with g for the distance's process,

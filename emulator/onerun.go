@@ -105,13 +105,13 @@ func (o *OneRun) addScatter(m *Model, r Requests, experiments [][]int) {
 	stencils, _ := curve.Lookup(r.Outputs, m.basis.Observables) // View has checked them
 	place := lists.Places(b.Observables)
 	columns := lists.Map(r.Names(), func(name string) int { return place[name] })
-	vectors := lists.Generate(linalg.Rows(b.Vectors), b.Vectors.RawRowView)
+	vectors := linalg.RowViews(b.Vectors)
 	b.ScatterResidual, b.Low, b.High = make([]float64, len(b.Centre)), slices.Clone(b.Low), slices.Clone(b.High)
 	for i, s := range stencils {
 		b.Low[columns[i]] = floats.Min(lists.Pick(m.scatter.extremes.RawRowView(0), s.Places))
 		b.High[columns[i]] = floats.Max(lists.Pick(m.scatter.extremes.RawRowView(1), s.Places))
 	}
-	probes := linalg.Stack(linalg.PickColumns(numeric.Thin(m.scatter.points, errorProbes), o.parameters))
+	probes := linalg.PickColumns(numeric.Thin(m.scatter.points, errorProbes), o.parameters)
 	rank := max(2, scatterComponents/(len(experiments)*len(o.field.cells)))
 	for e, rows := range experiments {
 		weights, _ := o.field.weights(o.placed(probes, o.settings[e:e+1]), false)

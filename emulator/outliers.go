@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 )
@@ -14,7 +15,7 @@ import (
 // findOutliers returns, in order, the rows of y that the other runs cannot
 // explain and show no sign of. If they lie as the far side of a threshold would, it says so.
 func findOutliers(p *sharedGP, y, errors *mat.Dense) (outliers []int, threshold bool) {
-	if y.RawMatrix().Rows < minRunsForOutliers {
+	if linalg.Rows(y) < minRunsForOutliers {
 		return nil, false
 	}
 	crashed := false
@@ -86,8 +87,8 @@ type residualSize struct{ median, sd float64 }
 
 // usualResiduals measures the residuals of the rows that are not suspects.
 func usualResiduals(residuals *mat.Dense, suspects []int) []residualSize {
-	others := lists.Without(lists.Indices(residuals.RawMatrix().Rows), suspects)
-	return perColumn(rowsOf(residuals, others), func(_ int, column []float64) residualSize {
+	others := lists.Without(lists.Indices(linalg.Rows(residuals)), suspects)
+	return perColumn(linalg.PickRows(residuals, others), func(_ int, column []float64) residualSize {
 		for i, residual := range column {
 			column[i] = math.Abs(residual)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/gp"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
@@ -42,7 +43,7 @@ func newPCAGP(r *Reduction, o Options, in *inputs, unit, x *mat.Dense, component
 	}
 	f.basis = Basis{
 		Observables: r.about.Observables, Transforms: r.about.Transforms,
-		Centre: r.columns.RawRowView(centreRow), Vectors: rowsOf(r.vectors, kept),
+		Centre: r.columns.RawRowView(centreRow), Vectors: linalg.PickRows(r.vectors, kept),
 		Low: r.columns.RawRowView(lowRow), High: r.columns.RawRowView(highRow),
 	}
 	f.basis.Dropped, f.basis.Residual = r.dropped(kept)
@@ -82,7 +83,7 @@ func (f *pcaGP) leftOut() (means, variances *mat.Dense) { return f.basis.moments
 // crossValidated returns the components at each run, as predicted without it. It is
 // in closed form, with the hyperparameters of all the runs.
 func (f *pcaGP) crossValidated() (means, variances *mat.Dense) {
-	n, k := f.x.RawMatrix().Rows, len(f.components)
+	n, k := linalg.Rows(f.x), len(f.components)
 	means, variances = mat.NewDense(n, k, nil), mat.NewDense(n, k, nil)
 	parallel.Each(k, func(c int) {
 		t := f.components[c]

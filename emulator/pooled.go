@@ -104,7 +104,7 @@ func newPooled(runs pooledRuns) (*pooled, error) {
 // weighNoise expresses each run's known noise in units of the variances so far.
 func (p *pooled) weighNoise() {
 	_, known := p.remainder(p.factors)
-	for i, row := range rowViews(known) {
+	for i, row := range linalg.RowViews(known) {
 		p.known[i] = numeric.Median(floats.DivTo(row, row, p.variances))
 	}
 }
@@ -113,9 +113,7 @@ func (p *pooled) weighNoise() {
 func (p pooled) sample() *pooled {
 	m := len(p.factors)
 	columns := lists.Generate(min(m, sharedObservables), func(k int) int { return k * m / min(m, sharedObservables) })
-	if p.y, p.variances = someColumns(p.y, columns), lists.Pick(p.variances, columns); p.r != nil {
-		p.r = someColumns(p.r, columns)
-	}
+	p.y, p.r, p.variances = linalg.PickColumns(p.y, columns), linalg.PickColumns(p.r, columns), lists.Pick(p.variances, columns)
 	return &p
 }
 
@@ -158,11 +156,7 @@ func (p *pooled) project(constants []float64) (*projector, error) {
 
 // regressors returns H.
 func (p *pooled) regressors() *mat.Dense {
-	ones := mat.NewDense(len(p.known), 1, slices.Repeat([]float64{1}, len(p.known)))
-	if p.z == nil {
-		return ones
-	}
-	return beside(ones, p.z)
+	return linalg.Beside(mat.NewDense(len(p.known), 1, slices.Repeat([]float64{1}, len(p.known))), p.z)
 }
 
 // products holds Qy and Qr, and for each observable yᵀQy, rᵀQy and rᵀQr.

@@ -57,22 +57,11 @@ func (p *pooled) errorCovariance() (factor [][]float64, independent []float64) {
 		}
 		return v / sds[j] * math.Sqrt(prior[j]/count)
 	}, shapes)
-	return append(rowViews(&pulls), rowViews(shapes)...), prior
+	return append(linalg.RowViews(&pulls), linalg.RowViews(shapes)...), prior
 }
 
 // borrowedFreedom is what the other observables add to the degrees of freedom of one among m.
 func borrowedFreedom(m int) float64 { return 1 - 1/float64(m) }
-
-// diagonal returns the diagonal of Σ.
-func diagonal(factor [][]float64, independent []float64) []float64 {
-	sum := slices.Clone(independent)
-	for _, row := range factor {
-		for j, v := range row {
-			sum[j] += v * v
-		}
-	}
-	return sum
-}
 
 // leftOutVariances returns the variances of the leave-one-out predictions.
 func (p *pooled) leftOutVariances() *mat.Dense {

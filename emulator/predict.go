@@ -2,7 +2,6 @@ package emulator
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -34,11 +33,10 @@ func Predict(e Emulator, points *mat.Dense) Prediction {
 // ComponentsAt returns the means and variances of the components at rows of parameter values, on all cores.
 func ComponentsAt(e Emulator, points *mat.Dense) (mean, variance *mat.Dense) {
 	unit, k := e.Space().ToUnit(points), linalg.Rows(e.Basis().Vectors)
-	n, d := unit.Dims()
+	n := linalg.Rows(unit)
 	mean, variance = mat.NewDense(n, k, nil), mat.NewDense(n, k, nil)
 	parallel.Chunks(n, pointsPerTask, func(from, to int) {
-		rows := func(a *mat.Dense, columns int) *mat.Dense { return a.Slice(from, to, 0, columns).(*mat.Dense) }
-		e.Components(Moments{Mean: rows(mean, k), Variance: rows(variance, k)}, rows(unit, d))
+		e.Components(Moments{Mean: linalg.RowRange(mean, from, to), Variance: linalg.RowRange(variance, from, to)}, linalg.RowRange(unit, from, to))
 	})
 	return mean, variance
 }
@@ -50,13 +48,7 @@ func (b *Basis) observe(mean, variance *mat.Dense) Prediction {
 
 // droppedVariances returns the variances of ε.
 func (b *Basis) droppedVariances() []float64 {
-	variances := slices.Clone(b.Residual)
-	for c := 0; b.Dropped != nil && c < linalg.Rows(b.Dropped); c++ {
-		for j, v := range b.Dropped.RawRowView(c) {
-			variances[j] += v * v
-		}
-	}
-	return variances
+	return diagonal(linalg.RowViews(b.Dropped), b.Residual)
 }
 
 // moments is observe for the transformed observables.

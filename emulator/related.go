@@ -196,8 +196,8 @@ func (r Runs) like(main Runs) (Runs, error) {
 		return r, fault.Setting("related", "these runs have none of the observables %s", fault.List(main.Observables)).
 			WithFix("Observables join by name, and theirs are %s.", fault.List(r.Observables))
 	}
-	if like.Y = mat.DenseCopyOf(linalg.Stack(values).T()); sds != nil {
-		like.Errors = mat.DenseCopyOf(linalg.Stack(sds).T())
+	if like.Y = linalg.FromColumns(values); sds != nil {
+		like.Errors = linalg.FromColumns(sds)
 	}
 	return like.WithoutRare(), nil
 }
@@ -326,12 +326,7 @@ func (t *target) assemble(ctx context.Context, parts []*part, transforms []Trans
 // explored returns the points at which a relative has been run, in the target's unit
 // coordinates. A parameter that the relative lacks takes the target's own values in turn.
 func (t *target) explored(relative *level) [][]float64 {
-	own := rowsOf(relative.model.Design(), relative.model.reduction.about.Used)
-	if lower := relative.model.RelatedDesign(); lower != nil {
-		var both mat.Dense
-		both.Stack(own, lower)
-		own = &both
-	}
+	own := linalg.Above(linalg.PickRows(relative.model.Design(), relative.model.reduction.about.Used), relative.model.RelatedDesign())
 	places := lists.Places(t.runs.Space.Names())
 	return lists.Generate(linalg.Rows(own), func(i int) []float64 {
 		point := slices.Clone(t.unit.RawRowView(i % t.count()))

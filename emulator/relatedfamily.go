@@ -120,7 +120,7 @@ func (f *related) covariance(c int, unit *mat.Dense) (covariance *mat.Dense, run
 	}
 	b := blocks[0]
 	if b.parameters != nil {
-		unit = someColumns(unit, b.parameters)
+		unit = linalg.PickColumns(unit, b.parameters)
 	}
 	covariance, runNoise = b.model.ComponentCovariance(c, unit)
 	covariance.Scale(b.Weight, covariance)

@@ -98,7 +98,7 @@ func (t *target) logErrorAlone(columns []int) (float64, error) {
 	}
 	if t.count() >= minFoldedRuns {
 		means, variances := t.model.family.leftOut()
-		least = min(least, logError(y, noise, someColumns(means, columns), someColumns(variances, columns)))
+		least = min(least, logError(y, noise, linalg.PickColumns(means, columns), linalg.PickColumns(variances, columns)))
 	}
 	return least - t.logSlope(columns, transforms), nil
 }
@@ -121,10 +121,10 @@ func (t *target) transformed(columns []int, transforms []Transform) (values, noi
 func (r Runs) transformed(o Options, columns []int, transforms []Transform) (values, noise *mat.Dense) {
 	sds := mat.NewDense(linalg.Rows(r.Y), len(columns), nil)
 	if r.Errors != nil && o.filled().Noise == "per-run" {
-		sds = someColumns(r.Errors, columns)
+		sds = linalg.PickColumns(r.Errors, columns)
 		repairErrors(sds)
 	}
-	values, sds = transformed(transforms, someColumns(r.Y, columns), sds)
+	values, sds = transformed(transforms, linalg.PickColumns(r.Y, columns), sds)
 	return values, squared(sds)
 }
 
@@ -225,8 +225,8 @@ func blendWeight(first, second float64) float64 {
 
 // add takes in a block whose components have the given basis. Its weight applies to its mean and its variance alike.
 func (p *part) add(b block, basis *Basis) {
-	p.blocks, p.vectors = append(p.blocks, b), append(p.vectors, rowViews(basis.Vectors)...)
-	for _, row := range rowViews(basis.Dropped) {
+	p.blocks, p.vectors = append(p.blocks, b), append(p.vectors, linalg.RowViews(basis.Vectors)...)
+	for _, row := range linalg.RowViews(basis.Dropped) {
 		p.dropped = append(p.dropped, floats.ScaleTo(make([]float64, len(row)), math.Sqrt(b.Weight), row))
 	}
 	floats.AddScaled(p.centre, b.Weight, basis.Centre)
@@ -251,7 +251,7 @@ func (t *target) newGuide(relative *level, columns []int) *guide {
 	g := &guide{level: relative, places: lists.Map(columns, func(j int) int { return own[t.runs.Observables[j]] })}
 	g.points, _ = columnsNamed(t.used.X, t.runs.Space.Names(), relative.runs.Space.Names())
 	used := model.reduction.about.Used
-	g.twins = lists.Map(rowViews(relative.runs.Space.ToUnit(g.points)), func(point []float64) int {
+	g.twins = lists.Map(linalg.RowViews(relative.runs.Space.ToUnit(g.points)), func(point []float64) int {
 		for _, run := range used {
 			if floats.Distance(point, model.Design().RawRowView(run), math.Inf(1)) < samePoint {
 				return run
@@ -261,9 +261,9 @@ func (t *target) newGuide(relative *level, columns []int) *guide {
 	})
 
 	// A component's prior variance as a regressor goes with the root of its share of the relative's variance.
-	z, variances := ComponentsAt(model, numeric.Thin(rowsOf(relative.runs.X, used), maxPooledRuns))
+	z, variances := ComponentsAt(model, numeric.Thin(linalg.PickRows(relative.runs.X, used), maxPooledRuns))
 	predicted, _ := model.basis.moments(z, variances)
-	g.shapes, g.centres, g.scales = someColumns(predicted, g.places), linalg.ColumnMeans(z), spreads(z)
+	g.shapes, g.centres, g.scales = linalg.PickColumns(predicted, g.places), linalg.ColumnMeans(z), spreads(z)
 	units, shares := spreads(predicted), make([]float64, len(g.scales))
 	for c, sd := range g.scales {
 		for j, v := range model.basis.Vectors.RawRowView(c) {
@@ -286,7 +286,7 @@ func (g *guide) ways(runs pooledRuns) []pooledRuns {
 	z, variances := ComponentsAt(g.model, g.points)
 	means, variances := g.model.basis.moments(z, variances)
 	z.Apply(func(_, c int, v float64) float64 { return (v - g.centres[c]) * g.scales[c] }, z)
-	runs.r, runs.rNoise, runs.z, runs.shapes = someColumns(means, g.places), someColumns(variances, g.places), z, g.shapes
+	runs.r, runs.rNoise, runs.z, runs.shapes = linalg.PickColumns(means, g.places), linalg.PickColumns(variances, g.places), z, g.shapes
 
 	paired := runs
 	paired.r, paired.rNoise, paired.noise = mat.DenseCopyOf(runs.r), mat.DenseCopyOf(runs.rNoise), mat.DenseCopyOf(runs.noise)
@@ -316,8 +316,8 @@ func (g *guide) addTo(p *part, regression *pooled, weight float64) {
 	floats.Add(p.centre, scaled(b.Centre))
 	residual := scaled(b.Residual)
 	floats.Add(p.residual, floats.MulTo(residual, residual, regression.factors))
-	p.blocks, p.dropped = append(p.blocks, block{model: g.model, Level: g.number, Weight: 1}), append(p.dropped, lists.Map(rowViews(b.Dropped), scaled)...)
-	for c, row := range rowViews(b.Vectors) {
+	p.blocks, p.dropped = append(p.blocks, block{model: g.model, Level: g.number, Weight: 1}), append(p.dropped, lists.Map(linalg.RowViews(b.Dropped), scaled)...)
+	for c, row := range linalg.RowViews(b.Vectors) {
 		vector, loadings := scaled(row), regression.coefficients.RawRowView(1+c)
 		floats.AddScaled(vector, weight*g.scales[c], loadings)
 		floats.AddScaled(p.centre, -weight*g.scales[c]*g.centres[c], loadings)
@@ -366,17 +366,4 @@ func blend(weight float64, a, b *mat.Dense) *mat.Dense {
 	var blended mat.Dense
 	blended.Apply(func(i, j int, v float64) float64 { return weight*v + (1-weight)*b.At(i, j) }, a)
 	return &blended
-}
-
-// someColumns copies the given columns of m.
-func someColumns(m *mat.Dense, columns []int) *mat.Dense {
-	return linalg.Stack(lists.Map(rowViews(m), func(row []float64) []float64 { return lists.Pick(row, columns) }))
-}
-
-// rowViews returns the rows of m, which may be nil.
-func rowViews(m *mat.Dense) [][]float64 {
-	if m == nil {
-		return nil
-	}
-	return lists.Generate(linalg.Rows(m), m.RawRowView)
 }

@@ -36,7 +36,7 @@ func (r Runs) averaged(o Options) Runs {
 	replicates := make([]*mat.Dense, n)
 	for _, rows := range points {
 		if len(rows) > 1 {
-			replicates[rows[0]] = rowsOf(r.Y, rows)
+			replicates[rows[0]] = linalg.PickRows(r.Y, rows)
 			repeats += len(contrasts(replicates[rows[0]]))
 		}
 	}
@@ -95,10 +95,7 @@ func contrasts(replicates *mat.Dense) (rows [][]float64) {
 
 // succeeded returns the usable rows of a table, which may be nil.
 func succeeded(y *mat.Dense) [][]float64 {
-	if y == nil {
-		return nil
-	}
-	return slices.DeleteFunc(lists.Generate(linalg.Rows(y), y.RawRowView), func(row []float64) bool { return slices.ContainsFunc(row, unusable) })
+	return slices.DeleteFunc(linalg.RowViews(y), func(row []float64) bool { return slices.ContainsFunc(row, unusable) })
 }
 
 // deviations returns the contrasts of the transformed replicates at each of the used runs,
@@ -135,7 +132,7 @@ func (r *Reduction) useReplicates(runs Runs) {
 	if deviations == nil || r.scoreNoise == nil {
 		return
 	}
-	projections, unit := r.projections(r.vectors).T(), rowsOf(r.design, used)
+	projections, unit := r.projections(r.vectors).T(), linalg.PickRows(r.design, used)
 	squares := lists.Map(deviations, func(rows [][]float64) []float64 {
 		if rows == nil {
 			return nil

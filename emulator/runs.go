@@ -8,6 +8,7 @@ import (
 
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 )
@@ -35,7 +36,7 @@ func (r Runs) check() error {
 	}
 	n, d := r.X.Dims()
 	fits := func(m *mat.Dense) bool {
-		return m == nil || m.RawMatrix().Rows == n && m.RawMatrix().Cols == len(r.Observables)
+		return m == nil || linalg.Rows(m) == n && m.RawMatrix().Cols == len(r.Observables)
 	}
 	if d != len(r.Space) || !fits(r.Y) || !fits(r.Errors) || r.Replicates != nil && (len(r.Replicates) != n || r.Errors == nil) ||
 		slices.ContainsFunc(r.Replicates, func(m *mat.Dense) bool { return m != nil && m.RawMatrix().Cols != len(r.Observables) }) {
@@ -48,7 +49,7 @@ func (r Runs) check() error {
 // split returns the indices of the runs that are usable and of those that failed.
 func (r Runs) split() (usable, failed []int) {
 	unit := r.Space.ToUnit(r.X)
-	for i := range unit.RawMatrix().Rows {
+	for i := range linalg.Rows(unit) {
 		if slices.ContainsFunc(r.Y.RawRowView(i), unusable) || slices.ContainsFunc(unit.RawRowView(i), numeric.NotFinite) {
 			failed = append(failed, i)
 		} else {
@@ -90,7 +91,7 @@ func (r Runs) withoutCopies(rows []int) []int {
 }
 
 func (r Runs) subset(rows []int) Runs {
-	r.X, r.Y, r.Errors = rowsOf(r.X, rows), rowsOf(r.Y, rows), rowsOf(r.Errors, rows)
+	r.X, r.Y, r.Errors = linalg.PickRows(r.X, rows), linalg.PickRows(r.Y, rows), linalg.PickRows(r.Errors, rows)
 	r.Replicates = lists.Pick(r.Replicates, rows)
 	return r
 }
@@ -115,7 +116,7 @@ func columnsNamed(m *mat.Dense, names, wanted []string) (picked *mat.Dense, miss
 	if m == nil || slices.Equal(names, wanted) {
 		return m, nil
 	}
-	places, n := lists.Places(names), m.RawMatrix().Rows
+	places, n := lists.Places(names), linalg.Rows(m)
 	picked = mat.NewDense(n, len(wanted), nil)
 	for to, name := range wanted {
 		if from, found := places[name]; found {

@@ -86,7 +86,7 @@ func (m *Model) learnScatter(runs Runs) {
 	for i, rows := range deviations {
 		owners = append(owners, slices.Repeat([]float64{float64(i)}, len(rows))...)
 	}
-	s.points, s.deviations = m.Space().ToUnit(rowsOf(runs.X, used)), linalg.Stack(slices.Concat(deviations...))
+	s.points, s.deviations = m.Space().ToUnit(linalg.PickRows(runs.X, used)), linalg.Stack(slices.Concat(deviations...))
 	s.owners = mat.NewDense(1, len(owners), owners)
 	m.scatter = s.ready()
 }

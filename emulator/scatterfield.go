@@ -58,7 +58,7 @@ func (s *scatter) field(mostCells int) (*scatterField, error) {
 	coordinates := lists.Generate(d, func(a int) []float64 { return mat.Col(nil, a, s.points) })
 	lists.SortBy(coordinates, func(x []float64) float64 { return -s.changeAlong(x, logSizes) })
 	for _, members := range numeric.Cells(coordinates, n, max(needed, n/mostCells)) {
-		cell := scatterCell{centre: linalg.ColumnMeans(rowsOf(s.points, members)), variances: make([]float64, s.variances.RawMatrix().Cols)}
+		cell := scatterCell{centre: linalg.ColumnMeans(linalg.PickRows(s.points, members)), variances: make([]float64, s.variances.RawMatrix().Cols)}
 		var rows [][]float64
 		for _, i := range members {
 			a := math.Exp(logSizes.At(i, 0))

@@ -42,7 +42,7 @@ func fitShared(ctx context.Context, x, y *mat.Dense) (gp.Hyperparameters, error)
 		}
 		centre, spread := robustMoments(column)
 		for i, v := range column {
-			clipped.Set(i, to, max(centre-sharedClip*spread, min(centre+sharedClip*spread, v)))
+			clipped.Set(i, to, numeric.Clamp(v, centre-sharedClip*spread, centre+sharedClip*spread))
 		}
 	}
 	blend := make([]float64, n)
@@ -68,7 +68,7 @@ func newSharedGP(ctx context.Context, x *mat.Dense, h gp.Hyperparameters) (*shar
 	}
 	return p, parallel.Try(ctx, len(p.blocks), func(i int) error {
 		b := &p.blocks[i]
-		g, err := gp.New(roughKernel, gp.Data{X: rowsOf(x, b.runs), Y: make([]float64, len(b.runs))}, p.hyper)
+		g, err := gp.New(roughKernel, gp.Data{X: linalg.PickRows(x, b.runs), Y: make([]float64, len(b.runs))}, p.hyper)
 		if err == nil {
 			b.precision = g.Precision()
 		}
@@ -93,7 +93,7 @@ func (p *sharedGP) nearest(b sharedBlock, i, count int) []int {
 
 // weights returns K⁻¹Y for the block's runs, with each column of y centred.
 func (b sharedBlock) weights(y *mat.Dense) *mat.Dense {
-	own := rowsOf(y, b.runs)
+	own := linalg.PickRows(y, b.runs)
 	centreColumns(own)
 	return linalg.Mul(b.precision, own)
 }

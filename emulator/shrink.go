@@ -44,7 +44,7 @@ func shrinkNoisyValues(p *sharedGP, y, errors *mat.Dense) int {
 		residuals := p.residuals(y)
 		for _, s := range noisy {
 			predicted := y.At(s.i, s.j) - residuals.At(s.i, s.j)
-			y.Set(s.i, s.j, s.value+max(-s.reach, min(s.reach, (1-s.weight)*(predicted-s.value))))
+			y.Set(s.i, s.j, s.value+numeric.Clamp((1-s.weight)*(predicted-s.value), -s.reach, s.reach))
 		}
 	}
 	return len(noisy)

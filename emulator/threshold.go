@@ -21,7 +21,7 @@ func beyondThreshold(x *mat.Dense, odd []int, chance float64) bool {
 	}
 	src, count := rng.New(0, "threshold"), 0.0
 	for range trials {
-		if cutOff(x, centre, src.Perm(x.RawMatrix().Rows)[:len(odd)]) {
+		if cutOff(x, centre, src.Perm(linalg.Rows(x))[:len(odd)]) {
 			count++
 		}
 	}
@@ -30,13 +30,13 @@ func beyondThreshold(x *mat.Dense, odd []int, chance float64) bool {
 
 // cutOff reports whether the rows lie farthest out along the line from the centre to their mean.
 func cutOff(x *mat.Dense, centre []float64, rows []int) bool {
-	direction := linalg.ColumnMeans(rowsOf(x, rows))
+	direction := linalg.ColumnMeans(linalg.PickRows(x, rows))
 	floats.Sub(direction, centre)
 	nearest := floats.Dot(direction, x.RawRowView(rows[0]))
 	for _, i := range rows {
 		nearest = min(nearest, floats.Dot(direction, x.RawRowView(i)))
 	}
-	for i := range x.RawMatrix().Rows {
+	for i := range linalg.Rows(x) {
 		if floats.Dot(direction, x.RawRowView(i)) >= nearest && !slices.Contains(rows, i) {
 			return false
 		}

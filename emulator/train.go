@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/parallel"
 )
 
@@ -108,7 +109,7 @@ func train(ctx context.Context, runs Runs, r *Reduction, o Options, inflation fl
 		t.Inflation *= inflation
 	}
 	info.describe(kept, o)
-	unit := runs.Space.ToUnit(rowsOf(runs.X, r.about.Used))
+	unit := runs.Space.ToUnit(linalg.PickRows(runs.X, r.about.Used))
 	return newModel(newPCAGP(r, o, in, unit, x, kept, info.DroppedInflation), r, o, info), nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 )
@@ -53,9 +54,9 @@ func newTrainingSet(runs Runs, o Options) (*trainingSet, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.y = rowsOf(runs.Y, t.runs)
+	t.y = linalg.PickRows(runs.Y, t.runs)
 	if o.filled().Noise == "per-run" && runs.Errors != nil {
-		t.errors = rowsOf(runs.Errors, t.runs)
+		t.errors = linalg.PickRows(runs.Errors, t.runs)
 		switch repaired := repairErrors(t.errors); {
 		case repaired == len(t.runs)*len(runs.Observables):
 			t.info.note("all %d run errors are zero, negative or missing, so any scatter counts as emulator error", repaired)
@@ -74,7 +75,7 @@ func (t *trainingSet) drop(outliers []int) {
 		return
 	}
 	kept := lists.Where(len(t.runs), func(row int) bool { return !slices.Contains(outliers, t.runs[row]) })
-	t.runs, t.x, t.y, t.errors = lists.Pick(t.runs, kept), rowsOf(t.x, kept), rowsOf(t.y, kept), rowsOf(t.errors, kept)
+	t.runs, t.x, t.y, t.errors = lists.Pick(t.runs, kept), linalg.PickRows(t.x, kept), linalg.PickRows(t.y, kept), linalg.PickRows(t.errors, kept)
 	t.info.WildRuns = outliers
 	t.info.note("left out as outliers, since no other run shows a sign of them: run %s, counted from 0; "+
 		"if they show a true feature, set `emulator.wild: keep` and add runs there", fault.List(lists.Map(outliers, strconv.Itoa)))
@@ -99,7 +100,7 @@ func inputsOfRuns(runs Runs, used []int, o Options) (*inputs, *mat.Dense, error)
 	if err != nil {
 		return nil, nil, err
 	}
-	x := in.of(runs.Space.ToUnit(rowsOf(runs.X, used)))
+	x := in.of(runs.Space.ToUnit(linalg.PickRows(runs.X, used)))
 	for row, run := range used {
 		if slices.ContainsFunc(x.RawRowView(row), numeric.NotFinite) {
 			return nil, nil, fault.Setting("emulator.inputs", "an input is not finite at run %d, counted from 0", run).WithFix("An input must be finite at every run.")

@@ -7,7 +7,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/gp"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
 )
 
@@ -37,10 +39,7 @@ type varied interface {
 // It returns nil if there is no such model.
 func (m *Model) WithoutFold(fold, folds int) *Model {
 	used := m.reduction.about.Used
-	kept := lists.Where(len(used), func(row int) bool {
-		_, fraction := math.Modf(float64(used[row]) * math.Phi)
-		return int(fraction*float64(folds)) != fold
-	})
+	kept := lists.Where(len(used), func(row int) bool { return int(numeric.Golden(used[row])*float64(folds)) != fold })
 	if f, ok := m.family.(varied); ok && len(kept) > 0 && len(kept) < len(used) {
 		return m.with(f.conditioned(m.reduction, kept))
 	}
@@ -74,7 +73,7 @@ func (f pcaGP) with(in *inputs, x *mat.Dense, components []*componentGP) family 
 }
 
 func (f *pcaGP) conditioned(r *Reduction, rows []int) family {
-	some, x := arrays{scores: rowsOf(r.scores, rows), scoreNoise: rowsOf(r.scoreNoise, rows)}, rowsOf(f.x, rows)
+	some, x := arrays{scores: linalg.PickRows(r.scores, rows), scoreNoise: linalg.PickRows(r.scoreNoise, rows)}, linalg.PickRows(f.x, rows)
 	components := make([]*componentGP, len(f.components))
 	err := parallel.Try(context.Background(), len(components), func(c int) (err error) {
 		t := &componentGP{Component: f.components[c].Component}

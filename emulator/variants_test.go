@@ -8,6 +8,7 @@ import (
 
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/expect"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -43,7 +44,7 @@ func TestFoldsOfOneRunAreLeaveOneOut(t *testing.T) {
 	}
 	for i := range n {
 		_, fraction := math.Modf(float64(i) * math.Phi)
-		got, _ := ComponentsAt(m.WithoutFold(int(fraction*folds), folds), rowsOf(runs.X, []int{i}))
+		got, _ := ComponentsAt(m.WithoutFold(int(fraction*folds), folds), linalg.PickRows(runs.X, []int{i}))
 		if math.Abs(got.At(0, 0)-means.At(i, 0)) > 1e-6 {
 			t.Errorf("run %d: %g without its fold, %g by leave-one-out", i, got.At(0, 0), means.At(i, 0))
 		}

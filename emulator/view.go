@@ -1,7 +1,6 @@
 package emulator
 
 import (
-	"math"
 	"slices"
 	"sync"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // MaxSettings is the most distinct settings of the controls in one set of requests.
@@ -228,7 +228,7 @@ func (v *Viewed) Joint(unit, weights *mat.Dense) (points, jointWeights *mat.Dens
 	n := linalg.Rows(unit)
 	points, jointWeights = mat.NewDense(n, len(v.joint.Space()), nil), mat.NewDense(n, linalg.Rows(v.joint.Basis().Vectors), nil)
 	for i := range n {
-		s, row := int(math.Mod(float64(i)*math.Phi, 1)*float64(len(v.requested))), jointWeights.RawRowView(i)
+		s, row := int(numeric.Golden(i)*float64(len(v.requested))), jointWeights.RawRowView(i)
 		v.place(points.RawRowView(i), unit.RawRowView(i), v.requested[s])
 		for j, spread := range v.spread {
 			row[v.pivots[j].component] += weights.At(i, j) * spread[v.nearest[s]] * float64(v.watched)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
@@ -48,6 +49,7 @@ func candidates(ctx context.Context, a Analysis, n int, seed uint64) (x *mat.Den
 	}
 	order := make([]int, priorDraws)
 	floats.ArgsortStable(logLikelihood, order)
+	slices.Reverse(order)
 
 	var values []float64
 	add := func(set *mat.Dense, weight float64) {
@@ -57,17 +59,9 @@ func candidates(ctx context.Context, a Analysis, n int, seed uint64) (x *mat.Den
 	}
 	add(numeric.SpacedRows(draws, posteriorPoints), posteriorWeight)
 	add(tempered, temperedWeight)
-	add(pickRows(prior, plausiblePoints, func(i int) int { return order[priorDraws-1-i] }), plausibleWeight)
-	add(pickRows(prior, max(priorPoints, n/2), func(i int) int { return i }), 0)
+	add(linalg.PickRows(prior, order[:plausiblePoints]), plausibleWeight)
+	add(linalg.RowRange(prior, 0, max(priorPoints, n/2)), 0)
 	return mat.NewDense(len(weights), len(p.Parameters()), values), weights, nil
-}
-
-func pickRows(x *mat.Dense, n int, row func(i int) int) *mat.Dense {
-	some := mat.NewDense(n, x.RawMatrix().Cols, nil)
-	for i := range n {
-		some.SetRow(i, x.RawRowView(row(i)))
-	}
-	return some
 }
 
 // temper moves posterior draws towards the tempered posterior by differential
@@ -100,14 +94,14 @@ func temper(ctx context.Context, p *calibrate.Posterior, x *mat.Dense, seed uint
 // logDensity returns ln(prior^priorPower × likelihood^power) at each point, on all cores.
 func logDensity(t sampler.Target, x *mat.Dense, priorPower, power float64) ([]float64, error) {
 	const batch = 64
-	density := make([]float64, x.RawMatrix().Rows)
+	density := make([]float64, linalg.Rows(x))
 	t.LogPrior(density, x)
 	inside := lists.Where(len(density), func(i int) bool { return !math.IsInf(density[i], -1) })
 	batches := slices.Collect(slices.Chunk(inside, batch))
 	return density, parallel.Try(context.Background(), len(batches), func(b int) error {
 		rows := batches[b]
 		logLikelihood := make([]float64, len(rows))
-		err := t.LogLikelihood(logLikelihood, pickRows(x, len(rows), func(i int) int { return rows[i] }))
+		err := t.LogLikelihood(logLikelihood, linalg.PickRows(x, rows))
 		for i, row := range rows {
 			density[row] = priorPower*density[row] + power*logLikelihood[i]
 		}

@@ -62,9 +62,9 @@ func (a Analysis) nearRelative(runs emulator.Runs, unit *mat.Dense) *neighbours 
 	space, theirs := a.Model.Space(), lists.Places(runs.Space.Names())
 	shared := lists.Where(len(space), func(j int) bool { _, has := theirs[space[j].Name]; return has })
 	own := design.Space(lists.Pick(space, shared))
-	points := linalg.Stack(linalg.PickColumns(runs.X, lists.Map(own.Names(), func(name string) int { return theirs[name] })))
+	points := linalg.PickColumns(runs.X, lists.Map(own.Names(), func(name string) int { return theirs[name] }))
 	failed := slices.DeleteFunc(lists.Indices(linalg.Rows(points)), func(i int) bool { return slices.ContainsFunc(runs.Y.RawRowView(i), numeric.Finite) })
-	return newNeighbours(linalg.Stack(linalg.PickColumns(unit, shared)), own.ToUnit(points), failed)
+	return newNeighbours(linalg.PickColumns(unit, shared), own.ToUnit(points), failed)
 }
 
 // left is the most that any number of the level's runs could gain.

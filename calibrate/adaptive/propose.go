@@ -11,6 +11,7 @@ import (
 
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/numeric"
 )
 
@@ -89,7 +90,7 @@ func Allocate(ctx context.Context, a Analysis, n int, seed uint64) ([]*mat.Dense
 	waves := make([]*mat.Dense, 1+len(a.Related))
 	for _, l := range levels {
 		if l.picked != nil {
-			waves[l.number] = a.values(pickRows(unit, len(l.picked), func(i int) int { return l.picked[i] }))
+			waves[l.number] = a.values(linalg.PickRows(unit, l.picked))
 		}
 	}
 	return waves, nil
@@ -124,7 +125,7 @@ func (a Analysis) Typical(n int) *mat.Dense {
 func (a Analysis) values(unit *mat.Dense) *mat.Dense {
 	space := a.Model.Space()
 	values := space.FromUnit(unit)
-	values.Apply(func(_, j int, v float64) float64 { return min(max(v, space[j].Low), space[j].High) }, values)
+	values.Apply(func(_, j int, v float64) float64 { return numeric.Clamp(v, space[j].Low, space[j].High) }, values)
 	return values
 }
 

@@ -160,7 +160,7 @@ func sketched(regressors [][]float64) [][]float64 {
 	}
 	all := linalg.Stack(regressors)
 	products := linalg.Mul(numeric.SpacedRows(mat.DenseCopyOf(all.T()), len(regressors[0])/drawsPerRegressor), all)
-	return lists.Generate(linalg.Rows(products), products.RawRowView)
+	return linalg.RowViews(products)
 }
 
 // centred and normalised work in place. A vector of zeros stays as it is.

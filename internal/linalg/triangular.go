@@ -57,11 +57,6 @@ func SolveRows(l, x *mat.Dense) {
 	}
 }
 
-// View returns rows [top, bottom) and columns [left, right) of a, sharing its storage.
-func View(a *mat.Dense, top, bottom, left, right int) *mat.Dense {
-	return a.Slice(top, bottom, left, right).(*mat.Dense)
-}
-
 // SolveLower overwrites x with L⁻¹x, for the leading len(x) rows of L.
 func SolveLower(l *mat.Dense, x []float64) {
 	raw := l.RawMatrix()

@@ -35,8 +35,12 @@ func ContainsAll[T comparable](list, elements []T) bool { return len(Without(ele
 
 // Distinct returns each element once, in order of first appearance.
 func Distinct[T comparable](list []T) []T {
-	distinct, _ := Partition(list)
-	return distinct
+	seen := make(map[T]bool, len(list))
+	return slices.DeleteFunc(slices.Clone(list), func(element T) bool {
+		again := seen[element]
+		seen[element] = true
+		return again
+	})
 }
 
 // SortedSet returns each element once, in increasing order.

@@ -46,15 +46,20 @@ func Median(values []float64) float64 {
 	return Quantile(values, 0.5)
 }
 
-// SpacedRows copies n rows of x, repeating some if it has too few. Steps of the
-// golden ratio spread them evenly, and cannot fall into step with a cycle in the
-// rows, such as that of a chain's walkers.
+// Golden returns the fractional part of i times the golden ratio. Any run of these
+// numbers covers [0, 1) evenly, and they cannot fall into step with a cycle in i.
+func Golden(i int) float64 {
+	_, fraction := math.Modf(float64(i) * math.Phi)
+	return fraction
+}
+
+// SpacedRows copies n rows of x, repeating some if it has too few. [Golden] spreads
+// them, since the rows may cycle, as those of a chain's walkers do.
 func SpacedRows(x *mat.Dense, n int) *mat.Dense {
 	total, width := x.Dims()
 	some := mat.NewDense(n, width, nil)
 	for i := range n {
-		_, fraction := math.Modf(float64(i) * math.Phi)
-		some.SetRow(i, x.RawRowView(int(fraction*float64(total))))
+		some.SetRow(i, x.RawRowView(int(Golden(i)*float64(total))))
 	}
 	return some
 }

@@ -33,8 +33,8 @@ type view struct {
 
 // NewCoverage studies the runs.
 func NewCoverage(runs *mat.Dense) *Coverage {
-	n, d := runs.Dims()
-	c := &Coverage{runs: lists.Generate(n, runs.RawRowView), aliases: Aliases(runs)}
+	_, d := runs.Dims()
+	c := &Coverage{runs: linalg.RowViews(runs), aliases: Aliases(runs)}
 	for _, axes := range projections(d) {
 		a, b := axes[0], axes[len(axes)-1]
 		c.add(view{

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 )
 
@@ -157,19 +156,12 @@ func (r *Runs) takeCurves(file string, groups []string) (curves []runCurves) {
 		}
 		all := runCurves{file: file, name: groups[i]}
 		for run := range r.Design.Lines {
-			all.runs = append(all.runs, p.Curve(r.Outputs.RawRowView(run), rowOf(r.Errors, run)))
+			all.runs = append(all.runs, p.Curve(r.Outputs.RawRowView(run), linalg.Row(r.Errors, run)))
 		}
 		curves, kept = append(curves, all), min(kept, slices.Min(p.Places))
 	}
 	r.Observables = r.Observables[:kept]
 	return curves
-}
-
-func rowOf(m *mat.Dense, i int) []float64 {
-	if m == nil {
-		return nil
-	}
-	return m.RawRowView(i)
 }
 
 // addCurves appends each curve that the observables ask for, on a common grid or
@@ -249,8 +241,8 @@ func (r *Runs) appendAligned(aligned []curve.Aligned) {
 	}
 	values, errs := unknownMatrix(len(r.Design.Lines), len(bias)), unknownMatrix(len(r.Design.Lines), len(bias))
 	for run := range r.Design.Lines {
-		copy(values.RawRowView(run)[:plain], rowOf(r.Outputs, run))
-		copy(errs.RawRowView(run)[:plain], rowOf(r.Errors, run))
+		copy(values.RawRowView(run)[:plain], linalg.Row(r.Outputs, run))
+		copy(errs.RawRowView(run)[:plain], linalg.Row(r.Errors, run))
 		from := plain
 		for _, a := range aligned {
 			copy(values.RawRowView(run)[from:], a.Runs[run].Values)

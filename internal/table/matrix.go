@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 )
 
 // Matrix is a table of numbers.
@@ -98,14 +99,7 @@ func (m *Matrix) columns(names []string) (*mat.Dense, error) {
 	if slices.Equal(names, m.Names) {
 		return m.Values, nil
 	}
-	selected := mat.NewDense(len(m.Lines), len(names), nil)
-	for i := range m.Lines {
-		from, to := m.Values.RawRowView(i), selected.RawRowView(i)
-		for k, j := range columns {
-			to[k] = from[j]
-		}
-	}
-	return selected, nil
+	return linalg.PickColumns(m.Values, columns), nil
 }
 
 // takeRows returns the given rows, with NaN for an absent one.

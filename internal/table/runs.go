@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 )
 
@@ -135,12 +136,7 @@ func (r *Runs) keep(runs []int, curves []runCurves) {
 		return
 	}
 	r.Design = r.Design.takeRows(runs)
-	for _, m := range []**mat.Dense{&r.Outputs, &r.Errors} {
-		if *m != nil {
-			all := &Matrix{Names: make([]string, (*m).RawMatrix().Cols), Values: *m, Lines: make([]int, (*m).RawMatrix().Rows)}
-			*m = all.takeRows(runs).Values
-		}
-	}
+	r.Outputs, r.Errors = linalg.PickRows(r.Outputs, runs), linalg.PickRows(r.Errors, runs)
 	for i := range curves {
 		curves[i].runs = lists.Pick(curves[i].runs, runs)
 	}
@@ -225,7 +221,7 @@ type runJoin struct {
 }
 
 func isEmptyColumn(m *mat.Dense, j int) bool {
-	for i := range m.RawMatrix().Rows {
+	for i := range linalg.Rows(m) {
 		if !math.IsNaN(m.At(i, j)) {
 			return false
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/store"
@@ -111,7 +112,7 @@ func Predictions(ctx context.Context, w io.Writer, f *results.Folder, s *workflo
 		return err
 	}
 	const batch = 16 // the emulator's fastest multiple
-	n, d := points.Dims()
+	n := linalg.Rows(points)
 	size := batch * max(1, chunkRows/len(columns)/batch)
 	texts := make([][]byte, 2*runtime.GOMAXPROCS(0))
 	for start := 0; start < n; start += size * len(texts) {
@@ -121,7 +122,7 @@ func Predictions(ctx context.Context, w io.Writer, f *results.Folder, s *workflo
 		chunks := min(len(texts), (n-start+size-1)/size)
 		parallel.Each(chunks, func(i int) {
 			from := start + i*size
-			prediction := emulator.Predict(view, points.Slice(from, min(n, from+size), 0, d).(*mat.Dense))
+			prediction := emulator.Predict(view, linalg.RowRange(points, from, min(n, from+size)))
 			texts[i] = appendPredictions(texts[i][:0], from, columns, prediction)
 		})
 		for _, text := range texts[:chunks] {
@@ -135,17 +136,17 @@ func Predictions(ctx context.Context, w io.Writer, f *results.Folder, s *workflo
 
 func arrowPredictions(ctx context.Context, w io.Writer, e emulator.Emulator, columns []predictedColumn, points *mat.Dense) error {
 	file := store.NewEncoder(w)
-	n, d := points.Dims()
+	n := linalg.Rows(points)
 	size := max(1, 16*chunkRows/len(columns))
 	for from := 0; from < n; from += size {
-		p := emulator.Predict(e, points.Slice(from, min(n, from+size), 0, d).(*mat.Dense))
+		p := emulator.Predict(e, linalg.RowRange(points, from, min(n, from+size)))
 		var (
 			numbers []int64
 			names   []string
 			values  [4][]float64
 			t       store.Table
 		)
-		for i := range p.Mean.RawMatrix().Rows {
+		for i := range linalg.Rows(p.Mean) {
 			for _, c := range columns {
 				numbers, names = append(numbers, int64(from+i)), append(names, c.name)
 				for k, m := range [...]*mat.Dense{p.Mean, p.SD, p.Q05, p.Q95} {
@@ -191,7 +192,7 @@ func predictedColumns(emulated, names []string) ([]predictedColumn, error) {
 
 func appendPredictions(text []byte, first int, columns []predictedColumn, p emulator.Prediction) []byte {
 	var number []byte
-	for i := range p.Mean.RawMatrix().Rows {
+	for i := range linalg.Rows(p.Mean) {
 		number = append(strconv.AppendInt(number[:0], int64(first+i), 10), ',')
 		rows := [...][]float64{p.Mean.RawRowView(i), p.SD.RawRowView(i), p.Q05.RawRowView(i), p.Q95.RawRowView(i)}
 		for _, c := range columns {

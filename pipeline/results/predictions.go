@@ -12,6 +12,7 @@ import (
 	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/calibrate/predict"
 	"github.com/emucal/emucal/emulator"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/workflow"
@@ -144,12 +145,7 @@ func (f *Folder) AllOutputs(s *workflow.System) (runs emulator.Runs, regridding 
 
 // beside joins two tables of the same rows, of which either may be the zero value.
 func (m Matrix) beside(other Matrix) Matrix {
-	if m.Values == nil || other.Values == nil {
-		return Matrix{slices.Concat(m.Names, other.Names), cmp.Or(m.Values, other.Values)}
-	}
-	both := new(mat.Dense)
-	both.Augment(m.Values, other.Values)
-	return Matrix{slices.Concat(m.Names, other.Names), both}
+	return Matrix{slices.Concat(m.Names, other.Names), linalg.Beside(m.Values, other.Values)}
 }
 
 // unknown returns a table of the same shape that is all NaN.

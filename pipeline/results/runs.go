@@ -10,6 +10,7 @@ import (
 	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/workflow"
 )
@@ -31,10 +32,7 @@ func (m Matrix) Columns(names []string) (*mat.Dense, error) {
 	if m.Values == nil {
 		return nil, nil
 	}
-	places := make(map[string]int, len(m.Names))
-	for j, name := range m.Names {
-		places[name] = j
-	}
+	places := lists.Places(m.Names)
 	columns := make([]int, len(names))
 	for k, name := range names {
 		var ok bool
@@ -43,14 +41,7 @@ func (m Matrix) Columns(names []string) (*mat.Dense, error) {
 				WithFix("The nearest that they have is %q.", fault.Nearest(name, m.Names))
 		}
 	}
-	chosen := mat.NewDense(m.Values.RawMatrix().Rows, len(names), nil)
-	for i := range chosen.RawMatrix().Rows {
-		from, to := m.Values.RawRowView(i), chosen.RawRowView(i)
-		for k, j := range columns {
-			to[k] = from[j]
-		}
-	}
-	return chosen, nil
+	return linalg.PickColumns(m.Values, columns), nil
 }
 
 // Runs is a set of simulator runs, with a row for each. The outputs of a failed run are NaN. Errors may be absent.

@@ -125,7 +125,7 @@ func (w *Whitener) ApplyRows(x *mat.Dense) {
 		floats.Mul(x.RawRowView(n), w.scale)
 	}
 	for _, b := range w.blocks {
-		part := linalg.Stack(linalg.PickColumns(x, b.rows))
+		part := linalg.PickColumns(x, b.rows)
 		linalg.SolveRows(b.matrix, part)
 		for n := range linalg.Rows(x) {
 			for a, v := range part.RawRowView(n) {

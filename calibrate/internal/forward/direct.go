@@ -66,7 +66,7 @@ func (d direct) For(data likelihood.Observed, columns []int, _ covariance.Matrix
 	d.data, d.columns, d.traits.Transforms = data, columns, slices.Repeat([]emulator.Transform{emulator.Identity}, m)
 	d.traits.Low, d.traits.High = slices.Repeat([]float64{math.Inf(-1)}, m), slices.Repeat([]float64{math.Inf(1)}, m)
 	if d.own = covariance.Zero(m); d.simulator.Residual != nil {
-		d.own = covariance.Matrix{Diagonal: lists.Pick(d.simulator.Residual, columns), LowRank: linalg.PickColumns(d.simulator.Dropped, columns)}
+		d.own = covariance.Matrix{Diagonal: lists.Pick(d.simulator.Residual, columns), LowRank: linalg.RowViews(linalg.PickColumns(d.simulator.Dropped, columns))}
 	}
 	return &d, nil
 }

@@ -53,8 +53,8 @@ type Basis struct {
 // NewBasis picks some observables. If any is transformed, the Tangent needs [Basis.Linearised].
 func NewBasis(b *emulator.Basis, columns []int) Basis {
 	latent := Linear{
-		Centre: lists.Pick(b.Centre, columns), Vectors: linalg.PickColumns(b.Vectors, columns), Certain: b.Certain,
-		Dropped: covariance.Matrix{Diagonal: lists.Pick(b.Residual, columns), LowRank: linalg.PickColumns(b.Dropped, columns)},
+		Centre: lists.Pick(b.Centre, columns), Vectors: linalg.RowViews(linalg.PickColumns(b.Vectors, columns)), Certain: b.Certain,
+		Dropped: covariance.Matrix{Diagonal: lists.Pick(b.Residual, columns), LowRank: linalg.RowViews(linalg.PickColumns(b.Dropped, columns))},
 	}
 	return Basis{Transforms: lists.Pick(b.Transforms, columns), Latent: latent, Tangent: latent, Low: lists.Pick(b.Low, columns)}
 }

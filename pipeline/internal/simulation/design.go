@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/design"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/rng"
 	"github.com/emucal/emucal/simulator"
@@ -31,9 +32,7 @@ func (s *Simulator) Draw(ctx context.Context) (d Designs, err error) {
 		if err := ctx.Err(); err != nil {
 			return d, err
 		}
-		var grown mat.Dense
-		grown.Stack(unit, design.Extend(unit, n, rng.New(seed, "design", i+1)))
-		unit = &grown
+		unit = linalg.Above(unit, design.Extend(unit, n, rng.New(seed, "design", i+1)))
 	}
 	region, err := s.region(space)
 	if err != nil {
@@ -41,7 +40,7 @@ func (s *Simulator) Draw(ctx context.Context) (d Designs, err error) {
 	}
 	first := 0
 	for _, n := range s.Design.Points {
-		if err := region.Fill(ctx, unit.Slice(0, first+n, 0, len(space)).(*mat.Dense), first, s.streams("design")); err != nil {
+		if err := region.Fill(ctx, linalg.RowRange(unit, 0, first+n), first, s.streams("design")); err != nil {
 			return d, err
 		}
 		first += n

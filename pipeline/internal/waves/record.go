@@ -12,8 +12,8 @@ import (
 	"slices"
 
 	"go.uber.org/zap"
-	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/internal/simulation"
 	"github.com/emucal/emucal/pipeline/results"
@@ -65,7 +65,7 @@ func (d *Design) newRecord(placedBy results.Wave, points results.Matrix) (*recor
 		return nil, err
 	}
 	ordered, err := points.Columns(r.order)
-	r.PlacedBy, r.Points = placedBy, rowsOf(ordered)
+	r.PlacedBy, r.Points = placedBy, append([][]float64{}, linalg.RowViews(ordered)...) // a list in JSON, even if it is empty
 	return r, err
 }
 
@@ -92,9 +92,8 @@ func (d *Design) add(r *record) {
 // extend adds points, which have the named columns.
 func (d *Design) extend(names []string, points [][]float64) {
 	if len(points) > 0 {
-		var grown mat.Dense
-		grown.Stack(d.Points.Training, d.Complete(names, mat.NewDense(len(points), len(names), slices.Concat(points...))))
-		d.Points.Training, d.History.Runs = &grown, d.History.Runs+len(points)
+		d.Points.Training = linalg.Above(d.Points.Training, d.Complete(names, linalg.Stack(points)))
+		d.History.Runs += len(points)
 	}
 }
 

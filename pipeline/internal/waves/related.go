@@ -3,8 +3,7 @@ package waves
 import (
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/pipeline/results"
 	"github.com/emucal/emucal/pipeline/workflow"
@@ -53,7 +52,7 @@ func (r *record) relate(relative *workflow.System, points results.Matrix, column
 		if r.Related == nil {
 			r.Related = map[string]relatedPoints{}
 		}
-		r.Related[relative.Relation.Name] = relatedPoints{relative.Space().Names(), rowsOf(own)}
+		r.Related[relative.Relation.Name] = relatedPoints{relative.Space().Names(), linalg.RowViews(own)}
 	}
 	return err
 }
@@ -65,15 +64,7 @@ func (r *record) relateStored(f *results.Folder, relative *workflow.System, earl
 		return err
 	}
 	from := relative.Design.Points.Total() + earlier
-	return r.relate(relative, between(all, from, min(from+n, all.Values.RawMatrix().Rows)), relative.Space().Names())
-}
-
-// rowsOf lists the rows of m, which may be nil.
-func rowsOf(m *mat.Dense) [][]float64 {
-	if m == nil {
-		return [][]float64{}
-	}
-	return lists.Generate(m.RawMatrix().Rows, m.RawRowView)
+	return r.relate(relative, between(all, from, min(from+n, linalg.Rows(all.Values))), relative.Space().Names())
 }
 
 // between returns the rows [from, to) of a table, or the zero value if there are none.
@@ -81,5 +72,5 @@ func between(m results.Matrix, from, to int) results.Matrix {
 	if from >= to {
 		return results.Matrix{}
 	}
-	return results.Matrix{Names: m.Names, Values: m.Values.Slice(from, to, 0, len(m.Names)).(*mat.Dense)}
+	return results.Matrix{Names: m.Names, Values: linalg.RowRange(m.Values, from, to)}
 }
