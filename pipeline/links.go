@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"errors"
-	"os"
 	"slices"
 
 	"github.com/emucal/emucal/internal/fault"
@@ -40,7 +39,7 @@ func (l *links) open(link workflow.Link) (_ *Results, err error) {
 	_, gone := errors.AsType[noResults](err)
 	var f *Results
 	switch {
-	case err == nil && slices.ContainsFunc(later, func(dir string) bool { return sameFile(dir, folder.Dir) }):
+	case err == nil && slices.ContainsFunc(later, func(dir string) bool { return store.SameFile(dir, folder.Dir) }):
 		return nil, linkFault(link, "%s would rest on its own results", folder.Dir).WithFix("Give each analysis a results folder of its own, with --out.")
 	case err == nil:
 		f, err = load(folder, path, later)
@@ -90,10 +89,4 @@ func (l *links) digest(link workflow.Link, lender *workflow.System) (string, err
 		return cache.Digest([]any{f.EmulatorFiles(lender), f.OutOfDate}), nil
 	}
 	return cache.Digest([]any{f.Basis().Key(), f.OutOfDate}), nil
-}
-
-func sameFile(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, err := os.Stat(b)
-	return errors.Join(errFirst, err) == nil && os.SameFile(first, second)
 }

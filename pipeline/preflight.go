@@ -11,6 +11,7 @@ import (
 	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/internal/cache"
 	"github.com/emucal/emucal/pipeline/internal/inputs"
 	"github.com/emucal/emucal/pipeline/internal/posterior"
@@ -58,14 +59,13 @@ func (p *plan) reaches(stage string) bool {
 
 // checkApart refuses input tables that the results could overwrite.
 func (p *plan) checkApart() error {
-	out, err := os.Stat(p.folder.Dir)
-	if err != nil {
+	if _, err := os.Stat(p.folder.Dir); err != nil {
 		return nil // nothing lies in a folder that is yet to be made
 	}
 	paths, err := p.workflow.Inputs().Resolve(p.workflow.Dir())
 	for _, path := range paths {
 		target, _ := filepath.EvalSymlinks(path) // a missing file is reported when it is read
-		if dir, err := os.Stat(filepath.Dir(target)); err == nil && os.SameFile(dir, out) && filepath.Ext(target) == ".arrow" {
+		if filepath.Ext(target) == ".arrow" && store.SameFile(filepath.Dir(target), p.folder.Dir) {
 			return fault.At(path, 0, "this input lies in the results folder, where it could be overwritten").
 				WithFix("Move it, or choose another folder with --out.")
 		}

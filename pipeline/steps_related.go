@@ -73,23 +73,11 @@ func (p *plan) lenderOfRuns(s *system) (*Results, *workflow.System, error) {
 	if err != nil {
 		return nil, nil, s.Locate(err)
 	}
-	systems := f.Workflow.AllSystems()
-	names := lists.Map(systems, func(s *workflow.System) string { return s.Name })
-	i := slices.Index(names, cmp.Or(r.System, r.Main.Name))
-	if len(systems) == 1 && r.System == "" {
-		i = 0
-	}
-	switch {
-	case i < 0 && names[0] == "":
-		err = fault.Setting("system", "those results have no `systems:`").WithFix("Remove the key.")
-	case i < 0:
-		err = fault.Setting("system", "choose one of the systems %s", fault.List(names)).WithFix("Add system: %s beside `from`.", names[0])
-	case !f.Has(results.TrainingFiles.Of(names[i]).Outputs.Name):
+	lender, err := f.Workflow.LendingSystem("system", r.System, r.Main.Name)
+	if err == nil && !f.Has(results.TrainingFiles.Of(lender.Name).Outputs.Name) {
 		err = fault.Setting("from", "the results in %s hold no runs", f.Dir()).WithFix("Run that analysis at least with --until simulate.")
-	default:
-		return f, systems[i], nil
 	}
-	return nil, nil, s.Locate(err)
+	return f, lender, s.Locate(err)
 }
 
 // lentRuns returns those runs. A parameter goes by its lender's own name if the relative has that, and else by its workflow's.

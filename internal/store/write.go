@@ -51,3 +51,10 @@ func writeFile(path string, mode fs.FileMode, write func(io.Writer) error) (_ Ar
 	}
 	return Artifact{SHA256: hex.EncodeToString(hash.Sum(nil)), Bytes: counted.position, Format: Format}, nil
 }
+
+// SameFile reports whether two paths lead to one file or folder.
+func SameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, err := os.Stat(b)
+	return errFirst == nil && err == nil && os.SameFile(first, second)
+}

@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"cmp"
-	"os"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -11,6 +10,7 @@ import (
 	"github.com/emucal/emucal/calibrate/compare"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/numeric"
+	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/results"
 )
 
@@ -19,7 +19,7 @@ func Compare(names []string, all []*results.Folder) (*results.Comparison, error)
 	c := &results.Comparison{Findings: []calibrate.Finding{}}
 	models := make([]compare.Model, len(all))
 	for i, f := range all {
-		if j := slices.IndexFunc(all[:i], func(other *results.Folder) bool { return sameFolder(f, other) }); j >= 0 {
+		if j := slices.IndexFunc(all[:i], func(other *results.Folder) bool { return store.SameFile(f.Dir(), other.Dir()) }); j >= 0 {
 			return nil, fault.At(f.Dir(), 0, "%s and %s are the same results", names[j], names[i]).
 				WithFix("Give each workflow a folder of its own with `emucal run --out FOLDER`, and compare the folders.")
 		}
@@ -42,12 +42,6 @@ func Compare(names []string, all []*results.Folder) (*results.Comparison, error)
 		c.Findings = append(c.Findings, calibrate.Finding{Level: calibrate.Warn, Code: "refused", Message: "Bayes factors and averages are refused.", Advice: c.Refused})
 	}
 	return c, nil
-}
-
-func sameFolder(a, b *results.Folder) bool {
-	first, errFirst := os.Stat(a.Dir())
-	second, err := os.Stat(b.Dir())
-	return cmp.Or(errFirst, err) == nil && os.SameFile(first, second)
 }
 
 func compared(f *results.Folder, summary *results.Summary) (compare.Model, error) {

@@ -140,3 +140,10 @@ func headerOf[T any](t store.Table) (header T, err error) {
 	err = store.Unmarshal([]byte(t.Meta[headerKey]), &header)
 	return header, err
 }
+
+// rowsCodec stores structs as the rows of a table, as [store.FromRows] does.
+func rowsCodec[T any](file, nameColumn string) store.Codec[[]T] {
+	return store.TableCodec(file,
+		func(rows []T) store.Table { return store.FromRows(rows, nameColumn) },
+		func(t store.Table) ([]T, error) { return store.ToRows[T](t, nameColumn), nil })
+}

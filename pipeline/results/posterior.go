@@ -14,16 +14,10 @@ var (
 	ChecksFile    = store.JSONCodec[*Checks]("checks.json")
 	// DependenceFile is absent where [calibrate.Posterior.Dependence] is nil.
 	DependenceFile = store.JSONCodec[*calibrate.Dependence]("dependence.json")
-	PredictiveFile = store.TableCodec("predictive.arrow",
-		func(rows []calibrate.ObservableFit) store.Table { return store.FromRows(rows, "observable") },
-		func(t store.Table) ([]calibrate.ObservableFit, error) {
-			return store.ToRows[calibrate.ObservableFit](t, "observable"), nil
-		})
-	DerivedFile = store.TableCodec("derived.arrow", derivedTable, decodeDerived)
+	PredictiveFile = rowsCodec[calibrate.ObservableFit]("predictive.arrow", "observable")
+	DerivedFile    = store.TableCodec("derived.arrow", derivedTable, decodeDerived)
 	// CurvesFile repeats the curves of [ChecksFile] as a table, for other programs.
-	CurvesFile = store.TableCodec("curves.arrow",
-		func(rows []CurvePoint) store.Table { return store.FromRows(rows, "curve") },
-		func(t store.Table) ([]CurvePoint, error) { return store.ToRows[CurvePoint](t, "curve"), nil })
+	CurvesFile = rowsCodec[CurvePoint]("curves.arrow", "curve")
 )
 
 // Draws are equally weighted draws from the posterior, in parameter values.

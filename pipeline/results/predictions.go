@@ -103,7 +103,7 @@ func decodePredictions(t store.Table) (*Predictions, error) {
 	d.Sigma = d.Total
 	return &Predictions{
 		calibrate.Rows{Measurements: d.Measurements, Systems: store.Values[string](t, "system")}, store.ToRows[predict.Summary](t, ""),
-		lists.Map(store.Values[[]float64](t, "quantiles"), func(q []float64) *calibrate.Quantiles { return (*calibrate.Quantiles)(q) }),
+		lists.Map(store.Values[[]float64](t, "quantiles"), calibrate.QuantilesAt),
 	}, err
 }
 

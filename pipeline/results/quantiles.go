@@ -4,26 +4,19 @@ import (
 	"cmp"
 
 	"github.com/emucal/emucal/calibrate"
-	"github.com/emucal/emucal/internal/store"
 )
 
 // These files hold the distributions behind the bands of [PredictiveFile] and [CurvesFile], row
 // for row. Results of the first release lack them.
 var (
-	PredictiveQuantilesFile = quantilesCodec("predictive_quantiles.arrow")
-	CurveQuantilesFile      = quantilesCodec("curve_quantiles.arrow")
+	PredictiveQuantilesFile = rowsCodec[QuantileRow]("predictive_quantiles.arrow", "")
+	CurveQuantilesFile      = rowsCodec[QuantileRow]("curve_quantiles.arrow", "")
 )
 
 // QuantileRow holds the knots of two [calibrate.Quantiles]. A list is empty where no draw is a number.
 type QuantileRow struct {
 	Prior     []float64 `json:"prior"`
 	Posterior []float64 `json:"posterior"`
-}
-
-func quantilesCodec(name string) store.Codec[[]QuantileRow] {
-	return store.TableCodec(name,
-		func(rows []QuantileRow) store.Table { return store.FromRows(rows, "") },
-		func(t store.Table) ([]QuantileRow, error) { return store.ToRows[QuantileRow](t, ""), nil })
 }
 
 // NewQuantileRow returns the row of two bands.

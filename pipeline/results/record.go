@@ -13,10 +13,8 @@ import (
 var (
 	WorkflowFile = store.BytesCodec("workflow-used.yaml")
 	// ParametersFile stands in for a table of ranges that the workflow names.
-	ParametersFile = store.TableCodec("parameters.arrow",
-		func(rows []Range) store.Table { return store.FromRows(rows, "name") },
-		func(t store.Table) ([]Range, error) { return store.ToRows[Range](t, "name"), nil })
-	ReportFile = store.BytesCodec("report.html")
+	ParametersFile = rowsCodec[Range]("parameters.arrow", "name")
+	ReportFile     = store.BytesCodec("report.html")
 )
 
 // Range is a row of [ParametersFile].

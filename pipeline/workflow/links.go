@@ -127,22 +127,25 @@ func (w *Workflow) link(find func(Link) (*Workflow, error)) (err error) {
 	return nil
 }
 
-func (s *System) chooseLender(other *Workflow) (*System, error) {
-	known := lists.Map(other.systems, func(s *System) string { return s.Name })
-	i := slices.Index(known, cmp.Or(s.Emulator.System, s.Name))
-	if len(known) == 1 && s.Emulator.System == "" {
-		i = 0
+// LendingSystem returns the system that a link takes from: the one that it names under key,
+// or else the only one, or else the one that has the borrower's name.
+func (w *Workflow) LendingSystem(key, named, borrower string) (*System, error) {
+	names := lists.Map(w.systems, func(s *System) string { return s.Name })
+	switch i := slices.Index(names, cmp.Or(named, borrower)); {
+	case i >= 0 || named == "" && len(names) == 1:
+		return w.systems[max(i, 0)], nil
+	case names[0] == "":
+		return nil, fault.Setting(key, "those results have no `systems:`").WithFix("Remove the key.")
 	}
-	switch {
-	case i < 0 && known[0] == "":
-		return nil, fault.Setting("emulator.system", "those results have no `systems:`").WithFix("Remove the key.")
-	case i < 0:
-		return nil, fault.Setting("emulator.system", "choose one of the systems %s", strings.Join(known, ", ")).
-			WithFix("Write emulator: {from: %s, system: %s}.", s.Emulator.From, known[0])
-	case other.systems[i].Emulator.None:
+	return nil, fault.Setting(key, "choose one of the systems %s", strings.Join(names, ", ")).WithFix("Add system: %s beside `from`.", names[0])
+}
+
+func (s *System) chooseLender(other *Workflow) (*System, error) {
+	lender, err := other.LendingSystem("emulator.system", s.Emulator.System, s.Name)
+	if err == nil && lender.Emulator.None {
 		return nil, fault.Setting("emulator.from", "those results have no emulator").WithFix("Copy their `simulator:` instead.")
 	}
-	return other.systems[i], nil
+	return lender, err
 }
 
 // borrowedNames maps the emulator's names to the workflow's: as the lender does, unless s says otherwise.
