@@ -58,7 +58,7 @@ func (b *boundTerm) approximation(near *mat.Dense) evaluation {
 		return frozen
 	}
 	term, smoothed := *b.Term, *b
-	if term.forward = b.forward.Smoothed(b.argumentsAt(mat.NewDense(linalg.Rows(probes), len(b.arguments), nil), probes, 0), variances); term.forward == nil {
+	if term.forward = b.forward.Smoothed(b.allArguments(probes), variances); term.forward == nil {
 		return frozen
 	}
 	smoothed.Term, cheap.Variance = &term, true

@@ -119,7 +119,7 @@ func (p *Posterior) newConditional(s Predictor, wanted Measurements, what scope)
 // rows. Fewer data can only leave more of the discrepancy open.
 func (b *boundTerm) thinned(wanted Measurements) *boundTerm {
 	d, n := b.data, len(b.data.values)
-	both := Rows{Measurements: Measurements{Observables: d.requests.Outputs, Controls: d.requests.Controls}}.Join(Rows{Measurements: wanted}).Requests()
+	both := Rows{Measurements: d.sortedRows()}.Join(Rows{Measurements: wanted}).Requests()
 	_, setting := both.Settings()
 	asked := map[request]bool{}
 	for i := n; i < len(setting); i++ {
@@ -224,7 +224,7 @@ func (c *conditional) draw(ctx context.Context, out *Prediction, places []int, s
 	draws, width := linalg.Rows(out.Points), len(c.all.Observables)
 	var coordinates [][]float64
 	if b := c.errorModel(); b != nil {
-		coordinates = lists.Map(b.nuisances[len(b.data.normalisations):], func(j int) []float64 { return mat.Col(nil, j, out.Points) })
+		coordinates = lists.Map(b.sizeColumns(), func(j int) []float64 { return mat.Col(nil, j, out.Points) })
 	}
 	if c.variances != nil {
 		coordinates = append(coordinates, lists.Generate(draws, func(i int) float64 { return floats.Sum(c.variances.RawRowView(i)) }))
@@ -272,7 +272,7 @@ func (c *conditional) drawCell(points *mat.Dense, cell []int, random *rand.Rand)
 	e, delta = c.emulatorErrors(cell, random), mat.NewDense(len(cell), width, nil)
 	var sizes []float64
 	if b := c.errorModel(); b != nil {
-		sizes = lists.Pick(meanOfRows(points, cell), b.nuisances[len(b.data.normalisations):])
+		sizes = lists.Pick(meanOfRows(points, cell), b.sizeColumns())
 	}
 	discrepancy := covariance.Zero(width)
 	if c.donor != nil {
@@ -376,7 +376,7 @@ func (c *conditional) factors(point []float64) []float64 {
 // addNoise adds to the rows' own errors what the error model would: an inferred noise, or a count's scatter.
 func (c *conditional) addNoise(out *Prediction, places []int) {
 	b := c.posterior.terms[c.Term]
-	sizes := lists.Pick(linalg.ColumnMeans(out.Points), b.nuisances[len(b.data.normalisations):])
+	sizes := lists.Pick(linalg.ColumnMeans(out.Points), b.sizeColumns())
 	for _, j := range places {
 		noise := b.data.noise(sizes)
 		if b.data.counts && math.IsNaN(out.Sigma[j]) {

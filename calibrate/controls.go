@@ -1,7 +1,6 @@
 package calibrate
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -68,18 +67,6 @@ func (m Measurements) CheckControls(parameters []Parameter) error {
 			WithFix("Make a control that changes from row to row the x of a curve.")
 	}
 	return nil
-}
-
-// checkControls is [Measurements.CheckControls] for those of a study's parameters on which the system depends.
-func (s System) checkControls(parameters []Parameter) error {
-	var own []Parameter
-	for _, name := range s.Runs.Space.Names() {
-		if j := slices.Index(names(parameters), cmp.Or(s.Rename[name], name)); j >= 0 {
-			own = append(own, parameters[j])
-			own[len(own)-1].Name = name
-		}
-	}
-	return s.Data.rows().CheckControls(own)
 }
 
 // series returns the [ObservableFit.Series] of row i, and its x on that line, or NaN.

@@ -85,6 +85,14 @@ func (b *boundTerm) argumentsAt(dst, x *mat.Dense, from int) *mat.Dense {
 	return dst
 }
 
+// allArguments returns the model's arguments at all the working points.
+func (b *boundTerm) allArguments(x *mat.Dense) *mat.Dense {
+	return b.argumentsAt(mat.NewDense(linalg.Rows(x), len(b.arguments), nil), x, 0)
+}
+
+// sizeColumns returns the columns of the discrepancy's inferred sizes.
+func (b *boundTerm) sizeColumns() []int { return b.nuisances[len(b.data.normalisations):] }
+
 // seedsFor returns a seed for each point.
 func seedsFor(x *mat.Dense, seed uint64) []uint64 {
 	return lists.Generate(linalg.Rows(x), func(i int) uint64 { return rng.Seed(seed, "point", i) })
@@ -228,5 +236,5 @@ func (p *Posterior) ComponentPrecision(term int, x *mat.Dense) (unit, precision 
 			}
 		}
 	})
-	return b.argumentsAt(mat.NewDense(linalg.Rows(x), len(b.arguments), nil), x, 0), precision
+	return b.allArguments(x), precision
 }

@@ -270,13 +270,7 @@ func placed(m Measurements, d *Data) Measurements {
 func (s Study) predictors(ctx context.Context, emulators []*emulator.Model) []Predictor {
 	return lists.Generate(len(s.Systems), func(i int) Predictor {
 		system, trained := s.Systems[i], map[string]*emulator.Model{}
-		p := Predictor{System: system.Data.system, Term: i, Rename: system.Rename}
-		for _, own := range system.Runs.Space.Names() {
-			if j := slices.Index(names(s.Parameters), cmp.Or(system.Rename[own], own)); j >= 0 {
-				p.Parameters = append(p.Parameters, s.Parameters[j])
-				p.Parameters[len(p.Parameters)-1].Name = own
-			}
-		}
+		p := Predictor{System: system.Data.system, Term: i, Rename: system.Rename, Parameters: system.own(s.Parameters)}
 		x := emulator.Extension{Runs: func() (emulator.Runs, error) { return system.Runs, nil }}
 		x.Train = func(runs emulator.Runs) (_ *emulator.Model, err error) {
 			key := strings.Join(runs.Observables, "\x00")

@@ -91,9 +91,7 @@ func (l processLayout) processes(r Requests, groups []string, x []float64, known
 	for _, p := range known {
 		spans[p.key] = p.span
 	}
-	settings := lists.Map(l.controls, func(axis design.Range) []float64 {
-		return r.Controls[slices.IndexFunc(r.Controls, func(c Control) bool { return c.Name == axis.Name })].Values
-	})
+	settings := lists.Map(l.controls, func(axis design.Range) []float64 { return Measurements{Controls: r.Controls}.setting(axis.Name) })
 	for n, key := range keys {
 		p := discrepancyProcess{key: key, rows: lists.Pick(rows, members[n])}
 		p.span = cmp.Or(spans[key], spanOf(lists.Pick(x, p.rows)))
@@ -215,8 +213,7 @@ func (d *Data) discrepancyWith(rows Measurements, eta, inferred []float64) (cova
 		return covariance.Matrix{}, fault.Setting("predict", "%d rows need as many groups, x and predictions", n)
 	}
 	for _, axis := range c.layout.controls {
-		j := slices.IndexFunc(rows.Controls, func(c Control) bool { return c.Name == axis.Name && len(c.Values) == n })
-		if j < 0 || slices.ContainsFunc(rows.Controls[j].Values, func(v float64) bool { return !numeric.Finite(axis.ToUnit(v)) }) {
+		if values := rows.setting(axis.Name); len(values) != n || slices.ContainsFunc(values, func(v float64) bool { return !numeric.Finite(axis.ToUnit(v)) }) {
 			return covariance.Matrix{}, fault.Setting("predict", "the discrepancy needs a setting of %s in every row, above 0 if the data's span decades", axis.Name)
 		}
 	}

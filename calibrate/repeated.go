@@ -40,7 +40,7 @@ func (d *Data) checkNew(earlier *Data) error {
 	if equal == nil || !copied && check.Coincidence(len(equal), expected) {
 		return nil
 	}
-	err := Measurements{Files: d.files, Lines: d.lines}.at(equal[0], "the earlier posterior already holds the measurement of %s, which would count twice",
+	err := d.sortedRows().at(equal[0], "the earlier posterior already holds the measurement of %s, which would count twice",
 		fault.List(lists.Pick(d.observables, equal)))
 	return err.WithFix("Leave it out with data.select. If it is another measurement with the same value, fit both together under `systems:`.")
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/fault"
-	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 )
@@ -70,7 +69,7 @@ func (b *boundTerm) scatterFindings(c *comparison, posterior *mat.Dense) ([]Find
 	if err != nil {
 		return nil, err
 	}
-	latent, traits := run.ScatterVariances(b.argumentsAt(mat.NewDense(linalg.Rows(x), len(b.arguments), nil), x, 0)), b.forward.Traits()
+	latent, traits := run.ScatterVariances(b.allArguments(x)), b.forward.Traits()
 	return check.Undeclared(d.system, lists.Map(some, func(i int) check.Scatter {
 		slope := traits.Transforms[i].Slope(numeric.Clamp(c.mean[i], traits.Low[i], traits.High[i]))
 		return check.Scatter{Name: d.observables[i], Variance: latent[columns[i]] / (slope * slope), Others: c.data[i] + c.emulator[i]}

@@ -72,7 +72,7 @@ func Run(ctx context.Context, s Study) (*Result, error) {
 		return nil, err
 	}
 	for _, system := range s.Systems {
-		if err := system.checkControls(s.Parameters); err != nil {
+		if err := system.Data.rows().CheckControls(system.own(s.Parameters)); err != nil {
 			return nil, err
 		}
 	}
@@ -138,11 +138,22 @@ func (s Study) prior(ctx context.Context, data []*Data) (_ *Prior, _ []Finding, 
 	return earlier.Prior(r), append(check.Carried(EarlierAnalysis, s.Earlier.Findings), earlier.Findings(r, s.Earlier.Draws.Draws)...), nil
 }
 
+// own returns those of a study's parameters on which the system depends, under its names for them.
+func (s System) own(parameters []Parameter) (own []Parameter) {
+	for _, name := range s.Runs.Space.Names() {
+		if j := slices.Index(names(parameters), cmp.Or(s.Rename[name], name)); j >= 0 {
+			own = append(own, parameters[j])
+			own[len(own)-1].Name = name
+		}
+	}
+	return own
+}
+
 // train returns the validated emulator of the measured observables.
 func (s System) train(ctx context.Context) (*emulator.Model, error) {
 	runs, err := s.Runs.For(s.Data.Requests())
 	if err != nil {
-		return nil, s.Data.locate(err)
+		return nil, s.Data.rows().Locate(err)
 	}
 	runs.Points = s.Data.CurvePoints()
 	model, err := emulator.FitRelated(ctx, runs, s.Related, s.emulatorOptions(), s.Data.Transformable(runs.Observables))

@@ -44,7 +44,7 @@ func (b *boundTerm) support(prior, posterior *mat.Dense) *Support {
 // coordinates of its space. The points take the data's settings of the controls in turn.
 func (b *boundTerm) askedAt(space design.Space, x *mat.Dense) [][]float64 {
 	x = numeric.Thin(x, supportDraws)
-	arguments := b.argumentsAt(mat.NewDense(linalg.Rows(x), len(b.arguments), nil), x, 0)
+	arguments := b.allArguments(x)
 	requests := b.data.requests
 	settings, _ := requests.Settings()
 	controls, parameters := lists.Places(lists.Map(requests.Controls, func(c Control) string { return c.Name })), lists.Places(b.view.Space().Names())

@@ -121,16 +121,15 @@ func (v *directView) jacobian(dst, jacobian, points *mat.Dense) {
 // view returns the emulator at the data's requests, and reports a row that it cannot serve by its line.
 func (d *Data) view(e emulator.Emulator) (emulator.Emulator, error) {
 	view, err := d.View(e, d.requests) // sorted, so that the order of a table changes no bit
-	return view, Measurements{Observables: d.requests.Outputs, Controls: d.requests.Controls, Files: d.files, Lines: d.lines}.Locate(err)
+	return view, d.sortedRows().Locate(err)
 }
 
-func (d *Data) locate(err error) error { return d.rows().Locate(err) }
-
-// rows returns the data's requests, and where each was read.
-func (d *Data) rows() Measurements {
-	r := d.Requests()
-	return Measurements{Observables: r.Outputs, Controls: r.Controls, Files: lists.Pick(d.files, d.place), Lines: lists.Pick(d.lines, d.place)}
+// sortedRows returns what the data ask for and where each row was read, and rows the same in the rows' own order.
+func (d *Data) sortedRows() Measurements {
+	return Measurements{Observables: d.requests.Outputs, Controls: d.requests.Controls, Groups: d.groups, X: d.x, Files: d.files, Lines: d.lines}
 }
+
+func (d *Data) rows() Measurements { return d.sortedRows().requestsAt(d.place) }
 
 // Locate gives its file and line to an error, such as one of [emulator.View], that is about one of these rows.
 func (m Measurements) Locate(err error) error {

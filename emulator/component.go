@@ -3,6 +3,7 @@ package emulator
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -10,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/gp"
+	"github.com/emucal/emucal/internal/parallel"
 )
 
 // componentGP is one component's process.
@@ -37,6 +39,19 @@ func (a arrays) data(x *mat.Dense, c int) gp.Data {
 		data.Noise = mat.Col(nil, c, a.scoreNoise)
 	}
 	return data
+}
+
+// condition makes the processes of components that are already fitted, for these scores at the inputs x.
+func (a arrays) condition(x *mat.Dense, fitted []Component) ([]*componentGP, error) {
+	components := make([]*componentGP, len(fitted))
+	return components, parallel.Try(context.Background(), len(fitted), func(c int) (err error) {
+		t, kernel := &componentGP{Component: fitted[c]}, gp.KernelNamed(fitted[c].Kernel)
+		if components[c] = t; kernel == nil {
+			return fmt.Errorf("emulator: the record has the unknown kernel %q", t.Kernel)
+		}
+		t.process, err = gp.New(kernel, a.data(x, t.Index), t.Hyperparameters)
+		return err
+	})
 }
 
 // trainComponent fits and conditions one process. learned counts the parameters

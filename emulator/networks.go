@@ -234,11 +234,3 @@ func restoreNetworks(r *Reduction, header modelHeader, record Record) (family, e
 	f.rest, err = Restore(record.within(restPrefix, own.Rest))
 	return f, err
 }
-
-// emptyBasis returns the parts of a basis that describe the observables.
-func (r *Reduction) emptyBasis() Basis {
-	return Basis{
-		Observables: r.about.Observables, Transforms: r.about.Transforms,
-		Low: r.columns.RawRowView(lowRow), High: r.columns.RawRowView(highRow),
-	}
-}

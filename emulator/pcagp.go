@@ -2,9 +2,7 @@ package emulator
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -41,11 +39,8 @@ func newPCAGP(r *Reduction, o Options, in *inputs, unit, x *mat.Dense, component
 	if unit != nil && !o.textbook() {
 		f.aliased = newAliased(unit, lists.Map(components, f.runNoise))
 	}
-	f.basis = Basis{
-		Observables: r.about.Observables, Transforms: r.about.Transforms,
-		Centre: r.columns.RawRowView(centreRow), Vectors: linalg.PickRows(r.vectors, kept),
-		Low: r.columns.RawRowView(lowRow), High: r.columns.RawRowView(highRow),
-	}
+	f.basis = r.emptyBasis()
+	f.basis.Centre, f.basis.Vectors = r.columns.RawRowView(centreRow), linalg.PickRows(r.vectors, kept)
 	f.basis.Dropped, f.basis.Residual = r.dropped(kept)
 	floats.Scale(droppedInflation, f.basis.Residual)
 	if f.basis.Dropped != nil {
@@ -127,17 +122,7 @@ func restorePCAGP(r *Reduction, header modelHeader, record Record) (family, erro
 	if err := cmp.Or(record.restore([]namedArray{{"inputs", &x, false}, {"unit", &unit, true}}), json.Unmarshal(header.Features, &in.features)); err != nil {
 		return nil, err
 	}
-	components := make([]*componentGP, len(header.Trained.Processes))
-	err = parallel.Try(context.Background(), len(components), func(c int) (err error) {
-		t := &componentGP{Component: header.Trained.Processes[c]}
-		components[c] = t
-		kernel := gp.KernelNamed(t.Kernel)
-		if kernel == nil {
-			return fmt.Errorf("emulator: the record has the unknown kernel %q", t.Kernel)
-		}
-		t.process, err = gp.New(kernel, r.data(x, t.Index), t.Hyperparameters)
-		return err
-	})
+	components, err := r.condition(x, header.Trained.Processes)
 	if err != nil {
 		return nil, err
 	}

@@ -131,17 +131,12 @@ func (p *pooled) ofScores(space design.Space, scores *mat.Dense, inflations []fl
 	linalg.AddIdentity(r.vectors)
 	r.columns.SetRow(scaleRow, slices.Repeat([]float64{1}, k))
 	r.scoreNoise.Apply(func(i, _ int, _ float64) float64 { return p.known[i] }, scores)
-	info, components := Info{Family: pcaGPName, Components: k, DroppedInflation: 1}, make([]*componentGP, k)
-	for c, inflation := range inflations {
-		t := &componentGP{Component: Component{Index: c, Kernel: roughKernel.Name(), Fitted: gp.Fitted{Hyperparameters: p.hyper}, Inflation: max(inflation, exactShare)}}
-		var err error
-		if t.process, err = gp.New(roughKernel, r.data(p.unit, c), p.hyper); err != nil {
-			return nil, err
-		}
-		components[c], info.Processes = t, append(info.Processes, t.Component)
-	}
+	info := Info{Family: pcaGPName, Components: k, DroppedInflation: 1, Processes: lists.Generate(k, func(c int) Component {
+		return Component{Index: c, Kernel: roughKernel.Name(), Fitted: gp.Fitted{Hyperparameters: p.hyper}, Inflation: max(inflations[c], exactShare)}
+	})}
+	components, errComponents := r.condition(p.unit, info.Processes)
 	in, err := compileInputs(space, Options{})
-	if err != nil {
+	if err = cmp.Or(errComponents, err); err != nil {
 		return nil, err
 	}
 	return newModel(newPCAGP(r, Options{}, in, nil, p.unit, components, 1), r, Options{}, info), nil

@@ -139,3 +139,11 @@ func spreads(y *mat.Dense) []float64 {
 
 // Info returns what is known of the emulator before training.
 func (r *Reduction) Info() Info { return r.about.Info }
+
+// emptyBasis returns the parts of a basis that describe the observables.
+func (r *Reduction) emptyBasis() Basis {
+	return Basis{
+		Observables: r.about.Observables, Transforms: r.about.Transforms,
+		Low: r.columns.RawRowView(lowRow), High: r.columns.RawRowView(highRow),
+	}
+}

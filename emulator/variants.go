@@ -74,13 +74,7 @@ func (f pcaGP) with(in *inputs, x *mat.Dense, components []*componentGP) family 
 
 func (f *pcaGP) conditioned(r *Reduction, rows []int) family {
 	some, x := arrays{scores: linalg.PickRows(r.scores, rows), scoreNoise: linalg.PickRows(r.scoreNoise, rows)}, linalg.PickRows(f.x, rows)
-	components := make([]*componentGP, len(f.components))
-	err := parallel.Try(context.Background(), len(components), func(c int) (err error) {
-		t := &componentGP{Component: f.components[c].Component}
-		t.process, err = gp.New(gp.KernelNamed(t.Kernel), some.data(x, t.Index), t.Hyperparameters)
-		components[c] = t
-		return err
-	})
+	components, err := some.condition(x, lists.Map(f.components, func(t *componentGP) Component { return t.Component }))
 	if err != nil {
 		return nil
 	}
