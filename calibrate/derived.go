@@ -11,7 +11,6 @@ import (
 	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/fault"
-	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
@@ -124,22 +123,6 @@ func (p *Posterior) parse(derived map[string]Derived, predictors []Predictor) (q
 		}
 	}
 	return parseDerived(derived, parameters)
-}
-
-// DerivedDraws returns a derived quantity at draws of the posterior, with a row for each draw. A curve has a column for each x.
-func (p *Posterior) DerivedDraws(ctx context.Context, derived map[string]Derived, name string, draws *mat.Dense, seed uint64, predictors ...Predictor) (*mat.Dense, error) {
-	all, err := p.parse(derived, predictors)
-	if err == nil && all[name] == nil {
-		err = fault.Setting("derived", "there is no quantity %q", name)
-	}
-	if err != nil {
-		return nil, err
-	}
-	values, _, err := p.derivedDraws(ctx, all, []string{name}, draws, Rows{}, simulatorAlone, seed, predictors)
-	if err != nil {
-		return nil, err
-	}
-	return linalg.FromColumns(values[name].draws), nil
 }
 
 // derive adds derived quantities to a review, sorted by name. Draws at which a

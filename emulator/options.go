@@ -67,9 +67,6 @@ func (o Options) Check(space design.Space) error {
 	return err
 }
 
-// ChoosesTransforms reports whether the transforms are left to be chosen.
-func (o Options) ChoosesTransforms() bool { return o.filled().Transform == "auto" }
-
 func (o Options) textbook() bool { return o.Preset == presetTextbook }
 
 // filled returns the options with the preset's or the default values. An empty

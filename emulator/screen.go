@@ -34,7 +34,7 @@ func Screen(ctx context.Context, runs Runs, o Options) (Screening, error) {
 		return Screening{}, err
 	}
 	o = o.filled()
-	s := Screening{Transforms: slices.Repeat([]Transform{Identity}, len(runs.Observables)), Chosen: o.ChoosesTransforms()}
+	s := Screening{Transforms: slices.Repeat([]Transform{Identity}, len(runs.Observables)), Chosen: o.Transform == "auto"}
 	if o.Transform == "log" {
 		if s.Transforms, err = logTransforms(runs.Observables, t.y); err != nil {
 			return Screening{}, err

@@ -10,8 +10,8 @@ import (
 	"github.com/emucal/emucal/internal/parallel"
 )
 
-// MaxPoints bounds a common grid. Finer curves are interpolated to that many points.
-const MaxPoints = 4000
+// maxPoints bounds a common grid. Finer curves are interpolated to that many points.
+const maxPoints = 4000
 
 // Aligned is one curve of many runs on one grid.
 type Aligned struct {
@@ -22,11 +22,11 @@ type Aligned struct {
 	Bias []float64
 }
 
-// Align interpolates a curve of each run to the points x, or to [CommonGrid] if x is
+// Align interpolates a curve of each run to the points x, or to [commonGrid] if x is
 // nil. Runs whose curve is the zero value are left out; the others must reach x.
 func Align(name string, runs []Curve, x []float64) Aligned {
 	if x == nil {
-		x = CommonGrid(runs)
+		x = commonGrid(runs)
 	}
 	a := Aligned{Names: lists.Map(x, func(x float64) string { return Name(name, x) }), Runs: make([]Curve, len(runs)), Bias: make([]float64, len(x))}
 	biases := make([][]float64, len(runs))
@@ -45,10 +45,10 @@ func Align(name string, runs []Curve, x []float64) Aligned {
 	return a
 }
 
-// CommonGrid returns ascending, distinct x over the range that all the runs reach.
+// commonGrid returns ascending, distinct x over the range that all the runs reach.
 // If the runs agree on their nodes there, those are the grid. Otherwise it has as
 // many nodes as the finest run, placed with the runs' mean density.
-func CommonGrid(runs []Curve) []float64 {
+func commonGrid(runs []Curve) []float64 {
 	var grids [][]float64
 	low, high := math.Inf(-1), math.Inf(1)
 	for _, c := range runs {
@@ -69,10 +69,10 @@ func CommonGrid(runs []Curve) []float64 {
 	for _, x := range grids {
 		n, shared = max(n, len(within(x))), shared && slices.Equal(within(x), within(grids[0]))
 	}
-	if shared && n <= MaxPoints {
+	if shared && n <= maxPoints {
 		return splitJumps(within(grids[0]))
 	}
-	return equidistribute(grids, low, high, min(n, MaxPoints))
+	return equidistribute(grids, low, high, min(n, maxPoints))
 }
 
 // splitJumps moves the two nodes of a jump a little apart, so that each has a name.

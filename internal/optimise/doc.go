@@ -3,6 +3,9 @@
 //   - [Newton] needs the exact Hessian of a concave function, and allocates nothing.
 //   - [TrustRegion] needs an estimate of the Hessian, and keeps within bounds.
 //   - [BFGS] needs only gradients, and evaluates its line search as one batch.
+//   - [Compass] needs only values, and finds a few coordinates roughly.
+//
+// A [Peak] examines a maximum that one of them has found.
 //
 // Gonum's optimisers take no bounds and no batches, and start goroutines on every call.
 package optimise

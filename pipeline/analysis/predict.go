@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/calibrate/predict"
 	"github.com/emucal/emucal/internal/fault"
@@ -112,18 +110,6 @@ func Predict(ctx context.Context, f *results.Folder, rows results.Rows, o pipeli
 		return err
 	})
 	return prediction, err
-}
-
-// Derived returns one of the workflow's derived quantities at each of the posterior's draws. A curve has a column for each x.
-func Derived(ctx context.Context, f *results.Folder, name string, o pipeline.Options) (values *mat.Dense, err error) {
-	err = onPosterior(ctx, f, o, func(from posterior.Source, p *calibrate.Posterior) error {
-		draws, err := f.Draws()
-		if err == nil {
-			values, err = p.DerivedDraws(ctx, f.Workflow.Derived, name, draws.Draws, rng.Seed(f.Workflow.Seed, "derived"), from.Predictors(ctx)...)
-		}
-		return err
-	})
-	return values, err
 }
 
 // mostPlanned bounds the rows of a forecast, each of which takes a regression.

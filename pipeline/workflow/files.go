@@ -27,7 +27,7 @@ func (w *Workflow) Inputs() (paths Paths) {
 		paths = Paths{w.Parameters.Table}
 	}
 	for _, s := range w.systems {
-		for _, t := range append(lists.Map(s.WithRelatives(), func(s *System) *Tables { return s.Runs }), s.Validation) {
+		for _, t := range append(lists.Map(s.Relatives, func(r *System) *Tables { return r.Runs }), s.Runs, s.Validation) {
 			if t != nil && t.Folders == nil {
 				paths = slices.Concat(paths, Paths{t.Design}, t.Outputs, t.Errors)
 			}

@@ -59,9 +59,6 @@ type Relation struct {
 // Link returns that of a relative whose runs come from other results.
 func (r *Relation) Link() Link { return Link{r.key, r.Main.Name, r.From} }
 
-// WithRelatives returns the system's relatives, and then itself.
-func (s *System) WithRelatives() []*System { return append(slices.Clip(s.Relatives), s) }
-
 // InMain returns the main system's name for one of a relative's parameters.
 func (s *System) InMain(name string) string {
 	shared := cmp.Or(s.Rename[name], name)
