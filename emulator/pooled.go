@@ -198,7 +198,8 @@ func (p *pooled) logPosterior(constants []float64) (sum float64) {
 	sum *= min(m, independentObservables) / m
 	centre, sd := pooledPrior(len(constants) - ownLengths)
 	for k, x := range constants {
-		sum -= math.Pow((x-centre[k])/sd[k], 2)
+		z := (x - centre[k]) / sd[k]
+		sum -= z * z
 	}
 	if math.IsNaN(sum) {
 		return math.Inf(-1)
@@ -259,7 +260,8 @@ func (p *pooled) shrink(s products) float64 {
 		for j, variance := range p.variances {
 			ridge := variance / p.spread
 			p.factors[j] = (s.ry[j] + ridge*p.mean) / (s.rr[j] + ridge)
-			deviations[j] = math.Pow(p.factors[j]-p.mean, 2) + variance/(s.rr[j]+ridge)
+			offset := p.factors[j] - p.mean
+			deviations[j] = offset*offset + variance/(s.rr[j]+ridge)
 		}
 		p.spread = (m*stat.Mean(deviations, nil) + math.Pow(factorSpread*p.mean, 2)) / (m + 1)
 	}

@@ -38,7 +38,8 @@ var helped = []problem{
 		groups:     []string{"concentration"}, x: grid(0.5, 8, 12),
 		model: uptake(0.4),
 		related: &relative{runs: 60, model: func(p, t []float64) [][]float64 {
-			dip := 0.4 * math.Exp(-math.Pow((p[0]-1.2)/0.2, 2))
+			z := (p[0] - 1.2) / 0.2
+			dip := 0.4 * math.Exp(-z*z)
 			return uptake(0.4)([]float64{p[0] - dip, 0.45 - p[1]/2, p[2]}, t)
 		}},
 		experiment: gaussian{relative: 0.02},
