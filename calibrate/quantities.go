@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/formula"
 	"github.com/emucal/emucal/internal/linalg"
@@ -161,7 +162,7 @@ func (s series) reduced(o Operand) series {
 		for k := range y {
 			y[k] = s.draws[k][i]
 		}
-		values[i] = reductions[o.Reduction](s.x, y)
+		values[i] = curve.Reductions[o.Reduction](s.x, y)
 	}
 	return series{draws: [][]float64{values}}
 }

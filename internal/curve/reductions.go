@@ -1,4 +1,4 @@
-package calibrate
+package curve
 
 import (
 	"math"
@@ -7,8 +7,8 @@ import (
 	quadrature "gonum.org/v1/gonum/integrate"
 )
 
-// reductions turn a curve, with ascending x, into a number.
-var reductions = map[string]func(x, y []float64) float64{
+// Reductions turn a curve, with ascending x, into a number.
+var Reductions = map[string]func(x, y []float64) float64{
 	"integral": quadrature.Trapezoidal,
 	"mean":     func(x, y []float64) float64 { return quadrature.Trapezoidal(x, y) / (x[len(x)-1] - x[0]) },
 	"max":      func(x, y []float64) float64 { _, value := extremum(x, y, floats.MaxIdx(y)); return value },
