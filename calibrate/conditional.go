@@ -1,25 +1,17 @@
 package calibrate
 
 import (
-	"context"
 	"errors"
-	"math"
-	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/calibrate/internal/covariance"
 	"github.com/emucal/emucal/calibrate/internal/likelihood"
-	"github.com/emucal/emucal/calibrate/internal/scratch"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
-	"github.com/emucal/emucal/internal/parallel"
-	"github.com/emucal/emucal/internal/rng"
 )
 
 // conditional draws one system's outputs given its data y. At a draw θ,
@@ -217,183 +209,4 @@ func (c *conditional) inverted(latent []float64) []float64 {
 		latent[i] = g.Invert(latent[i])
 	}
 	return latent
-}
-
-// draw fills the given columns of the prediction.
-func (c *conditional) draw(ctx context.Context, out *Prediction, places []int, seed uint64) error {
-	draws, width := linalg.Rows(out.Points), len(c.all.Observables)
-	var coordinates [][]float64
-	if b := c.errorModel(); b != nil {
-		coordinates = lists.Map(b.sizeColumns(), func(j int) []float64 { return mat.Col(nil, j, out.Points) })
-	}
-	if c.variances != nil {
-		coordinates = append(coordinates, lists.Generate(draws, func(i int) float64 { return floats.Sum(c.variances.RawRowView(i)) }))
-	}
-	var emulatorErrors [][]float64
-	if c.scope == withEmulatorErrors && c.variances != nil {
-		emulatorErrors = lists.Generate(width, func(int) []float64 { return make([]float64, draws) })
-	}
-	size := float64(width + len(c.basis.Latent.Dropped.LowRank))
-	cells := numeric.Cells(coordinates, draws, draws/int(numeric.Clamp(cellWork/(size*size*float64(width)), fewestCells, mostCells)))
-	err := parallel.Try(ctx, len(cells), func(k int) error {
-		e, delta, err := c.drawCell(out.Points, cells[k], rng.New(seed, "cell", k))
-		for a := 0; a < len(cells[k]) && err == nil; a++ {
-			i, y := cells[k][a], c.mean(cells[k][a])
-			floats.Add(y, e.RawRowView(a))
-			c.inverted(y)
-			for r, j := range c.columns {
-				out.Simulator.Set(i, places[r], y[j])
-				out.True.Set(i, places[r], y[j]+delta.At(a, j))
-			}
-			for j, column := range emulatorErrors {
-				column[i] = e.At(a, j)
-			}
-		}
-		return err
-	})
-	out.emulatorErrors = append(out.emulatorErrors, emulatorErrors...)
-	if err == nil && c.Term >= 0 && c.scope >= trueValue {
-		c.addNoise(out, places)
-	}
-	return err
-}
-
-// errorModel returns the term whose nuisances matter, or nil.
-func (c *conditional) errorModel() *boundTerm {
-	if c.donor != nil {
-		return c.donor
-	}
-	return c.term
-}
-
-// drawCell returns e and δ at each of some draws.
-func (c *conditional) drawCell(points *mat.Dense, cell []int, random *rand.Rand) (e, delta *mat.Dense, err error) {
-	width := len(c.all.Observables)
-	e, delta = c.emulatorErrors(cell, random), mat.NewDense(len(cell), width, nil)
-	var sizes []float64
-	if b := c.errorModel(); b != nil {
-		sizes = lists.Pick(meanOfRows(points, cell), b.sizeColumns())
-	}
-	discrepancy := covariance.Zero(width)
-	if c.donor != nil {
-		others := lists.Indices(width)[c.n:]
-		if discrepancy, err = c.donor.data.discrepancyWith(c.all.requestsAt(others), c.reference, sizes); err != nil {
-			return nil, nil, err
-		}
-		if all := len(discrepancy.Diagonal); c.term == nil {
-			discrepancy = discrepancy.Subset(lists.Indices(all)[all-width:])
-		}
-		jitter := lists.Map(discrepancy.Variances(), func(v float64) float64 { return max(nugget*v, 1e-300) })
-		if err := discrepancy.Plus(covariance.Matrix{Diagonal: jitter}).AddNoiseRows(delta, random); err != nil {
-			return nil, nil, err
-		}
-	}
-	if c.term == nil {
-		return e, delta, nil
-	}
-	if err := c.condition(e, delta, discrepancy, sizes, points, cell, random); err != nil {
-		return nil, nil, err
-	}
-	fresh := c.emulatorErrors(cell, random)
-	for a := range cell {
-		others := e.RawRowView(a)[c.n:]
-		floats.Scale(math.Sqrt(tiedShare), others)
-		floats.AddScaled(others, math.Sqrt(1-tiedShare), fresh.RawRowView(a)[c.n:])
-	}
-	return e, delta, nil
-}
-
-// emulatorErrors draws e from its prior at each of some draws.
-func (c *conditional) emulatorErrors(cell []int, random *rand.Rand) *mat.Dense {
-	latent, e := &c.basis.Latent, mat.NewDense(len(cell), len(c.all.Observables), nil)
-	_ = latent.Dropped.AddNoiseRows(e, random) // it has no block to factor
-	for a, i := range cell {
-		for k, variance := range linalg.Row(c.variances, i) {
-			floats.AddScaled(e.RawRowView(a), covariance.SD(variance)*random.NormFloat64(), latent.Vectors[k])
-		}
-	}
-	return e
-}
-
-// condition applies Matheron's rule to draws of e and δ.
-func (c *conditional) condition(e, delta *mat.Dense, discrepancy covariance.Matrix, sizes []float64, points *mat.Dense, cell []int, random *rand.Rand) error {
-	d, measured := c.term.data, lists.Indices(c.n)
-	emulated := c.basis.Latent.Covariance(meanOfRows(c.variances, cell))
-	own := d.errors.Plus(covariance.Matrix{Diagonal: slices.Repeat([]float64{math.Pow(d.noise(sizes), 2)}, c.n)})
-	atData, others := emulated.Subset(measured), own.Plus(discrepancy.Subset(measured))
-	normalisations := c.factors(meanOfRows(points, cell))
-	at, slopes := c.tangent(c.inverted(c.mean(cell[len(cell)/2])), normalisations, atData.Variances(), others.Variances())
-	gains := floats.MulTo(make([]float64, c.n), slopes, normalisations)
-	whitener, err := others.Plus(atData.Scaled(gains)).Whitener()
-	if err != nil {
-		return err
-	}
-	noise := mat.NewDense(len(cell), c.n, nil)
-	if err := own.AddNoiseRows(noise, random); err != nil {
-		return err
-	}
-	var stack scratch.Stack
-	miss := make([]float64, len(c.all.Observables)) // zero beyond the data
-	for a, draw := range cell {
-		m, f := c.mean(draw), c.factors(points.RawRowView(draw))
-		for i, y := range d.values {
-			prediction := at[i] + slopes[i]*(m[i]+e.At(a, i)-c.basis.Transforms[i].Apply(at[i]))
-			miss[i] = y - f[i]*prediction - delta.At(a, i) - noise.At(a, i)
-		}
-		whitener.Apply(miss[:c.n], &stack)
-		whitener.ApplyTransposed(miss[:c.n], &stack)
-		floats.Add(delta.RawRowView(a), discrepancy.Times(miss))
-		floats.Mul(miss[:c.n], gains)
-		floats.Add(e.RawRowView(a), emulated.Times(miss))
-	}
-	return nil
-}
-
-// tangent linearises each g⁻¹ about where e will take the prediction: at the data
-// if the emulator's variance is the larger part, and at the prediction itself if not.
-func (c *conditional) tangent(prediction, factors, emulated, others []float64) (at, slopes []float64) {
-	const reach = 10 // the factor by which it may lie below the prediction, since g needs a positive value
-	at, slopes = make([]float64, c.n), slices.Repeat([]float64{1}, c.n)
-	for i, y := range c.term.data.values {
-		if g := c.basis.Transforms[i]; g != emulator.Identity {
-			centre := max(prediction[i], c.basis.Low[i]/reach)
-			variance := emulated[i] * math.Pow(factors[i]/g.Slope(centre), 2)
-			at[i] = max(centre+(y/factors[i]-centre)*variance/(variance+others[i]), centre/reach)
-			slopes[i] = 1 / g.Slope(at[i])
-		}
-	}
-	return at, slopes
-}
-
-// factors returns f for each measurement, at a point.
-func (c *conditional) factors(point []float64) []float64 {
-	d := c.term.data
-	classes := make([]float64, len(d.scaling.Classes))
-	d.scaling.Factors(classes, lists.Pick(point, c.term.nuisances))
-	return d.normalised(slices.Repeat([]float64{1}, c.n), classes)
-}
-
-// addNoise adds to the rows' own errors what the error model would: an inferred noise, or a count's scatter.
-func (c *conditional) addNoise(out *Prediction, places []int) {
-	b := c.posterior.terms[c.Term]
-	sizes := lists.Pick(linalg.ColumnMeans(out.Points), b.sizeColumns())
-	for _, j := range places {
-		noise := b.data.noise(sizes)
-		if b.data.counts && math.IsNaN(out.Sigma[j]) {
-			noise = math.Sqrt(max(stat.Mean(mat.Col(nil, j, out.True), nil), 1))
-		}
-		if noise > 0 && math.IsNaN(out.Sigma[j]) {
-			out.Sigma[j] = noise
-		} else {
-			out.Sigma[j] = math.Hypot(out.Sigma[j], noise)
-		}
-	}
-}
-
-// meanOfRows averages some rows of m, which may be nil.
-func meanOfRows(m *mat.Dense, some []int) []float64 {
-	if m == nil {
-		return nil
-	}
-	return linalg.ColumnMeans(linalg.PickRows(m, some))
 }

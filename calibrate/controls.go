@@ -82,3 +82,10 @@ func (d *Data) series(i int) (name string, x float64) {
 	}
 	return d.requests.Outputs[i], math.NaN()
 }
+
+// sortedRows returns what the data ask for and where each row was read, and rows the same in the rows' own order.
+func (d *Data) sortedRows() Measurements {
+	return Measurements{Observables: d.requests.Outputs, Controls: d.requests.Controls, Groups: d.groups, X: d.x, Files: d.files, Lines: d.lines}
+}
+
+func (d *Data) rows() Measurements { return d.sortedRows().requestsAt(d.place) }

@@ -13,7 +13,6 @@ import (
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
-	"github.com/emucal/emucal/internal/parallel"
 )
 
 // Derived is one entry of a workflow's `derived:`, where a bare text is short
@@ -170,14 +169,4 @@ func (p *Posterior) derive(review *Review, derived map[string]Derived, r *sample
 		review.Findings = append(review.Findings, check.Derived(name, defined)...)
 	}
 	return nil
-}
-
-// bands returns the band at each x, and the least share of the draws that is finite at any.
-func (s series) bands() ([]Band, float64) {
-	bands, defined := make([]Band, len(s.draws)), make([]float64, len(s.draws))
-	parallel.Each(len(bands), func(k int) {
-		good := numeric.KeepFinite(slices.Clone(s.draws[k]))
-		bands[k], defined[k] = bandOf(good), float64(len(good))/float64(len(s.draws[k]))
-	})
-	return bands, slices.Min(defined)
 }

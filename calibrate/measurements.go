@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -120,4 +121,36 @@ func (m Measurements) at(i int, format string, args ...any) *fault.Input {
 		err.Line = m.Lines[i]
 	}
 	return err
+}
+
+// setting returns a control's values, or nil.
+func (m Measurements) setting(control string) []float64 {
+	if i := slices.IndexFunc(m.Controls, func(c Control) bool { return c.Name == control }); i >= 0 {
+		return m.Controls[i].Values
+	}
+	return nil
+}
+
+// requestsAt returns what some rows ask for, and where they were read.
+func (m Measurements) requestsAt(rows []int) Measurements {
+	return Measurements{
+		Observables: lists.Pick(m.Observables, rows), Controls: m.Requests().Subset(rows).Controls,
+		Groups: lists.Pick(m.Groups, rows), X: lists.Pick(m.X, rows), Files: lists.Pick(m.Files, rows), Lines: lists.Pick(m.Lines, rows),
+	}
+}
+
+// Locate gives its file and line to an error, such as one of [emulator.View], that is about one of these rows.
+func (m Measurements) Locate(err error) error {
+	lookup, ok := errors.AsType[*curve.LookupError](err)
+	if !ok || m.Files == nil {
+		return err
+	}
+	row, cause := lookup.Index, lookup.Cause
+	if lookup.Output != "" || lookup.File != "" { // the error of a table or a simulator says which of those it is about
+		row, cause = slices.Index(m.Observables, lookup.Output), cmp.Or(lookup.Key, lookup.File)+": "+cause
+	}
+	if row < 0 {
+		return err
+	}
+	return m.at(row, "%s", cause).WithFix("%s", lookup.Fix)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -43,75 +42,6 @@ func (s Predictor) Extended(x emulator.Extension) Predictor {
 		return runs.Observables, err
 	}
 	return s
-}
-
-// Rows are requests to any of the systems. Values and Sigma are nil, or NaN in a
-// row that has none. So is the setting of a control that the row's system lacks.
-type Rows struct {
-	Measurements
-	// Systems names each row's system. It is nil if there is only one.
-	Systems []string
-}
-
-// Names returns a distinct name for each row.
-func (r Rows) Names() []string {
-	requests := r.Requests()
-	if slices.ContainsFunc(r.Systems, func(name string) bool { return name != r.Systems[0] }) {
-		requests.Outputs = lists.Generate(len(r.Systems), func(i int) string { return r.Systems[i] + "/" + r.Observables[i] })
-	}
-	return requests.Names()
-}
-
-// Of returns a system's rows with its own controls, and their places among all.
-func (r Rows) Of(system string, parameters []Parameter) (Measurements, []int) {
-	places := slices.DeleteFunc(lists.Indices(len(r.Observables)), func(i int) bool { return r.Systems != nil && r.Systems[i] != system })
-	m := r.requestsAt(places)
-	m.Controls = slices.DeleteFunc(m.Controls, func(c Control) bool {
-		return r.Systems != nil && !slices.Contains(names(parameters), c.Name)
-	})
-	return m, places
-}
-
-// Join returns these rows followed by others.
-func (r Rows) Join(other Rows) Rows {
-	a, b := len(r.Observables), len(other.Observables)
-	numbers := func(first, second []float64) []float64 { return concatOr(first, a, second, b, math.NaN()) }
-	joined := Rows{Measurements{
-		Observables: slices.Concat(r.Observables, other.Observables), Groups: concatOr(r.Groups, a, other.Groups, b, ""),
-		X: numbers(r.X, other.X), Values: numbers(r.Values, other.Values), Sigma: numbers(r.Sigma, other.Sigma),
-		Files: concatOr(r.Files, a, other.Files, b, ""), Lines: concatOr(r.Lines, a, other.Lines, b, 0),
-	}, concatOr(r.Systems, a, other.Systems, b, "")}
-	for _, c := range slices.Concat(r.Controls, other.Controls) {
-		if joined.setting(c.Name) == nil {
-			joined.Controls = append(joined.Controls, Control{Name: c.Name, Values: numbers(r.setting(c.Name), other.setting(c.Name))})
-		}
-	}
-	return joined
-}
-
-// concatOr joins columns of a and b rows, of which either may be nil.
-func concatOr[T any](first []T, a int, second []T, b int, absent T) []T {
-	if first == nil && second == nil {
-		return nil
-	}
-	filler := slices.Repeat([]T{absent}, max(a, b))
-	return slices.Concat(first, filler[:a-len(first)], second, filler[:b-len(second)])
-}
-
-// setting returns a control's values, or nil.
-func (m Measurements) setting(control string) []float64 {
-	if i := slices.IndexFunc(m.Controls, func(c Control) bool { return c.Name == control }); i >= 0 {
-		return m.Controls[i].Values
-	}
-	return nil
-}
-
-// requestsAt returns what some rows ask for, and where they were read.
-func (m Measurements) requestsAt(rows []int) Measurements {
-	return Measurements{
-		Observables: lists.Pick(m.Observables, rows), Controls: m.Requests().Subset(rows).Controls,
-		Groups: lists.Pick(m.Groups, rows), X: lists.Pick(m.X, rows), Files: lists.Pick(m.Files, rows), Lines: lists.Pick(m.Lines, rows),
-	}
 }
 
 // Prediction holds joint draws. Each of its tables has a row for each draw.
@@ -264,24 +194,4 @@ func placed(m Measurements, d *Data) Measurements {
 		}
 	}
 	return m
-}
-
-// predictors returns those of the study's systems, given their emulators. Without any, they only list their outputs.
-func (s Study) predictors(ctx context.Context, emulators []*emulator.Model) []Predictor {
-	return lists.Generate(len(s.Systems), func(i int) Predictor {
-		system, trained := s.Systems[i], map[string]*emulator.Model{}
-		p := Predictor{System: system.Data.system, Term: i, Rename: system.Rename, Parameters: system.own(s.Parameters)}
-		x := emulator.Extension{Runs: func() (emulator.Runs, error) { return system.Runs, nil }}
-		x.Train = func(runs emulator.Runs) (_ *emulator.Model, err error) {
-			key := strings.Join(runs.Observables, "\x00")
-			if trained[key] == nil {
-				trained[key], err = emulator.FitRelated(ctx, runs, system.Related, system.emulatorOptions(), nil)
-			}
-			return trained[key], err
-		}
-		if emulators != nil {
-			x.Model = emulators[i]
-		}
-		return p.Extended(x)
-	})
 }

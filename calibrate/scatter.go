@@ -37,12 +37,6 @@ func (d *Data) View(e emulator.Emulator, r Requests) (emulator.Emulator, error) 
 	return emulator.ViewOneRun(model, r)
 }
 
-// emulatorOptions returns the options under which a system's emulators are trained.
-func (s System) emulatorOptions() emulator.Options {
-	s.Emulator.OneRun = s.Data.of == OfOneRun
-	return s.Emulator
-}
-
 // scatterFindings judges what the data are said to be of, given working points from the posterior.
 func (b *boundTerm) scatterFindings(c *comparison, posterior *mat.Dense) ([]Finding, error) {
 	d := b.data
@@ -74,4 +68,10 @@ func (b *boundTerm) scatterFindings(c *comparison, posterior *mat.Dense) ([]Find
 		slope := traits.Transforms[i].Slope(numeric.Clamp(c.mean[i], traits.Low[i], traits.High[i]))
 		return check.Scatter{Name: d.observables[i], Variance: latent[columns[i]] / (slope * slope), Others: c.data[i] + c.emulator[i]}
 	})), nil
+}
+
+// view returns the emulator at the data's requests, and reports a row that it cannot serve by its line.
+func (d *Data) view(e emulator.Emulator) (emulator.Emulator, error) {
+	view, err := d.View(e, d.requests) // sorted, so that the order of a table changes no bit
+	return view, d.sortedRows().Locate(err)
 }

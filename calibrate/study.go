@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/emucal/emucal/calibrate/check"
 	"github.com/emucal/emucal/calibrate/sampler"
@@ -187,4 +188,30 @@ func (p *Posterior) Review(r *sampler.Result, derived map[string]Derived, seed u
 	}
 	review := &Review{Parameters: p.Summarise(r), Fits: a.Fits, Findings: a.Findings}
 	return review, p.derive(review, derived, r, rng.Seed(seed, "derived"), predictors)
+}
+
+// predictors returns those of the study's systems, given their emulators. Without any, they only list their outputs.
+func (s Study) predictors(ctx context.Context, emulators []*emulator.Model) []Predictor {
+	return lists.Generate(len(s.Systems), func(i int) Predictor {
+		system, trained := s.Systems[i], map[string]*emulator.Model{}
+		p := Predictor{System: system.Data.system, Term: i, Rename: system.Rename, Parameters: system.own(s.Parameters)}
+		x := emulator.Extension{Runs: func() (emulator.Runs, error) { return system.Runs, nil }}
+		x.Train = func(runs emulator.Runs) (_ *emulator.Model, err error) {
+			key := strings.Join(runs.Observables, "\x00")
+			if trained[key] == nil {
+				trained[key], err = emulator.FitRelated(ctx, runs, system.Related, system.emulatorOptions(), nil)
+			}
+			return trained[key], err
+		}
+		if emulators != nil {
+			x.Model = emulators[i]
+		}
+		return p.Extended(x)
+	})
+}
+
+// emulatorOptions returns the options under which a system's emulators are trained.
+func (s System) emulatorOptions() emulator.Options {
+	s.Emulator.OneRun = s.Data.of == OfOneRun
+	return s.Emulator
 }

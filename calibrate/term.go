@@ -188,15 +188,3 @@ func (t *Term) WithoutGroup(group string) (*Term, error) {
 	rest.data, rest.columns = t.data.subset(keep), lists.Pick(t.columns, keep)
 	return rest.prepared()
 }
-
-// subset returns some of the rows, given in increasing order.
-func (d Data) subset(keep []int) *Data {
-	d.observables, d.values, d.groups = lists.Pick(d.observables, keep), lists.Pick(d.values, keep), lists.Pick(d.groups, keep)
-	d.x, d.u, d.errors = lists.Pick(d.x, keep), lists.Pick(d.u, keep), d.errors.Subset(keep)
-	if d.parts != nil {
-		d.parts = d.parts.subset(keep)
-	}
-	d.discrepancy, d.scaling.Class = d.discrepancy.subset(keep), lists.Pick(d.scaling.Class, keep)
-	d.place, d.requests, d.files, d.lines = lists.Among(d.place, keep), d.requests.Subset(keep), lists.Pick(d.files, keep), lists.Pick(d.lines, keep)
-	return &d
-}

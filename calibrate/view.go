@@ -1,14 +1,10 @@
 package calibrate
 
 import (
-	"cmp"
-	"errors"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/emucal/emucal/emulator"
-	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
@@ -116,33 +112,4 @@ func (v *directView) jacobian(dst, jacobian, points *mat.Dense) {
 		}
 		return nil
 	})
-}
-
-// view returns the emulator at the data's requests, and reports a row that it cannot serve by its line.
-func (d *Data) view(e emulator.Emulator) (emulator.Emulator, error) {
-	view, err := d.View(e, d.requests) // sorted, so that the order of a table changes no bit
-	return view, d.sortedRows().Locate(err)
-}
-
-// sortedRows returns what the data ask for and where each row was read, and rows the same in the rows' own order.
-func (d *Data) sortedRows() Measurements {
-	return Measurements{Observables: d.requests.Outputs, Controls: d.requests.Controls, Groups: d.groups, X: d.x, Files: d.files, Lines: d.lines}
-}
-
-func (d *Data) rows() Measurements { return d.sortedRows().requestsAt(d.place) }
-
-// Locate gives its file and line to an error, such as one of [emulator.View], that is about one of these rows.
-func (m Measurements) Locate(err error) error {
-	lookup, ok := errors.AsType[*curve.LookupError](err)
-	if !ok || m.Files == nil {
-		return err
-	}
-	row, cause := lookup.Index, lookup.Cause
-	if lookup.Output != "" || lookup.File != "" { // the error of a table or a simulator says which of those it is about
-		row, cause = slices.Index(m.Observables, lookup.Output), cmp.Or(lookup.Key, lookup.File)+": "+cause
-	}
-	if row < 0 {
-		return err
-	}
-	return m.at(row, "%s", cause).WithFix("%s", lookup.Fix)
 }

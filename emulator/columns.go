@@ -1,14 +1,17 @@
 package emulator
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
+	"github.com/emucal/emucal/pca"
 )
 
 // squared returns the squares of the elements of m.
@@ -60,4 +63,27 @@ func diagonal(factor [][]float64, independent []float64) []float64 {
 		}
 	}
 	return sum
+}
+
+func inverseOrZero(x float64) float64 {
+	if x > 0 {
+		return 1 / x
+	}
+	return 0
+}
+
+// spreads returns the sd of each column, about its own mean and over n.
+func spreads(y *mat.Dense) []float64 {
+	n := float64(y.RawMatrix().Rows)
+	_, sds := pca.Moments(y)
+	floats.Scale(math.Sqrt((n-1)/n), sds)
+	return sds
+}
+
+func meanOf(m *mat.Dense) float64 { return stat.Mean(m.RawMatrix().Data, nil) }
+
+func reshaped(m *mat.Dense, rows, columns int) *mat.Dense {
+	m.Reset()
+	m.ReuseAs(rows, columns)
+	return m
 }

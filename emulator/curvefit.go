@@ -48,8 +48,6 @@ func (c curveTable) at(t *trainingSet) *curveTable {
 	return &c
 }
 
-func meanOf(m *mat.Dense) float64 { return stat.Mean(m.RawMatrix().Data, nil) }
-
 // variance returns that between the runs, averaged over the points.
 func (c *curveTable) variance() float64 {
 	return stat.Mean(perColumn(c.y, func(_ int, column []float64) float64 { return stat.PopVariance(column, nil) }), nil)

@@ -1,11 +1,15 @@
 package emulator
 
 import (
+	"cmp"
+	"maps"
+	"math"
 	"slices"
 
 	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/lists"
+	"github.com/emucal/emucal/internal/numeric"
 )
 
 // For returns the runs of the observables from which a [View] serves the requests: each output
@@ -80,4 +84,39 @@ func (m *Model) WithInterpolationError(sd []float64) (*Model, error) {
 	other := *m
 	other.basis.Interpolation = sd
 	return &other, nil
+}
+
+// CurvePoints returns the value of [Runs.Points] for measurements that give a group and an x for
+// observables with plain names. It leaves out the groups that could not have a network:
+// those that are short, or that have an unknown x, or no one-to-one x.
+func CurvePoints(observables, groups []string, x []float64) (points map[string]string) {
+	members := map[string]map[string]float64{}
+	for i, name := range observables[:min(len(observables), len(x))] {
+		group := "data"
+		if groups != nil {
+			group = cmp.Or(groups[i], group)
+		}
+		if members[group] == nil {
+			members[group] = map[string]float64{}
+		}
+		earlier, seen := members[group][name]
+		if _, _, named := curve.Parse(name); seen && earlier != x[i] {
+			members[group][name] = math.NaN()
+		} else if !named {
+			members[group][name] = x[i]
+		}
+	}
+	for group, own := range members {
+		xs := slices.Compact(slices.Sorted(maps.Values(own)))
+		if len(xs) < max(len(own), minCurvePoints) || slices.ContainsFunc(xs, numeric.NotFinite) {
+			continue
+		}
+		if points == nil {
+			points = map[string]string{}
+		}
+		for name, x := range own {
+			points[name] = curve.Name(group, x)
+		}
+	}
+	return points
 }

@@ -135,12 +135,6 @@ type inputScratch struct{ x, slopes, meanGrad, varianceGrad mat.Dense }
 
 var inputScratches = sync.Pool{New: func() any { return new(inputScratch) }}
 
-func reshaped(m *mat.Dense, rows, columns int) *mat.Dense {
-	m.Reset()
-	m.ReuseAs(rows, columns)
-	return m
-}
-
 // through calls predict on the inputs of the points, and carries the k
 // gradients back to unit coordinates by the chain rule.
 func (in *inputs) through(predict func(Moments, *mat.Dense), k int, dst Moments, unit *mat.Dense) {

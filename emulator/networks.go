@@ -75,18 +75,6 @@ func (f *networks) first() int {
 	return f.rest.info.Components
 }
 
-// columnsOf returns the part of m that belongs to the components [from, to), of k in all.
-func columnsOf(m Moments, from, to, k int) Moments {
-	part := func(a *mat.Dense) *mat.Dense {
-		if a == nil {
-			return nil
-		}
-		n, columns := a.Dims()
-		return linalg.View(a, 0, n, from*columns/k, to*columns/k)
-	}
-	return Moments{Mean: part(m.Mean), Variance: part(m.Variance), MeanGrad: part(m.MeanGrad), VarianceGrad: part(m.VarianceGrad)}
-}
-
 func (f *networks) Components(dst Moments, unit *mat.Dense) { f.both((*Model).Components, dst, unit) }
 
 func (f *networks) Sketch(dst Moments, unit *mat.Dense) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -127,14 +126,6 @@ func (s Screening) Reduce(ctx context.Context, runs Runs, o Options) (*Reduction
 	r.adopt(d, valueErrors, o)
 	r.useReplicates(runs.averaged(o))
 	return r, nil
-}
-
-// spreads returns the sd of each column, about its own mean and over n.
-func spreads(y *mat.Dense) []float64 {
-	n := float64(y.RawMatrix().Rows)
-	_, sds := pca.Moments(y)
-	floats.Scale(math.Sqrt((n-1)/n), sds)
-	return sds
 }
 
 // Info returns what is known of the emulator before training.

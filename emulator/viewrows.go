@@ -81,13 +81,6 @@ func lowRank(diagonal, scale []float64, column func(dst []float64, j int)) *mat.
 	return linalg.Stack(vectors)
 }
 
-func inverseOrZero(x float64) float64 {
-	if x > 0 {
-		return 1 / x
-	}
-	return 0
-}
-
 // Bias returns the covariance FactorᵀFactor + diag(residual) of errors of interpolation, given their
 // size in each row. They are correlated as in a [View]. The factor may be nil.
 func (r Requests) Bias(sd []float64) (factor *mat.Dense, residual []float64) {
