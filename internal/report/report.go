@@ -8,7 +8,6 @@ import (
 
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/emulator"
-	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/pipeline/results"
 	"github.com/emucal/emucal/pipeline/workflow"
@@ -119,10 +118,9 @@ func (s *system) read(f *results.Folder) error {
 func readObservables(f *results.Folder, system string) ([]observable, error) {
 	all, errFits := f.Predictive(system)
 	data, err := results.Read(f, results.DataFile.Of(system))
-	row := lists.Places(data.Observables)
-	for i, o := range all {
-		// The predictions' file has the place in the group for a missing x.
-		if data.X == nil || !numeric.Finite(data.X[row[o.Name]]) {
+	// Where a row has no x, the predictions' file has its only control, or else its place in the group.
+	for i := range min(len(all), len(data.Observables)) {
+		if len(data.Controls) != 1 && (data.X == nil || !numeric.Finite(data.X[i])) {
 			all[i].X = math.NaN()
 		}
 	}
