@@ -24,7 +24,7 @@ const (
 )
 
 // ours matches the names that emucal may give to something in a results folder.
-var ours = regexp.MustCompile(`^(.+\.(arrow|checkpoint)|(manifest|checks|prior|columns|emulator|waves)(\..+)?\.json|report\.html|log\.jsonl|runs|emulators|from|figures|comparison|getdist|\.lock)$`)
+var ours = regexp.MustCompile(`^(.+\.(arrow|checkpoint)|(manifest|checks|dependence|prior|columns|emulator|waves)(\..+)?\.json|report\.html|log\.jsonl|runs|emulators|from|figures|comparison|getdist|\.lock)$`)
 
 // CheckOwned refuses a folder that emucal did not make, if anything in it has a name that emucal would write to.
 func CheckOwned(dir string) error {
