@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -98,11 +99,10 @@ func (o optimiser) ascend(p *calibrate.Posterior, a *ascent, held ...int) bool {
 	for _, j := range held {
 		b.Low[j], b.High[j] = a.x[j], a.x[j]
 	}
-	next, converged := ascent{x: slices.Clone(a.x), curvature: mat.NewSymDense(len(a.x), nil)}, false
-	if next.curvature.CopySym(o.curvature); a.curvature != nil {
-		next.curvature.CopySym(a.curvature)
-	}
-	if next.value, converged = b.Maximise(next.x, next.curvature); converged {
+	next := ascent{x: slices.Clone(a.x), curvature: mat.NewSymDense(len(a.x), nil)}
+	next.curvature.CopySym(cmp.Or(a.curvature, o.curvature))
+	value, converged := b.Maximise(next.x, next.curvature)
+	if next.value = value; converged {
 		*a = next
 	}
 	return converged

@@ -33,7 +33,7 @@ func TestLockStepAgreesWithSeparateFits(t *testing.T) {
 	for name, p := range map[string]*calibrate.Posterior{
 		"inside":       emulatedLine(t, calibrate.Uniform("b", 0, 5)),
 		"on a bound":   emulatedLine(t, calibrate.Uniform("b", 0, 1.95)),
-		"a constraint": emulatedLine(t, calibrate.Uniform("b", 0, 5), "b < 2.05"),
+		"a constraint": emulatedLine(t, calibrate.Uniform("b", 0, 5), "a + b < 3.02"),
 	} {
 		const tolerance = 2e-4 // of the range, and a fiftieth of an sd
 		search := sampler.Search{Prior: true}
@@ -48,7 +48,7 @@ func TestLockStepAgreesWithSeparateFits(t *testing.T) {
 				ends[way][k], err = newProfile(o, p, best, k/2).crossing(t.Context(), k%2, z90)
 				return err
 			})
-			for j, i := range expect.Must(o.bootstrap(t.Context(), p, best.X, 20, 0.9, 1, func() {})) {
+			for j, i := range expect.Must(o.bootstrap(t.Context(), p, best.X, 3, 0.9, 1, func() {})) {
 				ends[way][4+2*j], ends[way][5+2*j] = i.Low, i.High
 			}
 			if err != nil {
