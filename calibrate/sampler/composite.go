@@ -29,6 +29,17 @@ func compositeMove(w *worker, k *kernel, walkers []*point, stats *sweepStats) {
 	w.compositeStep(k, kinds, approx, walkers, stats)
 }
 
+// trajectoryMove is the Hamiltonian step of [compositeMove] alone.
+func trajectoryMove(w *worker, k *kernel, walkers []*point, stats *sweepStats) {
+	approx := k.Approximation.likelihood
+	if k.Approximation.Poor {
+		approx = nil
+	}
+	w.hmcStep(k, hmcGlobal, approx, hmcTargetRate, walkers, &stats[hmcGlobal])
+}
+
+const hmcTargetRate = 0.8
+
 func compositeWithoutGradients(w *worker, k *kernel, walkers []*point, stats *sweepStats) {
 	w.compositeStep(k, []moveKind{pcnGlobal, pcnLocal}, nil, walkers, stats)
 }
@@ -37,7 +48,7 @@ func compositeWithoutGradients(w *worker, k *kernel, walkers []*point, stats *sw
 // follow get up to as many evaluations, if they are as efficient. With several
 // components they may be the only way between modes, so their least share is higher.
 func (w *worker) compositeStep(k *kernel, kinds []moveKind, approx Gradient, walkers []*point, stats *sweepStats) {
-	const hmcTargetRate, minShare, minShareIfMultimodal, maxProposals = 0.8, 0.04, 0.1, 4
+	const minShare, minShareIfMultimodal, maxProposals = 0.04, 0.1, 4
 	kind, best := w.chooseMove(k, kinds)
 	if kind == hmcGlobal || kind == hmcLocal {
 		w.hmcStep(k, kind, approx, hmcTargetRate, walkers, &stats[kind])

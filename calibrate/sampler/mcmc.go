@@ -37,10 +37,10 @@ func chains(config func(r *run) chainConfig) func() algorithm {
 }
 
 func (m *mcmc) advance(r *run) (*Result, error) {
-	const finalSweeps = 6 // tune the step sizes to the last fit
+	finalSweeps := 6 // tune the step sizes to the last fit
 	c, a := m.config(r), &m.Annealer
 	if r.Quick {
-		c = c.quick(r)
+		c, finalSweeps = c.quick(r), 2
 	}
 	r.box.Marginals = m.Marginals
 	if m.Walkers == nil {

@@ -111,6 +111,9 @@ func (c chainConfig) quick(r *run) chainConfig {
 	if r.dim <= fewParameters {
 		c.annealing.particles = max(c.walkers, 4*lanes)
 	}
+	if r.expensive() { // so few particles give a mixture too poor to propose from
+		c.annealing.move = trajectoryMove
+	}
 	c.annealing.jumpDistance, c.warmUp, c.evidence, c.searchModes, c.refineSD = 0.5, 2, noEvidence, r.searchModes, false
 	return c
 }
