@@ -112,8 +112,8 @@ func outOfDate(folder *store.Folder, made *workflow.Workflow, file string, later
 	}
 	for _, s := range p.sources() {
 		if i := slices.IndexFunc(edited, func(name string) bool { return name == simulatorInput || name == cache.NameOf(simulatorInput, s.Name) }); i >= 0 && s.Simulator != nil {
-			if id, _ := s.identity(); id.changed != nil { // Edited has the error
-				edited[i] += " (" + fault.List(id.changed) + ")"
+			if id, _ := s.identity(); id.Changed != nil { // Edited has the error
+				edited[i] += " (" + fault.List(id.Changed) + ")"
 			}
 		}
 	}

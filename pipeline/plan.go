@@ -33,15 +33,9 @@ type system struct {
 	*workflow.System
 	files *inputs.Files
 	// identity is that of its simulator.
-	identity  func() (identity, error)
+	identity  func() (campaign.Identity, error)
 	drawn     *simulation.Designs
 	relatives []*system
-}
-
-// identity is the name under which a simulator's runs are kept, and those of its files that have changed since the last ones.
-type identity struct {
-	name    string
-	changed []string
 }
 
 func newPlan(w *workflow.Workflow, folder *store.Folder, o Options) *plan {
@@ -54,10 +48,10 @@ func newPlan(w *workflow.Workflow, folder *store.Folder, o Options) *plan {
 
 func (p *plan) newSystem(own *workflow.System) *system {
 	s := &system{System: own, files: inputs.Of(own), relatives: lists.Map(own.Relatives, p.newSystem)}
-	s.identity = sync.OnceValues(func() (id identity, err error) {
+	s.identity = sync.OnceValues(func() (id campaign.Identity, err error) {
 		simulator, err := p.simulator(s, nil)
 		if err == nil {
-			id.name, id.changed, err = simulator.Campaign.Identity()
+			id, err = simulator.Campaign.Identity()
 		}
 		if errors.Is(err, campaign.ErrAbsent) { // a simulator that has nothing to do need not be at hand
 			return id, nil

@@ -241,8 +241,9 @@ func (r *run) markRefused(ctx context.Context) {
 func (r *run) rememberSimulators() error {
 	for _, s := range r.sources() {
 		if s.Designed() && r.folder.Current(r.simulation(s).Name) || s.Emulator.None {
+			id, errIdentity := s.identity()
 			simulator, err := r.simulator(s, nil)
-			if err = cmp.Or(err, simulator.Campaign.Remember()); err != nil {
+			if err = cmp.Or(errIdentity, err, simulator.Campaign.Remember(id)); err != nil {
 				return s.Locate(err)
 			}
 		}

@@ -100,5 +100,5 @@ const (
 func keyObservables(k *cache.Key, s *system) { k.Source(observablesInput, s.files.DigestObservables) }
 
 func keySimulator(k *cache.Key, s *system) {
-	k.Source(simulatorInput, func() (string, error) { id, err := s.identity(); return id.name, err })
+	k.Source(simulatorInput, func() (string, error) { id, err := s.identity(); return id.Name, err })
 }

@@ -89,7 +89,7 @@ func (p *plan) start(s *system, d simulation.Designs, out *cache.Output) (*waves
 		return nil, err
 	}
 	simulator, err := p.simulator(s, out)
-	return waves.Start(simulator, id.name, d), err
+	return waves.Start(simulator, id.Name, d), err
 }
 
 // simulation returns the step that runs a system's simulator.

@@ -26,20 +26,33 @@ const lostSettings = "lost"
 // when the results were copied away.
 var ErrAbsent = errors.New("the simulator's files are not here")
 
-// Identity returns the name under which runs would now be kept, and the files that
-// have changed since the last runs. It writes nothing and takes no lock. With
-// [ErrAbsent] it returns the name of the last runs.
-func (c Campaign) Identity() (name string, changed []string, err error) {
+// Identity places a simulator in the history of its runs.
+type Identity struct {
+	// Name is that under which runs would now be kept.
+	Name string
+	// Changed lists the files that have changed since the last runs.
+	Changed []string
+	// recorded says that [Campaign.Remember] has nothing to add.
+	recorded bool
+}
+
+// Identity looks at the simulator as it now is. It writes nothing and takes no
+// lock. With [ErrAbsent] it returns the name of the last runs.
+func (c Campaign) Identity() (Identity, error) {
 	if err := c.complete(); err != nil {
-		return "", nil, err
+		return Identity{}, err
 	}
 	v, err := c.survey()
 	if v != nil && v.absent() {
-		return v.last.Name, nil, ErrAbsent
+		return Identity{Name: v.last.Name, recorded: true}, ErrAbsent
 	} else if err != nil {
-		return "", nil, err
+		return Identity{}, err
 	}
-	return v.current.Name, v.changed, nil
+	recorded := v.current == v.last && v.current.Used && !v.current.Running && !v.unsaved
+	if recorded {
+		v.record(false)
+	}
+	return Identity{v.current.Name, v.changed, recorded && !v.unsaved}, nil
 }
 
 // survey places a simulator, as it is now, in the history of a folder.

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/simulator"
 	"github.com/emucal/emucal/simulator/internal/journal"
@@ -28,9 +30,29 @@ func withModule(t *testing.T, lines string) *fixture {
 
 func (f *fixture) identity() (string, string) {
 	f.t.Helper()
-	name, changed, err := f.Identity()
+	id, err := f.Identity()
 	f.must(err)
-	return name, strings.Join(changed, " ")
+	return id.Name, strings.Join(id.Changed, " ")
+}
+
+func (f *fixture) remember() error {
+	id, _ := f.Identity()
+	return f.Remember(id)
+}
+
+// An edit after the last run, while the caller still works, must stay an edit that can be accepted.
+func TestRememberTakesNoLaterEditForTheRunsOwn(t *testing.T) {
+	dir := t.TempDir()
+	script := filepath.Join(dir, "model.sh")
+	c := Campaign{Dir: filepath.Join(dir, "runs"), Config: simulator.Config{Command: []string{"sh", "{workflow}/model.sh"}}, Setup: simulator.Setup{Dir: dir, Parameters: []string{"a"}}}
+	errWrite := os.WriteFile(script, []byte("echo y 1 > outputs.txt\n"), 0o666)
+	before, errBefore := c.Identity()
+	_, errRun := c.Run(t.Context(), mat.NewDense(1, 1, nil), []uint64{1})
+	err := errors.Join(errWrite, errBefore, errRun, os.WriteFile(script, []byte("echo y 22 > outputs.txt\n"), 0o666), c.Remember(before))
+	c.KeepRuns = true
+	if kept, errKept := c.Identity(); errors.Join(err, errKept) != nil || kept.Name != before.Name {
+		t.Errorf("the runs of %s are kept as %s (%v, %v)", before.Name, kept.Name, err, errKept)
+	}
 }
 
 func (f *fixture) wantRefusal(n int, words ...string) {
@@ -69,7 +91,7 @@ func TestWhichEditsChangeTheSimulator(t *testing.T) {
 	for path, text := range all {
 		f.write(path, text)
 	}
-	f.must(f.Remember())
+	f.must(f.remember())
 	first, _ := f.identity()
 	check := func(path string, counts bool) {
 		t.Helper()
@@ -227,8 +249,8 @@ func TestResultsCopiedAwayAreNoEdit(t *testing.T) {
 	f.run(2)
 	want, _ := f.identity()
 	f.Setup.Dir = t.TempDir()
-	if name, _, err := f.Identity(); name != want || !errors.Is(err, ErrAbsent) {
-		t.Errorf("got %s, %v", name, err)
+	if id, err := f.Identity(); id.Name != want || !errors.Is(err, ErrAbsent) {
+		t.Errorf("got %s, %v", id.Name, err)
 	}
 }
 
@@ -263,7 +285,7 @@ func TestRunsOfFormat1(t *testing.T) {
 		if name, _ := f.identity(); name != want {
 			t.Errorf("the name is %s, want %s", name, want)
 		}
-		f.must(f.Remember())
+		f.must(f.remember())
 		f.write("physics.sh", "slope=3")
 		f.wantRefusal(3, "physics.sh")
 		f.write("physics.sh", "slope=2")

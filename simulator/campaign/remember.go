@@ -13,10 +13,17 @@ import (
 )
 
 // Remember records the simulator's present state as that of the last runs, without
-// making any. It is for a caller whose results are up to date: it stores what
-// KeepRuns accepts, and spares [Campaign.Identity] from reading copied files again.
-func (c Campaign) Remember() error {
+// making any. It is for a caller whose results are up to date under the given identity:
+// it stores what KeepRuns accepts, and spares [Campaign.Identity] from reading copied
+// files again. It does nothing if the simulator has been edited since.
+func (c Campaign) Remember(id Identity) error {
+	if id.recorded {
+		return nil
+	}
 	return c.withSurvey(func(v *survey) error {
+		if v.current.Name != id.Name {
+			return nil
+		}
 		v.record(false)
 		v.use()
 		return v.save()
