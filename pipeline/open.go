@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -83,11 +82,7 @@ func isFile(path string) bool {
 }
 
 // otherFile reports whether both files exist and are not the same one.
-func otherFile(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, err := os.Stat(b)
-	return cmp.Or(errFirst, err) == nil && !os.SameFile(first, second)
-}
+func otherFile(a, b string) bool { return isFile(a) && isFile(b) && !store.SameFile(a, b) }
 
 // outOfDate says which inputs have changed since the workflow made the folder's
 // current steps, given where its file now is. A file that is not there is no

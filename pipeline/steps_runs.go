@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/store"
 	"github.com/emucal/emucal/pipeline/internal/cache"
 	"github.com/emucal/emucal/pipeline/internal/inputs"
@@ -212,7 +213,7 @@ func keyDesignTable(k *cache.Key, s *system, set inputs.RunTables) {
 		keyFiles(k, s, set.Section+".design", set.Design)
 	}
 	k.Setting(set.Section+".layout", set.Layout)
-	k.Setting(set.Section+".exclude", slices.Compact(slices.Sorted(slices.Values(set.Exclude))))
+	k.Setting(set.Section+".exclude", lists.SortedSet(set.Exclude))
 	k.Setting(set.Section+".pairs", set.Pairs)
 	k.Setting("the list of parameters", s.Space().Names())
 }
