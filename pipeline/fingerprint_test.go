@@ -34,7 +34,7 @@ func fingerprinted(t *testing.T) map[string]map[string]string {
 	return map[string]map[string]string{
 		"tables": tables,
 		"simulator": study("design: {points: [20, 5], validation: 5}\nsampler: {ess: 100, method: ensemble}\nemulator: {preset: textbook, components: 3}\n" +
-			"data: {file: data.csv, systematics: {lumi: full}}\nderived: {ratio: a / b, line: {formula: a + b * x, over: {name: x, range: [0, 1], points: 3}}}\n"),
+			"data: {file: data.csv, systematics: {lumi: {correlation: full, across: all}}}\nderived: {ratio: a / b, line: {formula: a + b * x, over: {name: x, range: [0, 1], points: 3}}}\n"),
 		"waves":  study("design: {points: 12, adaptive: [4]}\nsampler: {ess: 100}\nconstraints: [a < 4 * b]\ndata: {file: data.csv, systematics: {lumi: {length: 0.5}}}\n"),
 		"direct": study("emulator: none\nsampler: {ess: 100, method: nuts}\ndata: {file: data.csv, systematics: {lumi: none}, discrepancy: {gp: {}}}\n"),
 	}
