@@ -263,7 +263,7 @@ func (p *pooled) shrink(s products) float64 {
 			offset := p.factors[j] - p.mean
 			deviations[j] = offset*offset + variance/(s.rr[j]+ridge)
 		}
-		p.spread = (m*stat.Mean(deviations, nil) + math.Pow(factorSpread*p.mean, 2)) / (m + 1)
+		p.spread = (m*stat.Mean(deviations, nil) + factorSpread*factorSpread*p.mean*p.mean) / (m + 1)
 	}
 	return p.spread + m/min(m, independentObservables)/precision
 }

@@ -18,6 +18,7 @@ func Example() {
 	// Output:
 	// heat-pulse [diffusivity loss thickness] 0
 	// heavy-ion [norm p k w kappa2 kappa3 damping] 22
+	// heavy-ion-few-events [norm p k w kappa2 kappa3 damping] 22
 	// linear [theta] 1
 }
 
