@@ -210,7 +210,7 @@ def sample_batched(p: Problem, basis: Basis, gps: dict, draws: int) -> tuple[np.
     state, root, step, history, evaluations = (start, *map(np.asarray, force(start))), np.eye(d), 0.05, [], 0
     warm = 70
     for i in range(warm + draws // chains):
-        leaps = rng.integers(longest // 2, longest + 1)
+        leaps = int(rng.integers(longest // 2, longest + 1))
         state, acceptance = move(state, root, step, leaps)
         history.append(state[0])
         evaluations += leaps * chains
