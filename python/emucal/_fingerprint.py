@@ -27,7 +27,8 @@ _INCIDENTAL = {
 }  # fmt: skip
 
 
-def _is_own(file: str) -> bool:
+def is_own(file: str) -> bool:
+    """Tell whether a file is no part of an installed package."""
     return not file.startswith(_INSTALLED) and not {"site-packages", "dist-packages"} & set(Path(file).parts)
 
 
@@ -35,7 +36,7 @@ def is_own_script(module: Any) -> bool:
     """Tell whether a module is one file of Python that is not installed."""
     fields = vars(module) if type(module) is types.ModuleType else {}
     file = fields.get("__file__") or ""
-    return fields.get("__package__") == "" and file.endswith(".py") and _is_own(file)
+    return fields.get("__package__") == "" and file.endswith(".py") and is_own(file)
 
 
 def fingerprint(value: Any, in_memory: set[str]) -> str:
@@ -121,8 +122,8 @@ class _Walk:
             spec = None
         if spec is None:
             return []
-        files = [Path(spec.origin)] if spec.origin and spec.has_location and _is_own(spec.origin) else []
-        for folder in filter(_is_own, spec.submodule_search_locations or ()):
+        files = [Path(spec.origin)] if spec.origin and spec.has_location and is_own(spec.origin) else []
+        for folder in filter(is_own, spec.submodule_search_locations or ()):
             files += sorted(file for file in Path(folder).rglob("*") if file.suffix in (".py", ".so"))
         return [self.of_script(file) if file.suffix == ".py" else file.read_bytes() for file in files]
 

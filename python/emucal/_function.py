@@ -19,6 +19,7 @@ import cloudpickle
 import numpy as np
 from emucal_plugin._model import Model
 
+from . import _reads
 from ._errors import InputError
 from ._fingerprint import fingerprint, is_own_script
 
@@ -39,13 +40,16 @@ def plugin(
     order = parameters if len(required) == 1 and parameters and required[0] not in parameters else None
     pickled, by_value = _pickle(function)
     name = fingerprint((function, order, observables), by_value)
+    reads = f"{name}.reads"
+    if edited := _reads.edited(study / _FOLDER / reads):
+        name = fingerprint((name, edited), set())
     named = study / _FOLDER / f"{name}.names"
     if named.exists() and json.loads(named.read_text()) != measured:
         raise InputError(
             "simulator: the function's values were named after the rows of the data, and those have changed",
             f"Add observables={named.read_text()}, or the right names, and keep_runs=True if these are.",
         )
-    stored = (os.getcwd(), sys.path, pickled, order, observables, measured)
+    stored = (os.getcwd(), sys.path, pickled, order, observables, measured, reads)
     return [sys.executable, "-m", __name__, name], {named.with_suffix(".pickle"): pickle.dumps(stored)}
 
 
@@ -74,9 +78,10 @@ def _serve(name: str) -> None:
 
     del os.environ["EMUCAL_PLUGIN"]  # else an imported module's own @simulator would serve
     file = Path(_FOLDER, f"{name}.pickle").resolve()
-    folder, sys.path[:], pickled, order, observables, measured = pickle.loads(file.read_bytes())
+    folder, sys.path[:], pickled, order, observables, measured, reads = pickle.loads(file.read_bytes())
     with contextlib.suppress(FileNotFoundError):  # the study may have moved to another machine
         os.chdir(folder)
+    _reads.watch(file.with_name(reads))
     function = pickle.loads(pickled)
     model = Model(function, [])
     named = file.with_suffix(".names")

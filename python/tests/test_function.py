@@ -33,6 +33,18 @@ def test_runs_are_kept_until_the_function_is_edited():
     assert Path("calls").stat().st_size == 40
 
 
+def test_a_table_that_the_function_reads_is_watched_and_its_scratch_files_are_not():
+    def model(amplitude, rate):
+        np.savetxt("scratch.txt", [amplitude * np.loadtxt("scale.txt")])
+        return counting(1)(np.loadtxt("scratch.txt"), rate)
+
+    for scale, calls in [(1, 20), (1, 20), (1.25, 40), (1.25, 40), (1, 40)]:
+        np.savetxt("scale.txt", [scale])
+        r = emucal.calibrate(**SETTINGS, simulator=model)
+        assert r.draws.amplitude.mean() == pytest.approx(10 / scale, abs=0.2)
+        assert Path("calls").stat().st_size == calls
+
+
 def test_a_lambda_from_vector_to_vector():
     simulator = lambda p: p[0] * np.exp(-p[1] * TIMES)
     r = emucal.calibrate(**SETTINGS, simulator=simulator)
