@@ -9,10 +9,12 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/emucal/emucal/simulator"
 	"github.com/emucal/emucal/simulator/internal/journal"
@@ -216,6 +218,9 @@ func Work(ctx context.Context, dir string, task int) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, runner.Close()) }()
+	runner.continued = make(chan os.Signal, 1)
+	signal.Notify(runner.continued, syscall.SIGCONT)
+	defer signal.Stop(runner.continued)
 	results, err := readLedger(a.journal(task))
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"time"
 
@@ -25,6 +26,8 @@ type runner struct {
 	config   simulator.Config
 	setup    simulator.Setup
 	identity identity
+	// continued gets SIGCONT in a Slurm task, and is nil elsewhere.
+	continued chan os.Signal
 
 	mu      sync.Mutex
 	watcher *listing.Watcher
@@ -98,10 +101,10 @@ func (r *runner) attempt(ctx context.Context, job run) (*record, error) {
 	result := &record{run: job, Log: output.Log, Seconds: time.Since(start).Seconds(), Ended: time.Now().UnixNano()}
 	failure, failed := errors.AsType[*simulator.Failure](err)
 	switch {
+	case r.taskIsEnding(ctx), err != nil && interrupted(ctx, failed && failure.Killed):
+		return nil, fmt.Errorf("the run was interrupted: %w%s", context.Cause(ctx), process.Printed(output.Log))
 	case err == nil:
 		output = output.Compact(r.setup.Needed)
-	case interrupted(ctx, failed && failure.Killed):
-		return nil, fmt.Errorf("the run was interrupted: %w%s", context.Cause(ctx), process.Printed(output.Log))
 	case failed:
 		result.Failure, output = failure.Reason, simulator.Output{Names: output.Names}
 	default:
@@ -109,6 +112,24 @@ func (r *runner) attempt(ctx context.Context, job run) (*record, error) {
 	}
 	result.set(r.identity, r.setup.Parameters, output)
 	return result, nil
+}
+
+// taskIsEnding reports whether Slurm began to end the task during a run. It sends SIGCONT to all
+// of a task's processes, and then SIGTERM to one after another. So a script may outlive its solver,
+// and finish with the solver's partial output. SIGCONT alone only resumes a suspended task.
+func (r *runner) taskIsEnding(ctx context.Context) bool {
+	const termLag = 2 * time.Second
+	select {
+	case <-r.continued:
+	default:
+		return false
+	}
+	select {
+	case <-ctx.Done():
+		return true
+	case <-time.After(termLag):
+		return false
+	}
 }
 
 // signalLag is how long after its simulator emucal may get a signal that was
