@@ -70,17 +70,24 @@ func awkwardStudy(t *testing.T, seed uint64, heldOut bool) (calibrate.Study, map
 	return study, files
 }
 
+// byBothRoutes calibrates a study with the library, and its files with the pipeline.
+func byBothRoutes(t *testing.T, study calibrate.Study, files map[string]string) (*calibrate.Result, *pipeline.Results) {
+	t.Helper()
+	direct, err := calibrate.Run(t.Context(), study)
+	check(t, err)
+	dir := t.TempDir()
+	writeFiles(t, dir, files)
+	_, err = runFolder(t.Context(), dir, pipeline.Options{Until: "calibrate"})
+	check(t, err)
+	f, err := pipeline.Open(dir)
+	check(t, err)
+	return direct, f
+}
+
 func TestTheLibraryAndThePipelineAgreeToTheBit(t *testing.T) {
 	for seed := range uint64(2) {
 		study, files := awkwardStudy(t, seed+1, seed == 1)
-		direct, err := calibrate.Run(t.Context(), study)
-		check(t, err)
-		dir := t.TempDir()
-		writeFiles(t, dir, files)
-		_, err = runFolder(t.Context(), dir, pipeline.Options{Until: "calibrate"})
-		check(t, err)
-		f, err := pipeline.Open(dir)
-		check(t, err)
+		direct, f := byBothRoutes(t, study, files)
 		summary, err := f.Summary()
 		check(t, err)
 		draws, err := f.Draws()
@@ -102,14 +109,7 @@ func TestTheyAgreeOnQuantitiesOfUnmeasuredOutputs(t *testing.T) {
 	study.Systems[0].Data, study.Derived = data, map[string]calibrate.Derived{"ratio": {Formula: "rate / yield"}}
 	files["data.csv"] = "observable,value,sigma\nyield,18,1\nwidth,1.43,0.05\n"
 	files[workflow.FileName] += "derived: {ratio: rate / yield}\n"
-	direct, err := calibrate.Run(t.Context(), study)
-	check(t, err)
-	dir := t.TempDir()
-	writeFiles(t, dir, files)
-	_, err = runFolder(t.Context(), dir, pipeline.Options{Until: "calibrate"})
-	check(t, err)
-	f, err := pipeline.Open(dir)
-	check(t, err)
+	direct, f := byBothRoutes(t, study, files)
 	summary, err := f.Summary()
 	check(t, err)
 	if got, want := summary.Derived[0], direct.Quantities[0]; got.Mean != want.Mean || got.SD != want.SD || !(got.SD > 0) {

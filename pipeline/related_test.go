@@ -6,9 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/emucal/emucal/calibrate"
 	"github.com/emucal/emucal/emulator"
-	"github.com/emucal/emucal/pipeline"
 	"github.com/emucal/emucal/pipeline/workflow"
 )
 
@@ -24,14 +22,7 @@ func TestTheLibraryAndThePipelineAgreeOnRelatedRuns(t *testing.T) {
 	files["design.csv"], files["outputs.csv"] = csvOf("a,b", system.Runs.X), csvOf("yield,rate,width,mass", system.Runs.Y)
 	files[workflow.FileName] += "related: [{runs: {design: coarse_design.csv, outputs: coarse_outputs.csv}}]\n"
 
-	direct, err := calibrate.Run(t.Context(), study)
-	check(t, err)
-	dir := t.TempDir()
-	writeFiles(t, dir, files)
-	_, err = runFolder(t.Context(), dir, pipeline.Options{Until: "calibrate"})
-	check(t, err)
-	f, err := pipeline.Open(dir)
-	check(t, err)
+	direct, f := byBothRoutes(t, study, files)
 	summary, err := f.Summary()
 	check(t, err)
 	draws, err := f.Draws()
