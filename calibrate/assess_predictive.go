@@ -76,7 +76,7 @@ type predictions struct {
 func (b *boundTerm) predictions(x *mat.Dense, seed uint64) (*predictions, error) {
 	p := &predictions{sizes: make([]float64, len(b.data.discrepancy.inferred()))}
 	if b.forward.Traits().Uncertain {
-		p.variance = linalg.ColumnMeans(b.variancesAt(numeric.Thin(x, varianceProbes)))
+		p.variance = linalg.ColumnMeans(b.probe(x, varianceProbes).variances)
 	}
 	err := b.each(x, forward.Request{Seeds: seedsFor(x, seed)}, func(w *workspace, _, _ int) {
 		floats.AddScaled(p.sizes, 1/float64(linalg.Rows(x)), w.Sizes)

@@ -70,13 +70,13 @@ func (r runsIn) lost(runs []int, prior, posterior [][]float64, marks []float64) 
 		return l
 	}
 	region := support.NewRegion(r.unit, runs)
-	for _, point := range prior {
-		if region.Contains(point) {
+	for _, chance := range region.Chances(prior) {
+		if chance > 0.5 {
 			l.Prior += 1 / float64(len(prior))
 		}
 	}
-	for i, point := range posterior {
-		if region.Contains(point) {
+	for i, chance := range region.Chances(posterior) {
+		if chance > 0.5 {
 			marks[i], l.Posterior = 1, l.Posterior+1/float64(len(posterior))
 		}
 	}

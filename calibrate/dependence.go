@@ -5,17 +5,19 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/calibrate/check"
-	"github.com/emucal/emucal/calibrate/internal/forward"
+	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
+	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -26,7 +28,7 @@ type Dependence struct {
 	// LogEvidence is the sd by which ln Z would move under other emulators.
 	LogEvidence float64 `json:"log_evidence"`
 	// Folds and Structures are the variants on which that was measured. There are none where
-	// the emulators' errors are negligible, and the figures then follow from their variances.
+	// they could change little, and the figures then follow from the emulators' variances.
 	Folds      []Variant `json:"folds"`
 	Structures []Variant `json:"structures"`
 	// Unexplained names the measurements that are [check.Unexplained].
@@ -59,6 +61,10 @@ const (
 	jackknifeBias = 2
 	// dependenceDraws is the number of draws that are carried to each variant.
 	dependenceDraws = 384
+	// varianceProbes is the number of them over which the emulators' variances are averaged.
+	varianceProbes = 64
+	// manyRuns is the size of a design beyond which variants are made one at a time.
+	manyRuns = 1000
 	// negligibleVariance is that of ln L under the emulators' errors, below which no variant
 	// is made. Such errors move ln Z by at most 0.3, and a mean by at most 0.3 sd.
 	negligibleVariance = 0.1
@@ -72,7 +78,7 @@ const (
 // squared change over the structures.
 func (p *Posterior) Dependence(ctx context.Context, r *sampler.Result, seed uint64) (*Dependence, error) {
 	x := p.Working(numeric.Thin(r.Draws, dependenceDraws))
-	variance, uncertain := p.likelihoodVariance(numeric.Thin(x, varianceProbes))
+	variance, reducible, uncertain := p.likelihoodVariance(numeric.Thin(x, varianceProbes))
 	if !uncertain || r.Method == "abc" {
 		return nil, nil
 	}
@@ -81,92 +87,108 @@ func (p *Posterior) Dependence(ctx context.Context, r *sampler.Result, seed uint
 	if err != nil {
 		return nil, fmt.Errorf("the emulator's share: %w", err)
 	}
-	d := &Dependence{LogEvidence: math.Sqrt(variance), Folds: []Variant{}, Structures: []Variant{}, Unexplained: unexplained}
+	d := &Dependence{Folds: []Variant{}, Structures: []Variant{}, Unexplained: unexplained}
 	if r.Converged && !(variance < negligibleVariance) {
-		if err := p.vary(ctx, d, x, seed); err != nil {
+		if err := p.vary(ctx, d, x, !(reducible < negligibleVariance), seed); err != nil {
 			return nil, fmt.Errorf("the dependence on the emulator: %w", err)
 		}
 	}
-	if d.measured() {
-		d.LogEvidence = math.Hypot(spreads(d.Folds, d.Structures, func(v Variant) float64 { return v.LogEvidence }))
-	}
+	d.LogEvidence = math.Hypot(d.spreads(reducible, func(v Variant) float64 { return v.LogEvidence }))
 	for j, parameter := range p.free {
-		d.Parameters = append(d.Parameters, d.ofParameter(j, parameter.Name, widening[j]))
+		d.Parameters = append(d.Parameters, d.ofParameter(j, parameter.Name, widening[j], reducible/max(variance, math.SmallestNonzeroFloat64)))
 	}
 	return d, nil
 }
-
-func (d *Dependence) measured() bool { return len(d.Folds) > 1 }
 
 // ofParameter finds the spread of parameter j, and its excess over what the variances state.
 // The emulators' part of the posterior's variance, 1 − 1/widening², stands for the error from
 // having only these runs, in this structure. So it offsets the spread over the folds. A
 // variant with a wider posterior states more itself, so its shift counts in its own sds.
-func (d *Dependence) ofParameter(j int, name string, widening float64) check.Dependence {
+func (d *Dependence) ofParameter(j int, name string, widening, reducibleShare float64) check.Dependence {
 	stated := max(0, 1-1/(widening*widening))
-	own := check.Dependence{Parameter: name, Widening: widening, Runs: math.Sqrt(stated)}
-	if d.measured() {
-		own.Runs, own.Structure = spreads(d.Folds, d.Structures, func(v Variant) float64 { return v.Shifts[j] })
-		runs, structure := spreads(d.Folds, d.Structures, func(v Variant) float64 { return v.Shifts[j] / max(1, v.Widths[j]) })
-		own.Excess = math.Sqrt(max(0, runs*runs-jackknifeBias*stated) + structure*structure)
+	own := check.Dependence{Parameter: name, Widening: widening}
+	own.Runs, own.Structure = d.spreads(reducibleShare*stated, func(v Variant) float64 { return v.Shifts[j] })
+	runs, structure := d.spreads(0, func(v Variant) float64 { return v.Shifts[j] / max(1, v.Widths[j]) })
+	if own.Excess = structure; runs*runs > jackknifeBias*stated {
+		own.Excess = math.Sqrt(runs*runs - jackknifeBias*stated + structure*structure)
 	}
 	return own
 }
 
-// likelihoodVariance returns the variance of ln L under the errors of the emulators'
-// components, Σ v (∂ ln L/∂z)², averaged over the working points. It also says whether there are any.
-func (p *Posterior) likelihoodVariance(x *mat.Dense) (variance float64, uncertain bool) {
+// likelihoodVariance returns the variance of ln L under the errors of the emulators' components, Σ v (∂ ln L/∂z)²,
+// averaged over the working points, and the part of it that other runs could change. It also says whether there are any.
+func (p *Posterior) likelihoodVariance(x *mat.Dense) (variance, reducible float64, uncertain bool) {
 	for _, b := range p.terms {
 		if !b.forward.Traits().Uncertain {
 			continue
 		}
 		uncertain = true
-		_ = b.each(x, forward.Request{Variance: true, Gradient: true}, func(w *workspace, _, _ int) { // only a simulator can fail
-			b.density.LogDensity(&w.Point, 1)
-			for c, v := range w.Variance[:len(w.Variance)-b.forward.Traits().Scatter] {
-				variance += v * w.DMean[c] * w.DMean[c] / float64(linalg.Rows(x))
+		probes, floors := b.probe(x, varianceProbes), emulator.VarianceFloors(b.view)
+		b.atProbes(b.density, probes, probes.variances, func(_ float64, at *likelihood.Point) {
+			for c, v := range at.Variance[:len(at.Variance)-b.forward.Traits().Scatter] {
+				weight := at.DMean[c] * at.DMean[c] / float64(linalg.Rows(x))
+				variance, reducible = variance+v*weight, reducible+max(0, v-floors[c])*weight
 			}
 		})
 	}
-	return variance, uncertain
+	return variance, reducible, uncertain
 }
 
-// vary adds the variants to d, given working points from the posterior.
-func (p *Posterior) vary(ctx context.Context, d *Dependence, x *mat.Dense, seed uint64) error {
-	sample, err := sampler.NewSample(p, x)
-	if err != nil {
-		return err
+// vary adds the structures to d, and perhaps the folds, given working points from the posterior.
+func (p *Posterior) vary(ctx context.Context, d *Dependence, x *mat.Dense, folds bool, seed uint64) error {
+	type change struct {
+		name string
+		of   func(*emulator.Model) *emulator.Model
+		list *[]Variant
 	}
-	add := func(to *[]Variant, name string, change func(*emulator.Model) *emulator.Model) error {
-		other, err := p.withEmulators(change)
-		if err != nil || other == nil {
-			return cmp.Or(ctx.Err(), err)
-		}
-		u, err := sample.Update(ctx, other, rng.Seed(seed, name))
-		if err != nil {
-			return err
-		}
-		v := Variant{Name: name, LogEvidence: u.LogRatio}
-		for j := range p.free {
-			mean, sd := stat.PopMeanStdDev(mat.Col(nil, j, x), nil)
-			otherMean, otherSD := stat.PopMeanStdDev(mat.Col(nil, j, u.Draws), u.Weights)
-			v.Shifts, v.Widths = append(v.Shifts, (otherMean-mean)/sd), append(v.Widths, otherSD/sd)
-		}
-		*to = append(*to, v)
-		return ctx.Err()
-	}
-	for fold := range jackknifeFolds {
+	changes := lists.Map(emulator.Structures, func(s emulator.Structure) change {
+		return change{string(s), func(m *emulator.Model) *emulator.Model { return m.Restructured(ctx, s) }, &d.Structures}
+	})
+	for fold := 0; folds && fold < jackknifeFolds; fold++ {
 		name := fmt.Sprintf("without fold %d of %d", fold+1, jackknifeFolds)
-		if err := add(&d.Folds, name, func(m *emulator.Model) *emulator.Model { return m.WithoutFold(fold, jackknifeFolds) }); err != nil {
+		changes = append(changes, change{name, func(m *emulator.Model) *emulator.Model { return m.WithoutFold(fold, jackknifeFolds) }, &d.Folds})
+	}
+	// Variants of many runs would fill the memory side by side, and each of them keeps the cores busy.
+	together := len(changes)
+	if slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return b.model != nil && b.model.Info().Runs > manyRuns }) {
+		together = 1
+	}
+	sample := sampler.NewSample(p, x)
+	for group := range slices.Chunk(changes, together) {
+		variants := make([]*Variant, len(group))
+		err := parallel.Try(ctx, len(group), func(i int) (err error) {
+			variants[i], err = p.variant(ctx, sample, x, group[i].name, group[i].of, seed)
+			return err
+		})
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-	}
-	for _, s := range emulator.Structures {
-		if err := add(&d.Structures, string(s), func(m *emulator.Model) *emulator.Model { return m.Restructured(ctx, s) }); err != nil {
-			return err
+		for i, v := range variants {
+			if v != nil {
+				*group[i].list = append(*group[i].list, *v)
+			}
 		}
 	}
 	return nil
+}
+
+// variant carries the sample of the points x to the posterior under changed emulators. It returns nil if there is none.
+func (p *Posterior) variant(ctx context.Context, sample *sampler.Sample, x *mat.Dense, name string, change func(*emulator.Model) *emulator.Model, seed uint64) (*Variant, error) {
+	other, err := p.withEmulators(change)
+	if err != nil || other == nil {
+		return nil, err
+	}
+	u, err := sample.Update(ctx, other, rng.Seed(seed, name))
+	if err != nil {
+		return nil, err
+	}
+	v := &Variant{Name: name, LogEvidence: u.LogRatio}
+	for j := range p.free {
+		mean, sd := stat.PopMeanStdDev(mat.Col(nil, j, x), nil)
+		otherMean, otherSD := stat.PopMeanStdDev(mat.Col(nil, j, u.Draws), u.Weights)
+		v.Shifts, v.Widths = append(v.Shifts, (otherMean-mean)/sd), append(v.Widths, otherSD/sd)
+	}
+	return v, nil
 }
 
 // withEmulators returns the posterior with each emulator changed, or nil if the change gives no other.
@@ -190,13 +212,16 @@ func (p *Posterior) withEmulators(change func(*emulator.Model) *emulator.Model) 
 	return NewPosterior(p.Prior, terms...)
 }
 
-// spreads returns the sds of a figure's change over other runs, and over other structures.
-// For K folds the first is the jackknife's √((K − 1)/K Σ (xₖ − x̄)²).
-func spreads(folds, structures []Variant, change func(Variant) float64) (runs, structure float64) {
-	for _, v := range structures {
-		structure += change(v) * change(v) / float64(len(structures))
+// spreads returns the sds of a figure's change over other runs, and over other structures. For K folds the first
+// is the jackknife's √((K − 1)/K Σ (xₖ − x̄)²). Without folds it is the root of the expected variance.
+func (d *Dependence) spreads(expected float64, change func(Variant) float64) (runs, structure float64) {
+	for _, v := range d.Structures {
+		structure += change(v) * change(v) / float64(len(d.Structures))
 	}
-	return math.Sqrt(float64(len(folds)-1) * stat.PopVariance(lists.Map(folds, change), nil)), math.Sqrt(structure)
+	if len(d.Folds) > 1 {
+		expected = float64(len(d.Folds)-1) * stat.PopVariance(lists.Map(d.Folds, change), nil)
+	}
+	return math.Sqrt(expected), math.Sqrt(structure)
 }
 
 // Qualify adds the dependence to the parameters' summaries, and returns the sampler's

@@ -85,16 +85,14 @@ func (p *Posterior) derivedDraws(ctx context.Context, all quantities, wanted []s
 func (q *quantity) evaluate(f *formula.Formula, inputs []series, n int) series {
 	s := series{q.x, make([][]float64, max(1, len(q.x)))}
 	parallel.Each(len(s.draws), func(k int) {
-		arguments := make([]float64, len(inputs)+1)
+		arguments := mat.NewDense(n, len(inputs)+1, nil)
+		for a, input := range inputs {
+			arguments.SetCol(a, input.draws[min(k, len(input.draws)-1)])
+		}
 		if s.draws[k] = make([]float64, n); q.x != nil {
-			arguments[len(inputs)] = q.x[k]
+			arguments.SetCol(len(inputs), slices.Repeat(q.x[k:k+1], n))
 		}
-		for i := range n {
-			for a, input := range inputs {
-				arguments[a] = input.draws[min(k, len(input.draws)-1)][i]
-			}
-			s.draws[k][i] = f.Eval(arguments)
-		}
+		f.EvalRows(s.draws[k], nil, arguments)
 	})
 	return s
 }

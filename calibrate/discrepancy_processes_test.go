@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/emucal/emucal/calibrate/internal/forward"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/expect"
 	"github.com/emucal/emucal/internal/linalg"
@@ -96,8 +95,9 @@ func TestSharedProcessWithEveryOtherError(t *testing.T) {
 		_, gradient := post.Gradients()
 		checkGradient(t, gradient, x)
 		for i, got := range logLikelihoods(post, x) {
-			whole, want := expect.Must(b.forward.Likelihood(b.data.covariance(post.Values(x).RawRowView(i)[4:]))), make([]float64, 3)
-			expect.Near(t, name, got, expect.Must(want, b.add(want, nil, x, whole, forward.Request{Variance: true}))[i], 0.02)
+			whole, dense, want := *b, *b.Term, make([]float64, 3)
+			whole.Term, dense.density = &dense, expect.Must(b.forward.Likelihood(b.data.covariance(post.Values(x).RawRowView(i)[4:])))
+			expect.Near(t, name, got, expect.Must(want, whole.add(want, nil, x))[i], 0.02)
 		}
 	}
 }

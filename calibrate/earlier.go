@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/calibrate/check"
-	"github.com/emucal/emucal/calibrate/internal/forward"
 	"github.com/emucal/emucal/calibrate/sampler"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/linalg"
@@ -156,15 +155,10 @@ func (e *Earlier) add(dst []float64, grad, x *mat.Dense) {
 	dst = dst[:linalg.Rows(x)]
 	floats.AddConst(-e.logEvidence(), dst)
 	for _, b := range e.posterior.terms {
-		if b.add(dst, grad, x, b.density, forward.Request{Variance: true, Gradient: grad != nil}) != nil {
+		if b.add(dst, grad, x) != nil {
 			floats.AddConst(math.Inf(-1), dst)
 		}
 	}
-}
-
-// differentiable reports whether the earlier terms, if there are any, have gradients.
-func (e *Earlier) differentiable() bool {
-	return e == nil || !slices.ContainsFunc(e.posterior.terms, func(b *boundTerm) bool { return !b.forward.Traits().Differentiable })
 }
 
 // Target returns the posterior in the form that a sampler needs. Samplers start from

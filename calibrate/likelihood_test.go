@@ -131,7 +131,7 @@ func TestGradients(t *testing.T) {
 			x := uniforms(4, 3, len(post.free))
 			_, exact := post.Gradients()
 			checkGradient(t, exact, x)
-			checkGradient(t, post.Approximate(x), x)
+			checkGradient(t, post.Approximate(x, false).Likelihood, x)
 			values := make([]float64, 3)
 			if exact(values, mat.DenseCopyOf(x), x); !slices.Equal(values, logLikelihoods(post, x)) {
 				t.Error("the gradient comes with another value")
@@ -144,7 +144,7 @@ func TestApproximationIsExactWhereItsVariancesAre(t *testing.T) {
 	p := newProblem(1, 3, 8, 4, 40).withSystematics()
 	p.model.Normalisation = overlapping
 	post, x, got := p.posterior(), uniforms(2, 1, 5), []float64{0}
-	post.Approximate(x)(got, mat.DenseCopyOf(x), x)
+	post.Approximate(x, false).Likelihood(got, mat.DenseCopyOf(x), x)
 	expect.Near(t, "approximate", got[0], logLikelihoods(post, x)[0], 1e-9)
 }
 
@@ -154,7 +154,7 @@ func TestHotLoopsDoNotAllocate(t *testing.T) {
 	post, x := p.posterior(), uniforms(2, 32, 20)
 	prior, exact := post.Gradients()
 	dst, grad := make([]float64, 32), mat.DenseCopyOf(x)
-	for name, f := range map[string]sampler.Gradient{"prior": prior, "exact": exact, "approximate": post.Approximate(x)} {
+	for name, f := range map[string]sampler.Gradient{"prior": prior, "exact": exact, "approximate": post.Approximate(x, false).Likelihood} {
 		// Under the race detector a pool drops one item in four, so take the best run.
 		fewest := math.Inf(1)
 		for range 10 {
@@ -359,7 +359,7 @@ func TestFailuresOfAModel(t *testing.T) {
 	if got := logLikelihoods(post, x); !math.IsInf(got[0], -1) || got[1] != -math.Log(2*math.Pi)/2 {
 		t.Errorf("got %v: only the NaN should be rejected", got)
 	}
-	if _, gradient := post.Gradients(); gradient != nil || post.Approximate(x) != nil {
+	if _, gradient := post.Gradients(); gradient != nil || post.Approximates() {
 		t.Error("a model without a Jacobian offers gradients")
 	}
 	dead := errors.New("the plugin died")
@@ -385,7 +385,7 @@ func BenchmarkLikelihood(b *testing.B) {
 		post := p.posterior()
 		x := uniforms(1, 64, len(post.free))
 		_, exact := post.Gradients()
-		for kind, f := range map[string]sampler.Gradient{"exact": exact, "approximate": post.Approximate(x)} {
+		for kind, f := range map[string]sampler.Gradient{"exact": exact, "approximate": post.Approximate(x, false).Likelihood} {
 			b.Run(name+"/"+kind, func(b *testing.B) {
 				dst, grad := make([]float64, 64), mat.DenseCopyOf(x)
 				f(dst, grad, x)
@@ -416,7 +416,7 @@ func TestApproximationFollowsVariancesThatMatter(t *testing.T) {
 	clear(p.basis.Residual)
 	post, x := p.posterior(), uniforms(4, 200, 4)
 	miss := func(near *mat.Dense) float64 {
-		approximate, values := post.Approximate(near), make([]float64, 200)
+		approximate, values := post.Approximate(near, false).Likelihood, make([]float64, 200)
 		checkGradient(t, approximate, linalg.View(x, 0, 3, 0, 4))
 		approximate(values, mat.NewDense(200, 4, nil), x)
 		floats.Sub(values, logLikelihoods(post, x))

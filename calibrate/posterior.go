@@ -145,7 +145,7 @@ func (p *Posterior) Calibrate(ctx context.Context, o sampler.Options, seed uint6
 func (p *Posterior) LogLikelihood(dst []float64, x *mat.Dense) error {
 	clear(dst[:linalg.Rows(x)])
 	for _, b := range p.terms {
-		if err := b.add(dst, nil, x, b.density, forward.Request{Variance: true}); err != nil {
+		if err := b.add(dst, nil, x); err != nil {
 			return err
 		}
 	}
@@ -154,34 +154,23 @@ func (p *Posterior) LogLikelihood(dst []float64, x *mat.Dense) error {
 
 // Gradients returns the exact gradients. One is nil when a direct model in it has no Jacobian.
 func (p *Posterior) Gradients() (prior, likelihood sampler.Gradient) {
-	exact := func(b *boundTerm) evaluation {
-		return evaluation{b, b.density, forward.Request{Variance: true, Gradient: true}}
-	}
-	if p.earlier.differentiable() {
+	if p.earlier == nil || differentiable(p.earlier.posterior.terms) {
 		prior = p.gradient
 	}
-	return prior, likelihoodGradient(lists.Map(p.terms, exact))
-}
-
-// evaluation is a way to evaluate one term.
-type evaluation struct {
-	*boundTerm
-	density likelihood.Density
-	request forward.Request
-}
-
-// likelihoodGradient sums the terms, or returns nil if one has no gradient.
-func likelihoodGradient(terms []evaluation) sampler.Gradient {
-	if slices.ContainsFunc(terms, func(e evaluation) bool { return !e.forward.Traits().Differentiable }) {
-		return nil
+	if !differentiable(p.terms) {
+		return prior, nil
 	}
-	return func(dst []float64, grad, x *mat.Dense) {
+	return prior, func(dst []float64, grad, x *mat.Dense) {
 		clear(dst[:linalg.Rows(x)])
 		grad.Zero()
-		for _, e := range terms {
-			_ = e.add(dst, grad, x, e.density, e.request) // only Predict and Simulate can fail
+		for _, b := range p.terms {
+			_ = b.add(dst, grad, x) // only Predict and Simulate can fail
 		}
 	}
+}
+
+func differentiable(terms []*boundTerm) bool {
+	return !slices.ContainsFunc(terms, func(b *boundTerm) bool { return !b.forward.Traits().Differentiable })
 }
 
 // Distance simulates a measurement at each point, with the data's errors added

@@ -1,26 +1,35 @@
 package calibrate
 
 import (
+	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/calibrate/internal/forward"
 	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/calibrate/sampler"
+	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/linalg"
-	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
+	"github.com/emucal/emucal/internal/parallel"
 )
 
-// Approximate returns the likelihood with each emulator's rough mean, and a cheap
-// form of its variances that is best near the points. It is nil where that saves nothing, as without an emulator.
-func (p *Posterior) Approximate(near *mat.Dense) sampler.Gradient {
-	if !slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return b.forward.Traits().Sketches }) || p.Costly() {
-		return nil
-	}
-	return likelihoodGradient(lists.Map(p.terms, func(b *boundTerm) evaluation { return b.approximation(near) }))
+const (
+	// An approximation of the means, and one of the variances, may each add an error of this sd to ln L. Together
+	// they lose a sixth of the proposals. A rough one may add roughShare of the sd of ln L itself.
+	meanTolerance, varianceTolerance, roughShare = 0.2, 0.25, 0.25
+	// The errors are judged on firstProbes points, or on roughProbes. A model of the variances needs probesPerTerm for each of its terms.
+	firstProbes, roughProbes, probesPerTerm = 32, 16, 4
+	// stepCost is that of a sampler's step beside the emulator's part, in multiply-adds for each parameter.
+	stepCost = 6000
+)
+
+// Approximates reports whether [Posterior.Approximate] saves anything, which takes an emulator.
+func (p *Posterior) Approximates() bool {
+	return slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return b.view != nil }) && !p.Costly() && differentiable(p.terms)
 }
 
 // Costly implements [sampler.Costly].
@@ -28,39 +37,119 @@ func (p *Posterior) Costly() bool {
 	return slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return likelihood.Costly(b.density) })
 }
 
-const (
-	// varianceProbes is the least number of points over which variances are averaged.
-	varianceProbes = 64
-	// maxFrozenMiss is the sd of the log likelihood's error under those averages
-	// beyond which it pays to model the variances, on probesPerTerm points a term.
-	maxFrozenMiss = 0.4
-	probesPerTerm = 5
-)
+// Approximate implements [sampler.Approximable]. Each emulator gives way to a surrogate of
+// its means, and a cheap form of its variances. Direct models stay exact.
+func (p *Posterior) Approximate(near *mat.Dense, rough bool) sampler.Approximation {
+	var (
+		parts               []func(dst []float64, grad, x *mat.Dense)
+		offset, squaredMiss float64
+		own                 = stepCost * float64(len(p.free))
+		exact               = own
+	)
+	for _, b := range p.terms {
+		if b.view == nil {
+			parts = append(parts, func(dst []float64, grad, x *mat.Dense) {
+				if b.add(dst, grad, x) != nil { // the exact likelihood will report it
+					floats.AddConst(math.Inf(-1), dst)
+				}
+			})
+			continue
+		}
+		a, misses := b.approximate(near, rough)
+		mean, variance := stat.PopMeanVariance(misses, nil)
+		ownCost, exactCost := a.means.Cost()
+		parts, offset, squaredMiss, own, exact = append(parts, a.add), offset+mean, squaredMiss+variance, own+ownCost, exact+exactCost
+	}
+	if !numeric.Finite(offset) {
+		offset = 0
+	}
+	return sampler.Approximation{Error: math.Sqrt(squaredMiss), Cost: own / exact, Likelihood: func(dst []float64, grad, x *mat.Dense) {
+		for i := range linalg.Rows(x) {
+			dst[i] = offset
+			clear(linalg.Row(grad, i))
+		}
+		for _, add := range parts {
+			add(dst, grad, x)
+		}
+	}}
+}
 
-// approximation freezes the variances at their average. If the likelihood is
-// sensitive to how they vary, it uses a smooth fit to them instead.
-func (b *boundTerm) approximation(near *mat.Dense) evaluation {
-	cheap := forward.Request{Sketch: true, Gradient: true}
-	if !b.forward.Traits().Uncertain {
-		return evaluation{b, b.density, cheap}
+// probes are points at which a term is known exactly.
+type probes struct {
+	x                *mat.Dense
+	means, variances *mat.Dense // the variances are nil if the term has none
+	like             []float64
+}
+
+// probe evaluates the term at up to n of the points.
+func (b *boundTerm) probe(near *mat.Dense, n int) probes {
+	p := probes{x: numeric.Thin(near, n)}
+	n, k := linalg.Rows(p.x), b.forward.Traits().Outputs
+	if p.means, p.like = mat.NewDense(n, k, nil), make([]float64, n); b.forward.Traits().Uncertain {
+		p.variances = mat.NewDense(n, k, nil)
 	}
-	wanted := probesPerTerm * (1 + 2*len(b.arguments))
-	probes := numeric.Thin(near, max(wanted, varianceProbes))
-	variances := b.variancesAt(probes)
-	frozen, free := evaluation{b, b.density.Frozen(linalg.ColumnMeans(variances)), cheap}, b.density.Frozen(nil)
-	misses := make([]float64, linalg.Rows(probes))
-	_ = b.each(probes, forward.Request{Sketch: true}, func(w *workspace, i, _ int) { // only a simulator can fail
-		misses[i] = -frozen.density.LogDensity(&w.Point, 1)
-		w.Variance = variances.RawRowView(i)
-		misses[i] += free.LogDensity(&w.Point, 1)
+	parallel.Batches(n, batchUnit, 4*batchUnit, func(from, to int) {
+		_ = b.each(linalg.RowRange(p.x, from, to), forward.Request{Variance: true}, func(w *workspace, i, _ int) { // only a simulator can fail
+			p.means.SetRow(from+i, w.Mean)
+			copy(linalg.Row(p.variances, from+i), w.Variance)
+			p.like[from+i] = b.density.LogDensity(&w.Point, 1)
+		})
 	})
-	if linalg.Rows(probes) < wanted || !(stat.StdDev(misses, nil) > maxFrozenMiss) {
-		return frozen
+	return p
+}
+
+// atProbes calls visit with a density's value and gradients at each probe, given these variances there.
+func (b *boundTerm) atProbes(density likelihood.Density, p probes, variances *mat.Dense, visit func(value float64, at *likelihood.Point)) {
+	w := new(workspace)
+	for i := range p.like {
+		w.Release(0)
+		b.loadPoint(w, p.x.RawRowView(i), p.means.RawRowView(i), linalg.Row(variances, i), true)
+		visit(density.LogDensity(&w.Point, 1), &w.Point)
 	}
-	term, smoothed := *b.Term, *b
-	if term.forward = b.forward.Smoothed(b.allArguments(probes), variances); term.forward == nil {
-		return frozen
+}
+
+// approximate returns the term's approximation near the points, and by how much the exact ln L exceeds it
+// at some of them. The variances are frozen at their average, unless the likelihood is sensitive to how they vary.
+func (b *boundTerm) approximate(near *mat.Dense, rough bool) (a *approximateTerm, misses []float64) {
+	count := firstProbes
+	if rough {
+		count = roughProbes
 	}
-	smoothed.Term, cheap.Variance = &term, true
-	return evaluation{&smoothed, free, cheap}
+	p := b.probe(near, count)
+	tolerance := func(least float64) float64 {
+		if spread := stat.StdDev(numeric.KeepFinite(slices.Clone(p.like)), nil); rough && spread > least/roughShare {
+			return roughShare * spread
+		}
+		return least
+	}
+	a = &approximateTerm{boundTerm: b, density: b.density.Frozen(nil)}
+	free, squaredSlopes := []float64{}, make([]float64, b.forward.Traits().Outputs)
+	b.atProbes(a.density, p, p.variances, func(value float64, at *likelihood.Point) {
+		for c, slope := range at.DMean {
+			if numeric.Finite(slope) {
+				squaredSlopes[c] += slope * slope / float64(len(p.like))
+			}
+		}
+		free = append(free, value)
+	})
+	a.means = emulator.NewSurrogate(b.view, b.allArguments(near), squaredSlopes, math.Pow(tolerance(meanTolerance), 2))
+	if p.variances != nil {
+		frozen := b.density.Frozen(linalg.ColumnMeans(p.variances))
+		var like []float64
+		b.atProbes(frozen, p, nil, func(value float64, _ *likelihood.Point) { like = append(like, value) })
+		enough := linalg.Rows(near) >= probesPerTerm*forward.VarianceTerms(len(b.arguments))
+		if enough && stat.StdDev(floats.SubTo(like, like, free), nil) > tolerance(varianceTolerance) {
+			p = b.probe(near, linalg.Rows(near))
+			a.variances = forward.FitVariances(b.allArguments(p.x), p.variances)
+		}
+		if a.variances == nil {
+			a.density = frozen
+		}
+	}
+	if len(b.nuisances) == 0 {
+		a.panels = likelihood.ForPanels(a.density)
+	}
+	misses = make([]float64, len(p.like))
+	a.add(misses, nil, p.x)
+	return a, numeric.KeepFinite(floats.SubTo(misses, p.like, misses))
 }

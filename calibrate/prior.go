@@ -30,6 +30,7 @@ type Prior struct {
 	given       []string // the declared parameters, in their own order
 	free, fixed []Parameter
 	axes        design.Space // of free
+	bounds      [][2]float64 // of free, in working coordinates
 	marginals   []*marginal  // of free
 	shaped      []int        // the marginals that are not nil
 	correlated  *correlatedNormal
@@ -116,14 +117,15 @@ func (p *Prior) add(parameter Parameter) {
 	}
 	p.free = append(p.free, parameter)
 	p.axes = append(p.axes, parameter.Axis())
-	p.marginals = append(p.marginals, m)
+	low, high := forward.Value(parameter.Axis()).Bounds()
+	p.marginals, p.bounds = append(p.marginals, m), append(p.bounds, [2]float64{low, high})
 }
 
 // with returns the prior extended by independent nuisance parameters. One
 // that is named again with the same settings is the same parameter.
 func (p *Prior) with(nuisances []Parameter) (*Prior, error) {
 	q := *p
-	q.free, q.axes = slices.Clip(q.free), slices.Clip(q.axes)
+	q.free, q.axes, q.bounds = slices.Clip(q.free), slices.Clip(q.axes), slices.Clip(q.bounds)
 	q.marginals, q.shaped = slices.Clip(q.marginals), slices.Clip(q.shaped)
 	for _, n := range nuisances {
 		n = n.Narrowed()
@@ -155,8 +157,8 @@ func (p *Prior) Tied() bool { return p.correlated != nil || p.constraints != nil
 // Bounds returns the edges of the ranges in working coordinates. Each pair is 1 apart.
 func (p *Prior) Bounds() (low, high []float64) {
 	low, high = make([]float64, len(p.axes)), make([]float64, len(p.axes))
-	for j, axis := range p.axes {
-		low[j], high[j] = forward.Value(axis).Bounds()
+	for j, b := range p.bounds {
+		low[j], high[j] = b[0], b[1]
 	}
 	return low, high
 }
@@ -197,7 +199,7 @@ func (p *Prior) fromUnit(x []float64) {
 	for j, m := range p.marginals {
 		if m != nil {
 			x[j] = m.quantile(x[j])
-		} else if low, _ := forward.Value(p.axes[j]).Bounds(); low != 0 && (p.correlated == nil || !slices.Contains(p.correlated.columns, j)) {
+		} else if low := p.bounds[j][0]; low != 0 && (p.correlated == nil || !slices.Contains(p.correlated.columns, j)) {
 			x[j] += low
 		}
 	}
@@ -246,7 +248,7 @@ func (p *Prior) gradient(dst []float64, grad, x *mat.Dense) {
 // admits reports whether x lies inside the ranges and meets the constraints.
 func (p *Prior) admits(x, scratch []float64) bool {
 	for j, u := range x {
-		if low, high := forward.Value(p.axes[j]).Bounds(); !(u >= low && u <= high) {
+		if !(u >= p.bounds[j][0] && u <= p.bounds[j][1]) {
 			return false
 		}
 	}

@@ -122,7 +122,7 @@ func (b *boundTerm) each(x *mat.Dense, r forward.Request, visit func(w *workspac
 		}
 		mark := w.Mark()
 		for i := from; i < to; i++ {
-			b.load(w, x.RawRowView(i), i-from, r)
+			b.loadPoint(w, x.RawRowView(i), w.moments.Mean.RawRowView(i-from), linalg.Row(w.moments.Variance, i-from), r.Gradient)
 			visit(w, i, i-from)
 			w.Release(mark)
 		}
@@ -149,11 +149,11 @@ func (b *boundTerm) predict(w *workspace, x *mat.Dense, from, to int, r forward.
 	return b.forward.Evaluate(w.moments, b.argumentsAt(w.Matrix(&w.headers[0], count, d), x, from), r)
 }
 
-// load sets w.Point to the working point u, whose predictions are a row of w.moments.
-func (b *boundTerm) load(w *workspace, u []float64, row int, r forward.Request) {
-	w.Mean, w.Variance = w.moments.Mean.RawRowView(row), linalg.Row(w.moments.Variance, row)
+// loadPoint sets w.Point to the working point u, given the predictions there.
+func (b *boundTerm) loadPoint(w *workspace, u, mean, variance []float64, gradient bool) {
+	w.Mean, w.Variance = mean, variance
 	w.DMean, w.DVariance, w.Factors, w.DFactors, w.Sizes, w.DSizes = nil, nil, nil, nil, nil, nil
-	if r.Gradient {
+	if gradient {
 		w.DMean, w.DVariance = w.Take(len(w.Mean)), w.Take(len(w.Variance))
 	}
 	if len(b.nuisances) == 0 {
@@ -166,22 +166,21 @@ func (b *boundTerm) load(w *workspace, u []float64, row int, r forward.Request) 
 	}
 	scaling.Factors(w.Factors, w.nuisances)
 	w.Sizes = w.nuisances[len(b.data.normalisations):]
-	if r.Gradient {
+	if gradient {
 		w.dNuisances, w.DFactors = w.Take(len(w.nuisances)), w.Take(len(w.Factors))
 		w.DSizes = w.dNuisances[len(b.data.normalisations):]
 	}
 }
 
-// add adds the term's log likelihood under the density to dst, and its
-// gradient to grad if one is needed.
-func (b *boundTerm) add(dst []float64, grad, x *mat.Dense, density likelihood.Density, r forward.Request) error {
-	return b.each(x, r, func(w *workspace, i, inBatch int) {
-		value := density.LogDensity(&w.Point, 1)
+// add adds the term's log likelihood to dst, and its gradient to grad unless that is nil.
+func (b *boundTerm) add(dst []float64, grad, x *mat.Dense) error {
+	return b.each(x, forward.Request{Variance: true, Gradient: grad != nil}, func(w *workspace, i, inBatch int) {
+		value := b.density.LogDensity(&w.Point, 1)
 		if !numeric.Finite(value) {
 			dst[i] = math.Inf(-1)
 			return
 		}
-		if dst[i] += value; r.Gradient {
+		if dst[i] += value; grad != nil {
 			b.chain(grad.RawRowView(i), x.RawRowView(i), w, inBatch)
 		}
 	})
@@ -200,22 +199,24 @@ func (b *boundTerm) chain(grad, u []float64, w *workspace, row int) {
 	}
 	accumulate(w.DMean, w.moments.MeanGrad.RawRowView(row))
 	accumulate(w.DVariance, linalg.Row(w.moments.VarianceGrad, row))
+	b.chainArguments(grad, u, along)
+	b.chainNuisances(grad, w)
+}
+
+// chainArguments adds a gradient along the model's arguments to one along u.
+func (b *boundTerm) chainArguments(grad, u, along []float64) {
 	for j, a := range b.arguments {
 		if a.column >= 0 {
 			grad[a.column] += along[j] * a.Slope(u[a.column])
 		}
 	}
+}
+
+func (b *boundTerm) chainNuisances(grad []float64, w *workspace) {
 	b.data.scaling.Chain(w.dNuisances, w.DFactors, w.nuisances)
 	for a, column := range b.nuisances {
 		grad[column] += w.dNuisances[a] * jacobian(b.axes[column], w.nuisances[a])
 	}
-}
-
-// variancesAt returns the variances of an uncertain model's outputs at the points.
-func (b *boundTerm) variancesAt(x *mat.Dense) *mat.Dense {
-	variances := mat.NewDense(linalg.Rows(x), b.forward.Traits().Outputs, nil)
-	_ = b.each(x, forward.Request{Variance: true}, func(w *workspace, i, _ int) { variances.SetRow(i, w.Variance) }) // only a simulator can fail
-	return variances
 }
 
 // ComponentPrecision says how much the errors of an emulated term's components matter

@@ -9,7 +9,7 @@ import (
 
 // Emulator is what a likelihood needs of a trained emulator: k independent
 // Gaussian components z(θ), and the [Basis] that turns them into observables.
-// Its methods are safe for concurrent use, run on the calling goroutine, and
+// Its methods are safe for concurrent use, and
 // give a point the same bits whatever batch it is in.
 type Emulator interface {
 	// Space returns the parameters, which define the unit coordinates.

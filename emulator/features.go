@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/linalg"
 )
 
 // features are learned changes of the inputs, shared by all components. They
@@ -24,21 +26,29 @@ type features struct {
 // straight line below zero. A negative warp mirrors that, and zero changes nothing.
 type warp float64
 
-// at returns w(u) and w′(u).
-func (w warp) at(u float64) (value, slope float64) {
-	a := float64(w)
-	switch {
-	case a == 0:
-		return u, 1
-	case a < 0:
-		value, slope = (-w).at(1 - u)
-		return 1 - value, slope
-	}
+// apply replaces column j of x by w(u), and stores w′(u) in that of slopes unless they are nil.
+func (w warp) apply(x, slopes *mat.Dense, j int) {
+	a := math.Abs(float64(w))
 	b := math.Expm1(a)
-	if u < 0 {
-		return u * b / a, b / a
+	for i := range linalg.Rows(x) {
+		u, slope := &x.RawRowView(i)[j], 1.0
+		if w < 0 {
+			*u = 1 - *u
+		}
+		switch {
+		case a == 0:
+		case *u < 0:
+			*u, slope = *u*b/a, b/a
+		default:
+			*u, slope = math.Log1p(b*(*u))/a, b/(1+b*(*u))/a
+		}
+		if w < 0 {
+			*u = 1 - *u
+		}
+		if slopes != nil {
+			slopes.RawRowView(i)[j] = slope
+		}
 	}
-	return math.Log1p(b*u) / a, b / (1 + b*u) / a
 }
 
 // warped counts the inputs that are changed.
@@ -52,17 +62,17 @@ func (f features) parameters() int {
 	return f.warped() + len(slices.Concat(f.Directions...))
 }
 
-// apply warps the inputs at the start of row, and stores the projections after
+// apply warps the inputs at the start of each row of x, and stores the projections after
 // them. It stores the warps' derivatives in slopes, unless that is nil.
-func (f features) apply(row, slopes []float64) {
-	for a, w := range f.Warps {
-		var slope float64
-		if row[a], slope = w.at(row[a]); slopes != nil {
-			slopes[a] = slope
-		}
+func (f features) apply(x, slopes *mat.Dense) {
+	for j, w := range f.Warps {
+		w.apply(x, slopes, j)
 	}
-	for i, direction := range f.Directions {
-		row[len(direction)+i] = floats.Dot(direction, row[:len(direction)])
+	for a, direction := range f.Directions {
+		for i := range linalg.Rows(x) {
+			row := x.RawRowView(i)
+			row[len(direction)+a] = floats.Dot(direction, row[:len(direction)])
+		}
 	}
 }
 
@@ -79,8 +89,6 @@ func (f features) of(x *mat.Dense) *mat.Dense {
 	n, d := x.Dims()
 	result := mat.NewDense(n, d+len(f.Directions), nil)
 	result.Copy(x)
-	for i := range n {
-		f.apply(result.RawRowView(i), nil)
-	}
+	f.apply(result, nil)
 	return result
 }

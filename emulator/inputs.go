@@ -12,6 +12,7 @@ import (
 	"github.com/emucal/emucal/design"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/formula"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/rng"
 )
@@ -28,6 +29,7 @@ type inputs struct {
 
 type derivedInput struct {
 	*formula.Formula
+	uses      []int
 	low, span float64
 }
 
@@ -57,7 +59,7 @@ func compileInputs(space design.Space, o Options) (*inputs, error) {
 		if low == high {
 			return nil, fault.Setting(key, "%q does not vary", text).WithFix("Remove it.")
 		}
-		in.derived = append(in.derived, derivedInput{f, low, high - low})
+		in.derived = append(in.derived, derivedInput{f, f.Uses(), low, high - low})
 		for _, j := range f.Uses() {
 			seen[j] = true
 		}
@@ -84,13 +86,17 @@ func compileInputs(space design.Space, o Options) (*inputs, error) {
 // count is the number of inputs, not counting learned projections.
 func (in *inputs) count() int { return len(in.visible) + len(in.derived) }
 
+// width is the number of all inputs, and slopeCount that of the derivatives which [inputs.fill] stores.
+func (in *inputs) width() int      { return in.count() + len(in.Directions) }
+func (in *inputs) slopeCount() int { return in.count() + len(in.derived)*len(in.space) }
+
 func (in *inputs) plain() bool {
 	return len(in.derived) == 0 && in.Warps == nil && in.Directions == nil
 }
 
 // of returns the inputs at the points.
 func (in *inputs) of(unit *mat.Dense) *mat.Dense {
-	x := mat.NewDense(unit.RawMatrix().Rows, in.count()+len(in.Directions), nil)
+	x := mat.NewDense(unit.RawMatrix().Rows, in.width(), nil)
 	in.fill(x, nil, unit)
 	return x
 }
@@ -98,36 +104,43 @@ func (in *inputs) of(unit *mat.Dense) *mat.Dense {
 // fill stores each point's inputs in a row of x. Unless slopes is nil, its row
 // gets the derivatives of the warps, then the gradient of each derived input.
 func (in *inputs) fill(x, slopes, unit *mat.Dense) {
-	n, d := unit.Dims()
-	values := make([]float64, d)
-	for i := range n {
+	for i := range linalg.Rows(unit) {
 		u, row := unit.RawRowView(i), x.RawRowView(i)
-		var derivatives []float64
-		if slopes != nil {
-			derivatives = slopes.RawRowView(i)
-		}
 		for a, j := range in.visible {
 			row[a] = u[j]
 		}
-		for j := 0; j < d && in.derived != nil; j++ {
-			values[j] = in.space[j].FromUnit(u[j])
+	}
+	if in.derived != nil {
+		in.fillDerived(x, slopes, unit)
+	}
+	in.apply(x, slopes)
+}
+
+func (in *inputs) fillDerived(x, slopes, unit *mat.Dense) {
+	n, d := unit.Dims()
+	points, values := in.space.FromUnit(unit), make([]float64, n)
+	for a, f := range in.derived {
+		var gradients *mat.Dense
+		if slopes != nil {
+			gradients = linalg.View(slopes, 0, n, in.count()+a*d, in.count()+(a+1)*d)
 		}
-		for a, f := range in.derived {
-			if slopes == nil {
-				row[len(in.visible)+a] = (f.Eval(values) - f.low) / f.span
-				continue
+		f.EvalRows(values, gradients, points)
+		for i, value := range values {
+			x.RawRowView(i)[len(in.visible)+a] = (value - f.low) / f.span
+		}
+		for _, j := range f.uses {
+			r := in.space[j]
+			scale := (r.High - r.Low) / f.span
+			if r.Log {
+				scale = math.Log(r.High/r.Low) / f.span
 			}
-			gradient := derivatives[in.count()+a*d:][:d]
-			row[len(in.visible)+a] = (f.Gradient(gradient, values) - f.low) / f.span
-			for j, r := range in.space {
-				if r.Log {
-					gradient[j] *= values[j] * math.Log(r.High/r.Low) / f.span
-				} else {
-					gradient[j] *= (r.High - r.Low) / f.span
+			for i := 0; slopes != nil && i < n; i++ {
+				slope := &gradients.RawRowView(i)[j]
+				if *slope *= scale; r.Log {
+					*slope *= points.At(i, j)
 				}
 			}
 		}
-		in.apply(row, derivatives)
 	}
 }
 
@@ -145,7 +158,7 @@ func (in *inputs) through(predict func(Moments, *mat.Dense), k int, dst Moments,
 	s := inputScratches.Get().(*inputScratch)
 	defer inputScratches.Put(s)
 	n, d := unit.Dims()
-	inner, width := dst, in.count()+len(in.Directions)
+	inner, width := dst, in.width()
 	var slopes *mat.Dense
 	if dst.MeanGrad != nil {
 		inner.MeanGrad = reshaped(&s.meanGrad, n, k*width)
@@ -154,7 +167,7 @@ func (in *inputs) through(predict func(Moments, *mat.Dense), k int, dst Moments,
 		inner.VarianceGrad = reshaped(&s.varianceGrad, n, k*width)
 	}
 	if inner != dst {
-		slopes = reshaped(&s.slopes, n, in.count()+len(in.derived)*d)
+		slopes = reshaped(&s.slopes, n, in.slopeCount())
 	}
 	in.fill(reshaped(&s.x, n, width), slopes, unit)
 	predict(inner, &s.x)
@@ -176,7 +189,10 @@ func (in *inputs) chain(byUnit, byInput, slopes []float64) {
 	for a, j := range in.visible {
 		byUnit[j] = byInput[a]
 	}
-	for a := range in.derived {
-		floats.AddScaled(byUnit, byInput[len(in.visible)+a], slopes[in.count()+a*len(byUnit):][:len(byUnit)])
+	for a, f := range in.derived {
+		weight, gradient := byInput[len(in.visible)+a], slopes[in.count()+a*len(byUnit):]
+		for _, j := range f.uses {
+			byUnit[j] += weight * gradient[j]
+		}
 	}
 }

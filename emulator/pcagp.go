@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -28,6 +29,7 @@ type pcaGP struct {
 	processes  gp.Set
 	aliased    aliased
 	basis      Basis
+	subsets    func() []*gp.Subsets
 }
 
 func newPCAGP(r *Reduction, o Options, in *inputs, unit, x *mat.Dense, components []*componentGP, droppedInflation float64) *pcaGP {
@@ -39,12 +41,21 @@ func newPCAGP(r *Reduction, o Options, in *inputs, unit, x *mat.Dense, component
 	if unit != nil && !o.textbook() {
 		f.aliased = newAliased(unit, lists.Map(components, f.runNoise))
 	}
+	f.subsets = sync.OnceValue(func() []*gp.Subsets { return f.subsetsFor(f.probes(nil)) })
 	f.basis = r.emptyBasis()
 	f.basis.Centre, f.basis.Vectors = r.columns.RawRowView(centreRow), linalg.PickRows(r.vectors, kept)
 	f.basis.Dropped, f.basis.Residual = r.dropped(kept)
 	floats.Scale(droppedInflation, f.basis.Residual)
 	if f.basis.Dropped != nil {
 		f.basis.Dropped.Scale(math.Sqrt(droppedInflation), f.basis.Dropped)
+	}
+	return f
+}
+
+// processesOf returns the family of an emulator if it is this one, and otherwise nil.
+func processesOf(e Emulator) (f *pcaGP) {
+	if m, ok := e.(*Model); ok {
+		f, _ = m.family.(*pcaGP)
 	}
 	return f
 }

@@ -54,13 +54,22 @@ func (a arrays) condition(x *mat.Dense, fitted []Component) ([]*componentGP, err
 	})
 }
 
-// trainComponent fits and conditions one process. learned counts the parameters
+// trainComponent fits, conditions and scores one process. learned counts the parameters
 // of its inputs that were fitted to the same runs.
 func trainComponent(ctx context.Context, data gp.Data, o Options, learned int) (*componentGP, error) {
+	t, parameters, err := fitComponent(ctx, data, o, defaultFit)
+	if err == nil && !o.textbook() {
+		t.crossValidate(data, parameters+learned)
+	}
+	return t, err
+}
+
+// fitComponent fits and conditions one process, with the given settings outside the textbook preset.
+func fitComponent(ctx context.Context, data gp.Data, o Options, settings func(n, d int) gp.Options) (_ *componentGP, parameters int, _ error) {
 	n, d := data.X.Dims()
 	options := gp.Options{Start: &gp.Hyperparameters{Amplitude: 1, Lengths: slices.Repeat([]float64{1}, d), Noise: 0.01, Trend: 1}}
 	if !o.textbook() {
-		options = defaultFit(n, d)
+		options = settings(n, d)
 	}
 	options.Kernel, options.Linear = gp.KernelNamed(o.Kernel), o.Mean != "constant"
 	if options.Kernel == gp.Cubic {
@@ -71,11 +80,11 @@ func trainComponent(ctx context.Context, data gp.Data, o Options, learned int) (
 	}
 	kernel, fit, err := fitKernel(ctx, data, options)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	parameters := d + 3 + learned
+	parameters = d + 3
 	if options.Kernel = kernel; !o.textbook() && simplify(ctx, data, options, &fit) {
-		parameters = 1 + learned
+		parameters = 1
 	}
 	if o.Mean == "" && fit.Trend < negligibleTrend {
 		fit.Trend = 0
@@ -88,10 +97,7 @@ func trainComponent(ctx context.Context, data gp.Data, o Options, learned int) (
 		}
 		t.Noise *= 10
 	}
-	if err == nil && !o.textbook() {
-		t.crossValidate(data, parameters)
-	}
-	return t, err
+	return t, parameters, err
 }
 
 // fitKernel fits the kernel of the options or, if there is none, returns the

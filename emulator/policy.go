@@ -133,6 +133,13 @@ func roughFit(n, d int) gp.Options {
 	return o
 }
 
+// rivalFit returns the settings of a fit in another structure. It stops within about 1 of the best log likelihood.
+func rivalFit(n, d int) gp.Options {
+	o := defaultFit(n, d)
+	o.Tolerance *= 10
+	return o
+}
+
 // roughKernel lies between the other two radial kernels in smoothness.
 var roughKernel = gp.Matern52
 

@@ -55,6 +55,14 @@ func (m *Model) Restructured(ctx context.Context, s Structure) *Model {
 	return nil
 }
 
+// VarianceFloors returns for each component the variance that no runs would remove, as far as that is known.
+func VarianceFloors(e Emulator) []float64 {
+	if f := processesOf(e); f != nil {
+		return lists.Map(f.components, func(t *componentGP) float64 { return t.Noise * t.Inflation })
+	}
+	return make([]float64, linalg.Rows(e.Basis().Vectors))
+}
+
 // with returns a variant of the model, or nil without a family. A variant serves
 // for predictions only: it has the original's Info, and no scores.
 func (m *Model) with(f family) *Model {
@@ -69,6 +77,8 @@ func (m *Model) with(f family) *Model {
 func (f pcaGP) with(in *inputs, x *mat.Dense, components []*componentGP) family {
 	f.inputs, f.x, f.components = in, x, components
 	f.processes = lists.Map(components, func(t *componentGP) *gp.GP { return t.process })
+	// A variant is used too briefly to repay the choice of regressors.
+	f.subsets = func() []*gp.Subsets { return f.subsetsFor(nil) }
 	return &f
 }
 
@@ -100,7 +110,7 @@ func (f *pcaGP) restructured(ctx context.Context, r *Reduction, o Options, s Str
 		return parallel.Try(ctx, to-from, func(i int) (err error) {
 			chosen, own := f.components[from+i], o
 			own.Kernel = chosen.Kernel
-			t, err := trainComponent(ctx, r.data(x, chosen.Index), own, 0)
+			t, _, err := fitComponent(ctx, r.data(x, chosen.Index), own, rivalFit)
 			if err == nil {
 				t.Index, t.Inflation, components[from+i] = chosen.Index, chosen.Inflation, t
 			}

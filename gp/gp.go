@@ -48,7 +48,7 @@ type GP struct {
 	weights  []float64 // C⁻¹(y − Mean), padded
 	slopes   []float64 // the posterior mean of the linear coefficients
 
-	coarse func() *predictor[float32]
+	coarse func() rounded
 }
 
 // New conditions the process on the runs.

@@ -116,7 +116,7 @@ func TestPredictionsMatchClosedForm(t *testing.T) {
 	eachModel(t, func(t *testing.T, g *GP) {
 		got, sketch := predictAll(g, x), Moments{Mean: mat.NewDense(19, 1, nil), MeanGrad: mat.NewDense(19, 3, nil)}
 		Set{g}.Sketch(sketch, x)
-		if g.coarse() == nil || !mat.EqualApprox(sketch.Mean, got.Mean, 1e-3) || !mat.EqualApprox(sketch.MeanGrad, got.MeanGrad, 1e-3) {
+		if !g.coarse().hidden || !mat.EqualApprox(sketch.Mean, got.Mean, 1e-3) || !mat.EqualApprox(sketch.MeanGrad, got.MeanGrad, 1e-3) {
 			t.Error("the sketch is not a close single-precision copy")
 		}
 		for i := range 19 {

@@ -1,12 +1,12 @@
 package gp
 
 import (
-	"math"
 	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/simd"
 )
 
@@ -23,13 +23,16 @@ type Moments struct {
 // Set is a list of processes over the same inputs.
 type Set []*GP
 
-// Predict fills dst for the points, one per row of x, on the calling goroutine.
-// It takes points 16 at a time. A point's result does not depend on its batch.
+// Predict fills dst for the points, one per row of x. It takes them 16 at a time, and is fastest
+// with 64. A point's result does not depend on its batch. Any idle cores share the variances.
 func (s Set) Predict(dst Moments, x *mat.Dense) {
-	w := doubles.Get().(*workspace[float64])
-	defer doubles.Put(w)
+	const worthSharing = 1 << 20 // multiply-adds of one process
+	if n := len(s[0].weights); dst.Variance != nil && n*n/2*linalg.Rows(x) > worthSharing {
+		parallel.Spare(len(s), func(c int) { s[c].predict(dst, c, x) })
+		return
+	}
 	for c, g := range s {
-		g.predict(dst, c, x, w)
+		g.predict(dst, c, x)
 	}
 }
 
@@ -39,13 +42,11 @@ func (s Set) Sketch(dst Moments, x *mat.Dense) {
 	w := singles.Get().(*workspace[float32])
 	defer singles.Put(w)
 	for c, g := range s {
-		if p := g.coarse(); p != nil {
+		if p := g.coarse(); p.hidden {
 			p.means(dst, c, x, w)
 			continue
 		}
-		double := doubles.Get().(*workspace[float64])
-		g.exact().means(dst, c, x, double)
-		doubles.Put(double)
+		g.predict(Moments{Mean: dst.Mean, MeanGrad: dst.MeanGrad}, c, x)
 	}
 }
 
@@ -56,8 +57,14 @@ type workspace[T simd.Float] struct {
 	linear, sums           []T // (1 + inputs) × 16
 }
 
+// group is the scratch space for the panels that share one pass over a factor.
+type group struct {
+	spaces         [linalg.Group]workspace[float64]
+	slopes, solved [linalg.Group][]float64
+}
+
 var (
-	doubles = sync.Pool{New: func() any { return new(workspace[float64]) }}
+	doubles = sync.Pool{New: func() any { return new(group) }}
 	singles = sync.Pool{New: func() any { return new(workspace[float32]) }}
 )
 
@@ -105,12 +112,7 @@ func (p predictor[T]) panel(dst Moments, c int, x *mat.Dense, first int, w *work
 		}
 	}
 	if dst.Mean != nil {
-		// Where the kernel is its own slope, a sketch has the sums already. Exact
-		// means are always summed the one way, so that their bits never differ.
-		if !p.rough || sums == nil || &slope[0] != &w.value[0] {
-			sums = (*[lanes]T)(w.sums)
-			simd.Product(simd.Set, sums[:], simd.Strided[T]{Data: p.weights, ColStride: 1}, w.value)
-		}
+		sums = p.sum(w, slope, sums)
 		for j := range count {
 			mean := g.hyper.Mean + float64(sums[j])
 			if g.hyper.Trend > 0 {
@@ -125,33 +127,55 @@ func (p predictor[T]) panel(dst Moments, c int, x *mat.Dense, first int, w *work
 	return slope
 }
 
-func (g *GP) predict(dst Moments, c int, x *mat.Dense, w *workspace[float64]) {
-	w.prepare(g.scaled)
-	for first := 0; first < x.RawMatrix().Rows; first += lanes {
-		slope := g.exact().panel(dst, c, x, first, w)
-		if dst.Variance != nil || dst.VarianceGrad != nil {
-			g.variances(dst, c, x, first, w, slope)
+// sum returns the weighted sums of the correlations, given the panel that Correlate gave and
+// any total from ByPoint. Where the kernel is its own slope, that total is the answer. Exact
+// means are always summed the one way, so that their bits never differ.
+func (p predictor[T]) sum(w *workspace[T], slope []T, total *[lanes]T) *[lanes]T {
+	if !p.rough || total == nil || &slope[0] != &w.value[0] {
+		total = (*[lanes]T)(w.linear)
+		simd.Product(simd.Set, total[:], simd.Strided[T]{Data: p.weights, ColStride: 1}, w.value)
+	}
+	return total
+}
+
+func (g *GP) predict(dst Moments, c int, x *mat.Dense) {
+	all := doubles.Get().(*group)
+	defer doubles.Put(all)
+	n, variances := linalg.Rows(x), dst.Variance != nil || dst.VarianceGrad != nil
+	if !variances {
+		g.exact().means(dst, c, x, &all.spaces[0])
+		return
+	}
+	for start := 0; start < n; start += linalg.Group * lanes {
+		count := min(linalg.Group, linalg.Padded(n-start)/lanes)
+		for p := range count {
+			w := &all.spaces[p]
+			w.prepare(g.scaled)
+			all.slopes[p], all.solved[p] = g.exact().panel(dst, c, x, start+p*lanes, w), w.value
+			if dst.VarianceGrad != nil { // the gradient needs the correlations too
+				all.solved[p] = w.weighted
+				copy(w.weighted, w.value)
+			}
+			g.addTrend(all.solved[p], w, x, start+p*lanes)
+		}
+		if n-start == 1 {
+			g.factor.ForwardColumn(all.solved[0])
+		} else {
+			g.factor.Forward(0, all.solved[:count]...)
+		}
+		for p := range count {
+			g.variances(dst, c, x, start+p*lanes, &all.spaces[p], all.slopes[p], all.solved[p])
 		}
 	}
 }
 
-// variances evaluates Noise + Amplitude·(c(x, x) − cᵀC⁻¹c), where c is the
-// column of the point's covariances with the runs, and its gradient.
-func (g *GP) variances(dst Moments, c int, x *mat.Dense, first int, w *workspace[float64], slope []float64) {
-	h, d, count := g.hyper, g.scaled.inputs, min(lanes, x.RawMatrix().Rows-first)
-	solved, scratch := w.value, w.value
-	if dst.VarianceGrad != nil { // the gradient needs the correlations too
-		solved = w.weighted
-		copy(solved, w.value)
-		if &slope[0] == &w.value[0] {
-			scratch = w.slope
-		}
-	}
-	g.addTrend(solved, w, x, first)
-	if count == 1 {
-		g.factor.ForwardColumn(solved)
-	} else {
-		g.factor.Forward(0, solved)
+// variances evaluates Noise + Amplitude·(c(x, x) − cᵀC⁻¹c) and its gradient, given U⁻ᵀc,
+// where c is the column of the point's covariances with the runs.
+func (g *GP) variances(dst Moments, c int, x *mat.Dense, first int, w *workspace[float64], slope, solved []float64) {
+	h, d, count := g.hyper, g.scaled.inputs, min(lanes, linalg.Rows(x)-first)
+	scratch := w.value
+	if dst.VarianceGrad != nil && &slope[0] == &w.value[0] {
+		scratch = w.slope
 	}
 	if dst.Variance != nil {
 		linalg.SumSquares(w.sums, solved, scratch)
@@ -183,29 +207,4 @@ func (g *GP) variances(dst Moments, c int, x *mat.Dense, first int, w *workspace
 			gradient[a] = 2 * h.Amplitude * (w.linear[(1+a)*lanes+j] - w.sums[a*lanes+j]*perLength)
 		}
 	}
-}
-
-// sketchTolerance is the rounding error, in predictive sds, that Sketch accepts.
-const sketchTolerance = 0.03
-
-// singlePrecision returns the process's means in single precision, or nil if
-// that shows at some of the runs, where the process is at its most certain.
-func (g *GP) singlePrecision() *predictor[float32] {
-	p := &predictor[float32]{g, g.kernel.single(), newScaled[float32](g.data.X, g.scaled.centre, false), make([]float32, len(g.weights)), true}
-	p.scaled.setRuns(g.data.X, g.hyper.Lengths)
-	for i, weight := range g.weights {
-		p.weights[i] = float32(weight)
-	}
-	n := min(lanes, len(g.residual))
-	probes := g.data.X.Slice(0, n, 0, g.scaled.inputs).(*mat.Dense)
-	exact := Moments{Mean: mat.NewDense(n, 1, nil), Variance: mat.NewDense(n, 1, nil)}
-	rounded := Moments{Mean: mat.NewDense(n, 1, nil)}
-	Set{g}.Predict(exact, probes)
-	p.means(rounded, 0, probes, new(workspace[float32]))
-	for i := range n {
-		if !(math.Abs(rounded.Mean.At(i, 0)-exact.Mean.At(i, 0)) < sketchTolerance*math.Sqrt(exact.Variance.At(i, 0))) {
-			return nil
-		}
-	}
-	return p
 }

@@ -44,11 +44,11 @@ func (radial[T]) moments(p *pairs[T], weighted []T) (total *[lanes]T, first []T)
 // ∂k/∂s′ₐ = (dk/dq)·(sₐ − s′ₐ).
 func (profile radial[T]) ByPoint(dst []T, p *pairs[T], weighted []T) *[lanes]T {
 	total, first := profile.moments(p, weighted)
-	points := p.points[inputColumn*lanes:]
-	dst, first = dst[:len(points)], first[:len(points)]
-	for i, s := range points {
-		dst[i] = first[i] - s*total[uint(i)%lanes]
+	negated := p.scratch[len(p.scratch)-lanes:]
+	for j, sum := range total {
+		negated[j] = -sum
 	}
+	simd.AddScaledColumns(dst[:copy(dst, first)], p.points[inputColumn*lanes:], negated)
 	return total
 }
 

@@ -66,7 +66,7 @@ func (p *plan) onPosterior(name string, version int, setting string, value any, 
 
 func (p *plan) calibrate() cache.Step {
 	w := p.workflow
-	return p.onPosterior("calibrate", 3, "sampler", w.Sampler, func(ctx context.Context, out *cache.Output, posterior *calibrate.Posterior) error {
+	return p.onPosterior("calibrate", 4, "sampler", w.Sampler, func(ctx context.Context, out *cache.Output, posterior *calibrate.Posterior) error {
 		checkpoint := cache.Checkpoint{Path: p.folder.Path(results.SamplerCheckpoint), Key: out.Key}
 		hooks := sampler.Hooks{Save: checkpoint.Save, Resume: checkpoint.Load(), Progress: func(p sampler.Progress) {
 			done, note := 0, p.Phase
@@ -89,7 +89,7 @@ func (p *plan) calibrate() cache.Step {
 // dependence measures how much the posterior depends on the emulators. It comes before
 // the review, so that a run which is interrupted here has no verdict.
 func (p *plan) dependence() cache.Step {
-	step := p.onPosterior("calibrate/dependence", 1, "sampler", p.workflow.Sampler, func(ctx context.Context, out *cache.Output, posterior *calibrate.Posterior) error {
+	step := p.onPosterior("calibrate/dependence", 2, "sampler", p.workflow.Sampler, func(ctx context.Context, out *cache.Output, posterior *calibrate.Posterior) error {
 		draws, err := p.results.Draws()
 		if err != nil {
 			return err

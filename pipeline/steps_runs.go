@@ -111,7 +111,7 @@ func (p *plan) simulate(s *system) cache.Step {
 // emulator's settings: runs that they have placed stay where they are.
 func (p *plan) waves() cache.Step {
 	systems := slices.DeleteFunc(p.sources(), func(s *system) bool { return !s.Adaptive() })
-	return p.campaigns("simulate/waves", systems, func(k *cache.Key) {
+	step := p.campaigns("simulate/waves", systems, func(k *cache.Key) {
 		for _, s := range systems {
 			own := k.Of(s.Name)
 			p.keyCampaign(own, s)
@@ -119,6 +119,8 @@ func (p *plan) waves() cache.Step {
 			own.Setting("design.stop", s.Design.Stop)
 		}
 	})
+	step.Version = 2
+	return step
 }
 
 func (p *plan) keyCampaign(k *cache.Key, s *system) {

@@ -74,10 +74,7 @@ func (d *Direct) Failures() (failed, all int) {
 func (d *Direct) Evaluate(ctx context.Context, dst, points *mat.Dense, seeds []uint64) error {
 	n, _ := points.Dims()
 	if d.formulas != nil {
-		room := d.roomForX(points)
-		for i := range n {
-			evaluate(dst.RawRowView(i), d.formulas, points.RawRowView(i), room)
-		}
+		evaluate(dst, nil, d.formulas, points)
 		return nil
 	}
 	return parallel.Try(ctx, n, func(i int) error {
@@ -181,30 +178,7 @@ func (d *Direct) Differentiable() bool { return d.formulas != nil }
 // Jacobian is [Direct.Evaluate] that also fills a row of jacobian for each point:
 // with D parameters, column j·D + p is the derivative of observable j by parameter p.
 func (d *Direct) Jacobian(dst, jacobian, points *mat.Dense) {
-	n, dim := points.Dims()
-	variables, gradient := d.roomForX(points), d.roomForX(points)
-	for i := range n {
-		point, row, derivatives := points.RawRowView(i), dst.RawRowView(i), jacobian.RawRowView(i)
-		copy(variables, point)
-		for j, f := range d.formulas {
-			own := derivatives[j*dim : (j+1)*dim]
-			if f.x == nil {
-				row[j] = f.Gradient(own, point)
-				continue
-			}
-			variables[dim] = *f.x
-			row[j] = f.Gradient(gradient, variables)
-			copy(own, gradient)
-		}
-	}
-}
-
-// roomForX returns room for a point and an x, or nil if no curve is needed.
-func (d *Direct) roomForX(points *mat.Dense) []float64 {
-	if d.points == nil {
-		return nil
-	}
-	return make([]float64, points.RawMatrix().Cols+1)
+	evaluate(dst, jacobian, d.formulas, points)
 }
 
 // Noisy names an observable that changes with the seed at one of the points, or

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/emucal/emucal/internal/curve"
 	"github.com/emucal/emucal/internal/fault"
 	"github.com/emucal/emucal/internal/formula"
@@ -83,19 +85,28 @@ func (f *formulas) Observables() []string { return append([]string{}, f.names...
 
 func (f *formulas) Run(_ context.Context, point []float64, _ uint64) (Output, error) {
 	values := make([]float64, len(f.terms))
-	evaluate(values, f.terms, point, make([]float64, len(point)+1))
+	evaluate(mat.NewDense(1, len(values), values), nil, f.terms, mat.NewDense(1, len(point), point))
 	return Output{Names: f.names, Values: values}, nil
 }
 
-// evaluate fills dst. Points of curves need room for the point and their x.
-func evaluate(dst []float64, terms []term, point, room []float64) {
-	copy(room, point)
+// evaluate fills a row of dst for each point, and one of jacobian unless that is nil.
+func evaluate(dst, jacobian *mat.Dense, terms []term, points *mat.Dense) {
+	n, d := points.Dims()
+	variables, values := mat.NewDense(n, d+1, nil), make([]float64, n)
+	variables.Copy(points)
+	var gradients *mat.Dense
+	if jacobian != nil {
+		gradients = mat.NewDense(n, d+1, nil)
+	}
 	for j, t := range terms {
-		if t.x == nil {
-			dst[j] = t.Eval(point)
-		} else {
-			room[len(point)] = *t.x
-			dst[j] = t.Eval(room)
+		for i := 0; t.x != nil && i < n; i++ {
+			variables.RawRowView(i)[d] = *t.x
+		}
+		t.EvalRows(values, gradients, variables)
+		for i, value := range values {
+			if dst.RawRowView(i)[j] = value; jacobian != nil {
+				copy(jacobian.RawRowView(i)[j*d:][:d], gradients.RawRowView(i))
+			}
 		}
 	}
 }

@@ -6,6 +6,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/linalg"
+	"github.com/emucal/emucal/internal/numeric"
+	"github.com/emucal/emucal/internal/support"
 )
 
 // neighbours knows the runs around each candidate, in unit coordinates.
@@ -25,31 +29,18 @@ const (
 	sameRun = 1e-9
 )
 
-// newNeighbours takes the chance of success to be the share of good runs, each
-// weighted by distance^−(d+2). That is steep enough for the few near runs to
-// outweigh the many far ones in d dimensions.
 func newNeighbours(candidates, runs *mat.Dense, failed []int) *neighbours {
-	count, d := candidates.Dims()
-	n := &neighbours{candidates, make([]float64, count), make([]float64, count)}
-	distances := make([]float64, runs.RawMatrix().Rows)
-	for x := range count {
-		for i := range distances {
-			if distances[i] = floats.Distance(candidates.RawRowView(x), runs.RawRowView(i), 2); math.IsNaN(distances[i]) {
-				distances[i] = math.Inf(1) // a run with no place on a log scale
-			}
+	count := linalg.Rows(candidates)
+	n := &neighbours{candidates, slices.Repeat([]float64{math.Inf(1)}, count), slices.Repeat([]float64{1}, count)}
+	for _, run := range linalg.RowViews(runs) {
+		if !slices.ContainsFunc(run, numeric.NotFinite) { // a run may have no place on a log scale
+			n.add(run)
 		}
-		if n.gap[x], n.discount[x] = slices.Min(distances), 1; len(failed) == 0 {
-			continue
+	}
+	if len(failed) > 0 {
+		for x, chance := range support.NewRegion(runs, failed).Chances(linalg.RowViews(candidates)) {
+			n.discount[x] = math.Pow(1-chance, successPower)
 		}
-		weight := func(i int) float64 { return math.Pow(n.gap[x]/distances[i], float64(d+2)) }
-		var all, bad float64
-		for i := range distances {
-			all += weight(i)
-		}
-		for _, i := range failed {
-			bad += weight(i)
-		}
-		n.discount[x] = math.Pow(1-bad/all, successPower)
 	}
 	return n
 }

@@ -8,13 +8,20 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/calibrate/sampler/internal/transform"
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 )
 
-// An approximation is a cheap log likelihood for trajectories to follow.
+// maxApproximationError is the sd of a tempered log likelihood's error at which 2Φ(−sd/√2) = 30% of
+// proposals pass the exact test, however small the steps. Beyond it exact gradients do better.
+const maxApproximationError = 1.5
+
+// An approximation is an [Approximation] with what is needed to make it again.
 type approximation struct {
 	// Near holds the points that it was made for, and is nil when there is none.
-	Near []float64
+	Near        []float64
+	Rough       bool
+	Error, Cost float64
 	// Correction maps its value, standardised by Mean and SD, to the typical exact
 	// value. With frozen variances it falls too fast where the true ones grow, and
 	// an uncorrected walker would stick there.
@@ -35,40 +42,32 @@ func (a approximation) corrected(raw Gradient) Gradient {
 		for i, value := range dst {
 			corrected, slope, _ := a.Correction.At((value - a.Mean) / a.SD)
 			dst[i] = a.Mean + corrected
-			floats.Scale(slope/a.SD, grad.RawRowView(i))
+			floats.Scale(slope/a.SD, linalg.Row(grad, i))
 		}
 	}
 }
 
-// hasApproximation asks the target for one at the prior's median.
-func (p *problem) hasApproximation() bool {
-	t, ok := p.target.(Approximable)
-	if !ok {
-		return false
+// approximateNear asks the target for an approximation near equally weighted points.
+func (k *kernel) approximateNear(r *run, points []*point, rough bool) {
+	const manyPoints = 768 // with which the target may fit more closely
+	count := 4*lanes + 10*r.dim
+	if k.longRun(r) {
+		count = max(count, manyPoints)
 	}
-	median := mat.NewDense(1, p.dim, nil)
-	t.FromUnit(median, mat.NewDense(1, p.dim, slices.Repeat([]float64{0.5}, p.dim)))
-	return t.Approximate(median) != nil
+	k.Approximation = approximation{Near: trace{}.with(evenlySpaced(points, count)).X, Rough: rough, Poor: k.Approximation.Poor}
+	k.restoreApproximation(r)
 }
 
-// fitApproximation asks for an approximation near equally weighted points, and
-// corrects and tests it on them.
+// fitApproximation also corrects and tests it on the points, which hold their exact likelihoods.
 func (k *kernel) fitApproximation(r *run, points []*point) {
-	// When the error of the tempered log likelihood has this sd, 2Φ(−sd/√2) = 30% of
-	// proposals pass the exact test, however small the steps. Beyond it exact gradients do better.
-	const maxError = 1.5
 	if !r.approximable {
 		return
 	}
+	k.approximateNear(r, points, false)
 	a := &k.Approximation
-	*a = approximation{Near: trace{}.with(evenlySpaced(points, 4*lanes+10*r.dim)).X, Poor: a.Poor}
-	if k.restoreApproximation(r); a.likelihood == nil {
-		a.Near = nil
-		return
-	}
 	points = evenlySpaced(points, 128*lanes)
 	values, exact := make([]float64, len(points)), lists.Map(points, (*point).like)
-	a.likelihood(values, mat.NewDense(len(points), r.dim, nil), positions(points))
+	a.likelihood(values, nil, positions(points))
 	r.Progress.Evaluations.Approximate += int64(len(points))
 
 	a.Mean, a.SD = stat.MeanStdDev(values, nil)
@@ -86,13 +85,14 @@ func (k *kernel) fitApproximation(r *run, points []*point) {
 		corrected, _, _ := a.Correction.At(u)
 		values[i] = k.Level.Beta * (exact[i] - corrected)
 	}
-	a.likelihood, a.Poor = a.corrected(a.likelihood), !(stat.StdDev(values, nil) <= maxError)
+	a.likelihood, a.Poor = a.corrected(a.likelihood), !(stat.StdDev(values, nil) <= maxApproximationError)
 }
 
 // restoreApproximation makes the function from its points, since a checkpoint cannot hold it.
 func (k *kernel) restoreApproximation(r *run) {
 	if a := &k.Approximation; a.likelihood == nil && a.Near != nil {
-		a.likelihood = a.corrected(r.target.(Approximable).Approximate(mat.NewDense(len(a.Near)/r.dim, r.dim, slices.Clone(a.Near))))
+		made := r.target.(Approximable).Approximate(mat.NewDense(len(a.Near)/r.dim, r.dim, slices.Clone(a.Near)), a.Rough)
+		a.likelihood, a.Error, a.Cost = a.corrected(made.Likelihood), made.Error, made.Cost
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/emucal/emucal/calibrate/sampler/internal/mixture"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 )
@@ -15,7 +14,10 @@ import (
 // of a mixture that was fitted before them, by the optimal bridge of Meng and
 // Wong (1996). Unlike importance sampling it has a finite variance whatever the
 // tails. It returns the fallback if that agrees and is far more precise.
-func (r *run) bridge(proposal *mixture.Mixture, result *Result, fallback *Evidence) *Evidence {
+//
+// The bridge may be any function. Where the chain moved by surrogate transitions it includes
+// the approximate likelihood over the exact one, so that the fresh draws need only the former.
+func (r *run) bridge(k *kernel, result *Result, fallback *Evidence) *Evidence {
 	const (
 		maxDraws = 8192
 		// Fresh draws double from firstBatch per population, at most doublings
@@ -26,7 +28,15 @@ func (r *run) bridge(proposal *mixture.Mixture, result *Result, fallback *Eviden
 		fairError, goodError = 0.1, 0.02
 		smallShare           = 0.05
 	)
-	ofPosterior := lists.Map(r.pointsOf(result, maxDraws), func(p *point) float64 { return r.workers[0].logWeight(posterior, proposal, p) })
+	proposal, draws := k.Proposal, r.pointsOf(result, maxDraws)
+	exact := lists.Map(draws, (*point).like)
+	if k.SurrogateSteps > 0 {
+		r.follow(k.Approximation.likelihood)
+		defer r.follow(nil)
+		r.reevaluate(posterior, slices.Collect(slices.Chunk(draws, len(draws)/r.Populations)))
+	}
+	ofPosterior := lists.Map(draws, func(p *point) float64 { return r.workers[0].logWeight(posterior, proposal, p) })
+	weights := lists.Generate(len(draws), func(i int) float64 { return math.Exp(draws[i].Like - exact[i]) })
 	ofProposal := make([][]float64, r.Populations)
 	var estimate *Evidence
 	for round := range doublings + 1 {
@@ -40,7 +50,7 @@ func (r *run) bridge(proposal *mixture.Mixture, result *Result, fallback *Eviden
 			}
 		})
 		all := slices.Concat(ofProposal...)
-		estimate = solveBridge(ofPosterior, all, result, r.Progress.ESS)
+		estimate = solveBridge(ofPosterior, weights, all, result, r.Progress.ESS)
 		if estimate.Error < goodError || estimate.Error < fairError && float64(len(all)) > smallShare*float64(r.cost())/2 || r.budgetSpent() {
 			break
 		}
@@ -53,16 +63,16 @@ func (r *run) bridge(proposal *mixture.Mixture, result *Result, fallback *Eviden
 }
 
 // solveBridge finds log Z from the log ratios of posterior to proposal at
-// posterior draws, which are laid out like the result's, and at the proposal's.
+// posterior draws, which are weighted and laid out like the result's, and at the proposal's.
 // The error is that of Frühwirth-Schnatter (2004).
-func solveBridge(ofPosterior, ofProposal []float64, result *Result, ess float64) *Evidence {
+func solveBridge(ofPosterior, weights, ofProposal []float64, result *Result, ess float64) *Evidence {
 	const iterations, tolerance = 100, 1e-6
 	odds := min(ess, float64(len(ofPosterior))) / float64(len(ofProposal))
 	logZ := slices.Sorted(slices.Values(ofPosterior))[len(ofPosterior)/2]
 	atPosterior, atProposal := make([]float64, len(ofPosterior)), make([]float64, len(ofProposal))
 	for range iterations {
 		for i, l := range ofPosterior {
-			atPosterior[i] = 1 / (1 + odds*math.Exp(l-logZ))
+			atPosterior[i] = weights[i] / (1 + odds*math.Exp(l-logZ))
 		}
 		for i, l := range ofProposal {
 			atProposal[i] = 1 / (odds + math.Exp(logZ-l))

@@ -8,7 +8,7 @@ import (
 )
 
 // checkpointVersion changes with any method's state or arithmetic.
-const checkpointVersion = 3
+const checkpointVersion = 4
 
 // A checkpoint is a checksum, then the run's state and the algorithm as gobs. It needs
 // no generator state, since each round derives its streams afresh.

@@ -15,8 +15,8 @@ import (
 // Crank-Nicolson step, then some independence proposals.
 func compositeMove(w *worker, k *kernel, walkers []*point, stats *sweepStats) {
 	const exactShare = 0.25 // of trajectories, after a restart
-	approx := k.Approximation.likelihood
-	if k.Approximation.Poor || k.Restarted && w.likeGradient != nil && w.schedule.Float64() < exactShare {
+	approx := w.force(k)
+	if k.Restarted && w.likeGradient != nil && w.schedule.Float64() < exactShare {
 		approx = nil
 	}
 	kinds := []moveKind{hmcGlobal, hmcLocal, pcnGlobal, pcnLocal}
@@ -31,11 +31,15 @@ func compositeMove(w *worker, k *kernel, walkers []*point, stats *sweepStats) {
 
 // trajectoryMove is the Hamiltonian step of [compositeMove] alone.
 func trajectoryMove(w *worker, k *kernel, walkers []*point, stats *sweepStats) {
-	approx := k.Approximation.likelihood
-	if k.Approximation.Poor {
-		approx = nil
+	w.hmcStep(k, hmcGlobal, w.force(k), hmcTargetRate, walkers, &stats[hmcGlobal])
+}
+
+// force returns the approximation that trajectories follow, or nil for the likelihood on which they are accepted.
+func (w *worker) force(k *kernel) Gradient {
+	if k.Approximation.Poor || w.exact != nil {
+		return nil
 	}
-	w.hmcStep(k, hmcGlobal, approx, hmcTargetRate, walkers, &stats[hmcGlobal])
+	return k.Approximation.likelihood
 }
 
 const hmcTargetRate = 0.8
@@ -48,12 +52,23 @@ func compositeWithoutGradients(w *worker, k *kernel, walkers []*point, stats *sw
 // follow get up to as many evaluations, if they are as efficient. With several
 // components they may be the only way between modes, so their least share is higher.
 func (w *worker) compositeStep(k *kernel, kinds []moveKind, approx Gradient, walkers []*point, stats *sweepStats) {
-	const minShare, minShareIfMultimodal, maxProposals = 0.04, 0.1, 4
+	const minShare, minShareIfMultimodal = 0.04, 0.1
+	targetRate, maxProposals := hmcTargetRate, 4.0
+	if w.exact != nil { // on a surrogate a proposal costs nearly as much as a gradient
+		targetRate, maxProposals = 0.85, 2
+	}
 	kind, best := w.chooseMove(k, kinds)
-	if kind == hmcGlobal || kind == hmcLocal {
-		w.hmcStep(k, kind, approx, hmcTargetRate, walkers, &stats[kind])
+	step := func() {
+		if kind == hmcGlobal || kind == hmcLocal {
+			w.hmcStep(k, kind, approx, targetRate, walkers, &stats[kind])
+		} else {
+			w.pcnStep(k, kind, walkers, &stats[kind])
+		}
+	}
+	if w.exact != nil && w.schedule.IntN(2) == 0 { // a random order is reversible, as a transition needs
+		defer step()
 	} else {
-		w.pcnStep(k, kind, walkers, &stats[kind])
+		step()
 	}
 	proposals := 1.0
 	if efficiency := k.Tuning[independence].Efficiency; efficiency > 0 {

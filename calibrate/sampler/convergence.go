@@ -35,8 +35,8 @@ const (
 	// The first check waits for firstDraws, in at least firstSteps steps. With few
 	// parameters draws cost little beside the warm-up, so it waits for up to
 	// firstDrawsIfCheap, which show a thin tail or a light mode better.
-	firstDraws, firstDrawsIfCheap = 2048, 8192
-	firstSteps, firstStepsIfQuick = 16, 8
+	firstDraws, firstDrawsIfCheap, firstDrawsIfExpensive = 2048, 8192, 1280
+	firstSteps, firstStepsIfQuick                        = 16, 8
 	// A converged run may multiply its cost by sdBudget to bring each sd within a
 	// share 1/√ESS. The bulk ESS misses a long thin tail of little mass and much variance.
 	sdBudget = 2
@@ -58,16 +58,23 @@ const (
 
 // Diagnose summarises any quantity computed from the draws, given one value per row of r.Draws.
 func (r *Result) Diagnose(values []float64) Diagnostics {
-	return diagnostics.NewLayout(len(values), r.Chains, max(r.Walkers, 1)).Diagnose(values)
+	return r.layout(len(values)).Diagnose(values)
+}
+
+// layout describes so many of the draws. The default method's walkers share only a kernel, which is frozen.
+func (r *Result) layout(draws int) diagnostics.Layout {
+	l := diagnostics.NewLayout(draws, r.Chains, max(r.Walkers, 1))
+	l.Independent = r.Method == "auto"
+	return l
 }
 
 // newResult joins traces of equal length, and diagnoses every parameter.
 func (r *run) newResult(chains []trace, walkers int) *Result {
-	result := &Result{Chains: len(chains), Walkers: walkers, Thin: 1, Diagnostics: make([]Diagnostics, r.dim)}
+	result := &Result{Method: r.Method, Chains: len(chains), Walkers: walkers, Thin: 1, Diagnostics: make([]Diagnostics, r.dim)}
 	result.LogPrior = slices.Concat(lists.Map(chains, func(t trace) []float64 { return t.Prior })...)
 	result.LogLikelihood = slices.Concat(lists.Map(chains, func(t trace) []float64 { return t.Like })...)
 	result.Draws = mat.NewDense(len(result.LogPrior), r.dim, slices.Concat(lists.Map(chains, func(t trace) []float64 { return t.X })...))
-	layout := diagnostics.NewLayout(len(result.LogPrior), len(chains), walkers)
+	layout := result.layout(len(result.LogPrior))
 	parallel.Each(r.dim, func(j int) { result.Diagnostics[j] = layout.Diagnose(mat.Col(nil, j, result.Draws)) })
 	r.checkConvergence(result)
 	return result

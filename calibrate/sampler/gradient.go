@@ -13,7 +13,7 @@ import (
 func (w *worker) evaluateGradient(points []*point, beta float64, approx Gradient, precond *mixture.Gaussian) {
 	like, count := approx, &w.counts.Approximate
 	if like == nil {
-		like, count = w.likeGradient, &w.counts.Gradient
+		like, count = w.likeGradient, w.count(&w.counts.Gradient)
 	}
 	if like == nil {
 		w.difference(points, tempered(beta), precond, w.evaluate)

@@ -63,6 +63,9 @@ func (h *trajectory) endStep(at *point) {
 	floats.AddScaled(h.p, h.step/2, h.force)
 }
 
+// gradientCost is that of a value with its gradient, in values.
+const gradientCost = 2
+
 // hamiltonian is the move of the method hmc.
 func hamiltonian(w *worker, k *kernel, walkers []*point, stats *sweepStats) {
 	const targetRate = 0.93 // high, since no other move takes over where steps are too long
@@ -73,7 +76,7 @@ func hamiltonian(w *worker, k *kernel, walkers []*point, stats *sweepStats) {
 // is reversible and keeps volume whatever force it follows. So with an approximate
 // likelihood the chain is still exact, and only a trajectory's end needs the exact density.
 func (w *worker) hmcStep(k *kernel, kind moveKind, approx Gradient, targetRate float64, walkers []*point, s *moveStats) {
-	const maxSteps, gradientCost = 48, 2 // an exact gradient costs two exact values
+	const maxSteps = 48
 	precond, ends, step := w.precondition(k, walkers, kind == hmcLocal), w.scratchCopies(0, walkers...), k.step(kind)
 	w.evaluateGradient(ends, k.Level.Beta, approx, k.Global)
 	running := make([]int, len(walkers))

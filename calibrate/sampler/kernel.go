@@ -25,6 +25,10 @@ type kernel struct {
 	// LookAhead says that a greedy fit of the mixture has proved poor.
 	LookAhead     bool
 	Approximation approximation
+	// OnSurrogate says that the points hold approximate likelihoods, as they may in the warm-up.
+	// Afterwards SurrogateSteps, unless it is 0, is the length of a surrogate transition.
+	OnSurrogate    bool
+	SurrogateSteps int
 }
 
 // refit fits the Gaussian and the mixture to weighted points.
@@ -49,6 +53,14 @@ type moveTuning struct {
 }
 
 func (k *kernel) step(kind moveKind) float64 { return math.Exp(k.Tuning[kind].LogStep) }
+
+// trajectories returns the tuning of the more efficient kind of Hamiltonian move.
+func (k *kernel) trajectories() moveTuning {
+	if k.Tuning[hmcLocal].Efficiency > k.Tuning[hmcGlobal].Efficiency {
+		return k.Tuning[hmcLocal]
+	}
+	return k.Tuning[hmcGlobal]
+}
 
 // tune moves each step size towards its target acceptance rate.
 func (k *kernel) tune(stats *sweepStats) {

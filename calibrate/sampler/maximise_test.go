@@ -69,7 +69,7 @@ func TestGradientsPassThroughTransformsAndCorrections(t *testing.T) {
 	target := approximated{smooth{correlated(2).flat}, 0.5, 3}
 	w, l := expect.Must(newRun(target, Options{}, 1)).workers[0], tempered(0.7)
 	w.box.Marginals = []transform.Piecewise{{Centre: 0.1, Left: 0.9, Middle: 0.2, Right: 0.5}, {}}
-	approx := approximation{Mean: -3, SD: 2, Correction: transform.Piecewise{Centre: 0.2, Left: 0.7, Middle: 2, Right: 1.5}}.corrected(target.Approximate(nil))
+	approx := approximation{Mean: -3, SD: 2, Correction: transform.Piecewise{Centre: 0.2, Left: 0.7, Middle: 2, Right: 1.5}}.corrected(target.Approximate(nil, false).Likelihood)
 	rapid.Check(t, func(t *rapid.T) {
 		at, differenced := w.scratch(0, 1), w.scratch(1, 1)
 		copy(at[0].Z, rapid.SliceOfN(rapid.Float64Range(-2, 2), 2, 2).Draw(t, "z"))

@@ -37,10 +37,11 @@ func chains(config func(r *run) chainConfig) func() algorithm {
 }
 
 func (m *mcmc) advance(r *run) (*Result, error) {
-	finalSweeps := 6 // tune the step sizes to the last fit
+	// The final sweeps tune the step sizes to the last fit. Walkers that leave a surrogate need a few more to forget its errors.
+	finalSweeps, exactSweeps := 6, 2
 	c, a := m.config(r), &m.Annealer
 	if r.Quick {
-		c, finalSweeps = c.quick(r), 2
+		c, finalSweeps, exactSweeps = c.quick(r), 2, 1
 	}
 	r.box.Marginals = m.Marginals
 	if m.Walkers == nil {
@@ -51,17 +52,23 @@ func (m *mcmc) advance(r *run) (*Result, error) {
 		return result, nil
 	}
 	a.Kernel.restoreApproximation(r)
+	if a.Kernel.OnSurrogate && (m.Sweeps == finalSweeps || a.Kernel.Missed.Components != nil || r.budgetSpent()) {
+		a.Kernel.leaveSurrogate(r, m.Walkers)
+	}
+	if a.Kernel.SurrogateSteps > 0 {
+		finalSweeps += exactSweeps
+	}
 	if m.Sweeps < finalSweeps && !r.budgetSpent() {
 		m.warmUp(r, c)
 		return nil, nil
 	}
-	if c.multiStep == nil {
-		c.multiStep = c.move.repeat
+	if k := &a.Kernel; k.SurrogateSteps > 0 && k.Tuning[transition].Acceptance < leastTransitions && !r.budgetSpent() {
+		k.SurrogateSteps, k.Approximation.Poor = 0, true
+		m.JumpDistance, m.Sweeps, m.Fitted = 0, 0, false
+		return nil, nil
 	}
 	m.Recorder.RoundSteps = max(m.Recorder.RoundSteps, c.minRoundSteps)
-	result := m.Recorder.extend(r, m.Walkers, func(i int, w *worker, stats *sweepStats, steps int, afterStep func()) {
-		c.multiStep(w, &a.Kernel, m.Walkers[i], stats, steps, afterStep)
-	})
+	result := m.Recorder.extend(r, m.Walkers, m.walk(r, c))
 	if result != nil && !r.final(result) {
 		m.restartIfSlow(r, c, result)
 		return nil, nil
@@ -80,9 +87,32 @@ func (m *mcmc) advance(r *run) (*Result, error) {
 	case fromAnnealing:
 		result.Evidence = a.evidence(c.annealing)
 	case fromBridge:
-		result.Evidence = r.bridge(a.Kernel.Proposal, result, a.evidence(c.annealing))
+		result.Evidence = r.bridge(&a.Kernel, result, a.evidence(c.annealing))
 	}
 	return result, nil
+}
+
+// walk returns the steps after warm-up. The populations wait for each other only in surrogate transitions.
+func (m *mcmc) walk(r *run, c chainConfig) walk {
+	k := &m.Annealer.Kernel
+	if c.multiStep == nil {
+		c.multiStep = c.move.repeat
+	}
+	return func(steps int, afterStep func(int)) *sweepStats {
+		if k.SurrogateSteps == 0 {
+			return r.sweep(func(i int, w *worker, stats *sweepStats) {
+				c.multiStep(w, k, m.Walkers[i], stats, steps, func() { afterStep(i) })
+			})
+		}
+		stats := new(sweepStats)
+		for range steps {
+			stats.add(r.surrogateTransition(c.move, k, m.Walkers))
+			for i := range m.Walkers {
+				afterStep(i)
+			}
+		}
+		return stats
+	}
 }
 
 // needsBetterSD reports whether a converged run should go on, within sdBudget.

@@ -76,6 +76,9 @@ func fullAnnealing(r *run) annealingConfig {
 	return annealingConfig{particles: particles, move: compositeMove, jumpDistance: 1.2, approximate: true}
 }
 
+// essPerBatch is the ESS for which each population gets a batch of walkers.
+const essPerBatch = 4000
+
 func autoConfig(r *run) chainConfig {
 	c := chainConfig{annealing: fullAnnealing(r), move: compositeMove, walkers: lanes, warmUp: 20,
 		searchModes: true, refineSD: r.dim <= fewParameters, evidence: fromBridge}
@@ -85,6 +88,12 @@ func autoConfig(r *run) chainConfig {
 		c.annealing.particles, c.annealing.jumpDistance, c.warmUp = max(6*lanes, wholeBatches(4*r.dim)), 0.5, 6
 	}
 	c.warmUp = max(c.warmUp, min(float64(r.ESS)/500, 60)) // a long run repays a better fit
+	if r.expensive() {
+		// A long run has more walkers, for more cores. They gather the same history in fewer steps.
+		batches := min(max(r.ESS/essPerBatch, 1), c.annealing.particles/lanes)
+		c.walkers, c.warmUp = batches*lanes, max(6, c.warmUp/float64(batches))
+		c.move, c.annealing.move, c.annealing.surrogate = c.move.spread(), c.move.spread(), true
+	}
 	return c
 }
 
@@ -99,6 +108,7 @@ func smcConfig(r *run) chainConfig {
 // gives it a preconditioner, and starting points within the posterior's mass.
 func localConfig(r *run, m move) chainConfig {
 	c := chainConfig{annealing: autoConfig(r).annealing, move: m, walkers: lanes, warmUp: 4, local: true}
+	c.annealing.surrogate = false // the walkers go on from the particles' exact likelihoods
 	c.annealing.particles = min(c.annealing.particles, max(8*lanes, wholeBatches(4*r.dim)))
 	c.annealing.jumpDistance = min(c.annealing.jumpDistance, 0.7)
 	return c

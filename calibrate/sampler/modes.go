@@ -75,8 +75,9 @@ func (a *annealer) searchModes(r *run) {
 	}
 	excess := func(w *worker, p *point) float64 { return w.logWeight(posterior, k.Proposal, p) - logZ }
 	// A short annealing fits the particles poorly, so there the point must also lie six sd of a χ² from them.
+	remote := dim + 6*math.Sqrt(2*dim)
 	missed := func(w *worker, p *point) bool {
-		return excess(w, p) > minExcess && (!r.expensive() || k.Global.Whiten(w.y, p.Z) > dim+6*math.Sqrt(2*dim))
+		return excess(w, p) > minExcess && (!r.expensive() || k.Global.Whiten(w.y, p.Z) > remote)
 	}
 	starts, prior := r.modeSearchStarts(missed)
 	if starts == nil {
@@ -84,10 +85,20 @@ func (a *annealer) searchModes(r *run) {
 	}
 	modes := make([][]mode, len(starts))
 	r.each(func(i int, w *worker) {
-		modes[i] = lists.Map(starts[i], func(p *point) mode {
+		ascend := func(p *point) mode {
 			// Stop optimising once the point lies in a known mode.
 			return w.findMode(p, prior, modeSearchSteps, func() bool { return math.Abs(excess(w, p)) < minExcess/2 })
-		})
+		}
+		if k.OnSurrogate { // where it is right, it shows cheaply that most points lead to a known mode
+			starts[i] = slices.DeleteFunc(starts[i], func(p *point) bool {
+				w.follow(k.surrogate())
+				defer w.follow(nil)
+				end := p.clone()
+				w.evaluate([]*point{end})
+				return p.Like-end.Like < minExcess && k.Global.Whiten(w.y, ascend(end).top.Z) < remote
+			})
+		}
+		modes[i] = lists.Map(starts[i], ascend)
 	})
 	for _, m := range slices.Concat(modes...) {
 		if w := r.workers[0]; len(k.Missed.Components) < maxMissed && missed(w, m.top) && m.logEvidence() > logZ+3*minShare {
@@ -115,13 +126,14 @@ func (r *run) modeSearchStarts(missed func(*worker, *point) bool) (starts [][]*p
 	prior = newSample(all, nil).Gaussian()
 	var approx Gradient
 	if r.expensive() {
-		approx = r.target.(Approximable).Approximate(positions(all))
+		approx = r.target.(Approximable).Approximate(positions(all), true).Likelihood
 	}
 	r.each(func(i int, w *worker) {
 		switch own := starts[i]; {
 		case approx != nil: // only the two most promising are finished on the exact density
+			drawn := cloneAll(own) // in case the approximation leads away from a mode
 			w.ascendBatch(own, approx, prior)
-			own = slices.DeleteFunc(own, func(p *point) bool { return !missed(w, p) })
+			own = slices.DeleteFunc(append(own, drawn...), func(p *point) bool { return !missed(w, p) })
 			sortDescending(own, posterior.logDensity)
 			starts[i] = own[:min(len(own), 2)]
 		case r.costly():

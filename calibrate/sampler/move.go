@@ -25,6 +25,7 @@ const (
 	pcnGlobal                 // preconditioned Crank-Nicolson, likewise
 	pcnLocal
 	independence // a draw from the kernel's proposal
+	transition   // several of the above on a surrogate
 	otherMove    // that of metropolis, ensemble, slice or nuts
 	moveKinds
 )
@@ -50,7 +51,17 @@ func (s *moveStats) observe(probability, targetRate float64) {
 
 type sweepStats [moveKinds]moveStats
 
+func (stats *sweepStats) add(other *sweepStats) {
+	for kind, s := range other {
+		stats[kind].add(s)
+	}
+}
+
+// total sums the moves that the walkers made. Those within transitions were only proposals.
 func (stats *sweepStats) total() (sum moveStats) {
+	if stats[transition].Tries > 0 {
+		return stats[transition]
+	}
 	for _, s := range stats {
 		sum.add(s)
 	}
@@ -61,12 +72,18 @@ func (stats *sweepStats) total() (sum moveStats) {
 func (r *run) sweep(task func(i int, w *worker, stats *sweepStats)) *sweepStats {
 	each, sum := make([]sweepStats, r.Populations), new(sweepStats)
 	r.each(func(i int, w *worker) { task(i, w, &each[i]) })
-	for _, stats := range each {
-		for kind, s := range stats {
-			sum[kind].add(s)
-		}
+	for i := range each {
+		sum.add(&each[i])
 	}
 	return sum
+}
+
+// step makes the move once in every population, or as often as the kernel's surrogate transitions ask.
+func (r *run) step(m move, k *kernel, populations [][]*point) *sweepStats {
+	if k.SurrogateSteps > 0 {
+		return r.surrogateTransition(m, k, populations)
+	}
+	return r.sweep(func(i int, w *worker, stats *sweepStats) { m(w, k, populations[i], stats) })
 }
 
 func (w *worker) jumpDistance(k *kernel, from, to *point) float64 {

@@ -43,7 +43,6 @@ const shortESS = 400
 // for each parameter. The default method is then quick where it is dear: under an emulator of many parameters.
 func (o Options) Shortened(t Target) Options {
 	p := newProblem(t)
-	p.approximable = p.hasApproximation()
 	if o.ESS = 0; o.withDefaults().Method == "auto" && p.expensive() {
 		o.ESS, o.Quick, o.searchModes = shortESS, true, true
 	}

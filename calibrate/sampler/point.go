@@ -19,6 +19,8 @@ type point struct {
 	// Prior and Like are as the target gives them, and Jacobian is log |dX/dZ|.
 	// Like is −Inf wherever the point is rejected, for whatever reason.
 	Prior, Like, Jacobian float64
+	// Approximate is the surrogate's log likelihood. Only surrogate transitions keep it.
+	Approximate float64
 
 	// Only scratch points have these: the gradient along Z, dX/dZ, and the Jacobian's part of the gradient.
 	grad, dxdz, jacobianGrad []float64
@@ -32,7 +34,7 @@ func newPoint(dim int) *point {
 func (p *point) set(from *point) *point {
 	copy(p.X, from.X)
 	copy(p.Z, from.Z)
-	p.Prior, p.Like, p.Jacobian = from.Prior, from.Like, from.Jacobian
+	p.Prior, p.Like, p.Jacobian, p.Approximate = from.Prior, from.Like, from.Jacobian, from.Approximate
 	return p
 }
 

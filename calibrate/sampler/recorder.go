@@ -45,9 +45,26 @@ type recorder struct {
 // maxDraws is the most draws that a result holds.
 func (o Options) maxDraws() int { return 4*o.ESS + 1<<15 }
 
+// firstCheck returns the steps that so many walkers of each population make before convergence is first checked.
+func (r *run) firstCheck(walkers int) int {
+	draws := firstDraws
+	switch {
+	case r.Quick:
+		return firstStepsIfQuick
+	case r.expensive():
+		draws = firstDrawsIfExpensive
+	case r.dim <= fewParameters && !r.costly():
+		draws = min(firstDrawsIfCheap, 8*r.ESS)
+	}
+	return max(draws/(r.Populations*walkers), firstSteps)
+}
+
+// A walk makes some steps in every population, and calls afterStep with a population's index after each of its own.
+type walk func(steps int, afterStep func(i int)) *sweepStats
+
 // extend advances the walkers by one round of steps. It returns the diagnosed
 // draws if a check was due or the budget is spent, and nil otherwise.
-func (c *recorder) extend(r *run, walkers [][]*point, walk func(i int, w *worker, stats *sweepStats, steps int, afterStep func())) *Result {
+func (c *recorder) extend(r *run, walkers [][]*point, walk walk) *Result {
 	const (
 		// About this many evaluations make a round: few enough to answer an interruption
 		// soon, and enough that waiting for the slowest population costs little.
@@ -57,23 +74,14 @@ func (c *recorder) extend(r *run, walkers [][]*point, walk func(i int, w *worker
 	)
 	width := len(walkers[0])
 	if c.Traces == nil {
-		draws := firstDraws
-		if r.dim <= fewParameters && !r.costly() {
-			draws = min(firstDrawsIfCheap, 8*r.ESS)
-		}
-		c.Traces, c.NextCheck, c.RoundSteps = make([]trace, r.Populations), max(draws/(r.Populations*width), firstSteps), diagnostics.MinSteps
-		if r.Quick {
-			c.NextCheck = firstStepsIfQuick
-		}
+		c.Traces, c.NextCheck, c.RoundSteps = make([]trace, r.Populations), r.firstCheck(width), diagnostics.MinSteps
 	}
 	thin, steps, before := 1<<c.Halvings, min(c.RoundSteps, c.NextCheck-c.Steps), r.cost()
-	c.Total.add(r.sweep(func(i int, w *worker, stats *sweepStats) {
-		step := c.Steps
-		walk(i, w, stats, steps, func() {
-			if step++; step%thin == 0 {
-				c.Traces[i] = c.Traces[i].with(walkers[i])
-			}
-		})
+	made := make([]int, r.Populations)
+	c.Total.add(walk(steps, func(i int) {
+		if made[i]++; (c.Steps+made[i])%thin == 0 {
+			c.Traces[i] = c.Traces[i].with(walkers[i])
+		}
 	}).total())
 	c.Steps += steps
 	perStep := max((r.cost()-before)/int64(steps), int64(width))
@@ -91,8 +99,12 @@ func (c *recorder) extend(r *run, walkers [][]*point, walk func(i int, w *worker
 	result := r.newResult(c.Traces, width)
 	result.Thin, result.Acceptance = 1<<c.Halvings, c.Total.Accepted/max(c.Total.Tries, 1)
 	c.MinTau = float64(result.Thin) * slices.Min(lists.Map(result.Diagnostics, func(d Diagnostics) float64 { return d.Tau }))
-	// Short chains predict poorly, and are cheap to check again.
-	c.NextCheck = int(float64(c.Steps)*min(r.growth(), max(1.5, float64(c.Steps)/100))) + 1
+	// Short chains predict poorly, and are cheap to check again unless they have many walkers.
+	growsFaster := 1.0
+	if r.expensive() {
+		growsFaster = float64(r.ESS) / defaultESS
+	}
+	c.NextCheck = int(float64(c.Steps)*min(r.growth(), max(1.5, float64(c.Steps)/100*growsFaster))) + 1
 	return result
 }
 

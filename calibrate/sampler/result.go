@@ -91,6 +91,10 @@ type Hooks struct {
 	Resume []byte
 }
 
+func (e Evaluations) plus(f Evaluations) Evaluations {
+	return Evaluations{e.Exact + f.Exact, e.Gradient + f.Gradient, e.Approximate + f.Approximate}
+}
+
 // cost is what counts against the budget.
 func (e Evaluations) cost() int64 { return e.Exact + e.Gradient + e.Approximate/approximatePerExact }
 

@@ -24,7 +24,6 @@ func Reweight(t Target, draws *mat.Dense, from, to []float64, seed uint64) (*mat
 	if err != nil {
 		return nil, err
 	}
-	r.approximable = r.hasApproximation()
 	r.beginRound()
 	s := r.weighted(draws, to, floats.SubTo(make([]float64, len(to)), to, from))
 	if s.ess() < leastKept*float64(len(to)) || diagnostics.ParetoK(s.LogWeights) > maxParetoK {

@@ -43,7 +43,6 @@ func Run(ctx context.Context, t Target, o Options, seed uint64, hooks Hooks) (*R
 	if err != nil {
 		return nil, err
 	}
-	r.approximable = r.hasApproximation()
 	return r.loop(ctx, methods[slices.Index(Methods(), r.Method)].start, hooks)
 }
 
@@ -54,7 +53,7 @@ func newRun(t Target, o Options, seed uint64) (*run, error) {
 	}
 	r.Progress = Progress{Phase: "warm-up", TargetESS: r.ESS}
 	for range r.Populations {
-		r.workers = append(r.workers, &worker{problem: r.problem, y: make([]float64, r.dim)})
+		r.workers = append(r.workers, newWorker(r.problem))
 	}
 	return r, nil
 }
@@ -116,10 +115,8 @@ func (r *run) each(task func(i int, w *worker)) {
 }
 
 func (r *run) countEvaluations() {
-	total := &r.Progress.Evaluations
 	for _, w := range r.workers {
-		*total = Evaluations{total.Exact + w.counts.Exact, total.Gradient + w.counts.Gradient, total.Approximate + w.counts.Approximate}
-		w.counts = Evaluations{}
+		r.Progress.Evaluations, w.counts = r.Progress.Evaluations.plus(w.counts), Evaluations{}
 	}
 }
 

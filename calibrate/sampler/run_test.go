@@ -71,7 +71,6 @@ func TestResumingKeepsGaussianisedCoordinates(t *testing.T) {
 	s := skewed(9)
 	target, state := approximated{smooth{s.flat}, 0.3, 2}, &mcmc{config: autoConfig}
 	r := expect.Must(newRun(target, Options{}, 1))
-	r.approximable = true
 	unbroken, err := r.loop(t.Context(), func() algorithm { return state }, Hooks{})
 	if err != nil || state.Marginals == nil {
 		t.Fatalf("marginals %v, error %v", state.Marginals, err)

@@ -32,7 +32,9 @@ type annealingConfig struct {
 	// jumpDistance is how far particles move at each β. They then keep about
 	// exp(−jumpDistance) of their correlation with where they were resampled.
 	jumpDistance float64
-	approximate  bool // whether the move can use an approximate likelihood
+	// approximate says that the move can follow an approximate likelihood, and
+	// surrogate that the particles may do without the exact one altogether.
+	approximate, surrogate bool
 }
 
 // mixed reports whether the particles are ready for the next β.
@@ -46,17 +48,21 @@ func (a *annealer) done(c annealingConfig) bool { return a.Kernel.Level.Beta == 
 // advance makes one sweep, at a new β if it is time, and may search for modes
 // after the last. It returns a result only if the budget ends before the annealing.
 func (a *annealer) advance(r *run, c annealingConfig, searchModes bool) *Result {
-	if a.Particles != nil {
+	if a.Particles == nil && c.surrogate {
+		a.Kernel.chooseSurrogate(r, r.workers[0].drawPrior(r.workers[0].scratch(0, 2*lanes)), annealingError)
+	}
+	a.Kernel.restoreApproximation(r)
+	if r.follow(a.Kernel.surrogate()); a.Particles != nil {
 		if a.mixed(c) {
 			a.raiseBeta(r, c)
 		}
-		a.Kernel.restoreApproximation(r)
 		a.JumpDistance += a.tuningSweep(r, c.move, a.Particles)
 		a.Sweeps++
 	} else if particles, logShares, ok := r.explorePrior(c.particles); ok {
 		a.Particles, a.LogEvidence, a.Kernel.Level, a.JumpDistance = particles, logShares, tempered(0), c.jumpDistance
 		a.Variance = (1 - math.Exp(numeric.LogMeanExp(logShares))) / float64(r.Populations*len(particles[0]))
 	}
+	r.follow(nil)
 	switch done := a.done(c); {
 	case done && searchModes:
 		a.searchModes(r)
@@ -68,7 +74,7 @@ func (a *annealer) advance(r *run, c annealingConfig, searchModes bool) *Result 
 
 // tuningSweep moves every point once, tunes the kernel, and returns the mean jump distance.
 func (a *annealer) tuningSweep(r *run, m move, populations [][]*point) float64 {
-	stats := r.sweep(func(i int, w *worker, stats *sweepStats) { m(w, &a.Kernel, populations[i], stats) })
+	stats := r.step(m, &a.Kernel, populations)
 	a.Kernel.tune(stats)
 	a.Steps++
 	return stats.total().JumpDistance / float64(r.Populations*len(populations[0]))
@@ -98,7 +104,12 @@ func (a *annealer) raiseBeta(r *run, c annealingConfig) {
 		a.Particles[i] = cloneAll(weightedSample{a.Particles[i], own}.resample(c.particles, w.rand))
 	})
 	a.JumpDistance, a.Sweeps = 0, 0
-	if c.approximate {
+	switch onSurrogate := k.OnSurrogate; {
+	case c.surrogate:
+		if k.chooseSurrogate(r, slices.Concat(a.Particles...), annealingError); onSurrogate || k.OnSurrogate {
+			floats.Add(a.LogEvidence, r.reevaluate(k.Level, a.Particles))
+		}
+	case c.approximate:
 		k.fitApproximation(r, slices.Concat(a.Particles...))
 	}
 }

@@ -34,14 +34,24 @@ type Differentiable interface {
 	Gradients() (prior, likelihood Gradient)
 }
 
-// Approximable is a [Target] with a cheap approximate log likelihood.
-// Samplers use that only to propose moves, and accept them on the exact
-// density, so its errors cost efficiency and never accuracy.
+// Approximable is a [Target] that may have a cheap approximate log likelihood.
+// Samplers use that only to warm up and to propose moves, which they accept on the
+// exact density, so its errors cost efficiency and never accuracy.
 type Approximable interface {
 	Target
-	// Approximate returns a deterministic approximation that is best near the given
-	// points, or nil when there is none.
-	Approximate(near *mat.Dense) Gradient
+	// Approximates reports whether it has one.
+	Approximates() bool
+	// Approximate returns a deterministic approximation that is best near the given points. A rough
+	// one may err by a fraction of the log likelihood's spread over them, and the other by a fraction of 1.
+	Approximate(near *mat.Dense, rough bool) Approximation
+}
+
+// Approximation is a cheap log likelihood.
+type Approximation struct {
+	// Likelihood also takes a nil matrix for the gradients.
+	Likelihood Gradient
+	// Error estimates the sd of its error, and Cost its time as a share of the exact likelihood's.
+	Error, Cost float64
 }
 
 // Generative is a [Target] that can simulate data, for likelihood-free methods.

@@ -80,16 +80,21 @@ type approximated struct {
 	ripple, waves float64
 }
 
-func (s approximated) Approximate(*mat.Dense) Gradient {
+func (approximated) Approximates() bool { return true }
+
+func (s approximated) Approximate(*mat.Dense, bool) Approximation {
 	_, exact := s.Gradients()
-	return func(dst []float64, grad, x *mat.Dense) {
+	return Approximation{Error: s.ripple / math.Sqrt2, Cost: 0.05, Likelihood: func(dst []float64, grad, x *mat.Dense) {
+		if grad == nil {
+			grad = mat.DenseCopyOf(x)
+		}
 		exact(dst, grad, x)
 		for i := range dst {
 			sin, cos := math.Sincos(s.waves * x.At(i, 0))
 			dst[i] += s.ripple * sin
 			grad.RawRowView(i)[0] += s.ripple * s.waves * cos
 		}
-	}
+	}}
 }
 
 // logNormal returns log N(x; mean, sd²) and its derivative.

@@ -33,16 +33,18 @@ func (t *tempering) advance(r *run) (*Result, error) {
 		return nil, nil
 	}
 	coldest := t.Rungs[len(t.Rungs)-1]
-	result := t.Recorder.extend(r, coldest.Walkers, func(i int, w *worker, stats *sweepStats, steps int, afterStep func()) {
-		for range steps {
-			t.step(i, w, stats)
-			afterStep()
-		}
+	result := t.Recorder.extend(r, coldest.Walkers, func(steps int, afterStep func(int)) *sweepStats {
+		return r.sweep(func(i int, w *worker, stats *sweepStats) {
+			for range steps {
+				t.step(i, w, stats)
+				afterStep(i)
+			}
+		})
 	})
 	if !r.final(result) {
 		return nil, nil
 	}
-	result.BurnIn, result.Evidence = a.Steps+t.Sweeps, r.bridge(coldest.Kernel.Proposal, result, a.evidence(c))
+	result.BurnIn, result.Evidence = a.Steps+t.Sweeps, r.bridge(&coldest.Kernel, result, a.evidence(c))
 	return result, nil
 }
 

@@ -1,13 +1,16 @@
 package sampler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/parallel"
@@ -17,13 +20,12 @@ import (
 type Sample struct {
 	target        Target
 	draws         *mat.Dense
-	logLikelihood []float64
+	logLikelihood func() ([]float64, error)
 }
 
 // NewSample takes equally weighted draws from the target, one per row.
-func NewSample(t Target, draws *mat.Dense) (*Sample, error) {
-	like, err := logLikelihoods(t, draws)
-	return &Sample{t, draws, like}, err
+func NewSample(t Target, draws *mat.Dense) *Sample {
+	return &Sample{t, draws, sync.OnceValues(func() ([]float64, error) { return logLikelihoods(t, draws) })}
 }
 
 // Updated is a rough sample of a target, with an effective size of about 100.
@@ -48,14 +50,15 @@ const (
 // reweights the draws if the weights are even enough. Otherwise it runs a short chain
 // from them, and bridges the two samples for the ratio of their evidences.
 func (s *Sample) Update(ctx context.Context, t Target, seed uint64) (*Updated, error) {
+	before, errBefore := s.logLikelihood()
 	like, err := logLikelihoods(t, s.draws)
-	if err != nil {
+	if err = cmp.Or(errBefore, err); err != nil {
 		return nil, err
 	}
 	if slices.Max(like) == logZero {
 		return nil, errors.New("sampler: the likelihood is zero at every draw")
 	}
-	logRatios := floats.SubTo(make([]float64, len(like)), like, s.logLikelihood)
+	logRatios := floats.SubTo(make([]float64, len(like)), like, before)
 	for i, ratio := range logRatios {
 		logRatios[i] = orLogZero(ratio)
 	}
@@ -72,18 +75,18 @@ func (s *Sample) Update(ctx context.Context, t Target, seed uint64) (*Updated, e
 		return nil, err
 	}
 	atDraws := floats.SubTo(former, lists.Map(points, (*point).like), former)
-	ratio := solveBridge(atDraws, logRatios, &Result{Chains: minPopulations, Walkers: 1}, float64(len(points))/2)
-	return &Updated{draws, slices.Repeat([]float64{1}, len(points)), ratio.Value}, nil
+	weights := slices.Repeat([]float64{1}, len(points))
+	ratio := solveBridge(atDraws, weights, logRatios, &Result{Chains: minPopulations, Walkers: 1}, float64(len(points))/2)
+	return &Updated{draws, weights, ratio.Value}, nil
 }
 
 // shortChain runs the default move on the target, given its log likelihood at the draws and
 // their log weights. The walkers start as far towards it as tempering those weights allows.
 func (s *Sample) shortChain(ctx context.Context, t Target, like, logWeights []float64, seed uint64) (kept []*point, err error) {
-	r, err := newRun(t, Options{}, seed)
+	r, err := newRun(t, Options{ESS: minESS}, seed)
 	if err != nil {
 		return nil, err
 	}
-	r.approximable = r.hasApproximation()
 	start := r.weighted(s.draws, like, logWeights)
 	if start.empty() {
 		return nil, errors.New("sampler: no draw lies inside the prior")
@@ -91,9 +94,14 @@ func (s *Sample) shortChain(ctx context.Context, t Target, like, logWeights []fl
 	floats.Scale(betaStep(start.LogWeights, 1), start.LogWeights)
 	a := annealer{Kernel: kernel{Level: posterior}}
 	a.Kernel.refit(start.Points, start.weights())
-	a.Kernel.fitApproximation(r, start.Points)
 	r.beginRound()
 	walkers := lists.Map(r.workers, func(w *worker) []*point { return cloneAll(start.resample(lanes, w.rand)) })
+	if r.expensive() {
+		a.Kernel.chooseSurrogate(r, start.Points, maxApproximationError)
+		r.reevaluate(posterior, walkers)
+	} else {
+		a.Kernel.fitApproximation(r, start.Points)
+	}
 	cover := func(distance float64) {
 		for sweeps := 0; distance > 0 && sweeps < maxUpdateSweeps && ctx.Err() == nil; sweeps++ {
 			r.beginRound()
@@ -102,6 +110,7 @@ func (s *Sample) shortChain(ctx context.Context, t Target, like, logWeights []fl
 		}
 	}
 	cover(updateBurnIn)
+	a.Kernel.leaveSurrogate(r, walkers)
 	for range updateSteps {
 		cover(updateSpacing)
 		kept = append(kept, cloneAll(slices.Concat(walkers...))...)
@@ -111,12 +120,8 @@ func (s *Sample) shortChain(ctx context.Context, t Target, like, logWeights []fl
 
 // logLikelihoods evaluates the rows of x on all cores.
 func logLikelihoods(t Target, x *mat.Dense) ([]float64, error) {
-	const batch = 4 * lanes
-	n, d := x.Dims()
-	values := make([]float64, n)
-	err := parallel.Try(context.Background(), (n+batch-1)/batch, func(i int) error {
-		from, to := i*batch, min(n, (i+1)*batch)
-		return t.LogLikelihood(values[from:to], x.Slice(from, to, 0, d).(*mat.Dense))
-	})
-	return lists.Map(values, orLogZero), err
+	n, _ := x.Dims()
+	values, errs := make([]float64, n), make([]error, n)
+	parallel.Batches(n, lanes, 4*lanes, func(from, to int) { errs[from] = t.LogLikelihood(values[from:to], linalg.RowRange(x, from, to)) })
+	return lists.Map(values, orLogZero), cmp.Or(errs...)
 }

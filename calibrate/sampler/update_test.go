@@ -32,7 +32,7 @@ func TestUpdateFindsAShiftedPosteriorAndItsEvidence(t *testing.T) {
 		for seed := range uint64(3) {
 			src, draws := rng.New(seed, "draws"), mat.NewDense(n, dim, nil)
 			draws.Apply(func(int, int, float64) float64 { return src.NormFloat64() }, draws)
-			u := expect.Must(expect.Must(NewSample(normal(0, 1, 0), draws)).Update(t.Context(), normal(c.mean, c.sd, logFactor), seed))
+			u := expect.Must(NewSample(normal(0, 1, 0), draws).Update(t.Context(), normal(c.mean, c.sd, logFactor), seed))
 			name := fmt.Sprintf("%+v, seed %d", c, seed)
 			if (u.Draws == draws) != c.reweighted {
 				t.Errorf("%s: the draws were carried over in the other way", name)

@@ -54,10 +54,13 @@ func (w *worker) farthestParticle(k *kernel, particles, others []*point) *point 
 // warmUp makes one sweep that tunes the step sizes. Once the walkers have covered
 // the jump distance c.warmUp, it fits the kernel to their history.
 func (m *mcmc) warmUp(r *run, c chainConfig) {
-	const spacing = 0.5 // jump distance between the positions kept
+	// The jump distances between the positions kept, and of one batch of walkers before a long run.
+	const spacing, longWarmUp = 0.5, 18
 	// Walkers that barely move must still finish.
 	minProgress := 1 / float64(50+2*r.dim)
+	r.follow(m.Annealer.Kernel.surrogate())
 	distance := m.Annealer.tuningSweep(r, c.move, m.Walkers)
+	r.follow(nil)
 	if m.Fitted {
 		m.Sweeps++
 		return
@@ -66,6 +69,9 @@ func (m *mcmc) warmUp(r *run, c chainConfig) {
 	m.JumpDistance += numeric.Clamp(distance, minProgress, 1)
 	if math.Floor(m.JumpDistance/spacing) > math.Floor(before/spacing) {
 		m.History = append(m.History, cloneAll(slices.Concat(m.Walkers...))...)
+	}
+	if m.Annealer.Kernel.longRun(r) {
+		c.warmUp = max(c.warmUp, longWarmUp*lanes/float64(c.walkers))
 	}
 	if m.JumpDistance >= c.warmUp && m.History != nil {
 		m.refit(r, c, m.History)
@@ -85,7 +91,12 @@ func (m *mcmc) refit(r *run, c chainConfig, points []*point) {
 			m.Walkers[i] = inCoordinates(r.box, walkers)
 		}
 	}
-	if !c.local {
+	switch {
+	case k.OnSurrogate:
+		k.chooseSurrogate(r, points, maxApproximationError)
+		r.reevaluate(k.Level, m.Walkers)
+		r.follow(nil)
+	case !c.local:
 		k.fitApproximation(r, points)
 	}
 	m.History, m.Sweeps, m.Fitted = nil, 0, true
@@ -104,7 +115,7 @@ func (m *mcmc) restartIfSlow(r *run, c chainConfig, result *Result) {
 		r.Progress.ESS > float64(r.ESS)/3 || m.Recorder.Total.JumpDistance < slow*r.Progress.ESS {
 		return
 	}
-	m.Annealer.Kernel.Restarted = true
+	m.Annealer.Kernel.Restarted, m.Annealer.Kernel.SurrogateSteps = true, 0
 	m.refit(r, c, r.pointsOf(result, fitPoints))
 	m.RestartAfter, m.Annealer.Steps, m.Recorder = 4*steps, m.Annealer.Steps+steps, recorder{}
 }

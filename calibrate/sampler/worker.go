@@ -30,6 +30,8 @@ type problem struct {
 	approximable                bool
 	// simulator replaces the log likelihood by minus the distance, for abc.
 	simulator Generative
+	// exact is the problem for which this one is a surrogate, or nil.
+	exact *problem
 }
 
 func newProblem(t Target) *problem {
@@ -38,6 +40,8 @@ func newProblem(t Target) *problem {
 	if d, ok := t.(Differentiable); ok {
 		p.priorGradient, p.likeGradient = d.Gradients()
 	}
+	a, ok := t.(Approximable)
+	p.approximable = ok && a.Approximates()
 	return p
 }
 
@@ -60,12 +64,26 @@ type worker struct {
 	values  []float64
 
 	y            []float64 // scratch space for one position
-	scratchSets  [2][]*point
+	scratchSets  [scratchSetCount][]*point
 	trajectories []*trajectory
 	trees        []*tree
+	helpers      []*worker // for its batches
 }
 
-// scratch returns n reusable points from one of two sets.
+func newWorker(p *problem) *worker { return &worker{problem: p, y: make([]float64, p.dim)} }
+
+// Moves use the scratch sets 0 and 1. The ends of a transition outlast its moves.
+const transitionEnds, scratchSetCount = 2, 3
+
+// count returns the counter of some kind of evaluation. On a surrogate all are approximate.
+func (w *worker) count(kind *int64) *int64 {
+	if w.exact != nil {
+		return &w.counts.Approximate
+	}
+	return kind
+}
+
+// scratch returns n reusable points from one of the sets.
 func (w *worker) scratch(set, n int) []*point {
 	for len(w.scratchSets[set]) < n {
 		p := newPoint(w.dim)
@@ -140,7 +158,7 @@ func (w *worker) evaluate(points []*point) {
 	if !w.evaluatePrior(points) {
 		return
 	}
-	w.counts.Exact += int64(len(w.batch))
+	*w.count(&w.counts.Exact) += int64(len(w.batch))
 	if w.simulator == nil {
 		w.err = w.target.LogLikelihood(w.values, &w.x)
 	} else {

@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,31 +11,33 @@ import (
 	"github.com/emucal/emucal/internal/fault"
 )
 
-// compiler turns the arithmetic subset of expr's syntax tree into nodes.
+// compiler turns the arithmetic subset of expr's syntax tree into a tape.
 type compiler struct {
 	variables []string
 	uses      []int
 	depth     int
+	tape      tape
 }
 
-func (c *compiler) compile(tree ast.Node) (node, error) {
+// compile appends the nodes of a tree, and its root last.
+func (c *compiler) compile(tree ast.Node) error {
 	if c.depth++; c.depth > MaxDepth {
-		return node{}, fmt.Errorf("the formula nests more than %d operations", MaxDepth)
+		return fmt.Errorf("the formula nests more than %d operations", MaxDepth)
 	}
 	defer func() { c.depth-- }()
 
 	switch n := tree.(type) {
 	case *ast.IntegerNode:
-		return constant(float64(n.Value)), nil
+		return c.constant(float64(n.Value))
 	case *ast.FloatNode:
-		return constant(n.Value), nil
+		return c.constant(n.Value)
 	case *ast.IdentifierNode:
 		return c.name(n.Value)
 	case *ast.StringNode:
 		return c.name(n.Value)
 	case *ast.UnaryNode:
 		if f, ok := prefixOperators[n.Operator]; ok {
-			return c.apply(func(a []node) node { return f.of(a[0]) }, n.Node)
+			return c.apply(f, n.Node)
 		}
 	case *ast.BinaryNode:
 		f, ok := arithmetic[n.Operator]
@@ -42,14 +45,14 @@ func (c *compiler) compile(tree ast.Node) (node, error) {
 			f, ok = step(test), true
 		}
 		if !ok {
-			return node{}, fmt.Errorf("formulas have no operator %s", n.Operator)
+			return fmt.Errorf("formulas have no operator %s", n.Operator)
 		}
-		return c.apply(func(a []node) node { return f.of(a[0], a[1]) }, n.Left, n.Right)
+		return c.apply(f, n.Left, n.Right)
 	case *ast.ConditionalNode:
 		if n.Cond != n.Exp1 { // the two are one node in `a ?: b`
-			return c.apply(func(a []node) node { return choice(a[0], a[1], a[2]) }, n.Cond, n.Exp1, n.Exp2)
+			return c.apply(choice, n.Cond, n.Exp1, n.Exp2)
 		}
-		return node{}, fmt.Errorf("a choice needs all three parts of %q", "condition ? a : b")
+		return fmt.Errorf("a choice needs all three parts of %q", "condition ? a : b")
 	case *ast.BuiltinNode:
 		return c.call(n.Name, n.Arguments)
 	case *ast.CallNode:
@@ -57,57 +60,83 @@ func (c *compiler) compile(tree ast.Node) (node, error) {
 			return c.call(callee.Value, n.Arguments)
 		}
 	}
-	return node{}, fmt.Errorf("the part at character %d is not arithmetic; a name with brackets, dots or blanks goes between backticks",
+	return fmt.Errorf("the part at character %d is not arithmetic; a name with brackets, dots or blanks goes between backticks",
 		tree.Location().From+1)
 }
 
-// apply compiles the operands and combines them.
-func (c *compiler) apply(combine func([]node) node, operands ...ast.Node) (node, error) {
-	nodes := make([]node, len(operands))
-	for i, operand := range operands {
-		var err error
-		if nodes[i], err = c.compile(operand); err != nil {
-			return node{}, err
-		}
-	}
-	return combine(nodes), nil
+func (c *compiler) constant(value float64) error {
+	c.tape = append(c.tape, node{constant: value, variable: -1})
+	return nil
 }
 
-func (c *compiler) name(name string) (node, error) {
+// apply compiles the operands and combines them.
+func (c *compiler) apply(op *operation, operands ...ast.Node) error {
+	roots := make([]int, len(operands))
+	for i, operand := range operands {
+		if err := c.compile(operand); err != nil {
+			return err
+		}
+		roots[i] = len(c.tape) - 1
+	}
+	c.combine(op, roots...)
+	return nil
+}
+
+// combine appends an operation on the given nodes. If they are all constants, it leaves its value in their place.
+func (c *compiler) combine(op *operation, operands ...int) {
+	if last := c.tape[len(c.tape)-1]; op == power && last.isConstant() && last.constant == 2 {
+		op, operands, c.tape = squared, operands[:1], c.tape[:len(c.tape)-1]
+	}
+	n, constant := node{op: op}, true
+	for k, i := range operands {
+		n.operands[k], n.varies, constant = i, n.varies || op.backward != nil && c.tape[i].varies, constant && c.tape[i].isConstant()
+	}
+	if constant {
+		value := make([]float64, 1)
+		of := func(k int) []float64 { return []float64{c.tape[n.operands[k]].constant} }
+		op.forward(value, of(0), of(1), of(2))
+		n, c.tape = node{constant: value[0], variable: -1}, c.tape[:operands[0]]
+	}
+	c.tape = append(c.tape, n)
+}
+
+func (c *compiler) name(name string) error {
 	if i := slices.Index(c.variables, name); i >= 0 {
-		c.uses = append(c.uses, i)
-		return variable(i), nil
+		c.uses, c.tape = append(c.uses, i), append(c.tape, node{variable: i, varies: true})
+		return nil
 	}
 	if v, ok := constants[name]; ok {
-		return constant(v), nil
+		return c.constant(v)
 	}
 	if nearest := fault.Nearest(name, c.variables); nearest != "" {
-		return node{}, fmt.Errorf("unknown name %q; the nearest known one is %q", name, nearest)
+		return fmt.Errorf("unknown name %q; the nearest known one is %q", name, nearest)
 	}
-	return node{}, fmt.Errorf("unknown name %q", name)
+	return fmt.Errorf("unknown name %q", name)
 }
 
-func (c *compiler) call(name string, arguments []ast.Node) (node, error) {
+func (c *compiler) call(name string, arguments []ast.Node) error {
 	if f, ok := functionsOfOne[name]; ok {
 		if len(arguments) != 1 {
-			return node{}, fmt.Errorf("%s takes one argument, not %d", name, len(arguments))
+			return fmt.Errorf("%s takes one argument, not %d", name, len(arguments))
 		}
-		return c.apply(func(a []node) node { return f.of(a[0]) }, arguments...)
+		return c.apply(f, arguments...)
 	}
 	f, ok := functionsOfTwo[name]
 	if !ok {
-		return node{}, fmt.Errorf("unknown function %q; formulas have %s", name, strings.Join(Functions(), ", "))
+		return fmt.Errorf("unknown function %q; formulas have %s", name, strings.Join(Functions(), ", "))
 	}
 	if variadic := name == "min" || name == "max"; len(arguments) < 2 || len(arguments) > 2 && !variadic {
-		return node{}, fmt.Errorf("%s takes two arguments, not %d", name, len(arguments))
+		return fmt.Errorf("%s takes two arguments, not %d", name, len(arguments))
 	}
-	return c.apply(func(a []node) node {
-		result := a[0]
-		for _, next := range a[1:] {
-			result = f.of(result, next)
+	err := c.compile(arguments[0])
+	for _, next := range arguments[1:] {
+		soFar := len(c.tape) - 1
+		if err = cmp.Or(err, c.compile(next)); err != nil {
+			return err
 		}
-		return result
-	}, arguments...)
+		c.combine(f, soFar, len(c.tape)-1)
+	}
+	return nil
 }
 
 func isCondition(tree ast.Node) bool {

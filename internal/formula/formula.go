@@ -17,6 +17,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
+	"gonum.org/v1/gonum/mat"
 )
 
 const (
@@ -30,7 +31,7 @@ const (
 // and Eval and Gradient do not allocate.
 type Formula struct {
 	text      string
-	root      node
+	tape      tape
 	uses      []int
 	condition bool
 }
@@ -77,24 +78,34 @@ func Compile(text string, variables []string) (*Formula, error) {
 		return nil, fmt.Errorf("cannot read the formula: %w", err)
 	}
 	c := compiler{variables: variables}
-	root, err := c.compile(tree.Node)
-	if err != nil {
+	if err := c.compile(tree.Node); err != nil {
 		return nil, err
 	}
 	slices.Sort(c.uses)
-	return &Formula{text: text, root: root, uses: slices.Compact(c.uses), condition: isCondition(tree.Node)}, nil
+	return &Formula{text: text, tape: c.tape, uses: slices.Compact(c.uses), condition: isCondition(tree.Node)}, nil
 }
 
 // Eval returns the formula's value, given one value for each variable that
 // [Compile] was told of. Outside a function's domain the value is NaN.
-func (f *Formula) Eval(values []float64) float64 { return f.root.value(values) }
+func (f *Formula) Eval(values []float64) float64 { return f.Gradient(nil, values) }
 
 // Gradient stores the derivative with respect to each variable in dst and
 // returns the formula's value. At a kink it is the derivative of one side.
 func (f *Formula) Gradient(dst, values []float64) float64 {
+	var value [1]float64
 	clear(dst)
-	f.root.derive(dst, values, 1)
-	return f.root.value(values)
+	f.tape.run(value[:], strided{data: dst}, strided{data: values})
+	return value[0]
+}
+
+// EvalRows is Eval at each row of points, and several times as fast. Unless grad is nil, its rows get the gradients.
+func (f *Formula) EvalRows(dst []float64, grad, points *mat.Dense) {
+	var gradients strided
+	if grad != nil {
+		grad.Zero()
+		gradients = strided{grad.RawMatrix().Data, grad.RawMatrix().Stride}
+	}
+	f.tape.run(dst[:points.RawMatrix().Rows], gradients, strided{points.RawMatrix().Data, points.RawMatrix().Stride})
 }
 
 // Uses lists, in increasing order, the indices of the variables that occur.

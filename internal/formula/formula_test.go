@@ -3,12 +3,14 @@ package formula_test
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/formula"
 )
@@ -144,6 +146,20 @@ func TestGradientAtAnExactZero(t *testing.T) {
 		var got [2]float64
 		if f.Gradient(got[:], []float64{3, 0.5}); got != want {
 			t.Errorf("%s has the gradient %v, want %v", text, got, want)
+		}
+	}
+}
+
+func TestRowsMatchSinglePoints(t *testing.T) {
+	f, random := compile(t, "a < b ? sqrt(a - 0.2) * b**2 : max(a, 2 * 0.3, b) / (1 + a**b)"), rand.New(rand.NewPCG(1, 2))
+	const n = 37
+	points, gradients, values := mat.NewDense(n, len(point), nil), mat.NewDense(n, len(point), nil), make([]float64, n)
+	points.Apply(func(int, int, float64) float64 { return random.Float64() }, points)
+	f.EvalRows(values, gradients, points)
+	for i, value := range values {
+		gradient := make([]float64, len(point))
+		if want := f.Gradient(gradient, points.RawRowView(i)); !floats.Same(append(gradient, want), append(mat.Row(nil, i, gradients), value)) {
+			t.Errorf("row %d: got %g and %v, want %g and %v", i, value, gradients.RawRowView(i), want, gradient)
 		}
 	}
 }

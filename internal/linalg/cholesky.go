@@ -54,14 +54,13 @@ func (c *Cholesky) Factorize(fill func(panel []float64, first int)) bool {
 			c.padWithIdentity()
 		}
 		for i := range end {
-			for p := max(start, i); p < end; p++ {
-				c.eliminate(c.panels[p], 0, i)
-				if p > i {
-					simd.SubstituteForward(c.panels[p][i*block:], c.panels[i][i*block:])
-				} else if !factorBlock((*[block]float64)(c.panels[p][i*block:])) {
+			panels := c.panels[max(start, i):end]
+			if c.eliminate(0, i, panels); i >= start {
+				if panels = panels[1:]; !factorBlock((*[block]float64)(c.panels[i][i*block:])) {
 					return false
 				}
 			}
+			c.substitute(i, panels)
 		}
 	}
 	return true
@@ -78,11 +77,20 @@ func (c *Cholesky) padWithIdentity() {
 	}
 }
 
-// eliminate subtracts from block i of x the part that its blocks [from, i) explain.
-func (c *Cholesky) eliminate(x []float64, from, i int) {
+// eliminate subtracts from block i of each panel the part that its blocks [from, i) explain.
+// It reads the factor in order, and uses each piece for all the panels while it is in the cache.
+func (c *Cholesky) eliminate(from, i int, panels [][]float64) {
 	for ; from < i; from += depthBlocks {
 		low, high := from*block, min(from+depthBlocks, i)*block
-		simd.Product(simd.Subtract, x[i*block:(i+1)*block], simd.Transposed(c.panels[i][low:high]), x[low:high])
+		for _, x := range panels {
+			simd.Product(simd.Subtract, x[i*block:(i+1)*block], simd.Transposed(c.panels[i][low:high]), x[low:high])
+		}
+	}
+}
+
+func (c *Cholesky) substitute(i int, panels [][]float64) {
+	for _, x := range panels {
+		simd.SubstituteForward(x[i*block:], c.panels[i][i*block:])
 	}
 }
 
@@ -119,10 +127,8 @@ func (c *Cholesky) Forward(first int, panels ...[]float64) {
 		clear(x[c.n*lanes:])
 	}
 	for i := first / lanes; i < len(c.panels); i++ {
-		for _, x := range panels {
-			c.eliminate(x, first/lanes, i)
-			simd.SubstituteForward(x[i*block:], c.panels[i][i*block:])
-		}
+		c.eliminate(first/lanes, i, panels)
+		c.substitute(i, panels)
 	}
 }
 
@@ -161,7 +167,7 @@ func (c *Cholesky) SolveVec(dst, b, scratch []float64) {
 	for i := range c.n {
 		scratch[i*lanes] = b[i]
 	}
-	c.Forward(0, scratch)
+	c.ForwardColumn(scratch)
 	c.Backward(0, scratch)
 	for i := range c.n {
 		dst[i] = scratch[i*lanes]

@@ -19,7 +19,7 @@ func Mul(a, b mat.Matrix) *mat.Dense {
 	if depth != inner {
 		panic(mat.ErrShape)
 	}
-	left, right := strided(a), strided(b)
+	left, right := Strided(a), Strided(b)
 	packed := make([][]float64, Padded(columns)/lanes)
 	parallel.Chunks(len(packed), Group, func(from, to int) {
 		for p := from; p < to; p++ {
@@ -48,9 +48,10 @@ func Mul(a, b mat.Matrix) *mat.Dense {
 	return product
 }
 
-func strided(m mat.Matrix) simd.Strided[float64] {
+// Strided returns a *mat.Dense, or the transpose of one, as an operand of [simd.Product].
+func Strided(m mat.Matrix) simd.Strided[float64] {
 	if t, ok := m.(mat.Transpose); ok {
-		s := strided(t.Matrix)
+		s := Strided(t.Matrix)
 		return simd.Strided[float64]{Data: s.Data, RowStride: s.ColStride, ColStride: s.RowStride}
 	}
 	raw := m.(*mat.Dense).RawMatrix()

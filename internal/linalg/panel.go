@@ -1,6 +1,10 @@
 package linalg
 
-import "github.com/emucal/emucal/internal/simd"
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/simd"
+)
 
 // NewPanels allocates count panels of the given number of rows.
 func NewPanels(count, rows int) [][]float64 {
@@ -19,6 +23,25 @@ func SumSquares(dst, panel, scratch []float64) {
 	scratch = scratch[:len(panel)]
 	simd.Multiply(scratch, panel, panel)
 	simd.Product(simd.Set, dst[:lanes], one, scratch)
+}
+
+// Gram returns FᵀF for the matrix F whose columns are those of the panels.
+func Gram(panels [][]float64) *mat.Dense {
+	gram, sums := mat.NewDense(len(panels)*lanes, len(panels)*lanes, nil), make([]float64, block)
+	raw := gram.RawMatrix()
+	for p, right := range panels {
+		for q, left := range panels[:p+1] {
+			simd.Product(simd.Set, sums, simd.Transposed(left), right)
+			for i := range lanes {
+				copy(raw.Data[(q*lanes+i)*raw.Stride+p*lanes:][:lanes], sums[i*lanes:])
+				mirrored := raw.Data[(p*lanes+i)*raw.Stride+q*lanes:][:lanes]
+				for j := range mirrored {
+					mirrored[j] = sums[j*lanes+i]
+				}
+			}
+		}
+	}
+	return gram
 }
 
 // Pack copies the first columns of a into a panel, and clears its other columns.

@@ -63,7 +63,7 @@ func (t *Trapezoid) SolvedNorms(dst []float64, l *mat.Dense) {
 	const together = 8 // rows, which keep the multipliers busy
 	scratch := t.factors.Get().(*trapezoidScratch)
 	defer t.factors.Put(scratch)
-	x, lower := scratch.panel[:t.p*lanes], strided(l)
+	x, lower := scratch.panel[:t.p*lanes], Strided(l)
 	for c, panel := range t.columns {
 		copy(x, panel)
 		for from := 0; from < t.p; from += together {

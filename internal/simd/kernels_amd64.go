@@ -18,6 +18,9 @@ func multiplyAVX2F64(dst []float64, a []float64, b []float64)
 func scaleRowsAVX2F64(dst []float64, a []float64, weights []float64)
 
 //go:noescape
+func addScaledColumnsAVX2F64(dst []float64, a []float64, weights []float64)
+
+//go:noescape
 func expAVX2F64(x []float64)
 
 //go:noescape
@@ -51,6 +54,9 @@ func multiplyAVX2F32(dst []float32, a []float32, b []float32)
 func scaleRowsAVX2F32(dst []float32, a []float32, weights []float32)
 
 //go:noescape
+func addScaledColumnsAVX2F32(dst []float32, a []float32, weights []float32)
+
+//go:noescape
 func expAVX2F32(x []float32)
 
 //go:noescape
@@ -76,6 +82,9 @@ func multiplyAVX512F64(dst []float64, a []float64, b []float64)
 
 //go:noescape
 func scaleRowsAVX512F64(dst []float64, a []float64, weights []float64)
+
+//go:noescape
+func addScaledColumnsAVX512F64(dst []float64, a []float64, weights []float64)
 
 //go:noescape
 func expAVX512F64(x []float64)
@@ -109,6 +118,9 @@ func multiplyAVX512F32(dst []float32, a []float32, b []float32)
 
 //go:noescape
 func scaleRowsAVX512F32(dst []float32, a []float32, weights []float32)
+
+//go:noescape
+func addScaledColumnsAVX512F32(dst []float32, a []float32, weights []float32)
 
 //go:noescape
 func expAVX512F32(x []float32)

@@ -1673,7 +1673,7 @@ label86:
 	RET
 
 // func productSubtractAVX2F64(c []float64, a []float64, rowStride int, colStride int, b []float64)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·productSubtractAVX2F64(SB), NOSPLIT, $0-88
 	MOVQ c_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -1727,6 +1727,7 @@ label91:
 	VBROADCASTSD (R10)(SI*2), Y14
 	VFNMADD231PD Y12, Y14, Y10
 	VFNMADD231PD Y13, Y14, Y11
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	VMOVUPD      128(R11), Y12
@@ -1749,6 +1750,7 @@ label91:
 	VBROADCASTSD (R10)(SI*2), Y14
 	VFNMADD231PD Y12, Y14, Y10
 	VFNMADD231PD Y13, Y14, Y11
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         $0x00000100, R11
@@ -1780,6 +1782,7 @@ label93:
 	VBROADCASTSD (R10)(SI*2), Y14
 	VFNMADD231PD Y12, Y14, Y10
 	VFNMADD231PD Y13, Y14, Y11
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         $0x00000080, R11
@@ -1963,6 +1966,7 @@ label101:
 	VBROADCASTSD (R10)(SI*1), Y12
 	VFNMADD231PD Y10, Y12, Y8
 	VFNMADD231PD Y11, Y12, Y9
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	VMOVUPD      128(R11), Y10
@@ -1982,6 +1986,7 @@ label101:
 	VBROADCASTSD (R10)(SI*1), Y12
 	VFNMADD231PD Y10, Y12, Y8
 	VFNMADD231PD Y11, Y12, Y9
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         $0x00000100, R11
@@ -2010,6 +2015,7 @@ label103:
 	VBROADCASTSD (R10)(SI*1), Y12
 	VFNMADD231PD Y10, Y12, Y8
 	VFNMADD231PD Y11, Y12, Y9
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         $0x00000080, R11
@@ -2172,6 +2178,7 @@ label111:
 	VBROADCASTSD (R10), Y10
 	VFNMADD231PD Y8, Y10, Y6
 	VFNMADD231PD Y9, Y10, Y7
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	VMOVUPD      128(R11), Y8
@@ -2188,6 +2195,7 @@ label111:
 	VBROADCASTSD (R10), Y10
 	VFNMADD231PD Y8, Y10, Y6
 	VFNMADD231PD Y9, Y10, Y7
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         $0x00000100, R11
@@ -2213,6 +2221,7 @@ label113:
 	VBROADCASTSD (R10), Y10
 	VFNMADD231PD Y8, Y10, Y6
 	VFNMADD231PD Y9, Y10, Y7
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         $0x00000080, R11
@@ -2352,6 +2361,7 @@ label121:
 	VBROADCASTSD (R9)(SI*2), Y8
 	VFNMADD231PD Y6, Y8, Y4
 	VFNMADD231PD Y7, Y8, Y5
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
@@ -2441,6 +2451,7 @@ label127:
 	VFNMADD231PD Y9, Y12, Y5
 	VFNMADD231PD Y10, Y12, Y6
 	VFNMADD231PD Y11, Y12, Y7
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
@@ -2570,14 +2581,50 @@ label136:
 	VZEROUPPER
 	RET
 
+// func addScaledColumnsAVX2F64(dst []float64, a []float64, weights []float64)
+// Requires: AVX, FMA3
+TEXT ·addScaledColumnsAVX2F64(SB), NOSPLIT, $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    weights_base+48(FP), DX
+	VMOVUPD (DX), Y0
+	VMOVUPD 32(DX), Y1
+	VMOVUPD 64(DX), Y2
+	VMOVUPD 96(DX), Y3
+	MOVQ    dst_len+8(FP), DX
+	JMP     label138
+
+label137:
+	VMOVUPD     (AX), Y4
+	VFMADD231PD (CX), Y0, Y4
+	VMOVUPD     Y4, (AX)
+	VMOVUPD     32(AX), Y4
+	VFMADD231PD 32(CX), Y1, Y4
+	VMOVUPD     Y4, 32(AX)
+	VMOVUPD     64(AX), Y4
+	VFMADD231PD 64(CX), Y2, Y4
+	VMOVUPD     Y4, 64(AX)
+	VMOVUPD     96(AX), Y4
+	VFMADD231PD 96(CX), Y3, Y4
+	VMOVUPD     Y4, 96(AX)
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, CX
+	SUBQ        $0x00000010, DX
+
+label138:
+	CMPQ DX, $0x00000010
+	JGE  label137
+	VZEROUPPER
+	RET
+
 // func expAVX2F64(x []float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·expAVX2F64(SB), NOSPLIT, $0-24
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
-	JMP  label138
+	JMP  label140
 
-label137:
+label139:
 	VMOVUPD      (AX), Y0
 	VMOVUPD      32(AX), Y1
 	VMOVUPD      64(AX), Y2
@@ -2691,9 +2738,9 @@ label137:
 	ADDQ         $0x00000080, AX
 	SUBQ         $0x00000010, CX
 
-label138:
+label140:
 	CMPQ CX, $0x00000010
-	JGE  label137
+	JGE  label139
 	VZEROUPPER
 	RET
 
@@ -2755,9 +2802,9 @@ TEXT ·maternAVX2F64(SB), NOSPLIT, $0-72
 	MOVQ slope_base+24(FP), CX
 	MOVQ shape_base+48(FP), DX
 	MOVQ value_len+8(FP), BX
-	JMP  label140
+	JMP  label142
 
-label139:
+label141:
 	VXORPD       Y0, Y0, Y0
 	VBROADCASTSD (DX), Y1
 	VMULPD       (AX), Y1, Y2
@@ -2930,9 +2977,9 @@ label139:
 	ADDQ         $0x00000080, CX
 	SUBQ         $0x00000010, BX
 
-label140:
+label142:
 	CMPQ BX, $0x00000010
-	JGE  label139
+	JGE  label141
 	VZEROUPPER
 	RET
 
@@ -2948,9 +2995,9 @@ TEXT ·cubicAVX2F64(SB), NOSPLIT, $0-80
 	VBROADCASTSD constant16<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	MOVQ         value_len+8(FP), SI
-	JMP          label142
+	JMP          label144
 
-label141:
+label143:
 	VBROADCASTSD (CX), Y3
 	VSUBPD       (DX), Y3, Y5
 	VANDPD       Y0, Y5, Y4
@@ -3012,9 +3059,9 @@ label141:
 	ADDQ         BX, CX
 	SUBQ         $0x00000010, SI
 
-label142:
+label144:
 	CMPQ SI, $0x00000010
-	JGE  label141
+	JGE  label143
 	VZEROUPPER
 	RET
 
@@ -3039,9 +3086,9 @@ TEXT ·cubicSlopesAVX2F64(SB), NOSPLIT, $0-128
 	VXORPD       Y5, Y5, Y5
 	VXORPD       Y6, Y6, Y6
 	MOVQ         weighted_len+56(FP), R8
-	JMP          label144
+	JMP          label146
 
-label143:
+label145:
 	VBROADCASTSD (DI), Y7
 	VSUBPD       Y4, Y7, Y8
 	VANDPD       Y0, Y8, Y7
@@ -3066,9 +3113,9 @@ label143:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, R8
 
-label144:
+label146:
 	CMPQ         R8, $0x00000010
-	JGE          label143
+	JGE          label145
 	VBROADCASTSD constant19<>+0(SB), Y4
 	VMULPD       Y4, Y5, Y5
 	VMOVUPD      Y5, (AX)
@@ -3080,9 +3127,9 @@ label144:
 	VXORPD       Y5, Y5, Y5
 	VXORPD       Y6, Y6, Y6
 	MOVQ         weighted_len+56(FP), R8
-	JMP          label146
+	JMP          label148
 
-label145:
+label147:
 	VBROADCASTSD (DI), Y7
 	VSUBPD       Y4, Y7, Y8
 	VANDPD       Y0, Y8, Y7
@@ -3107,9 +3154,9 @@ label145:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, R8
 
-label146:
+label148:
 	CMPQ         R8, $0x00000010
-	JGE          label145
+	JGE          label147
 	VBROADCASTSD constant19<>+0(SB), Y4
 	VMULPD       Y4, Y5, Y5
 	VMOVUPD      Y5, 32(AX)
@@ -3121,9 +3168,9 @@ label146:
 	VXORPD       Y5, Y5, Y5
 	VXORPD       Y6, Y6, Y6
 	MOVQ         weighted_len+56(FP), R8
-	JMP          label148
+	JMP          label150
 
-label147:
+label149:
 	VBROADCASTSD (DI), Y7
 	VSUBPD       Y4, Y7, Y8
 	VANDPD       Y0, Y8, Y7
@@ -3148,9 +3195,9 @@ label147:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, R8
 
-label148:
+label150:
 	CMPQ         R8, $0x00000010
-	JGE          label147
+	JGE          label149
 	VBROADCASTSD constant19<>+0(SB), Y4
 	VMULPD       Y4, Y5, Y5
 	VMOVUPD      Y5, 64(AX)
@@ -3162,9 +3209,9 @@ label148:
 	VXORPD       Y5, Y5, Y5
 	VXORPD       Y6, Y6, Y6
 	MOVQ         weighted_len+56(FP), DX
-	JMP          label150
+	JMP          label152
 
-label149:
+label151:
 	VBROADCASTSD (DI), Y7
 	VSUBPD       Y4, Y7, Y8
 	VANDPD       Y0, Y8, Y7
@@ -3189,9 +3236,9 @@ label149:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, DX
 
-label150:
+label152:
 	CMPQ         DX, $0x00000010
-	JGE          label149
+	JGE          label151
 	VBROADCASTSD constant19<>+0(SB), Y0
 	VMULPD       Y0, Y5, Y5
 	VMOVUPD      Y5, 96(AX)
@@ -5298,9 +5345,9 @@ TEXT ·productSetAVX2F32(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x02, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label152
+	JMP  label154
 
-label151:
+label153:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5318,60 +5365,7 @@ label151:
 	ADDQ   SI, R10
 	MOVQ   DX, R11
 	MOVQ   BX, R12
-	JMP    label154
-
-label153:
-	VMOVUPS      (R11), Y12
-	VMOVUPS      32(R11), Y13
-	VBROADCASTSS (R9), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R9)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R9)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R10), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R10)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R10)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	VMOVUPS      64(R11), Y12
-	VMOVUPS      96(R11), Y13
-	VBROADCASTSS (R9), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R9)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R9)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R10), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R10)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R10)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	ADDQ         $0x00000080, R11
-	SUBQ         $0x00000020, R12
-
-label154:
-	CMPQ R12, $0x00000020
-	JGE  label153
-	JMP  label156
+	JMP    label156
 
 label155:
 	VMOVUPS      (R11), Y12
@@ -5396,12 +5390,65 @@ label155:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         DI, R9
 	ADDQ         DI, R10
+	VMOVUPS      64(R11), Y12
+	VMOVUPS      96(R11), Y13
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R9)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R9)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R10)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R10)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         $0x00000080, R11
+	SUBQ         $0x00000020, R12
+
+label156:
+	CMPQ R12, $0x00000020
+	JGE  label155
+	JMP  label158
+
+label157:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      32(R11), Y13
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R9)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R9)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R10)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R10)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         DI, R9
+	ADDQ         DI, R10
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label156:
+label158:
 	CMPQ    R12, $0x00000010
-	JGE     label155
+	JGE     label157
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -5423,12 +5470,12 @@ label156:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000060, R8
 
-label152:
+label154:
 	CMPQ R8, $0x00000060
-	JGE  label151
-	JMP  label158
+	JGE  label153
+	JMP  label160
 
-label157:
+label159:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5444,9 +5491,9 @@ label157:
 	ADDQ   SI, R10
 	MOVQ   DX, R11
 	MOVQ   BX, R12
-	JMP    label160
+	JMP    label162
 
-label159:
+label161:
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R9), Y12
@@ -5488,12 +5535,12 @@ label159:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label160:
+label162:
 	CMPQ R12, $0x00000020
-	JGE  label159
-	JMP  label162
+	JGE  label161
+	JMP  label164
 
-label161:
+label163:
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R9), Y12
@@ -5516,9 +5563,9 @@ label161:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label162:
+label164:
 	CMPQ    R12, $0x00000010
-	JGE     label161
+	JGE     label163
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -5537,12 +5584,12 @@ label162:
 	ADDQ    $0x00000140, AX
 	SUBQ    $0x00000050, R8
 
-label158:
+label160:
 	CMPQ R8, $0x00000050
-	JGE  label157
-	JMP  label164
+	JGE  label159
+	JMP  label166
 
-label163:
+label165:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5556,9 +5603,9 @@ label163:
 	ADDQ   SI, R10
 	MOVQ   DX, R11
 	MOVQ   BX, R12
-	JMP    label166
+	JMP    label168
 
-label165:
+label167:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VBROADCASTSS (R9), Y10
@@ -5594,12 +5641,12 @@ label165:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label166:
+label168:
 	CMPQ R12, $0x00000020
-	JGE  label165
-	JMP  label168
+	JGE  label167
+	JMP  label170
 
-label167:
+label169:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VBROADCASTSS (R9), Y10
@@ -5619,9 +5666,9 @@ label167:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label168:
+label170:
 	CMPQ    R12, $0x00000010
-	JGE     label167
+	JGE     label169
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -5637,12 +5684,12 @@ label168:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, R8
 
-label164:
+label166:
 	CMPQ R8, $0x00000040
-	JGE  label163
-	JMP  label170
+	JGE  label165
+	JMP  label172
 
-label169:
+label171:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5652,9 +5699,9 @@ label169:
 	MOVQ   CX, R9
 	MOVQ   DX, R10
 	MOVQ   BX, R11
-	JMP    label172
+	JMP    label174
 
-label171:
+label173:
 	VMOVUPS      (R10), Y6
 	VMOVUPS      32(R10), Y7
 	VBROADCASTSS (R9), Y8
@@ -5670,9 +5717,9 @@ label171:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label172:
+label174:
 	CMPQ    R11, $0x00000010
-	JGE     label171
+	JGE     label173
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -5685,12 +5732,12 @@ label172:
 	ADDQ    $0x000000c0, AX
 	SUBQ    $0x00000030, R8
 
-label170:
+label172:
 	CMPQ R8, $0x00000030
-	JGE  label169
-	JMP  label174
+	JGE  label171
+	JMP  label176
 
-label173:
+label175:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5698,9 +5745,9 @@ label173:
 	MOVQ   CX, R9
 	MOVQ   DX, R10
 	MOVQ   BX, R11
-	JMP    label176
+	JMP    label178
 
-label175:
+label177:
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
 	VBROADCASTSS (R9), Y6
@@ -5713,9 +5760,9 @@ label175:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label176:
+label178:
 	CMPQ    R11, $0x00000010
-	JGE     label175
+	JGE     label177
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -5725,20 +5772,20 @@ label176:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, R8
 
-label174:
+label176:
 	CMPQ R8, $0x00000020
-	JGE  label173
-	JMP  label178
+	JGE  label175
+	JMP  label180
 
-label177:
+label179:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   CX, R9
 	MOVQ   DX, R10
 	MOVQ   BX, R11
-	JMP    label180
+	JMP    label182
 
-label179:
+label181:
 	VMOVUPS      (R10), Y2
 	VMOVUPS      32(R10), Y3
 	VBROADCASTSS (R9), Y4
@@ -5748,18 +5795,18 @@ label179:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label180:
+label182:
 	CMPQ    R11, $0x00000010
-	JGE     label179
+	JGE     label181
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, R8
 
-label178:
+label180:
 	CMPQ R8, $0x00000010
-	JGE  label177
+	JGE  label179
 	VZEROUPPER
 	RET
 
@@ -5775,9 +5822,9 @@ TEXT ·productAddAVX2F32(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x02, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label182
+	JMP  label184
 
-label181:
+label183:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -5795,60 +5842,7 @@ label181:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label184
-
-label183:
-	VMOVUPS      (R11), Y12
-	VMOVUPS      32(R11), Y13
-	VBROADCASTSS (R9), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R9)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R9)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R10), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R10)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R10)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	VMOVUPS      64(R11), Y12
-	VMOVUPS      96(R11), Y13
-	VBROADCASTSS (R9), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R9)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R9)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R10), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R10)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R10)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	ADDQ         $0x00000080, R11
-	SUBQ         $0x00000020, R12
-
-label184:
-	CMPQ R12, $0x00000020
-	JGE  label183
-	JMP  label186
+	JMP     label186
 
 label185:
 	VMOVUPS      (R11), Y12
@@ -5873,12 +5867,65 @@ label185:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         DI, R9
 	ADDQ         DI, R10
+	VMOVUPS      64(R11), Y12
+	VMOVUPS      96(R11), Y13
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R9)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R9)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R10)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R10)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         $0x00000080, R11
+	SUBQ         $0x00000020, R12
+
+label186:
+	CMPQ R12, $0x00000020
+	JGE  label185
+	JMP  label188
+
+label187:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      32(R11), Y13
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R9)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R9)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R10)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R10)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         DI, R9
+	ADDQ         DI, R10
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label186:
+label188:
 	CMPQ    R12, $0x00000010
-	JGE     label185
+	JGE     label187
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -5900,12 +5947,12 @@ label186:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000060, R8
 
-label182:
+label184:
 	CMPQ R8, $0x00000060
-	JGE  label181
-	JMP  label188
+	JGE  label183
+	JMP  label190
 
-label187:
+label189:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -5921,9 +5968,9 @@ label187:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label190
+	JMP     label192
 
-label189:
+label191:
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R9), Y12
@@ -5965,12 +6012,12 @@ label189:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label190:
+label192:
 	CMPQ R12, $0x00000020
-	JGE  label189
-	JMP  label192
+	JGE  label191
+	JMP  label194
 
-label191:
+label193:
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R9), Y12
@@ -5993,9 +6040,9 @@ label191:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label192:
+label194:
 	CMPQ    R12, $0x00000010
-	JGE     label191
+	JGE     label193
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6014,12 +6061,12 @@ label192:
 	ADDQ    $0x00000140, AX
 	SUBQ    $0x00000050, R8
 
-label188:
+label190:
 	CMPQ R8, $0x00000050
-	JGE  label187
-	JMP  label194
+	JGE  label189
+	JMP  label196
 
-label193:
+label195:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6033,9 +6080,9 @@ label193:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label196
+	JMP     label198
 
-label195:
+label197:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VBROADCASTSS (R9), Y10
@@ -6071,12 +6118,12 @@ label195:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label196:
+label198:
 	CMPQ R12, $0x00000020
-	JGE  label195
-	JMP  label198
+	JGE  label197
+	JMP  label200
 
-label197:
+label199:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VBROADCASTSS (R9), Y10
@@ -6096,9 +6143,9 @@ label197:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label198:
+label200:
 	CMPQ    R12, $0x00000010
-	JGE     label197
+	JGE     label199
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6114,12 +6161,12 @@ label198:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, R8
 
-label194:
+label196:
 	CMPQ R8, $0x00000040
-	JGE  label193
-	JMP  label200
+	JGE  label195
+	JMP  label202
 
-label199:
+label201:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6129,9 +6176,9 @@ label199:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label202
+	JMP     label204
 
-label201:
+label203:
 	VMOVUPS      (R10), Y6
 	VMOVUPS      32(R10), Y7
 	VBROADCASTSS (R9), Y8
@@ -6147,9 +6194,9 @@ label201:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label202:
+label204:
 	CMPQ    R11, $0x00000010
-	JGE     label201
+	JGE     label203
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6162,12 +6209,12 @@ label202:
 	ADDQ    $0x000000c0, AX
 	SUBQ    $0x00000030, R8
 
-label200:
+label202:
 	CMPQ R8, $0x00000030
-	JGE  label199
-	JMP  label204
+	JGE  label201
+	JMP  label206
 
-label203:
+label205:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6175,9 +6222,9 @@ label203:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label206
+	JMP     label208
 
-label205:
+label207:
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
 	VBROADCASTSS (R9), Y6
@@ -6190,9 +6237,9 @@ label205:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label206:
+label208:
 	CMPQ    R11, $0x00000010
-	JGE     label205
+	JGE     label207
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6202,20 +6249,20 @@ label206:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, R8
 
-label204:
+label206:
 	CMPQ R8, $0x00000020
-	JGE  label203
-	JMP  label208
+	JGE  label205
+	JMP  label210
 
-label207:
+label209:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label210
+	JMP     label212
 
-label209:
+label211:
 	VMOVUPS      (R10), Y2
 	VMOVUPS      32(R10), Y3
 	VBROADCASTSS (R9), Y4
@@ -6225,18 +6272,18 @@ label209:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label210:
+label212:
 	CMPQ    R11, $0x00000010
-	JGE     label209
+	JGE     label211
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, R8
 
-label208:
+label210:
 	CMPQ R8, $0x00000010
-	JGE  label207
+	JGE  label209
 	VZEROUPPER
 	RET
 
@@ -6252,9 +6299,9 @@ TEXT ·productSubtractAVX2F32(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x02, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label212
+	JMP  label214
 
-label211:
+label213:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6272,9 +6319,9 @@ label211:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label214
+	JMP     label216
 
-label213:
+label215:
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
 	VBROADCASTSS (R9), Y14
@@ -6322,12 +6369,12 @@ label213:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label214:
+label216:
 	CMPQ R12, $0x00000020
-	JGE  label213
-	JMP  label216
+	JGE  label215
+	JMP  label218
 
-label215:
+label217:
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
 	VBROADCASTSS (R9), Y14
@@ -6353,9 +6400,9 @@ label215:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label216:
+label218:
 	CMPQ    R12, $0x00000010
-	JGE     label215
+	JGE     label217
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6377,12 +6424,12 @@ label216:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000060, R8
 
-label212:
+label214:
 	CMPQ R8, $0x00000060
-	JGE  label211
-	JMP  label218
+	JGE  label213
+	JMP  label220
 
-label217:
+label219:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6398,9 +6445,9 @@ label217:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label220
+	JMP     label222
 
-label219:
+label221:
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R9), Y12
@@ -6442,12 +6489,12 @@ label219:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label220:
+label222:
 	CMPQ R12, $0x00000020
-	JGE  label219
-	JMP  label222
+	JGE  label221
+	JMP  label224
 
-label221:
+label223:
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R9), Y12
@@ -6470,9 +6517,9 @@ label221:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label222:
+label224:
 	CMPQ    R12, $0x00000010
-	JGE     label221
+	JGE     label223
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6491,12 +6538,12 @@ label222:
 	ADDQ    $0x00000140, AX
 	SUBQ    $0x00000050, R8
 
-label218:
+label220:
 	CMPQ R8, $0x00000050
-	JGE  label217
-	JMP  label224
+	JGE  label219
+	JMP  label226
 
-label223:
+label225:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6510,9 +6557,9 @@ label223:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label226
+	JMP     label228
 
-label225:
+label227:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VBROADCASTSS (R9), Y10
@@ -6548,12 +6595,12 @@ label225:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label226:
+label228:
 	CMPQ R12, $0x00000020
-	JGE  label225
-	JMP  label228
+	JGE  label227
+	JMP  label230
 
-label227:
+label229:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VBROADCASTSS (R9), Y10
@@ -6573,9 +6620,9 @@ label227:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label228:
+label230:
 	CMPQ    R12, $0x00000010
-	JGE     label227
+	JGE     label229
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6591,12 +6638,12 @@ label228:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, R8
 
-label224:
+label226:
 	CMPQ R8, $0x00000040
-	JGE  label223
-	JMP  label230
+	JGE  label225
+	JMP  label232
 
-label229:
+label231:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6606,9 +6653,9 @@ label229:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label232
+	JMP     label234
 
-label231:
+label233:
 	VMOVUPS      (R10), Y6
 	VMOVUPS      32(R10), Y7
 	VBROADCASTSS (R9), Y8
@@ -6624,9 +6671,9 @@ label231:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label232:
+label234:
 	CMPQ    R11, $0x00000010
-	JGE     label231
+	JGE     label233
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6639,12 +6686,12 @@ label232:
 	ADDQ    $0x000000c0, AX
 	SUBQ    $0x00000030, R8
 
-label230:
+label232:
 	CMPQ R8, $0x00000030
-	JGE  label229
-	JMP  label234
+	JGE  label231
+	JMP  label236
 
-label233:
+label235:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6652,9 +6699,9 @@ label233:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label236
+	JMP     label238
 
-label235:
+label237:
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
 	VBROADCASTSS (R9), Y6
@@ -6667,9 +6714,9 @@ label235:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label236:
+label238:
 	CMPQ    R11, $0x00000010
-	JGE     label235
+	JGE     label237
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6679,20 +6726,20 @@ label236:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, R8
 
-label234:
+label236:
 	CMPQ R8, $0x00000020
-	JGE  label233
-	JMP  label238
+	JGE  label235
+	JMP  label240
 
-label237:
+label239:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label240
+	JMP     label242
 
-label239:
+label241:
 	VMOVUPS      (R10), Y2
 	VMOVUPS      32(R10), Y3
 	VBROADCASTSS (R9), Y4
@@ -6702,18 +6749,18 @@ label239:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label240:
+label242:
 	CMPQ    R11, $0x00000010
-	JGE     label239
+	JGE     label241
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, R8
 
-label238:
+label240:
 	CMPQ R8, $0x00000010
-	JGE  label237
+	JGE  label239
 	VZEROUPPER
 	RET
 
@@ -6724,9 +6771,9 @@ TEXT ·multiplyAVX2F32(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), CX
 	MOVQ b_base+48(FP), DX
 	MOVQ dst_len+8(FP), BX
-	JMP  label242
+	JMP  label244
 
-label241:
+label243:
 	VMOVUPS (CX), Y0
 	VMULPS  (DX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -6738,9 +6785,9 @@ label241:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000010, BX
 
-label242:
+label244:
 	CMPQ BX, $0x00000010
-	JGE  label241
+	JGE  label243
 	VZEROUPPER
 	RET
 
@@ -6751,9 +6798,9 @@ TEXT ·scaleRowsAVX2F32(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
 	MOVQ dst_len+8(FP), BX
-	JMP  label244
+	JMP  label246
 
-label243:
+label245:
 	VBROADCASTSS (DX), Y0
 	VMULPS       (CX), Y0, Y1
 	VMOVUPS      Y1, (AX)
@@ -6764,9 +6811,37 @@ label243:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000010, BX
 
-label244:
+label246:
 	CMPQ BX, $0x00000010
-	JGE  label243
+	JGE  label245
+	VZEROUPPER
+	RET
+
+// func addScaledColumnsAVX2F32(dst []float32, a []float32, weights []float32)
+// Requires: AVX, FMA3
+TEXT ·addScaledColumnsAVX2F32(SB), NOSPLIT, $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    weights_base+48(FP), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	MOVQ    dst_len+8(FP), DX
+	JMP     label248
+
+label247:
+	VMOVUPS     (AX), Y2
+	VFMADD231PS (CX), Y0, Y2
+	VMOVUPS     Y2, (AX)
+	VMOVUPS     32(AX), Y2
+	VFMADD231PS 32(CX), Y1, Y2
+	VMOVUPS     Y2, 32(AX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000010, DX
+
+label248:
+	CMPQ DX, $0x00000010
+	JGE  label247
 	VZEROUPPER
 	RET
 
@@ -6775,9 +6850,9 @@ label244:
 TEXT ·expAVX2F32(SB), NOSPLIT, $0-24
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
-	JMP  label246
+	JMP  label250
 
-label245:
+label249:
 	VMOVUPS      (AX), Y0
 	VMOVUPS      32(AX), Y1
 	VMOVUPS      64(AX), Y2
@@ -6861,9 +6936,9 @@ label245:
 	ADDQ         $0x00000080, AX
 	SUBQ         $0x00000020, CX
 
-label246:
+label250:
 	CMPQ CX, $0x00000020
-	JGE  label245
+	JGE  label249
 	VZEROUPPER
 	RET
 
@@ -6907,9 +6982,9 @@ TEXT ·maternAVX2F32(SB), NOSPLIT, $0-72
 	MOVQ slope_base+24(FP), CX
 	MOVQ shape_base+48(FP), DX
 	MOVQ value_len+8(FP), BX
-	JMP  label248
+	JMP  label252
 
-label247:
+label251:
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS (DX), Y1
 	VMULPS       (AX), Y1, Y2
@@ -7052,9 +7127,9 @@ label247:
 	ADDQ         $0x00000080, CX
 	SUBQ         $0x00000020, BX
 
-label248:
+label252:
 	CMPQ BX, $0x00000020
-	JGE  label247
+	JGE  label251
 	VZEROUPPER
 	RET
 
@@ -7070,9 +7145,9 @@ TEXT ·cubicAVX2F32(SB), NOSPLIT, $0-80
 	VBROADCASTSS constant30<>+0(SB), Y1
 	VXORPS       Y2, Y2, Y2
 	MOVQ         value_len+8(FP), SI
-	JMP          label250
+	JMP          label254
 
-label249:
+label253:
 	VBROADCASTSS (CX), Y3
 	VSUBPS       (DX), Y3, Y5
 	VANDPS       Y0, Y5, Y4
@@ -7106,9 +7181,9 @@ label249:
 	ADDQ         BX, CX
 	SUBQ         $0x00000010, SI
 
-label250:
+label254:
 	CMPQ SI, $0x00000010
-	JGE  label249
+	JGE  label253
 	VZEROUPPER
 	RET
 
@@ -7133,9 +7208,9 @@ TEXT ·cubicSlopesAVX2F32(SB), NOSPLIT, $0-128
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	MOVQ         weighted_len+56(FP), R8
-	JMP          label252
+	JMP          label256
 
-label251:
+label255:
 	VBROADCASTSS (DI), Y7
 	VSUBPS       Y4, Y7, Y8
 	VANDPS       Y0, Y8, Y7
@@ -7160,9 +7235,9 @@ label251:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, R8
 
-label252:
+label256:
 	CMPQ         R8, $0x00000010
-	JGE          label251
+	JGE          label255
 	VBROADCASTSS constant33<>+0(SB), Y4
 	VMULPS       Y4, Y5, Y5
 	VMOVUPS      Y5, (AX)
@@ -7174,9 +7249,9 @@ label252:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	MOVQ         weighted_len+56(FP), DX
-	JMP          label254
+	JMP          label258
 
-label253:
+label257:
 	VBROADCASTSS (DI), Y7
 	VSUBPS       Y4, Y7, Y8
 	VANDPS       Y0, Y8, Y7
@@ -7201,9 +7276,9 @@ label253:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, DX
 
-label254:
+label258:
 	CMPQ         DX, $0x00000010
-	JGE          label253
+	JGE          label257
 	VBROADCASTSS constant33<>+0(SB), Y0
 	VMULPS       Y0, Y5, Y5
 	VMOVUPS      Y5, 32(AX)
@@ -7230,9 +7305,9 @@ TEXT ·productSetAVX512F64(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x03, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label256
+	JMP  label260
 
-label255:
+label259:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7256,9 +7331,9 @@ label255:
 	ADDQ   SI, R11
 	MOVQ   DX, R12
 	MOVQ   BX, R13
-	JMP    label258
+	JMP    label262
 
-label257:
+label261:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VBROADCASTSD (R9), Z18
@@ -7320,12 +7395,12 @@ label257:
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x00000020, R13
 
-label258:
+label262:
 	CMPQ R13, $0x00000020
-	JGE  label257
-	JMP  label260
+	JGE  label261
+	JMP  label264
 
-label259:
+label263:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VBROADCASTSD (R9), Z18
@@ -7358,9 +7433,9 @@ label259:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000010, R13
 
-label260:
+label264:
 	CMPQ    R13, $0x00000010
-	JGE     label259
+	JGE     label263
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -7388,12 +7463,12 @@ label260:
 	ADDQ    $0x00000400, AX
 	SUBQ    $0x00000080, R8
 
-label256:
+label260:
 	CMPQ R8, $0x00000080
-	JGE  label255
-	JMP  label262
+	JGE  label259
+	JMP  label266
 
-label261:
+label265:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7415,9 +7490,9 @@ label261:
 	ADDQ   SI, R11
 	MOVQ   DX, R12
 	MOVQ   BX, R13
-	JMP    label264
+	JMP    label268
 
-label263:
+label267:
 	VMOVUPD      (R12), Z14
 	VMOVUPD      64(R12), Z15
 	VBROADCASTSD (R9), Z16
@@ -7473,12 +7548,12 @@ label263:
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x00000020, R13
 
-label264:
+label268:
 	CMPQ R13, $0x00000020
-	JGE  label263
-	JMP  label266
+	JGE  label267
+	JMP  label270
 
-label265:
+label269:
 	VMOVUPD      (R12), Z14
 	VMOVUPD      64(R12), Z15
 	VBROADCASTSD (R9), Z16
@@ -7508,9 +7583,9 @@ label265:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000010, R13
 
-label266:
+label270:
 	CMPQ    R13, $0x00000010
-	JGE     label265
+	JGE     label269
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -7535,12 +7610,12 @@ label266:
 	ADDQ    $0x00000380, AX
 	SUBQ    $0x00000070, R8
 
-label262:
+label266:
 	CMPQ R8, $0x00000070
-	JGE  label261
-	JMP  label268
+	JGE  label265
+	JMP  label272
 
-label267:
+label271:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7558,9 +7633,9 @@ label267:
 	ADDQ   SI, R10
 	MOVQ   DX, R11
 	MOVQ   BX, R12
-	JMP    label270
+	JMP    label274
 
-label269:
+label273:
 	VMOVUPD      (R11), Z12
 	VMOVUPD      64(R11), Z13
 	VBROADCASTSD (R9), Z14
@@ -7608,12 +7683,12 @@ label269:
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label270:
+label274:
 	CMPQ R12, $0x00000020
-	JGE  label269
-	JMP  label272
+	JGE  label273
+	JMP  label276
 
-label271:
+label275:
 	VMOVUPD      (R11), Z12
 	VMOVUPD      64(R11), Z13
 	VBROADCASTSD (R9), Z14
@@ -7639,9 +7714,9 @@ label271:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label272:
+label276:
 	CMPQ    R12, $0x00000010
-	JGE     label271
+	JGE     label275
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -7663,12 +7738,12 @@ label272:
 	ADDQ    $0x00000300, AX
 	SUBQ    $0x00000060, R8
 
-label268:
+label272:
 	CMPQ R8, $0x00000060
-	JGE  label267
-	JMP  label274
+	JGE  label271
+	JMP  label278
 
-label273:
+label277:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7684,9 +7759,9 @@ label273:
 	ADDQ   SI, R10
 	MOVQ   DX, R11
 	MOVQ   BX, R12
-	JMP    label276
+	JMP    label280
 
-label275:
+label279:
 	VMOVUPD      (R11), Z10
 	VMOVUPD      64(R11), Z11
 	VBROADCASTSD (R9), Z12
@@ -7728,12 +7803,12 @@ label275:
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label276:
+label280:
 	CMPQ R12, $0x00000020
-	JGE  label275
-	JMP  label278
+	JGE  label279
+	JMP  label282
 
-label277:
+label281:
 	VMOVUPD      (R11), Z10
 	VMOVUPD      64(R11), Z11
 	VBROADCASTSD (R9), Z12
@@ -7756,9 +7831,9 @@ label277:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label278:
+label282:
 	CMPQ    R12, $0x00000010
-	JGE     label277
+	JGE     label281
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -7777,12 +7852,12 @@ label278:
 	ADDQ    $0x00000280, AX
 	SUBQ    $0x00000050, R8
 
-label274:
+label278:
 	CMPQ R8, $0x00000050
-	JGE  label273
-	JMP  label280
+	JGE  label277
+	JMP  label284
 
-label279:
+label283:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7796,9 +7871,9 @@ label279:
 	ADDQ   SI, R10
 	MOVQ   DX, R11
 	MOVQ   BX, R12
-	JMP    label282
+	JMP    label286
 
-label281:
+label285:
 	VMOVUPD      (R11), Z8
 	VMOVUPD      64(R11), Z9
 	VBROADCASTSD (R9), Z10
@@ -7834,12 +7909,12 @@ label281:
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label282:
+label286:
 	CMPQ R12, $0x00000020
-	JGE  label281
-	JMP  label284
+	JGE  label285
+	JMP  label288
 
-label283:
+label287:
 	VMOVUPD      (R11), Z8
 	VMOVUPD      64(R11), Z9
 	VBROADCASTSD (R9), Z10
@@ -7859,9 +7934,9 @@ label283:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label284:
+label288:
 	CMPQ    R12, $0x00000010
-	JGE     label283
+	JGE     label287
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -7877,12 +7952,12 @@ label284:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000040, R8
 
-label280:
+label284:
 	CMPQ R8, $0x00000040
-	JGE  label279
-	JMP  label286
+	JGE  label283
+	JMP  label290
 
-label285:
+label289:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7892,9 +7967,9 @@ label285:
 	MOVQ   CX, R9
 	MOVQ   DX, R10
 	MOVQ   BX, R11
-	JMP    label288
+	JMP    label292
 
-label287:
+label291:
 	VMOVUPD      (R10), Z6
 	VMOVUPD      64(R10), Z7
 	VBROADCASTSD (R9), Z8
@@ -7910,9 +7985,9 @@ label287:
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label288:
+label292:
 	CMPQ    R11, $0x00000010
-	JGE     label287
+	JGE     label291
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -7925,12 +8000,12 @@ label288:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000030, R8
 
-label286:
+label290:
 	CMPQ R8, $0x00000030
-	JGE  label285
-	JMP  label290
+	JGE  label289
+	JMP  label294
 
-label289:
+label293:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7938,9 +8013,9 @@ label289:
 	MOVQ   CX, R9
 	MOVQ   DX, R10
 	MOVQ   BX, R11
-	JMP    label292
+	JMP    label296
 
-label291:
+label295:
 	VMOVUPD      (R10), Z4
 	VMOVUPD      64(R10), Z5
 	VBROADCASTSD (R9), Z6
@@ -7953,9 +8028,9 @@ label291:
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label292:
+label296:
 	CMPQ    R11, $0x00000010
-	JGE     label291
+	JGE     label295
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -7965,20 +8040,20 @@ label292:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000020, R8
 
-label290:
+label294:
 	CMPQ R8, $0x00000020
-	JGE  label289
-	JMP  label294
+	JGE  label293
+	JMP  label298
 
-label293:
+label297:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   CX, R9
 	MOVQ   DX, R10
 	MOVQ   BX, R11
-	JMP    label296
+	JMP    label300
 
-label295:
+label299:
 	VMOVUPD      (R10), Z2
 	VMOVUPD      64(R10), Z3
 	VBROADCASTSD (R9), Z4
@@ -7988,18 +8063,18 @@ label295:
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label296:
+label300:
 	CMPQ    R11, $0x00000010
-	JGE     label295
+	JGE     label299
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, R8
 
-label294:
+label298:
 	CMPQ R8, $0x00000010
-	JGE  label293
+	JGE  label297
 	VZEROUPPER
 	RET
 
@@ -8015,9 +8090,9 @@ TEXT ·productAddAVX512F64(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x03, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label298
+	JMP  label302
 
-label297:
+label301:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8041,9 +8116,9 @@ label297:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label300
+	JMP     label304
 
-label299:
+label303:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VBROADCASTSD (R9), Z18
@@ -8105,12 +8180,12 @@ label299:
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x00000020, R13
 
-label300:
+label304:
 	CMPQ R13, $0x00000020
-	JGE  label299
-	JMP  label302
+	JGE  label303
+	JMP  label306
 
-label301:
+label305:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VBROADCASTSD (R9), Z18
@@ -8143,9 +8218,9 @@ label301:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000010, R13
 
-label302:
+label306:
 	CMPQ    R13, $0x00000010
-	JGE     label301
+	JGE     label305
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8173,12 +8248,12 @@ label302:
 	ADDQ    $0x00000400, AX
 	SUBQ    $0x00000080, R8
 
-label298:
+label302:
 	CMPQ R8, $0x00000080
-	JGE  label297
-	JMP  label304
+	JGE  label301
+	JMP  label308
 
-label303:
+label307:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8200,9 +8275,9 @@ label303:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label306
+	JMP     label310
 
-label305:
+label309:
 	VMOVUPD      (R12), Z14
 	VMOVUPD      64(R12), Z15
 	VBROADCASTSD (R9), Z16
@@ -8258,12 +8333,12 @@ label305:
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x00000020, R13
 
-label306:
+label310:
 	CMPQ R13, $0x00000020
-	JGE  label305
-	JMP  label308
+	JGE  label309
+	JMP  label312
 
-label307:
+label311:
 	VMOVUPD      (R12), Z14
 	VMOVUPD      64(R12), Z15
 	VBROADCASTSD (R9), Z16
@@ -8293,9 +8368,9 @@ label307:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000010, R13
 
-label308:
+label312:
 	CMPQ    R13, $0x00000010
-	JGE     label307
+	JGE     label311
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8320,12 +8395,12 @@ label308:
 	ADDQ    $0x00000380, AX
 	SUBQ    $0x00000070, R8
 
-label304:
+label308:
 	CMPQ R8, $0x00000070
-	JGE  label303
-	JMP  label310
+	JGE  label307
+	JMP  label314
 
-label309:
+label313:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8343,9 +8418,9 @@ label309:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label312
+	JMP     label316
 
-label311:
+label315:
 	VMOVUPD      (R11), Z12
 	VMOVUPD      64(R11), Z13
 	VBROADCASTSD (R9), Z14
@@ -8393,12 +8468,12 @@ label311:
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label312:
+label316:
 	CMPQ R12, $0x00000020
-	JGE  label311
-	JMP  label314
+	JGE  label315
+	JMP  label318
 
-label313:
+label317:
 	VMOVUPD      (R11), Z12
 	VMOVUPD      64(R11), Z13
 	VBROADCASTSD (R9), Z14
@@ -8424,9 +8499,9 @@ label313:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label314:
+label318:
 	CMPQ    R12, $0x00000010
-	JGE     label313
+	JGE     label317
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8448,12 +8523,12 @@ label314:
 	ADDQ    $0x00000300, AX
 	SUBQ    $0x00000060, R8
 
-label310:
+label314:
 	CMPQ R8, $0x00000060
-	JGE  label309
-	JMP  label316
+	JGE  label313
+	JMP  label320
 
-label315:
+label319:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8469,9 +8544,9 @@ label315:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label318
+	JMP     label322
 
-label317:
+label321:
 	VMOVUPD      (R11), Z10
 	VMOVUPD      64(R11), Z11
 	VBROADCASTSD (R9), Z12
@@ -8513,12 +8588,12 @@ label317:
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label318:
+label322:
 	CMPQ R12, $0x00000020
-	JGE  label317
-	JMP  label320
+	JGE  label321
+	JMP  label324
 
-label319:
+label323:
 	VMOVUPD      (R11), Z10
 	VMOVUPD      64(R11), Z11
 	VBROADCASTSD (R9), Z12
@@ -8541,9 +8616,9 @@ label319:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label320:
+label324:
 	CMPQ    R12, $0x00000010
-	JGE     label319
+	JGE     label323
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8562,12 +8637,12 @@ label320:
 	ADDQ    $0x00000280, AX
 	SUBQ    $0x00000050, R8
 
-label316:
+label320:
 	CMPQ R8, $0x00000050
-	JGE  label315
-	JMP  label322
+	JGE  label319
+	JMP  label326
 
-label321:
+label325:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8581,9 +8656,9 @@ label321:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label324
+	JMP     label328
 
-label323:
+label327:
 	VMOVUPD      (R11), Z8
 	VMOVUPD      64(R11), Z9
 	VBROADCASTSD (R9), Z10
@@ -8619,12 +8694,12 @@ label323:
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label324:
+label328:
 	CMPQ R12, $0x00000020
-	JGE  label323
-	JMP  label326
+	JGE  label327
+	JMP  label330
 
-label325:
+label329:
 	VMOVUPD      (R11), Z8
 	VMOVUPD      64(R11), Z9
 	VBROADCASTSD (R9), Z10
@@ -8644,9 +8719,9 @@ label325:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label326:
+label330:
 	CMPQ    R12, $0x00000010
-	JGE     label325
+	JGE     label329
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8662,12 +8737,12 @@ label326:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000040, R8
 
-label322:
+label326:
 	CMPQ R8, $0x00000040
-	JGE  label321
-	JMP  label328
+	JGE  label325
+	JMP  label332
 
-label327:
+label331:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8677,9 +8752,9 @@ label327:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label330
+	JMP     label334
 
-label329:
+label333:
 	VMOVUPD      (R10), Z6
 	VMOVUPD      64(R10), Z7
 	VBROADCASTSD (R9), Z8
@@ -8695,9 +8770,9 @@ label329:
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label330:
+label334:
 	CMPQ    R11, $0x00000010
-	JGE     label329
+	JGE     label333
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8710,12 +8785,12 @@ label330:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000030, R8
 
-label328:
+label332:
 	CMPQ R8, $0x00000030
-	JGE  label327
-	JMP  label332
+	JGE  label331
+	JMP  label336
 
-label331:
+label335:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8723,9 +8798,9 @@ label331:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label334
+	JMP     label338
 
-label333:
+label337:
 	VMOVUPD      (R10), Z4
 	VMOVUPD      64(R10), Z5
 	VBROADCASTSD (R9), Z6
@@ -8738,9 +8813,9 @@ label333:
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label334:
+label338:
 	CMPQ    R11, $0x00000010
-	JGE     label333
+	JGE     label337
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8750,20 +8825,20 @@ label334:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000020, R8
 
-label332:
+label336:
 	CMPQ R8, $0x00000020
-	JGE  label331
-	JMP  label336
+	JGE  label335
+	JMP  label340
 
-label335:
+label339:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label338
+	JMP     label342
 
-label337:
+label341:
 	VMOVUPD      (R10), Z2
 	VMOVUPD      64(R10), Z3
 	VBROADCASTSD (R9), Z4
@@ -8773,23 +8848,23 @@ label337:
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label338:
+label342:
 	CMPQ    R11, $0x00000010
-	JGE     label337
+	JGE     label341
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, R8
 
-label336:
+label340:
 	CMPQ R8, $0x00000010
-	JGE  label335
+	JGE  label339
 	VZEROUPPER
 	RET
 
 // func productSubtractAVX512F64(c []float64, a []float64, rowStride int, colStride int, b []float64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·productSubtractAVX512F64(SB), NOSPLIT, $0-88
 	MOVQ c_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
@@ -8800,9 +8875,9 @@ TEXT ·productSubtractAVX512F64(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x03, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label340
+	JMP  label344
 
-label339:
+label343:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8826,9 +8901,9 @@ label339:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label342
+	JMP     label346
 
-label341:
+label345:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VBROADCASTSD (R9), Z18
@@ -8855,6 +8930,7 @@ label341:
 	VBROADCASTSD (R11)(SI*1), Z18
 	VFNMADD231PD Z16, Z18, Z14
 	VFNMADD231PD Z17, Z18, Z15
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         DI, R11
@@ -8884,18 +8960,19 @@ label341:
 	VBROADCASTSD (R11)(SI*1), Z18
 	VFNMADD231PD Z16, Z18, Z14
 	VFNMADD231PD Z17, Z18, Z15
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         DI, R11
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x00000020, R13
 
-label342:
+label346:
 	CMPQ R13, $0x00000020
-	JGE  label341
-	JMP  label344
+	JGE  label345
+	JMP  label348
 
-label343:
+label347:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VBROADCASTSD (R9), Z18
@@ -8922,15 +8999,16 @@ label343:
 	VBROADCASTSD (R11)(SI*1), Z18
 	VFNMADD231PD Z16, Z18, Z14
 	VFNMADD231PD Z17, Z18, Z15
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         DI, R11
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000010, R13
 
-label344:
+label348:
 	CMPQ    R13, $0x00000010
-	JGE     label343
+	JGE     label347
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8958,12 +9036,12 @@ label344:
 	ADDQ    $0x00000400, AX
 	SUBQ    $0x00000080, R8
 
-label340:
+label344:
 	CMPQ R8, $0x00000080
-	JGE  label339
-	JMP  label346
+	JGE  label343
+	JMP  label350
 
-label345:
+label349:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8985,9 +9063,9 @@ label345:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label348
+	JMP     label352
 
-label347:
+label351:
 	VMOVUPD      (R12), Z14
 	VMOVUPD      64(R12), Z15
 	VBROADCASTSD (R9), Z16
@@ -9011,6 +9089,7 @@ label347:
 	VBROADCASTSD (R11), Z16
 	VFNMADD231PD Z14, Z16, Z12
 	VFNMADD231PD Z15, Z16, Z13
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         DI, R11
@@ -9037,18 +9116,19 @@ label347:
 	VBROADCASTSD (R11), Z16
 	VFNMADD231PD Z14, Z16, Z12
 	VFNMADD231PD Z15, Z16, Z13
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         DI, R11
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x00000020, R13
 
-label348:
+label352:
 	CMPQ R13, $0x00000020
-	JGE  label347
-	JMP  label350
+	JGE  label351
+	JMP  label354
 
-label349:
+label353:
 	VMOVUPD      (R12), Z14
 	VMOVUPD      64(R12), Z15
 	VBROADCASTSD (R9), Z16
@@ -9072,15 +9152,16 @@ label349:
 	VBROADCASTSD (R11), Z16
 	VFNMADD231PD Z14, Z16, Z12
 	VFNMADD231PD Z15, Z16, Z13
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         DI, R11
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000010, R13
 
-label350:
+label354:
 	CMPQ    R13, $0x00000010
-	JGE     label349
+	JGE     label353
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -9105,12 +9186,12 @@ label350:
 	ADDQ    $0x00000380, AX
 	SUBQ    $0x00000070, R8
 
-label346:
+label350:
 	CMPQ R8, $0x00000070
-	JGE  label345
-	JMP  label352
+	JGE  label349
+	JMP  label356
 
-label351:
+label355:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -9128,9 +9209,9 @@ label351:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label354
+	JMP     label358
 
-label353:
+label357:
 	VMOVUPD      (R11), Z12
 	VMOVUPD      64(R11), Z13
 	VBROADCASTSD (R9), Z14
@@ -9151,6 +9232,7 @@ label353:
 	VBROADCASTSD (R10)(SI*2), Z14
 	VFNMADD231PD Z12, Z14, Z10
 	VFNMADD231PD Z13, Z14, Z11
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	VMOVUPD      128(R11), Z12
@@ -9173,17 +9255,18 @@ label353:
 	VBROADCASTSD (R10)(SI*2), Z14
 	VFNMADD231PD Z12, Z14, Z10
 	VFNMADD231PD Z13, Z14, Z11
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label354:
+label358:
 	CMPQ R12, $0x00000020
-	JGE  label353
-	JMP  label356
+	JGE  label357
+	JMP  label360
 
-label355:
+label359:
 	VMOVUPD      (R11), Z12
 	VMOVUPD      64(R11), Z13
 	VBROADCASTSD (R9), Z14
@@ -9204,14 +9287,15 @@ label355:
 	VBROADCASTSD (R10)(SI*2), Z14
 	VFNMADD231PD Z12, Z14, Z10
 	VFNMADD231PD Z13, Z14, Z11
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label356:
+label360:
 	CMPQ    R12, $0x00000010
-	JGE     label355
+	JGE     label359
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -9233,12 +9317,12 @@ label356:
 	ADDQ    $0x00000300, AX
 	SUBQ    $0x00000060, R8
 
-label352:
+label356:
 	CMPQ R8, $0x00000060
-	JGE  label351
-	JMP  label358
+	JGE  label355
+	JMP  label362
 
-label357:
+label361:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -9254,9 +9338,9 @@ label357:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label360
+	JMP     label364
 
-label359:
+label363:
 	VMOVUPD      (R11), Z10
 	VMOVUPD      64(R11), Z11
 	VBROADCASTSD (R9), Z12
@@ -9274,6 +9358,7 @@ label359:
 	VBROADCASTSD (R10)(SI*1), Z12
 	VFNMADD231PD Z10, Z12, Z8
 	VFNMADD231PD Z11, Z12, Z9
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	VMOVUPD      128(R11), Z10
@@ -9293,17 +9378,18 @@ label359:
 	VBROADCASTSD (R10)(SI*1), Z12
 	VFNMADD231PD Z10, Z12, Z8
 	VFNMADD231PD Z11, Z12, Z9
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label360:
+label364:
 	CMPQ R12, $0x00000020
-	JGE  label359
-	JMP  label362
+	JGE  label363
+	JMP  label366
 
-label361:
+label365:
 	VMOVUPD      (R11), Z10
 	VMOVUPD      64(R11), Z11
 	VBROADCASTSD (R9), Z12
@@ -9321,14 +9407,15 @@ label361:
 	VBROADCASTSD (R10)(SI*1), Z12
 	VFNMADD231PD Z10, Z12, Z8
 	VFNMADD231PD Z11, Z12, Z9
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label362:
+label366:
 	CMPQ    R12, $0x00000010
-	JGE     label361
+	JGE     label365
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -9347,12 +9434,12 @@ label362:
 	ADDQ    $0x00000280, AX
 	SUBQ    $0x00000050, R8
 
-label358:
+label362:
 	CMPQ R8, $0x00000050
-	JGE  label357
-	JMP  label364
+	JGE  label361
+	JMP  label368
 
-label363:
+label367:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -9366,9 +9453,9 @@ label363:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label366
+	JMP     label370
 
-label365:
+label369:
 	VMOVUPD      (R11), Z8
 	VMOVUPD      64(R11), Z9
 	VBROADCASTSD (R9), Z10
@@ -9383,6 +9470,7 @@ label365:
 	VBROADCASTSD (R10), Z10
 	VFNMADD231PD Z8, Z10, Z6
 	VFNMADD231PD Z9, Z10, Z7
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	VMOVUPD      128(R11), Z8
@@ -9399,17 +9487,18 @@ label365:
 	VBROADCASTSD (R10), Z10
 	VFNMADD231PD Z8, Z10, Z6
 	VFNMADD231PD Z9, Z10, Z7
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label366:
+label370:
 	CMPQ R12, $0x00000020
-	JGE  label365
-	JMP  label368
+	JGE  label369
+	JMP  label372
 
-label367:
+label371:
 	VMOVUPD      (R11), Z8
 	VMOVUPD      64(R11), Z9
 	VBROADCASTSD (R9), Z10
@@ -9424,14 +9513,15 @@ label367:
 	VBROADCASTSD (R10), Z10
 	VFNMADD231PD Z8, Z10, Z6
 	VFNMADD231PD Z9, Z10, Z7
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label368:
+label372:
 	CMPQ    R12, $0x00000010
-	JGE     label367
+	JGE     label371
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -9447,12 +9537,12 @@ label368:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000040, R8
 
-label364:
+label368:
 	CMPQ R8, $0x00000040
-	JGE  label363
-	JMP  label370
+	JGE  label367
+	JMP  label374
 
-label369:
+label373:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -9462,9 +9552,9 @@ label369:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label372
+	JMP     label376
 
-label371:
+label375:
 	VMOVUPD      (R10), Z6
 	VMOVUPD      64(R10), Z7
 	VBROADCASTSD (R9), Z8
@@ -9476,13 +9566,14 @@ label371:
 	VBROADCASTSD (R9)(SI*2), Z8
 	VFNMADD231PD Z6, Z8, Z4
 	VFNMADD231PD Z7, Z8, Z5
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label372:
+label376:
 	CMPQ    R11, $0x00000010
-	JGE     label371
+	JGE     label375
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -9495,12 +9586,12 @@ label372:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000030, R8
 
-label370:
+label374:
 	CMPQ R8, $0x00000030
-	JGE  label369
-	JMP  label374
+	JGE  label373
+	JMP  label378
 
-label373:
+label377:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -9508,9 +9599,9 @@ label373:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label376
+	JMP     label380
 
-label375:
+label379:
 	VMOVUPD      (R10), Z4
 	VMOVUPD      64(R10), Z5
 	VBROADCASTSD (R9), Z6
@@ -9519,41 +9610,7 @@ label375:
 	VBROADCASTSD (R9)(SI*1), Z6
 	VFNMADD231PD Z4, Z6, Z2
 	VFNMADD231PD Z5, Z6, Z3
-	ADDQ         DI, R9
-	ADDQ         $0x00000080, R10
-	SUBQ         $0x00000010, R11
-
-label376:
-	CMPQ    R11, $0x00000010
-	JGE     label375
-	VMOVUPD Z0, (AX)
-	VMOVUPD Z1, 64(AX)
-	VMOVUPD Z2, 128(AX)
-	VMOVUPD Z3, 192(AX)
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    $0x00000100, AX
-	SUBQ    $0x00000020, R8
-
-label374:
-	CMPQ R8, $0x00000020
-	JGE  label373
-	JMP  label378
-
-label377:
-	VMOVUPD (AX), Z0
-	VMOVUPD 64(AX), Z1
-	MOVQ    CX, R9
-	MOVQ    DX, R10
-	MOVQ    BX, R11
-	JMP     label380
-
-label379:
-	VMOVUPD      (R10), Z2
-	VMOVUPD      64(R10), Z3
-	VBROADCASTSD (R9), Z4
-	VFNMADD231PD Z2, Z4, Z0
-	VFNMADD231PD Z3, Z4, Z1
+	PREFETCHT1   12288(R9)
 	ADDQ         DI, R9
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
@@ -9563,13 +9620,48 @@ label380:
 	JGE     label379
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x00000020, R8
+
+label378:
+	CMPQ R8, $0x00000020
+	JGE  label377
+	JMP  label382
+
+label381:
+	VMOVUPD (AX), Z0
+	VMOVUPD 64(AX), Z1
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    BX, R11
+	JMP     label384
+
+label383:
+	VMOVUPD      (R10), Z2
+	VMOVUPD      64(R10), Z3
+	VBROADCASTSD (R9), Z4
+	VFNMADD231PD Z2, Z4, Z0
+	VFNMADD231PD Z3, Z4, Z1
+	ADDQ         DI, R9
+	ADDQ         $0x00000080, R10
+	SUBQ         $0x00000010, R11
+
+label384:
+	CMPQ    R11, $0x00000010
+	JGE     label383
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, R8
 
-label378:
+label382:
 	CMPQ R8, $0x00000010
-	JGE  label377
+	JGE  label381
 	VZEROUPPER
 	RET
 
@@ -9580,9 +9672,9 @@ TEXT ·multiplyAVX512F64(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), CX
 	MOVQ b_base+48(FP), DX
 	MOVQ dst_len+8(FP), BX
-	JMP  label382
+	JMP  label386
 
-label381:
+label385:
 	VMOVUPD (CX), Z0
 	VMULPD  (DX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -9594,9 +9686,9 @@ label381:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x00000010, BX
 
-label382:
+label386:
 	CMPQ BX, $0x00000010
-	JGE  label381
+	JGE  label385
 	VZEROUPPER
 	RET
 
@@ -9607,9 +9699,9 @@ TEXT ·scaleRowsAVX512F64(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
 	MOVQ dst_len+8(FP), BX
-	JMP  label384
+	JMP  label388
 
-label383:
+label387:
 	VBROADCASTSD (DX), Z0
 	VMULPD       (CX), Z0, Z1
 	VMOVUPD      Z1, (AX)
@@ -9620,9 +9712,37 @@ label383:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000010, BX
 
-label384:
+label388:
 	CMPQ BX, $0x00000010
-	JGE  label383
+	JGE  label387
+	VZEROUPPER
+	RET
+
+// func addScaledColumnsAVX512F64(dst []float64, a []float64, weights []float64)
+// Requires: AVX, AVX512F
+TEXT ·addScaledColumnsAVX512F64(SB), NOSPLIT, $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    weights_base+48(FP), DX
+	VMOVUPD (DX), Z0
+	VMOVUPD 64(DX), Z1
+	MOVQ    dst_len+8(FP), DX
+	JMP     label390
+
+label389:
+	VMOVUPD     (AX), Z2
+	VFMADD231PD (CX), Z0, Z2
+	VMOVUPD     Z2, (AX)
+	VMOVUPD     64(AX), Z2
+	VFMADD231PD 64(CX), Z1, Z2
+	VMOVUPD     Z2, 64(AX)
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, CX
+	SUBQ        $0x00000010, DX
+
+label390:
+	CMPQ DX, $0x00000010
+	JGE  label389
 	VZEROUPPER
 	RET
 
@@ -9631,9 +9751,9 @@ label384:
 TEXT ·expAVX512F64(SB), NOSPLIT, $0-24
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
-	JMP  label386
+	JMP  label392
 
-label385:
+label391:
 	VMOVUPD      (AX), Z0
 	VMOVUPD      64(AX), Z1
 	VMOVUPD      128(AX), Z2
@@ -9747,9 +9867,9 @@ label385:
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x00000020, CX
 
-label386:
+label392:
 	CMPQ CX, $0x00000020
-	JGE  label385
+	JGE  label391
 	VZEROUPPER
 	RET
 
@@ -9760,9 +9880,9 @@ TEXT ·maternAVX512F64(SB), NOSPLIT, $0-72
 	MOVQ slope_base+24(FP), CX
 	MOVQ shape_base+48(FP), DX
 	MOVQ value_len+8(FP), BX
-	JMP  label388
+	JMP  label394
 
-label387:
+label393:
 	VXORPD       Z0, Z0, Z0
 	VBROADCASTSD (DX), Z1
 	VMULPD       (AX), Z1, Z2
@@ -9935,9 +10055,9 @@ label387:
 	ADDQ         $0x00000100, CX
 	SUBQ         $0x00000020, BX
 
-label388:
+label394:
 	CMPQ BX, $0x00000020
-	JGE  label387
+	JGE  label393
 	VZEROUPPER
 	RET
 
@@ -9953,9 +10073,9 @@ TEXT ·cubicAVX512F64(SB), NOSPLIT, $0-80
 	VBROADCASTSD constant16<>+0(SB), Z1
 	VXORPD       Z2, Z2, Z2
 	MOVQ         value_len+8(FP), SI
-	JMP          label390
+	JMP          label396
 
-label389:
+label395:
 	VBROADCASTSD (CX), Z3
 	VSUBPD       (DX), Z3, Z5
 	VANDPD       Z0, Z5, Z4
@@ -9989,9 +10109,9 @@ label389:
 	ADDQ         BX, CX
 	SUBQ         $0x00000010, SI
 
-label390:
+label396:
 	CMPQ SI, $0x00000010
-	JGE  label389
+	JGE  label395
 	VZEROUPPER
 	RET
 
@@ -10013,9 +10133,9 @@ TEXT ·cubicSlopesAVX512F64(SB), NOSPLIT, $0-128
 	VXORPD       Z5, Z5, Z5
 	VXORPD       Z6, Z6, Z6
 	MOVQ         weighted_len+56(FP), R8
-	JMP          label392
+	JMP          label398
 
-label391:
+label397:
 	VBROADCASTSD (DI), Z7
 	VSUBPD       Z4, Z7, Z8
 	VANDPD       Z0, Z8, Z7
@@ -10040,9 +10160,9 @@ label391:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, R8
 
-label392:
+label398:
 	CMPQ         R8, $0x00000010
-	JGE          label391
+	JGE          label397
 	VBROADCASTSD constant19<>+0(SB), Z4
 	VMULPD       Z4, Z5, Z5
 	VMOVUPD      Z5, (AX)
@@ -10054,9 +10174,9 @@ label392:
 	VXORPD       Z5, Z5, Z5
 	VXORPD       Z6, Z6, Z6
 	MOVQ         weighted_len+56(FP), DX
-	JMP          label394
+	JMP          label400
 
-label393:
+label399:
 	VBROADCASTSD (DI), Z7
 	VSUBPD       Z4, Z7, Z8
 	VANDPD       Z0, Z8, Z7
@@ -10081,9 +10201,9 @@ label393:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, DX
 
-label394:
+label400:
 	CMPQ         DX, $0x00000010
-	JGE          label393
+	JGE          label399
 	VBROADCASTSD constant19<>+0(SB), Z0
 	VMULPD       Z0, Z5, Z5
 	VMOVUPD      Z5, 64(AX)
@@ -11288,9 +11408,9 @@ TEXT ·productSetAVX512F32(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x02, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label396
+	JMP  label402
 
-label395:
+label401:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11306,9 +11426,9 @@ label395:
 	ADDQ   SI, R11
 	MOVQ   DX, R12
 	MOVQ   BX, R13
-	JMP    label398
+	JMP    label404
 
-label397:
+label403:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -11352,12 +11472,12 @@ label397:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label398:
+label404:
 	CMPQ R13, $0x00000020
-	JGE  label397
-	JMP  label400
+	JGE  label403
+	JMP  label406
 
-label399:
+label405:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -11375,117 +11495,6 @@ label399:
 	VFMADD231PS  Z8, Z9, Z6
 	VBROADCASTSS (R11)(SI*1), Z9
 	VFMADD231PS  Z8, Z9, Z7
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	ADDQ         DI, R11
-	ADDQ         $0x00000040, R12
-	SUBQ         $0x00000010, R13
-
-label400:
-	CMPQ    R13, $0x00000010
-	JGE     label399
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
-	VMOVUPS Z6, 384(AX)
-	VMOVUPS Z7, 448(AX)
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    $0x00000200, AX
-	SUBQ    $0x00000080, R8
-
-label396:
-	CMPQ R8, $0x00000080
-	JGE  label395
-	JMP  label402
-
-label401:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	MOVQ   CX, R9
-	LEAQ   (R9)(SI*2), R10
-	ADDQ   SI, R10
-	LEAQ   (R10)(SI*2), R11
-	ADDQ   SI, R11
-	MOVQ   DX, R12
-	MOVQ   BX, R13
-	JMP    label404
-
-label403:
-	VMOVUPS      (R12), Z7
-	VBROADCASTSS (R9), Z8
-	VFMADD231PS  Z7, Z8, Z0
-	VBROADCASTSS (R9)(SI*1), Z8
-	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (R9)(SI*2), Z8
-	VFMADD231PS  Z7, Z8, Z2
-	VBROADCASTSS (R10), Z8
-	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (R10)(SI*1), Z8
-	VFMADD231PS  Z7, Z8, Z4
-	VBROADCASTSS (R10)(SI*2), Z8
-	VFMADD231PS  Z7, Z8, Z5
-	VBROADCASTSS (R11), Z8
-	VFMADD231PS  Z7, Z8, Z6
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	ADDQ         DI, R11
-	VMOVUPS      64(R12), Z7
-	VBROADCASTSS (R9), Z8
-	VFMADD231PS  Z7, Z8, Z0
-	VBROADCASTSS (R9)(SI*1), Z8
-	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (R9)(SI*2), Z8
-	VFMADD231PS  Z7, Z8, Z2
-	VBROADCASTSS (R10), Z8
-	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (R10)(SI*1), Z8
-	VFMADD231PS  Z7, Z8, Z4
-	VBROADCASTSS (R10)(SI*2), Z8
-	VFMADD231PS  Z7, Z8, Z5
-	VBROADCASTSS (R11), Z8
-	VFMADD231PS  Z7, Z8, Z6
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	ADDQ         DI, R11
-	ADDQ         $0x00000080, R12
-	SUBQ         $0x00000020, R13
-
-label404:
-	CMPQ R13, $0x00000020
-	JGE  label403
-	JMP  label406
-
-label405:
-	VMOVUPS      (R12), Z7
-	VBROADCASTSS (R9), Z8
-	VFMADD231PS  Z7, Z8, Z0
-	VBROADCASTSS (R9)(SI*1), Z8
-	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (R9)(SI*2), Z8
-	VFMADD231PS  Z7, Z8, Z2
-	VBROADCASTSS (R10), Z8
-	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (R10)(SI*1), Z8
-	VFMADD231PS  Z7, Z8, Z4
-	VBROADCASTSS (R10)(SI*2), Z8
-	VFMADD231PS  Z7, Z8, Z5
-	VBROADCASTSS (R11), Z8
-	VFMADD231PS  Z7, Z8, Z6
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         DI, R11
@@ -11502,6 +11511,7 @@ label406:
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
 	ADDQ    SI, CX
 	ADDQ    SI, CX
 	ADDQ    SI, CX
@@ -11509,11 +11519,12 @@ label406:
 	ADDQ    SI, CX
 	ADDQ    SI, CX
 	ADDQ    SI, CX
-	ADDQ    $0x000001c0, AX
-	SUBQ    $0x00000070, R8
+	ADDQ    SI, CX
+	ADDQ    $0x00000200, AX
+	SUBQ    $0x00000080, R8
 
 label402:
-	CMPQ R8, $0x00000070
+	CMPQ R8, $0x000000d0
 	JGE  label401
 	JMP  label408
 
@@ -11524,73 +11535,125 @@ label407:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
 	MOVQ   CX, R9
 	LEAQ   (R9)(SI*2), R10
 	ADDQ   SI, R10
-	MOVQ   DX, R11
-	MOVQ   BX, R12
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	LEAQ   (R11)(SI*2), R12
+	ADDQ   SI, R12
+	MOVQ   DX, R13
+	MOVQ   BX, R14
 	JMP    label410
 
 label409:
-	VMOVUPS      (R11), Z6
-	VBROADCASTSS (R9), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R9)(SI*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R9)(SI*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R10), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R10)(SI*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R10)(SI*2), Z7
-	VFMADD231PS  Z6, Z7, Z5
+	VMOVUPS      (R13), Z12
+	VBROADCASTSS (R9), Z13
+	VFMADD231PS  Z12, Z13, Z0
+	VBROADCASTSS (R9)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z1
+	VBROADCASTSS (R9)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z2
+	VBROADCASTSS (R10), Z13
+	VFMADD231PS  Z12, Z13, Z3
+	VBROADCASTSS (R10)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z4
+	VBROADCASTSS (R10)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z5
+	VBROADCASTSS (R11), Z13
+	VFMADD231PS  Z12, Z13, Z6
+	VBROADCASTSS (R11)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z7
+	VBROADCASTSS (R11)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z8
+	VBROADCASTSS (R12), Z13
+	VFMADD231PS  Z12, Z13, Z9
+	VBROADCASTSS (R12)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z10
+	VBROADCASTSS (R12)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z11
 	ADDQ         DI, R9
 	ADDQ         DI, R10
-	VMOVUPS      64(R11), Z6
-	VBROADCASTSS (R9), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R9)(SI*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R9)(SI*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R10), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R10)(SI*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R10)(SI*2), Z7
-	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	VMOVUPS      64(R13), Z12
+	VBROADCASTSS (R9), Z13
+	VFMADD231PS  Z12, Z13, Z0
+	VBROADCASTSS (R9)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z1
+	VBROADCASTSS (R9)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z2
+	VBROADCASTSS (R10), Z13
+	VFMADD231PS  Z12, Z13, Z3
+	VBROADCASTSS (R10)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z4
+	VBROADCASTSS (R10)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z5
+	VBROADCASTSS (R11), Z13
+	VFMADD231PS  Z12, Z13, Z6
+	VBROADCASTSS (R11)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z7
+	VBROADCASTSS (R11)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z8
+	VBROADCASTSS (R12), Z13
+	VFMADD231PS  Z12, Z13, Z9
+	VBROADCASTSS (R12)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z10
+	VBROADCASTSS (R12)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z11
 	ADDQ         DI, R9
 	ADDQ         DI, R10
-	ADDQ         $0x00000080, R11
-	SUBQ         $0x00000020, R12
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000080, R13
+	SUBQ         $0x00000020, R14
 
 label410:
-	CMPQ R12, $0x00000020
+	CMPQ R14, $0x00000020
 	JGE  label409
 	JMP  label412
 
 label411:
-	VMOVUPS      (R11), Z6
-	VBROADCASTSS (R9), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R9)(SI*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R9)(SI*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R10), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R10)(SI*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R10)(SI*2), Z7
-	VFMADD231PS  Z6, Z7, Z5
+	VMOVUPS      (R13), Z12
+	VBROADCASTSS (R9), Z13
+	VFMADD231PS  Z12, Z13, Z0
+	VBROADCASTSS (R9)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z1
+	VBROADCASTSS (R9)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z2
+	VBROADCASTSS (R10), Z13
+	VFMADD231PS  Z12, Z13, Z3
+	VBROADCASTSS (R10)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z4
+	VBROADCASTSS (R10)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z5
+	VBROADCASTSS (R11), Z13
+	VFMADD231PS  Z12, Z13, Z6
+	VBROADCASTSS (R11)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z7
+	VBROADCASTSS (R11)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z8
+	VBROADCASTSS (R12), Z13
+	VFMADD231PS  Z12, Z13, Z9
+	VBROADCASTSS (R12)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z10
+	VBROADCASTSS (R12)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z11
 	ADDQ         DI, R9
 	ADDQ         DI, R10
-	ADDQ         $0x00000040, R11
-	SUBQ         $0x00000010, R12
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000040, R13
+	SUBQ         $0x00000010, R14
 
 label412:
-	CMPQ    R12, $0x00000010
+	CMPQ    R14, $0x00000010
 	JGE     label411
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -11598,17 +11661,29 @@ label412:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, 704(AX)
 	ADDQ    SI, CX
 	ADDQ    SI, CX
 	ADDQ    SI, CX
 	ADDQ    SI, CX
 	ADDQ    SI, CX
 	ADDQ    SI, CX
-	ADDQ    $0x00000180, AX
-	SUBQ    $0x00000060, R8
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000300, AX
+	SUBQ    $0x000000c0, R8
 
 label408:
-	CMPQ R8, $0x00000060
+	CMPQ R8, $0x000000c0
 	JGE  label407
 	JMP  label414
 
@@ -11618,83 +11693,147 @@ label413:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
 	MOVQ   CX, R9
 	LEAQ   (R9)(SI*2), R10
 	ADDQ   SI, R10
-	MOVQ   DX, R11
-	MOVQ   BX, R12
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	LEAQ   (R11)(SI*2), R12
+	ADDQ   SI, R12
+	MOVQ   DX, R13
+	MOVQ   BX, R14
 	JMP    label416
 
 label415:
-	VMOVUPS      (R11), Z5
-	VBROADCASTSS (R9), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (R9)(SI*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R9)(SI*2), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (R10), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R10)(SI*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
+	VMOVUPS      (R13), Z11
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (R9)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R11), Z12
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS (R11)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R11)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z8
+	VBROADCASTSS (R12), Z12
+	VFMADD231PS  Z11, Z12, Z9
+	VBROADCASTSS (R12)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z10
 	ADDQ         DI, R9
 	ADDQ         DI, R10
-	VMOVUPS      64(R11), Z5
-	VBROADCASTSS (R9), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (R9)(SI*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R9)(SI*2), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (R10), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R10)(SI*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	VMOVUPS      64(R13), Z11
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (R9)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R11), Z12
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS (R11)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R11)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z8
+	VBROADCASTSS (R12), Z12
+	VFMADD231PS  Z11, Z12, Z9
+	VBROADCASTSS (R12)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z10
 	ADDQ         DI, R9
 	ADDQ         DI, R10
-	ADDQ         $0x00000080, R11
-	SUBQ         $0x00000020, R12
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000080, R13
+	SUBQ         $0x00000020, R14
 
 label416:
-	CMPQ R12, $0x00000020
+	CMPQ R14, $0x00000020
 	JGE  label415
 	JMP  label418
 
 label417:
-	VMOVUPS      (R11), Z5
-	VBROADCASTSS (R9), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (R9)(SI*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R9)(SI*2), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (R10), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R10)(SI*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
+	VMOVUPS      (R13), Z11
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (R9)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R11), Z12
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS (R11)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R11)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z8
+	VBROADCASTSS (R12), Z12
+	VFMADD231PS  Z11, Z12, Z9
+	VBROADCASTSS (R12)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z10
 	ADDQ         DI, R9
 	ADDQ         DI, R10
-	ADDQ         $0x00000040, R11
-	SUBQ         $0x00000010, R12
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000040, R13
+	SUBQ         $0x00000010, R14
 
 label418:
-	CMPQ    R12, $0x00000010
+	CMPQ    R14, $0x00000010
 	JGE     label417
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
 	ADDQ    SI, CX
 	ADDQ    SI, CX
 	ADDQ    SI, CX
 	ADDQ    SI, CX
 	ADDQ    SI, CX
-	ADDQ    $0x00000140, AX
-	SUBQ    $0x00000050, R8
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x000002c0, AX
+	SUBQ    $0x000000b0, R8
 
 label414:
-	CMPQ R8, $0x00000050
+	CMPQ R8, $0x000000b0
 	JGE  label413
 	JMP  label420
 
@@ -11703,75 +11842,139 @@ label419:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
 	MOVQ   CX, R9
 	LEAQ   (R9)(SI*2), R10
 	ADDQ   SI, R10
-	MOVQ   DX, R11
-	MOVQ   BX, R12
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	LEAQ   (R11)(SI*2), R12
+	ADDQ   SI, R12
+	MOVQ   DX, R13
+	MOVQ   BX, R14
 	JMP    label422
 
 label421:
-	VMOVUPS      (R11), Z4
-	VBROADCASTSS (R9), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R9)(SI*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R9)(SI*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R10), Z5
-	VFMADD231PS  Z4, Z5, Z3
+	VMOVUPS      (R13), Z10
+	VBROADCASTSS (R9), Z11
+	VFMADD231PS  Z10, Z11, Z0
+	VBROADCASTSS (R9)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z1
+	VBROADCASTSS (R9)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z2
+	VBROADCASTSS (R10), Z11
+	VFMADD231PS  Z10, Z11, Z3
+	VBROADCASTSS (R10)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z4
+	VBROADCASTSS (R10)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z5
+	VBROADCASTSS (R11), Z11
+	VFMADD231PS  Z10, Z11, Z6
+	VBROADCASTSS (R11)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z7
+	VBROADCASTSS (R11)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z8
+	VBROADCASTSS (R12), Z11
+	VFMADD231PS  Z10, Z11, Z9
 	ADDQ         DI, R9
 	ADDQ         DI, R10
-	VMOVUPS      64(R11), Z4
-	VBROADCASTSS (R9), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R9)(SI*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R9)(SI*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R10), Z5
-	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	VMOVUPS      64(R13), Z10
+	VBROADCASTSS (R9), Z11
+	VFMADD231PS  Z10, Z11, Z0
+	VBROADCASTSS (R9)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z1
+	VBROADCASTSS (R9)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z2
+	VBROADCASTSS (R10), Z11
+	VFMADD231PS  Z10, Z11, Z3
+	VBROADCASTSS (R10)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z4
+	VBROADCASTSS (R10)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z5
+	VBROADCASTSS (R11), Z11
+	VFMADD231PS  Z10, Z11, Z6
+	VBROADCASTSS (R11)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z7
+	VBROADCASTSS (R11)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z8
+	VBROADCASTSS (R12), Z11
+	VFMADD231PS  Z10, Z11, Z9
 	ADDQ         DI, R9
 	ADDQ         DI, R10
-	ADDQ         $0x00000080, R11
-	SUBQ         $0x00000020, R12
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000080, R13
+	SUBQ         $0x00000020, R14
 
 label422:
-	CMPQ R12, $0x00000020
+	CMPQ R14, $0x00000020
 	JGE  label421
 	JMP  label424
 
 label423:
-	VMOVUPS      (R11), Z4
-	VBROADCASTSS (R9), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R9)(SI*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R9)(SI*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R10), Z5
-	VFMADD231PS  Z4, Z5, Z3
+	VMOVUPS      (R13), Z10
+	VBROADCASTSS (R9), Z11
+	VFMADD231PS  Z10, Z11, Z0
+	VBROADCASTSS (R9)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z1
+	VBROADCASTSS (R9)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z2
+	VBROADCASTSS (R10), Z11
+	VFMADD231PS  Z10, Z11, Z3
+	VBROADCASTSS (R10)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z4
+	VBROADCASTSS (R10)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z5
+	VBROADCASTSS (R11), Z11
+	VFMADD231PS  Z10, Z11, Z6
+	VBROADCASTSS (R11)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z7
+	VBROADCASTSS (R11)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z8
+	VBROADCASTSS (R12), Z11
+	VFMADD231PS  Z10, Z11, Z9
 	ADDQ         DI, R9
 	ADDQ         DI, R10
-	ADDQ         $0x00000040, R11
-	SUBQ         $0x00000010, R12
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000040, R13
+	SUBQ         $0x00000010, R14
 
 label424:
-	CMPQ    R12, $0x00000010
+	CMPQ    R14, $0x00000010
 	JGE     label423
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
 	ADDQ    SI, CX
 	ADDQ    SI, CX
 	ADDQ    SI, CX
 	ADDQ    SI, CX
-	ADDQ    $0x00000100, AX
-	SUBQ    $0x00000040, R8
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000280, AX
+	SUBQ    $0x000000a0, R8
 
 label420:
-	CMPQ R8, $0x00000040
+	CMPQ R8, $0x000000a0
 	JGE  label419
 	JMP  label426
 
@@ -11779,135 +11982,148 @@ label425:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
 	MOVQ   CX, R9
-	MOVQ   DX, R10
-	MOVQ   BX, R11
+	LEAQ   (R9)(SI*2), R10
+	ADDQ   SI, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   DX, R12
+	MOVQ   BX, R13
 	JMP    label428
 
 label427:
-	VMOVUPS      (R10), Z3
-	VBROADCASTSS (R9), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (R9)(SI*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (R9)(SI*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
+	VMOVUPS      (R12), Z9
+	VBROADCASTSS (R9), Z10
+	VFMADD231PS  Z9, Z10, Z0
+	VBROADCASTSS (R9)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R9)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z2
+	VBROADCASTSS (R10), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R10)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS (R10)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R11), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VBROADCASTSS (R11)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	VBROADCASTSS (R11)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z8
 	ADDQ         DI, R9
-	ADDQ         $0x00000040, R10
-	SUBQ         $0x00000010, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	VMOVUPS      64(R12), Z9
+	VBROADCASTSS (R9), Z10
+	VFMADD231PS  Z9, Z10, Z0
+	VBROADCASTSS (R9)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R9)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z2
+	VBROADCASTSS (R10), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R10)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS (R10)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R11), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VBROADCASTSS (R11)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	VBROADCASTSS (R11)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z8
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R12
+	SUBQ         $0x00000020, R13
 
 label428:
-	CMPQ    R11, $0x00000010
-	JGE     label427
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    $0x000000c0, AX
-	SUBQ    $0x00000030, R8
-
-label426:
-	CMPQ R8, $0x00000030
-	JGE  label425
+	CMPQ R13, $0x00000020
+	JGE  label427
 	JMP  label430
 
 label429:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   CX, R9
-	MOVQ   DX, R10
-	MOVQ   BX, R11
-	JMP    label432
-
-label431:
-	VMOVUPS      (R10), Z2
-	VBROADCASTSS (R9), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R9)(SI*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
+	VMOVUPS      (R12), Z9
+	VBROADCASTSS (R9), Z10
+	VFMADD231PS  Z9, Z10, Z0
+	VBROADCASTSS (R9)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R9)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z2
+	VBROADCASTSS (R10), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R10)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS (R10)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R11), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VBROADCASTSS (R11)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	VBROADCASTSS (R11)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z8
 	ADDQ         DI, R9
-	ADDQ         $0x00000040, R10
-	SUBQ         $0x00000010, R11
-
-label432:
-	CMPQ    R11, $0x00000010
-	JGE     label431
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    $0x00000080, AX
-	SUBQ    $0x00000020, R8
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R12
+	SUBQ         $0x00000010, R13
 
 label430:
-	CMPQ R8, $0x00000020
-	JGE  label429
-	JMP  label434
+	CMPQ    R13, $0x00000010
+	JGE     label429
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000240, AX
+	SUBQ    $0x00000090, R8
+
+label426:
+	CMPQ R8, $0x00000090
+	JGE  label425
+	JMP  label432
+
+label431:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   CX, R9
+	LEAQ   (R9)(SI*2), R10
+	ADDQ   SI, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   DX, R12
+	MOVQ   BX, R13
+	JMP    label434
 
 label433:
-	VXORPS Z0, Z0, Z0
-	MOVQ   CX, R9
-	MOVQ   DX, R10
-	MOVQ   BX, R11
-	JMP    label436
-
-label435:
-	VMOVUPS      (R10), Z1
-	VBROADCASTSS (R9), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         DI, R9
-	ADDQ         $0x00000040, R10
-	SUBQ         $0x00000010, R11
-
-label436:
-	CMPQ    R11, $0x00000010
-	JGE     label435
-	VMOVUPS Z0, (AX)
-	ADDQ    SI, CX
-	ADDQ    $0x00000040, AX
-	SUBQ    $0x00000010, R8
-
-label434:
-	CMPQ R8, $0x00000010
-	JGE  label433
-	VZEROUPPER
-	RET
-
-// func productAddAVX512F32(c []float32, a []float32, rowStride int, colStride int, b []float32)
-// Requires: AVX, AVX512F
-TEXT ·productAddAVX512F32(SB), NOSPLIT, $0-88
-	MOVQ c_base+0(FP), AX
-	MOVQ a_base+24(FP), CX
-	MOVQ b_base+64(FP), DX
-	MOVQ b_len+72(FP), BX
-	MOVQ rowStride+48(FP), SI
-	SHLQ $0x02, SI
-	MOVQ colStride+56(FP), DI
-	SHLQ $0x02, DI
-	MOVQ c_len+8(FP), R8
-	JMP  label438
-
-label437:
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	VMOVUPS 256(AX), Z4
-	VMOVUPS 320(AX), Z5
-	VMOVUPS 384(AX), Z6
-	VMOVUPS 448(AX), Z7
-	MOVQ    CX, R9
-	LEAQ    (R9)(SI*2), R10
-	ADDQ    SI, R10
-	LEAQ    (R10)(SI*2), R11
-	ADDQ    SI, R11
-	MOVQ    DX, R12
-	MOVQ    BX, R13
-	JMP     label440
-
-label439:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -11951,12 +12167,12 @@ label439:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label440:
+label434:
 	CMPQ R13, $0x00000020
-	JGE  label439
-	JMP  label442
+	JGE  label433
+	JMP  label436
 
-label441:
+label435:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -11974,6 +12190,117 @@ label441:
 	VFMADD231PS  Z8, Z9, Z6
 	VBROADCASTSS (R11)(SI*1), Z9
 	VFMADD231PS  Z8, Z9, Z7
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R12
+	SUBQ         $0x00000010, R13
+
+label436:
+	CMPQ    R13, $0x00000010
+	JGE     label435
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000200, AX
+	SUBQ    $0x00000080, R8
+
+label432:
+	CMPQ R8, $0x00000080
+	JGE  label431
+	JMP  label438
+
+label437:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   CX, R9
+	LEAQ   (R9)(SI*2), R10
+	ADDQ   SI, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	MOVQ   DX, R12
+	MOVQ   BX, R13
+	JMP    label440
+
+label439:
+	VMOVUPS      (R12), Z7
+	VBROADCASTSS (R9), Z8
+	VFMADD231PS  Z7, Z8, Z0
+	VBROADCASTSS (R9)(SI*1), Z8
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (R9)(SI*2), Z8
+	VFMADD231PS  Z7, Z8, Z2
+	VBROADCASTSS (R10), Z8
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (R10)(SI*1), Z8
+	VFMADD231PS  Z7, Z8, Z4
+	VBROADCASTSS (R10)(SI*2), Z8
+	VFMADD231PS  Z7, Z8, Z5
+	VBROADCASTSS (R11), Z8
+	VFMADD231PS  Z7, Z8, Z6
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	VMOVUPS      64(R12), Z7
+	VBROADCASTSS (R9), Z8
+	VFMADD231PS  Z7, Z8, Z0
+	VBROADCASTSS (R9)(SI*1), Z8
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (R9)(SI*2), Z8
+	VFMADD231PS  Z7, Z8, Z2
+	VBROADCASTSS (R10), Z8
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (R10)(SI*1), Z8
+	VFMADD231PS  Z7, Z8, Z4
+	VBROADCASTSS (R10)(SI*2), Z8
+	VFMADD231PS  Z7, Z8, Z5
+	VBROADCASTSS (R11), Z8
+	VFMADD231PS  Z7, Z8, Z6
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R12
+	SUBQ         $0x00000020, R13
+
+label440:
+	CMPQ R13, $0x00000020
+	JGE  label439
+	JMP  label442
+
+label441:
+	VMOVUPS      (R12), Z7
+	VBROADCASTSS (R9), Z8
+	VFMADD231PS  Z7, Z8, Z0
+	VBROADCASTSS (R9)(SI*1), Z8
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (R9)(SI*2), Z8
+	VFMADD231PS  Z7, Z8, Z2
+	VBROADCASTSS (R10), Z8
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (R10)(SI*1), Z8
+	VFMADD231PS  Z7, Z8, Z4
+	VBROADCASTSS (R10)(SI*2), Z8
+	VFMADD231PS  Z7, Z8, Z5
+	VBROADCASTSS (R11), Z8
+	VFMADD231PS  Z7, Z8, Z6
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         DI, R11
@@ -11990,6 +12317,494 @@ label442:
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x000001c0, AX
+	SUBQ    $0x00000070, R8
+
+label438:
+	CMPQ R8, $0x00000070
+	JGE  label437
+	JMP  label444
+
+label443:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   CX, R9
+	LEAQ   (R9)(SI*2), R10
+	ADDQ   SI, R10
+	MOVQ   DX, R11
+	MOVQ   BX, R12
+	JMP    label446
+
+label445:
+	VMOVUPS      (R11), Z6
+	VBROADCASTSS (R9), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (R9)(SI*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (R9)(SI*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R10), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R10)(SI*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (R10)(SI*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	VMOVUPS      64(R11), Z6
+	VBROADCASTSS (R9), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (R9)(SI*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (R9)(SI*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R10), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R10)(SI*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (R10)(SI*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         $0x00000080, R11
+	SUBQ         $0x00000020, R12
+
+label446:
+	CMPQ R12, $0x00000020
+	JGE  label445
+	JMP  label448
+
+label447:
+	VMOVUPS      (R11), Z6
+	VBROADCASTSS (R9), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (R9)(SI*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (R9)(SI*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R10), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R10)(SI*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (R10)(SI*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         $0x00000040, R11
+	SUBQ         $0x00000010, R12
+
+label448:
+	CMPQ    R12, $0x00000010
+	JGE     label447
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000180, AX
+	SUBQ    $0x00000060, R8
+
+label444:
+	CMPQ R8, $0x00000060
+	JGE  label443
+	JMP  label450
+
+label449:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   CX, R9
+	LEAQ   (R9)(SI*2), R10
+	ADDQ   SI, R10
+	MOVQ   DX, R11
+	MOVQ   BX, R12
+	JMP    label452
+
+label451:
+	VMOVUPS      (R11), Z5
+	VBROADCASTSS (R9), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (R9)(SI*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R9)(SI*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS (R10), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS (R10)(SI*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	VMOVUPS      64(R11), Z5
+	VBROADCASTSS (R9), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (R9)(SI*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R9)(SI*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS (R10), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS (R10)(SI*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         $0x00000080, R11
+	SUBQ         $0x00000020, R12
+
+label452:
+	CMPQ R12, $0x00000020
+	JGE  label451
+	JMP  label454
+
+label453:
+	VMOVUPS      (R11), Z5
+	VBROADCASTSS (R9), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (R9)(SI*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R9)(SI*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS (R10), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS (R10)(SI*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         $0x00000040, R11
+	SUBQ         $0x00000010, R12
+
+label454:
+	CMPQ    R12, $0x00000010
+	JGE     label453
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000140, AX
+	SUBQ    $0x00000050, R8
+
+label450:
+	CMPQ R8, $0x00000050
+	JGE  label449
+	JMP  label456
+
+label455:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   CX, R9
+	LEAQ   (R9)(SI*2), R10
+	ADDQ   SI, R10
+	MOVQ   DX, R11
+	MOVQ   BX, R12
+	JMP    label458
+
+label457:
+	VMOVUPS      (R11), Z4
+	VBROADCASTSS (R9), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R9)(SI*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R9)(SI*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R10), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	VMOVUPS      64(R11), Z4
+	VBROADCASTSS (R9), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R9)(SI*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R9)(SI*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R10), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         $0x00000080, R11
+	SUBQ         $0x00000020, R12
+
+label458:
+	CMPQ R12, $0x00000020
+	JGE  label457
+	JMP  label460
+
+label459:
+	VMOVUPS      (R11), Z4
+	VBROADCASTSS (R9), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R9)(SI*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R9)(SI*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R10), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         $0x00000040, R11
+	SUBQ         $0x00000010, R12
+
+label460:
+	CMPQ    R12, $0x00000010
+	JGE     label459
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x00000040, R8
+
+label456:
+	CMPQ R8, $0x00000040
+	JGE  label455
+	JMP  label462
+
+label461:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   CX, R9
+	MOVQ   DX, R10
+	MOVQ   BX, R11
+	JMP    label464
+
+label463:
+	VMOVUPS      (R10), Z3
+	VBROADCASTSS (R9), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (R9)(SI*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (R9)(SI*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         DI, R9
+	ADDQ         $0x00000040, R10
+	SUBQ         $0x00000010, R11
+
+label464:
+	CMPQ    R11, $0x00000010
+	JGE     label463
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x000000c0, AX
+	SUBQ    $0x00000030, R8
+
+label462:
+	CMPQ R8, $0x00000030
+	JGE  label461
+	JMP  label466
+
+label465:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   CX, R9
+	MOVQ   DX, R10
+	MOVQ   BX, R11
+	JMP    label468
+
+label467:
+	VMOVUPS      (R10), Z2
+	VBROADCASTSS (R9), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R9)(SI*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         DI, R9
+	ADDQ         $0x00000040, R10
+	SUBQ         $0x00000010, R11
+
+label468:
+	CMPQ    R11, $0x00000010
+	JGE     label467
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000020, R8
+
+label466:
+	CMPQ R8, $0x00000020
+	JGE  label465
+	JMP  label470
+
+label469:
+	VXORPS Z0, Z0, Z0
+	MOVQ   CX, R9
+	MOVQ   DX, R10
+	MOVQ   BX, R11
+	JMP    label472
+
+label471:
+	VMOVUPS      (R10), Z1
+	VBROADCASTSS (R9), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         DI, R9
+	ADDQ         $0x00000040, R10
+	SUBQ         $0x00000010, R11
+
+label472:
+	CMPQ    R11, $0x00000010
+	JGE     label471
+	VMOVUPS Z0, (AX)
+	ADDQ    SI, CX
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x00000010, R8
+
+label470:
+	CMPQ R8, $0x00000010
+	JGE  label469
+	VZEROUPPER
+	RET
+
+// func productAddAVX512F32(c []float32, a []float32, rowStride int, colStride int, b []float32)
+// Requires: AVX, AVX512F
+TEXT ·productAddAVX512F32(SB), NOSPLIT, $0-88
+	MOVQ c_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+64(FP), DX
+	MOVQ b_len+72(FP), BX
+	MOVQ rowStride+48(FP), SI
+	SHLQ $0x02, SI
+	MOVQ colStride+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ c_len+8(FP), R8
+	JMP  label474
+
+label473:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	MOVQ    CX, R9
+	LEAQ    (R9)(SI*2), R10
+	ADDQ    SI, R10
+	LEAQ    (R10)(SI*2), R11
+	ADDQ    SI, R11
+	MOVQ    DX, R12
+	MOVQ    BX, R13
+	JMP     label476
+
+label475:
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (R9)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS (R9)(SI*2), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R10), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS (R10)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS (R10)(SI*2), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS (R11)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	VMOVUPS      64(R12), Z8
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (R9)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS (R9)(SI*2), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R10), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS (R10)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS (R10)(SI*2), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS (R11)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R12
+	SUBQ         $0x00000020, R13
+
+label476:
+	CMPQ R13, $0x00000020
+	JGE  label475
+	JMP  label478
+
+label477:
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (R9)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS (R9)(SI*2), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R10), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS (R10)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS (R10)(SI*2), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS (R11)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R12
+	SUBQ         $0x00000010, R13
+
+label478:
+	CMPQ    R13, $0x00000010
+	JGE     label477
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
 	VMOVUPS Z7, 448(AX)
 	ADDQ    SI, CX
 	ADDQ    SI, CX
@@ -12002,12 +12817,707 @@ label442:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000080, R8
 
-label438:
-	CMPQ R8, $0x00000080
-	JGE  label437
-	JMP  label444
+label474:
+	CMPQ R8, $0x000000d0
+	JGE  label473
+	JMP  label480
 
-label443:
+label479:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VMOVUPS 512(AX), Z8
+	VMOVUPS 576(AX), Z9
+	VMOVUPS 640(AX), Z10
+	VMOVUPS 704(AX), Z11
+	MOVQ    CX, R9
+	LEAQ    (R9)(SI*2), R10
+	ADDQ    SI, R10
+	LEAQ    (R10)(SI*2), R11
+	ADDQ    SI, R11
+	LEAQ    (R11)(SI*2), R12
+	ADDQ    SI, R12
+	MOVQ    DX, R13
+	MOVQ    BX, R14
+	JMP     label482
+
+label481:
+	VMOVUPS      (R13), Z12
+	VBROADCASTSS (R9), Z13
+	VFMADD231PS  Z12, Z13, Z0
+	VBROADCASTSS (R9)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z1
+	VBROADCASTSS (R9)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z2
+	VBROADCASTSS (R10), Z13
+	VFMADD231PS  Z12, Z13, Z3
+	VBROADCASTSS (R10)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z4
+	VBROADCASTSS (R10)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z5
+	VBROADCASTSS (R11), Z13
+	VFMADD231PS  Z12, Z13, Z6
+	VBROADCASTSS (R11)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z7
+	VBROADCASTSS (R11)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z8
+	VBROADCASTSS (R12), Z13
+	VFMADD231PS  Z12, Z13, Z9
+	VBROADCASTSS (R12)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z10
+	VBROADCASTSS (R12)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z11
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	VMOVUPS      64(R13), Z12
+	VBROADCASTSS (R9), Z13
+	VFMADD231PS  Z12, Z13, Z0
+	VBROADCASTSS (R9)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z1
+	VBROADCASTSS (R9)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z2
+	VBROADCASTSS (R10), Z13
+	VFMADD231PS  Z12, Z13, Z3
+	VBROADCASTSS (R10)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z4
+	VBROADCASTSS (R10)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z5
+	VBROADCASTSS (R11), Z13
+	VFMADD231PS  Z12, Z13, Z6
+	VBROADCASTSS (R11)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z7
+	VBROADCASTSS (R11)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z8
+	VBROADCASTSS (R12), Z13
+	VFMADD231PS  Z12, Z13, Z9
+	VBROADCASTSS (R12)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z10
+	VBROADCASTSS (R12)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z11
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000080, R13
+	SUBQ         $0x00000020, R14
+
+label482:
+	CMPQ R14, $0x00000020
+	JGE  label481
+	JMP  label484
+
+label483:
+	VMOVUPS      (R13), Z12
+	VBROADCASTSS (R9), Z13
+	VFMADD231PS  Z12, Z13, Z0
+	VBROADCASTSS (R9)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z1
+	VBROADCASTSS (R9)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z2
+	VBROADCASTSS (R10), Z13
+	VFMADD231PS  Z12, Z13, Z3
+	VBROADCASTSS (R10)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z4
+	VBROADCASTSS (R10)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z5
+	VBROADCASTSS (R11), Z13
+	VFMADD231PS  Z12, Z13, Z6
+	VBROADCASTSS (R11)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z7
+	VBROADCASTSS (R11)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z8
+	VBROADCASTSS (R12), Z13
+	VFMADD231PS  Z12, Z13, Z9
+	VBROADCASTSS (R12)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z10
+	VBROADCASTSS (R12)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z11
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000040, R13
+	SUBQ         $0x00000010, R14
+
+label484:
+	CMPQ    R14, $0x00000010
+	JGE     label483
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, 704(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000300, AX
+	SUBQ    $0x000000c0, R8
+
+label480:
+	CMPQ R8, $0x000000c0
+	JGE  label479
+	JMP  label486
+
+label485:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VMOVUPS 512(AX), Z8
+	VMOVUPS 576(AX), Z9
+	VMOVUPS 640(AX), Z10
+	MOVQ    CX, R9
+	LEAQ    (R9)(SI*2), R10
+	ADDQ    SI, R10
+	LEAQ    (R10)(SI*2), R11
+	ADDQ    SI, R11
+	LEAQ    (R11)(SI*2), R12
+	ADDQ    SI, R12
+	MOVQ    DX, R13
+	MOVQ    BX, R14
+	JMP     label488
+
+label487:
+	VMOVUPS      (R13), Z11
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (R9)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R11), Z12
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS (R11)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R11)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z8
+	VBROADCASTSS (R12), Z12
+	VFMADD231PS  Z11, Z12, Z9
+	VBROADCASTSS (R12)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z10
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	VMOVUPS      64(R13), Z11
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (R9)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R11), Z12
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS (R11)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R11)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z8
+	VBROADCASTSS (R12), Z12
+	VFMADD231PS  Z11, Z12, Z9
+	VBROADCASTSS (R12)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z10
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000080, R13
+	SUBQ         $0x00000020, R14
+
+label488:
+	CMPQ R14, $0x00000020
+	JGE  label487
+	JMP  label490
+
+label489:
+	VMOVUPS      (R13), Z11
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (R9)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R11), Z12
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS (R11)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R11)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z8
+	VBROADCASTSS (R12), Z12
+	VFMADD231PS  Z11, Z12, Z9
+	VBROADCASTSS (R12)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z10
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000040, R13
+	SUBQ         $0x00000010, R14
+
+label490:
+	CMPQ    R14, $0x00000010
+	JGE     label489
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x000002c0, AX
+	SUBQ    $0x000000b0, R8
+
+label486:
+	CMPQ R8, $0x000000b0
+	JGE  label485
+	JMP  label492
+
+label491:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VMOVUPS 512(AX), Z8
+	VMOVUPS 576(AX), Z9
+	MOVQ    CX, R9
+	LEAQ    (R9)(SI*2), R10
+	ADDQ    SI, R10
+	LEAQ    (R10)(SI*2), R11
+	ADDQ    SI, R11
+	LEAQ    (R11)(SI*2), R12
+	ADDQ    SI, R12
+	MOVQ    DX, R13
+	MOVQ    BX, R14
+	JMP     label494
+
+label493:
+	VMOVUPS      (R13), Z10
+	VBROADCASTSS (R9), Z11
+	VFMADD231PS  Z10, Z11, Z0
+	VBROADCASTSS (R9)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z1
+	VBROADCASTSS (R9)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z2
+	VBROADCASTSS (R10), Z11
+	VFMADD231PS  Z10, Z11, Z3
+	VBROADCASTSS (R10)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z4
+	VBROADCASTSS (R10)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z5
+	VBROADCASTSS (R11), Z11
+	VFMADD231PS  Z10, Z11, Z6
+	VBROADCASTSS (R11)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z7
+	VBROADCASTSS (R11)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z8
+	VBROADCASTSS (R12), Z11
+	VFMADD231PS  Z10, Z11, Z9
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	VMOVUPS      64(R13), Z10
+	VBROADCASTSS (R9), Z11
+	VFMADD231PS  Z10, Z11, Z0
+	VBROADCASTSS (R9)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z1
+	VBROADCASTSS (R9)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z2
+	VBROADCASTSS (R10), Z11
+	VFMADD231PS  Z10, Z11, Z3
+	VBROADCASTSS (R10)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z4
+	VBROADCASTSS (R10)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z5
+	VBROADCASTSS (R11), Z11
+	VFMADD231PS  Z10, Z11, Z6
+	VBROADCASTSS (R11)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z7
+	VBROADCASTSS (R11)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z8
+	VBROADCASTSS (R12), Z11
+	VFMADD231PS  Z10, Z11, Z9
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000080, R13
+	SUBQ         $0x00000020, R14
+
+label494:
+	CMPQ R14, $0x00000020
+	JGE  label493
+	JMP  label496
+
+label495:
+	VMOVUPS      (R13), Z10
+	VBROADCASTSS (R9), Z11
+	VFMADD231PS  Z10, Z11, Z0
+	VBROADCASTSS (R9)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z1
+	VBROADCASTSS (R9)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z2
+	VBROADCASTSS (R10), Z11
+	VFMADD231PS  Z10, Z11, Z3
+	VBROADCASTSS (R10)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z4
+	VBROADCASTSS (R10)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z5
+	VBROADCASTSS (R11), Z11
+	VFMADD231PS  Z10, Z11, Z6
+	VBROADCASTSS (R11)(SI*1), Z11
+	VFMADD231PS  Z10, Z11, Z7
+	VBROADCASTSS (R11)(SI*2), Z11
+	VFMADD231PS  Z10, Z11, Z8
+	VBROADCASTSS (R12), Z11
+	VFMADD231PS  Z10, Z11, Z9
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000040, R13
+	SUBQ         $0x00000010, R14
+
+label496:
+	CMPQ    R14, $0x00000010
+	JGE     label495
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000280, AX
+	SUBQ    $0x000000a0, R8
+
+label492:
+	CMPQ R8, $0x000000a0
+	JGE  label491
+	JMP  label498
+
+label497:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VMOVUPS 512(AX), Z8
+	MOVQ    CX, R9
+	LEAQ    (R9)(SI*2), R10
+	ADDQ    SI, R10
+	LEAQ    (R10)(SI*2), R11
+	ADDQ    SI, R11
+	MOVQ    DX, R12
+	MOVQ    BX, R13
+	JMP     label500
+
+label499:
+	VMOVUPS      (R12), Z9
+	VBROADCASTSS (R9), Z10
+	VFMADD231PS  Z9, Z10, Z0
+	VBROADCASTSS (R9)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R9)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z2
+	VBROADCASTSS (R10), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R10)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS (R10)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R11), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VBROADCASTSS (R11)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	VBROADCASTSS (R11)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z8
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	VMOVUPS      64(R12), Z9
+	VBROADCASTSS (R9), Z10
+	VFMADD231PS  Z9, Z10, Z0
+	VBROADCASTSS (R9)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R9)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z2
+	VBROADCASTSS (R10), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R10)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS (R10)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R11), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VBROADCASTSS (R11)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	VBROADCASTSS (R11)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z8
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R12
+	SUBQ         $0x00000020, R13
+
+label500:
+	CMPQ R13, $0x00000020
+	JGE  label499
+	JMP  label502
+
+label501:
+	VMOVUPS      (R12), Z9
+	VBROADCASTSS (R9), Z10
+	VFMADD231PS  Z9, Z10, Z0
+	VBROADCASTSS (R9)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R9)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z2
+	VBROADCASTSS (R10), Z10
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R10)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VBROADCASTSS (R10)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R11), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VBROADCASTSS (R11)(SI*1), Z10
+	VFMADD231PS  Z9, Z10, Z7
+	VBROADCASTSS (R11)(SI*2), Z10
+	VFMADD231PS  Z9, Z10, Z8
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R12
+	SUBQ         $0x00000010, R13
+
+label502:
+	CMPQ    R13, $0x00000010
+	JGE     label501
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000240, AX
+	SUBQ    $0x00000090, R8
+
+label498:
+	CMPQ R8, $0x00000090
+	JGE  label497
+	JMP  label504
+
+label503:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	MOVQ    CX, R9
+	LEAQ    (R9)(SI*2), R10
+	ADDQ    SI, R10
+	LEAQ    (R10)(SI*2), R11
+	ADDQ    SI, R11
+	MOVQ    DX, R12
+	MOVQ    BX, R13
+	JMP     label506
+
+label505:
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (R9)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS (R9)(SI*2), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R10), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS (R10)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS (R10)(SI*2), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS (R11)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	VMOVUPS      64(R12), Z8
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (R9)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS (R9)(SI*2), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R10), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS (R10)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS (R10)(SI*2), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS (R11)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R12
+	SUBQ         $0x00000020, R13
+
+label506:
+	CMPQ R13, $0x00000020
+	JGE  label505
+	JMP  label508
+
+label507:
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (R9)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS (R9)(SI*2), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R10), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS (R10)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS (R10)(SI*2), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS (R11)(SI*1), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R12
+	SUBQ         $0x00000010, R13
+
+label508:
+	CMPQ    R13, $0x00000010
+	JGE     label507
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000200, AX
+	SUBQ    $0x00000080, R8
+
+label504:
+	CMPQ R8, $0x00000080
+	JGE  label503
+	JMP  label510
+
+label509:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -12022,9 +13532,9 @@ label443:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label446
+	JMP     label512
 
-label445:
+label511:
 	VMOVUPS      (R12), Z7
 	VBROADCASTSS (R9), Z8
 	VFMADD231PS  Z7, Z8, Z0
@@ -12064,12 +13574,12 @@ label445:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label446:
+label512:
 	CMPQ R13, $0x00000020
-	JGE  label445
-	JMP  label448
+	JGE  label511
+	JMP  label514
 
-label447:
+label513:
 	VMOVUPS      (R12), Z7
 	VBROADCASTSS (R9), Z8
 	VFMADD231PS  Z7, Z8, Z0
@@ -12091,9 +13601,9 @@ label447:
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000010, R13
 
-label448:
+label514:
 	CMPQ    R13, $0x00000010
-	JGE     label447
+	JGE     label513
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12111,12 +13621,12 @@ label448:
 	ADDQ    $0x000001c0, AX
 	SUBQ    $0x00000070, R8
 
-label444:
+label510:
 	CMPQ R8, $0x00000070
-	JGE  label443
-	JMP  label450
+	JGE  label509
+	JMP  label516
 
-label449:
+label515:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -12128,9 +13638,9 @@ label449:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label452
+	JMP     label518
 
-label451:
+label517:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R9), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -12164,12 +13674,12 @@ label451:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label452:
+label518:
 	CMPQ R12, $0x00000020
-	JGE  label451
-	JMP  label454
+	JGE  label517
+	JMP  label520
 
-label453:
+label519:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R9), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -12188,9 +13698,9 @@ label453:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label454:
+label520:
 	CMPQ    R12, $0x00000010
-	JGE     label453
+	JGE     label519
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12206,12 +13716,12 @@ label454:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000060, R8
 
-label450:
+label516:
 	CMPQ R8, $0x00000060
-	JGE  label449
-	JMP  label456
+	JGE  label515
+	JMP  label522
 
-label455:
+label521:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -12222,9 +13732,9 @@ label455:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label458
+	JMP     label524
 
-label457:
+label523:
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -12254,12 +13764,12 @@ label457:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label458:
+label524:
 	CMPQ R12, $0x00000020
-	JGE  label457
-	JMP  label460
+	JGE  label523
+	JMP  label526
 
-label459:
+label525:
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -12276,9 +13786,9 @@ label459:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label460:
+label526:
 	CMPQ    R12, $0x00000010
-	JGE     label459
+	JGE     label525
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12292,12 +13802,12 @@ label460:
 	ADDQ    $0x00000140, AX
 	SUBQ    $0x00000050, R8
 
-label456:
+label522:
 	CMPQ R8, $0x00000050
-	JGE  label455
-	JMP  label462
+	JGE  label521
+	JMP  label528
 
-label461:
+label527:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -12307,9 +13817,9 @@ label461:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label464
+	JMP     label530
 
-label463:
+label529:
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R9), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -12335,12 +13845,12 @@ label463:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label464:
+label530:
 	CMPQ R12, $0x00000020
-	JGE  label463
-	JMP  label466
+	JGE  label529
+	JMP  label532
 
-label465:
+label531:
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R9), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -12355,9 +13865,9 @@ label465:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label466:
+label532:
 	CMPQ    R12, $0x00000010
-	JGE     label465
+	JGE     label531
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12369,21 +13879,21 @@ label466:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, R8
 
-label462:
+label528:
 	CMPQ R8, $0x00000040
-	JGE  label461
-	JMP  label468
+	JGE  label527
+	JMP  label534
 
-label467:
+label533:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label470
+	JMP     label536
 
-label469:
+label535:
 	VMOVUPS      (R10), Z3
 	VBROADCASTSS (R9), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -12395,9 +13905,9 @@ label469:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label470:
+label536:
 	CMPQ    R11, $0x00000010
-	JGE     label469
+	JGE     label535
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12407,20 +13917,20 @@ label470:
 	ADDQ    $0x000000c0, AX
 	SUBQ    $0x00000030, R8
 
-label468:
+label534:
 	CMPQ R8, $0x00000030
-	JGE  label467
-	JMP  label472
+	JGE  label533
+	JMP  label538
 
-label471:
+label537:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label474
+	JMP     label540
 
-label473:
+label539:
 	VMOVUPS      (R10), Z2
 	VBROADCASTSS (R9), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -12430,9 +13940,9 @@ label473:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label474:
+label540:
 	CMPQ    R11, $0x00000010
-	JGE     label473
+	JGE     label539
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ    SI, CX
@@ -12440,19 +13950,19 @@ label474:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, R8
 
-label472:
+label538:
 	CMPQ R8, $0x00000020
-	JGE  label471
-	JMP  label476
+	JGE  label537
+	JMP  label542
 
-label475:
+label541:
 	VMOVUPS (AX), Z0
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label478
+	JMP     label544
 
-label477:
+label543:
 	VMOVUPS      (R10), Z1
 	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
@@ -12460,17 +13970,17 @@ label477:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label478:
+label544:
 	CMPQ    R11, $0x00000010
-	JGE     label477
+	JGE     label543
 	VMOVUPS Z0, (AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, R8
 
-label476:
+label542:
 	CMPQ R8, $0x00000010
-	JGE  label475
+	JGE  label541
 	VZEROUPPER
 	RET
 
@@ -12486,9 +13996,9 @@ TEXT ·productSubtractAVX512F32(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x02, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label480
+	JMP  label546
 
-label479:
+label545:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -12504,9 +14014,9 @@ label479:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label482
+	JMP     label548
 
-label481:
+label547:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFNMADD231PS Z8, Z9, Z0
@@ -12550,12 +14060,12 @@ label481:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label482:
+label548:
 	CMPQ R13, $0x00000020
-	JGE  label481
-	JMP  label484
+	JGE  label547
+	JMP  label550
 
-label483:
+label549:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFNMADD231PS Z8, Z9, Z0
@@ -12579,9 +14089,9 @@ label483:
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000010, R13
 
-label484:
+label550:
 	CMPQ    R13, $0x00000010
-	JGE     label483
+	JGE     label549
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12601,12 +14111,707 @@ label484:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000080, R8
 
-label480:
-	CMPQ R8, $0x00000080
-	JGE  label479
-	JMP  label486
+label546:
+	CMPQ R8, $0x000000d0
+	JGE  label545
+	JMP  label552
 
-label485:
+label551:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VMOVUPS 512(AX), Z8
+	VMOVUPS 576(AX), Z9
+	VMOVUPS 640(AX), Z10
+	VMOVUPS 704(AX), Z11
+	MOVQ    CX, R9
+	LEAQ    (R9)(SI*2), R10
+	ADDQ    SI, R10
+	LEAQ    (R10)(SI*2), R11
+	ADDQ    SI, R11
+	LEAQ    (R11)(SI*2), R12
+	ADDQ    SI, R12
+	MOVQ    DX, R13
+	MOVQ    BX, R14
+	JMP     label554
+
+label553:
+	VMOVUPS      (R13), Z12
+	VBROADCASTSS (R9), Z13
+	VFNMADD231PS Z12, Z13, Z0
+	VBROADCASTSS (R9)(SI*1), Z13
+	VFNMADD231PS Z12, Z13, Z1
+	VBROADCASTSS (R9)(SI*2), Z13
+	VFNMADD231PS Z12, Z13, Z2
+	VBROADCASTSS (R10), Z13
+	VFNMADD231PS Z12, Z13, Z3
+	VBROADCASTSS (R10)(SI*1), Z13
+	VFNMADD231PS Z12, Z13, Z4
+	VBROADCASTSS (R10)(SI*2), Z13
+	VFNMADD231PS Z12, Z13, Z5
+	VBROADCASTSS (R11), Z13
+	VFNMADD231PS Z12, Z13, Z6
+	VBROADCASTSS (R11)(SI*1), Z13
+	VFNMADD231PS Z12, Z13, Z7
+	VBROADCASTSS (R11)(SI*2), Z13
+	VFNMADD231PS Z12, Z13, Z8
+	VBROADCASTSS (R12), Z13
+	VFNMADD231PS Z12, Z13, Z9
+	VBROADCASTSS (R12)(SI*1), Z13
+	VFNMADD231PS Z12, Z13, Z10
+	VBROADCASTSS (R12)(SI*2), Z13
+	VFNMADD231PS Z12, Z13, Z11
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	VMOVUPS      64(R13), Z12
+	VBROADCASTSS (R9), Z13
+	VFNMADD231PS Z12, Z13, Z0
+	VBROADCASTSS (R9)(SI*1), Z13
+	VFNMADD231PS Z12, Z13, Z1
+	VBROADCASTSS (R9)(SI*2), Z13
+	VFNMADD231PS Z12, Z13, Z2
+	VBROADCASTSS (R10), Z13
+	VFNMADD231PS Z12, Z13, Z3
+	VBROADCASTSS (R10)(SI*1), Z13
+	VFNMADD231PS Z12, Z13, Z4
+	VBROADCASTSS (R10)(SI*2), Z13
+	VFNMADD231PS Z12, Z13, Z5
+	VBROADCASTSS (R11), Z13
+	VFNMADD231PS Z12, Z13, Z6
+	VBROADCASTSS (R11)(SI*1), Z13
+	VFNMADD231PS Z12, Z13, Z7
+	VBROADCASTSS (R11)(SI*2), Z13
+	VFNMADD231PS Z12, Z13, Z8
+	VBROADCASTSS (R12), Z13
+	VFNMADD231PS Z12, Z13, Z9
+	VBROADCASTSS (R12)(SI*1), Z13
+	VFNMADD231PS Z12, Z13, Z10
+	VBROADCASTSS (R12)(SI*2), Z13
+	VFNMADD231PS Z12, Z13, Z11
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000080, R13
+	SUBQ         $0x00000020, R14
+
+label554:
+	CMPQ R14, $0x00000020
+	JGE  label553
+	JMP  label556
+
+label555:
+	VMOVUPS      (R13), Z12
+	VBROADCASTSS (R9), Z13
+	VFNMADD231PS Z12, Z13, Z0
+	VBROADCASTSS (R9)(SI*1), Z13
+	VFNMADD231PS Z12, Z13, Z1
+	VBROADCASTSS (R9)(SI*2), Z13
+	VFNMADD231PS Z12, Z13, Z2
+	VBROADCASTSS (R10), Z13
+	VFNMADD231PS Z12, Z13, Z3
+	VBROADCASTSS (R10)(SI*1), Z13
+	VFNMADD231PS Z12, Z13, Z4
+	VBROADCASTSS (R10)(SI*2), Z13
+	VFNMADD231PS Z12, Z13, Z5
+	VBROADCASTSS (R11), Z13
+	VFNMADD231PS Z12, Z13, Z6
+	VBROADCASTSS (R11)(SI*1), Z13
+	VFNMADD231PS Z12, Z13, Z7
+	VBROADCASTSS (R11)(SI*2), Z13
+	VFNMADD231PS Z12, Z13, Z8
+	VBROADCASTSS (R12), Z13
+	VFNMADD231PS Z12, Z13, Z9
+	VBROADCASTSS (R12)(SI*1), Z13
+	VFNMADD231PS Z12, Z13, Z10
+	VBROADCASTSS (R12)(SI*2), Z13
+	VFNMADD231PS Z12, Z13, Z11
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000040, R13
+	SUBQ         $0x00000010, R14
+
+label556:
+	CMPQ    R14, $0x00000010
+	JGE     label555
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, 704(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000300, AX
+	SUBQ    $0x000000c0, R8
+
+label552:
+	CMPQ R8, $0x000000c0
+	JGE  label551
+	JMP  label558
+
+label557:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VMOVUPS 512(AX), Z8
+	VMOVUPS 576(AX), Z9
+	VMOVUPS 640(AX), Z10
+	MOVQ    CX, R9
+	LEAQ    (R9)(SI*2), R10
+	ADDQ    SI, R10
+	LEAQ    (R10)(SI*2), R11
+	ADDQ    SI, R11
+	LEAQ    (R11)(SI*2), R12
+	ADDQ    SI, R12
+	MOVQ    DX, R13
+	MOVQ    BX, R14
+	JMP     label560
+
+label559:
+	VMOVUPS      (R13), Z11
+	VBROADCASTSS (R9), Z12
+	VFNMADD231PS Z11, Z12, Z0
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFNMADD231PS Z11, Z12, Z1
+	VBROADCASTSS (R9)(SI*2), Z12
+	VFNMADD231PS Z11, Z12, Z2
+	VBROADCASTSS (R10), Z12
+	VFNMADD231PS Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFNMADD231PS Z11, Z12, Z4
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFNMADD231PS Z11, Z12, Z5
+	VBROADCASTSS (R11), Z12
+	VFNMADD231PS Z11, Z12, Z6
+	VBROADCASTSS (R11)(SI*1), Z12
+	VFNMADD231PS Z11, Z12, Z7
+	VBROADCASTSS (R11)(SI*2), Z12
+	VFNMADD231PS Z11, Z12, Z8
+	VBROADCASTSS (R12), Z12
+	VFNMADD231PS Z11, Z12, Z9
+	VBROADCASTSS (R12)(SI*1), Z12
+	VFNMADD231PS Z11, Z12, Z10
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	VMOVUPS      64(R13), Z11
+	VBROADCASTSS (R9), Z12
+	VFNMADD231PS Z11, Z12, Z0
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFNMADD231PS Z11, Z12, Z1
+	VBROADCASTSS (R9)(SI*2), Z12
+	VFNMADD231PS Z11, Z12, Z2
+	VBROADCASTSS (R10), Z12
+	VFNMADD231PS Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFNMADD231PS Z11, Z12, Z4
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFNMADD231PS Z11, Z12, Z5
+	VBROADCASTSS (R11), Z12
+	VFNMADD231PS Z11, Z12, Z6
+	VBROADCASTSS (R11)(SI*1), Z12
+	VFNMADD231PS Z11, Z12, Z7
+	VBROADCASTSS (R11)(SI*2), Z12
+	VFNMADD231PS Z11, Z12, Z8
+	VBROADCASTSS (R12), Z12
+	VFNMADD231PS Z11, Z12, Z9
+	VBROADCASTSS (R12)(SI*1), Z12
+	VFNMADD231PS Z11, Z12, Z10
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000080, R13
+	SUBQ         $0x00000020, R14
+
+label560:
+	CMPQ R14, $0x00000020
+	JGE  label559
+	JMP  label562
+
+label561:
+	VMOVUPS      (R13), Z11
+	VBROADCASTSS (R9), Z12
+	VFNMADD231PS Z11, Z12, Z0
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFNMADD231PS Z11, Z12, Z1
+	VBROADCASTSS (R9)(SI*2), Z12
+	VFNMADD231PS Z11, Z12, Z2
+	VBROADCASTSS (R10), Z12
+	VFNMADD231PS Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFNMADD231PS Z11, Z12, Z4
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFNMADD231PS Z11, Z12, Z5
+	VBROADCASTSS (R11), Z12
+	VFNMADD231PS Z11, Z12, Z6
+	VBROADCASTSS (R11)(SI*1), Z12
+	VFNMADD231PS Z11, Z12, Z7
+	VBROADCASTSS (R11)(SI*2), Z12
+	VFNMADD231PS Z11, Z12, Z8
+	VBROADCASTSS (R12), Z12
+	VFNMADD231PS Z11, Z12, Z9
+	VBROADCASTSS (R12)(SI*1), Z12
+	VFNMADD231PS Z11, Z12, Z10
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000040, R13
+	SUBQ         $0x00000010, R14
+
+label562:
+	CMPQ    R14, $0x00000010
+	JGE     label561
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x000002c0, AX
+	SUBQ    $0x000000b0, R8
+
+label558:
+	CMPQ R8, $0x000000b0
+	JGE  label557
+	JMP  label564
+
+label563:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VMOVUPS 512(AX), Z8
+	VMOVUPS 576(AX), Z9
+	MOVQ    CX, R9
+	LEAQ    (R9)(SI*2), R10
+	ADDQ    SI, R10
+	LEAQ    (R10)(SI*2), R11
+	ADDQ    SI, R11
+	LEAQ    (R11)(SI*2), R12
+	ADDQ    SI, R12
+	MOVQ    DX, R13
+	MOVQ    BX, R14
+	JMP     label566
+
+label565:
+	VMOVUPS      (R13), Z10
+	VBROADCASTSS (R9), Z11
+	VFNMADD231PS Z10, Z11, Z0
+	VBROADCASTSS (R9)(SI*1), Z11
+	VFNMADD231PS Z10, Z11, Z1
+	VBROADCASTSS (R9)(SI*2), Z11
+	VFNMADD231PS Z10, Z11, Z2
+	VBROADCASTSS (R10), Z11
+	VFNMADD231PS Z10, Z11, Z3
+	VBROADCASTSS (R10)(SI*1), Z11
+	VFNMADD231PS Z10, Z11, Z4
+	VBROADCASTSS (R10)(SI*2), Z11
+	VFNMADD231PS Z10, Z11, Z5
+	VBROADCASTSS (R11), Z11
+	VFNMADD231PS Z10, Z11, Z6
+	VBROADCASTSS (R11)(SI*1), Z11
+	VFNMADD231PS Z10, Z11, Z7
+	VBROADCASTSS (R11)(SI*2), Z11
+	VFNMADD231PS Z10, Z11, Z8
+	VBROADCASTSS (R12), Z11
+	VFNMADD231PS Z10, Z11, Z9
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	VMOVUPS      64(R13), Z10
+	VBROADCASTSS (R9), Z11
+	VFNMADD231PS Z10, Z11, Z0
+	VBROADCASTSS (R9)(SI*1), Z11
+	VFNMADD231PS Z10, Z11, Z1
+	VBROADCASTSS (R9)(SI*2), Z11
+	VFNMADD231PS Z10, Z11, Z2
+	VBROADCASTSS (R10), Z11
+	VFNMADD231PS Z10, Z11, Z3
+	VBROADCASTSS (R10)(SI*1), Z11
+	VFNMADD231PS Z10, Z11, Z4
+	VBROADCASTSS (R10)(SI*2), Z11
+	VFNMADD231PS Z10, Z11, Z5
+	VBROADCASTSS (R11), Z11
+	VFNMADD231PS Z10, Z11, Z6
+	VBROADCASTSS (R11)(SI*1), Z11
+	VFNMADD231PS Z10, Z11, Z7
+	VBROADCASTSS (R11)(SI*2), Z11
+	VFNMADD231PS Z10, Z11, Z8
+	VBROADCASTSS (R12), Z11
+	VFNMADD231PS Z10, Z11, Z9
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000080, R13
+	SUBQ         $0x00000020, R14
+
+label566:
+	CMPQ R14, $0x00000020
+	JGE  label565
+	JMP  label568
+
+label567:
+	VMOVUPS      (R13), Z10
+	VBROADCASTSS (R9), Z11
+	VFNMADD231PS Z10, Z11, Z0
+	VBROADCASTSS (R9)(SI*1), Z11
+	VFNMADD231PS Z10, Z11, Z1
+	VBROADCASTSS (R9)(SI*2), Z11
+	VFNMADD231PS Z10, Z11, Z2
+	VBROADCASTSS (R10), Z11
+	VFNMADD231PS Z10, Z11, Z3
+	VBROADCASTSS (R10)(SI*1), Z11
+	VFNMADD231PS Z10, Z11, Z4
+	VBROADCASTSS (R10)(SI*2), Z11
+	VFNMADD231PS Z10, Z11, Z5
+	VBROADCASTSS (R11), Z11
+	VFNMADD231PS Z10, Z11, Z6
+	VBROADCASTSS (R11)(SI*1), Z11
+	VFNMADD231PS Z10, Z11, Z7
+	VBROADCASTSS (R11)(SI*2), Z11
+	VFNMADD231PS Z10, Z11, Z8
+	VBROADCASTSS (R12), Z11
+	VFNMADD231PS Z10, Z11, Z9
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000040, R13
+	SUBQ         $0x00000010, R14
+
+label568:
+	CMPQ    R14, $0x00000010
+	JGE     label567
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000280, AX
+	SUBQ    $0x000000a0, R8
+
+label564:
+	CMPQ R8, $0x000000a0
+	JGE  label563
+	JMP  label570
+
+label569:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VMOVUPS 512(AX), Z8
+	MOVQ    CX, R9
+	LEAQ    (R9)(SI*2), R10
+	ADDQ    SI, R10
+	LEAQ    (R10)(SI*2), R11
+	ADDQ    SI, R11
+	MOVQ    DX, R12
+	MOVQ    BX, R13
+	JMP     label572
+
+label571:
+	VMOVUPS      (R12), Z9
+	VBROADCASTSS (R9), Z10
+	VFNMADD231PS Z9, Z10, Z0
+	VBROADCASTSS (R9)(SI*1), Z10
+	VFNMADD231PS Z9, Z10, Z1
+	VBROADCASTSS (R9)(SI*2), Z10
+	VFNMADD231PS Z9, Z10, Z2
+	VBROADCASTSS (R10), Z10
+	VFNMADD231PS Z9, Z10, Z3
+	VBROADCASTSS (R10)(SI*1), Z10
+	VFNMADD231PS Z9, Z10, Z4
+	VBROADCASTSS (R10)(SI*2), Z10
+	VFNMADD231PS Z9, Z10, Z5
+	VBROADCASTSS (R11), Z10
+	VFNMADD231PS Z9, Z10, Z6
+	VBROADCASTSS (R11)(SI*1), Z10
+	VFNMADD231PS Z9, Z10, Z7
+	VBROADCASTSS (R11)(SI*2), Z10
+	VFNMADD231PS Z9, Z10, Z8
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	VMOVUPS      64(R12), Z9
+	VBROADCASTSS (R9), Z10
+	VFNMADD231PS Z9, Z10, Z0
+	VBROADCASTSS (R9)(SI*1), Z10
+	VFNMADD231PS Z9, Z10, Z1
+	VBROADCASTSS (R9)(SI*2), Z10
+	VFNMADD231PS Z9, Z10, Z2
+	VBROADCASTSS (R10), Z10
+	VFNMADD231PS Z9, Z10, Z3
+	VBROADCASTSS (R10)(SI*1), Z10
+	VFNMADD231PS Z9, Z10, Z4
+	VBROADCASTSS (R10)(SI*2), Z10
+	VFNMADD231PS Z9, Z10, Z5
+	VBROADCASTSS (R11), Z10
+	VFNMADD231PS Z9, Z10, Z6
+	VBROADCASTSS (R11)(SI*1), Z10
+	VFNMADD231PS Z9, Z10, Z7
+	VBROADCASTSS (R11)(SI*2), Z10
+	VFNMADD231PS Z9, Z10, Z8
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R12
+	SUBQ         $0x00000020, R13
+
+label572:
+	CMPQ R13, $0x00000020
+	JGE  label571
+	JMP  label574
+
+label573:
+	VMOVUPS      (R12), Z9
+	VBROADCASTSS (R9), Z10
+	VFNMADD231PS Z9, Z10, Z0
+	VBROADCASTSS (R9)(SI*1), Z10
+	VFNMADD231PS Z9, Z10, Z1
+	VBROADCASTSS (R9)(SI*2), Z10
+	VFNMADD231PS Z9, Z10, Z2
+	VBROADCASTSS (R10), Z10
+	VFNMADD231PS Z9, Z10, Z3
+	VBROADCASTSS (R10)(SI*1), Z10
+	VFNMADD231PS Z9, Z10, Z4
+	VBROADCASTSS (R10)(SI*2), Z10
+	VFNMADD231PS Z9, Z10, Z5
+	VBROADCASTSS (R11), Z10
+	VFNMADD231PS Z9, Z10, Z6
+	VBROADCASTSS (R11)(SI*1), Z10
+	VFNMADD231PS Z9, Z10, Z7
+	VBROADCASTSS (R11)(SI*2), Z10
+	VFNMADD231PS Z9, Z10, Z8
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R12
+	SUBQ         $0x00000010, R13
+
+label574:
+	CMPQ    R13, $0x00000010
+	JGE     label573
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000240, AX
+	SUBQ    $0x00000090, R8
+
+label570:
+	CMPQ R8, $0x00000090
+	JGE  label569
+	JMP  label576
+
+label575:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	MOVQ    CX, R9
+	LEAQ    (R9)(SI*2), R10
+	ADDQ    SI, R10
+	LEAQ    (R10)(SI*2), R11
+	ADDQ    SI, R11
+	MOVQ    DX, R12
+	MOVQ    BX, R13
+	JMP     label578
+
+label577:
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (R9), Z9
+	VFNMADD231PS Z8, Z9, Z0
+	VBROADCASTSS (R9)(SI*1), Z9
+	VFNMADD231PS Z8, Z9, Z1
+	VBROADCASTSS (R9)(SI*2), Z9
+	VFNMADD231PS Z8, Z9, Z2
+	VBROADCASTSS (R10), Z9
+	VFNMADD231PS Z8, Z9, Z3
+	VBROADCASTSS (R10)(SI*1), Z9
+	VFNMADD231PS Z8, Z9, Z4
+	VBROADCASTSS (R10)(SI*2), Z9
+	VFNMADD231PS Z8, Z9, Z5
+	VBROADCASTSS (R11), Z9
+	VFNMADD231PS Z8, Z9, Z6
+	VBROADCASTSS (R11)(SI*1), Z9
+	VFNMADD231PS Z8, Z9, Z7
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	VMOVUPS      64(R12), Z8
+	VBROADCASTSS (R9), Z9
+	VFNMADD231PS Z8, Z9, Z0
+	VBROADCASTSS (R9)(SI*1), Z9
+	VFNMADD231PS Z8, Z9, Z1
+	VBROADCASTSS (R9)(SI*2), Z9
+	VFNMADD231PS Z8, Z9, Z2
+	VBROADCASTSS (R10), Z9
+	VFNMADD231PS Z8, Z9, Z3
+	VBROADCASTSS (R10)(SI*1), Z9
+	VFNMADD231PS Z8, Z9, Z4
+	VBROADCASTSS (R10)(SI*2), Z9
+	VFNMADD231PS Z8, Z9, Z5
+	VBROADCASTSS (R11), Z9
+	VFNMADD231PS Z8, Z9, Z6
+	VBROADCASTSS (R11)(SI*1), Z9
+	VFNMADD231PS Z8, Z9, Z7
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R12
+	SUBQ         $0x00000020, R13
+
+label578:
+	CMPQ R13, $0x00000020
+	JGE  label577
+	JMP  label580
+
+label579:
+	VMOVUPS      (R12), Z8
+	VBROADCASTSS (R9), Z9
+	VFNMADD231PS Z8, Z9, Z0
+	VBROADCASTSS (R9)(SI*1), Z9
+	VFNMADD231PS Z8, Z9, Z1
+	VBROADCASTSS (R9)(SI*2), Z9
+	VFNMADD231PS Z8, Z9, Z2
+	VBROADCASTSS (R10), Z9
+	VFNMADD231PS Z8, Z9, Z3
+	VBROADCASTSS (R10)(SI*1), Z9
+	VFNMADD231PS Z8, Z9, Z4
+	VBROADCASTSS (R10)(SI*2), Z9
+	VFNMADD231PS Z8, Z9, Z5
+	VBROADCASTSS (R11), Z9
+	VFNMADD231PS Z8, Z9, Z6
+	VBROADCASTSS (R11)(SI*1), Z9
+	VFNMADD231PS Z8, Z9, Z7
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R12
+	SUBQ         $0x00000010, R13
+
+label580:
+	CMPQ    R13, $0x00000010
+	JGE     label579
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000200, AX
+	SUBQ    $0x00000080, R8
+
+label576:
+	CMPQ R8, $0x00000080
+	JGE  label575
+	JMP  label582
+
+label581:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -12621,9 +14826,9 @@ label485:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label488
+	JMP     label584
 
-label487:
+label583:
 	VMOVUPS      (R12), Z7
 	VBROADCASTSS (R9), Z8
 	VFNMADD231PS Z7, Z8, Z0
@@ -12663,12 +14868,12 @@ label487:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label488:
+label584:
 	CMPQ R13, $0x00000020
-	JGE  label487
-	JMP  label490
+	JGE  label583
+	JMP  label586
 
-label489:
+label585:
 	VMOVUPS      (R12), Z7
 	VBROADCASTSS (R9), Z8
 	VFNMADD231PS Z7, Z8, Z0
@@ -12690,9 +14895,9 @@ label489:
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000010, R13
 
-label490:
+label586:
 	CMPQ    R13, $0x00000010
-	JGE     label489
+	JGE     label585
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12710,12 +14915,12 @@ label490:
 	ADDQ    $0x000001c0, AX
 	SUBQ    $0x00000070, R8
 
-label486:
+label582:
 	CMPQ R8, $0x00000070
-	JGE  label485
-	JMP  label492
+	JGE  label581
+	JMP  label588
 
-label491:
+label587:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -12727,9 +14932,9 @@ label491:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label494
+	JMP     label590
 
-label493:
+label589:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R9), Z7
 	VFNMADD231PS Z6, Z7, Z0
@@ -12763,12 +14968,12 @@ label493:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label494:
+label590:
 	CMPQ R12, $0x00000020
-	JGE  label493
-	JMP  label496
+	JGE  label589
+	JMP  label592
 
-label495:
+label591:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R9), Z7
 	VFNMADD231PS Z6, Z7, Z0
@@ -12787,9 +14992,9 @@ label495:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label496:
+label592:
 	CMPQ    R12, $0x00000010
-	JGE     label495
+	JGE     label591
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12805,12 +15010,12 @@ label496:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000060, R8
 
-label492:
+label588:
 	CMPQ R8, $0x00000060
-	JGE  label491
-	JMP  label498
+	JGE  label587
+	JMP  label594
 
-label497:
+label593:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -12821,9 +15026,9 @@ label497:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label500
+	JMP     label596
 
-label499:
+label595:
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R9), Z6
 	VFNMADD231PS Z5, Z6, Z0
@@ -12853,12 +15058,12 @@ label499:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label500:
+label596:
 	CMPQ R12, $0x00000020
-	JGE  label499
-	JMP  label502
+	JGE  label595
+	JMP  label598
 
-label501:
+label597:
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R9), Z6
 	VFNMADD231PS Z5, Z6, Z0
@@ -12875,9 +15080,9 @@ label501:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label502:
+label598:
 	CMPQ    R12, $0x00000010
-	JGE     label501
+	JGE     label597
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12891,12 +15096,12 @@ label502:
 	ADDQ    $0x00000140, AX
 	SUBQ    $0x00000050, R8
 
-label498:
+label594:
 	CMPQ R8, $0x00000050
-	JGE  label497
-	JMP  label504
+	JGE  label593
+	JMP  label600
 
-label503:
+label599:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -12906,9 +15111,9 @@ label503:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label506
+	JMP     label602
 
-label505:
+label601:
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R9), Z5
 	VFNMADD231PS Z4, Z5, Z0
@@ -12934,12 +15139,12 @@ label505:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label506:
+label602:
 	CMPQ R12, $0x00000020
-	JGE  label505
-	JMP  label508
+	JGE  label601
+	JMP  label604
 
-label507:
+label603:
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R9), Z5
 	VFNMADD231PS Z4, Z5, Z0
@@ -12954,9 +15159,9 @@ label507:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label508:
+label604:
 	CMPQ    R12, $0x00000010
-	JGE     label507
+	JGE     label603
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12968,21 +15173,21 @@ label508:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, R8
 
-label504:
+label600:
 	CMPQ R8, $0x00000040
-	JGE  label503
-	JMP  label510
+	JGE  label599
+	JMP  label606
 
-label509:
+label605:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label512
+	JMP     label608
 
-label511:
+label607:
 	VMOVUPS      (R10), Z3
 	VBROADCASTSS (R9), Z4
 	VFNMADD231PS Z3, Z4, Z0
@@ -12994,9 +15199,9 @@ label511:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label512:
+label608:
 	CMPQ    R11, $0x00000010
-	JGE     label511
+	JGE     label607
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13006,20 +15211,20 @@ label512:
 	ADDQ    $0x000000c0, AX
 	SUBQ    $0x00000030, R8
 
-label510:
+label606:
 	CMPQ R8, $0x00000030
-	JGE  label509
-	JMP  label514
+	JGE  label605
+	JMP  label610
 
-label513:
+label609:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label516
+	JMP     label612
 
-label515:
+label611:
 	VMOVUPS      (R10), Z2
 	VBROADCASTSS (R9), Z3
 	VFNMADD231PS Z2, Z3, Z0
@@ -13029,9 +15234,9 @@ label515:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label516:
+label612:
 	CMPQ    R11, $0x00000010
-	JGE     label515
+	JGE     label611
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ    SI, CX
@@ -13039,19 +15244,19 @@ label516:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, R8
 
-label514:
+label610:
 	CMPQ R8, $0x00000020
-	JGE  label513
-	JMP  label518
+	JGE  label609
+	JMP  label614
 
-label517:
+label613:
 	VMOVUPS (AX), Z0
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label520
+	JMP     label616
 
-label519:
+label615:
 	VMOVUPS      (R10), Z1
 	VBROADCASTSS (R9), Z2
 	VFNMADD231PS Z1, Z2, Z0
@@ -13059,17 +15264,17 @@ label519:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label520:
+label616:
 	CMPQ    R11, $0x00000010
-	JGE     label519
+	JGE     label615
 	VMOVUPS Z0, (AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, R8
 
-label518:
+label614:
 	CMPQ R8, $0x00000010
-	JGE  label517
+	JGE  label613
 	VZEROUPPER
 	RET
 
@@ -13080,9 +15285,9 @@ TEXT ·multiplyAVX512F32(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), CX
 	MOVQ b_base+48(FP), DX
 	MOVQ dst_len+8(FP), BX
-	JMP  label522
+	JMP  label618
 
-label521:
+label617:
 	VMOVUPS (CX), Z0
 	VMULPS  (DX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -13091,9 +15296,9 @@ label521:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000010, BX
 
-label522:
+label618:
 	CMPQ BX, $0x00000010
-	JGE  label521
+	JGE  label617
 	VZEROUPPER
 	RET
 
@@ -13104,9 +15309,9 @@ TEXT ·scaleRowsAVX512F32(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
 	MOVQ dst_len+8(FP), BX
-	JMP  label524
+	JMP  label620
 
-label523:
+label619:
 	VBROADCASTSS (DX), Z0
 	VMULPS       (CX), Z0, Z0
 	VMOVUPS      Z0, (AX)
@@ -13115,9 +15320,33 @@ label523:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000010, BX
 
-label524:
+label620:
 	CMPQ BX, $0x00000010
-	JGE  label523
+	JGE  label619
+	VZEROUPPER
+	RET
+
+// func addScaledColumnsAVX512F32(dst []float32, a []float32, weights []float32)
+// Requires: AVX, AVX512F
+TEXT ·addScaledColumnsAVX512F32(SB), NOSPLIT, $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    weights_base+48(FP), DX
+	VMOVUPS (DX), Z0
+	MOVQ    dst_len+8(FP), DX
+	JMP     label622
+
+label621:
+	VMOVUPS     (AX), Z1
+	VFMADD231PS (CX), Z0, Z1
+	VMOVUPS     Z1, (AX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000010, DX
+
+label622:
+	CMPQ DX, $0x00000010
+	JGE  label621
 	VZEROUPPER
 	RET
 
@@ -13126,9 +15355,9 @@ label524:
 TEXT ·expAVX512F32(SB), NOSPLIT, $0-24
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
-	JMP  label526
+	JMP  label624
 
-label525:
+label623:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VMOVUPS      128(AX), Z2
@@ -13212,9 +15441,9 @@ label525:
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x00000040, CX
 
-label526:
+label624:
 	CMPQ CX, $0x00000040
-	JGE  label525
+	JGE  label623
 	VZEROUPPER
 	RET
 
@@ -13225,9 +15454,9 @@ TEXT ·maternAVX512F32(SB), NOSPLIT, $0-72
 	MOVQ slope_base+24(FP), CX
 	MOVQ shape_base+48(FP), DX
 	MOVQ value_len+8(FP), BX
-	JMP  label528
+	JMP  label626
 
-label527:
+label625:
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS (DX), Z1
 	VMULPS       (AX), Z1, Z2
@@ -13370,9 +15599,9 @@ label527:
 	ADDQ         $0x00000100, CX
 	SUBQ         $0x00000040, BX
 
-label528:
+label626:
 	CMPQ BX, $0x00000040
-	JGE  label527
+	JGE  label625
 	VZEROUPPER
 	RET
 
@@ -13388,9 +15617,9 @@ TEXT ·cubicAVX512F32(SB), NOSPLIT, $0-80
 	VBROADCASTSS constant30<>+0(SB), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         value_len+8(FP), SI
-	JMP          label530
+	JMP          label628
 
-label529:
+label627:
 	VBROADCASTSS (CX), Z3
 	VSUBPS       (DX), Z3, Z4
 	VANDPS       Z0, Z4, Z3
@@ -13410,9 +15639,9 @@ label529:
 	ADDQ         BX, CX
 	SUBQ         $0x00000010, SI
 
-label530:
+label628:
 	CMPQ SI, $0x00000010
-	JGE  label529
+	JGE  label627
 	VZEROUPPER
 	RET
 
@@ -13434,9 +15663,9 @@ TEXT ·cubicSlopesAVX512F32(SB), NOSPLIT, $0-128
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	MOVQ         weighted_len+56(FP), DX
-	JMP          label532
+	JMP          label630
 
-label531:
+label629:
 	VBROADCASTSS (DI), Z7
 	VSUBPS       Z4, Z7, Z8
 	VANDPS       Z0, Z8, Z7
@@ -13461,9 +15690,9 @@ label531:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, DX
 
-label532:
+label630:
 	CMPQ         DX, $0x00000010
-	JGE          label531
+	JGE          label629
 	VBROADCASTSS constant33<>+0(SB), Z0
 	VMULPS       Z0, Z5, Z5
 	VMOVUPS      Z5, (AX)

@@ -18,6 +18,9 @@ func multiplyNEONF64(dst, a, b []float64)
 func scaleRowsNEONF64(dst, a, weights []float64)
 
 //go:noescape
+func addScaledColumnsNEONF64(dst, a, weights []float64)
+
+//go:noescape
 func expNEONF64(x []float64)
 
 //go:noescape
@@ -49,6 +52,9 @@ func multiplyNEONF32(dst, a, b []float32)
 
 //go:noescape
 func scaleRowsNEONF32(dst, a, weights []float32)
+
+//go:noescape
+func addScaledColumnsNEONF32(dst, a, weights []float32)
 
 //go:noescape
 func expNEONF32(x []float32)

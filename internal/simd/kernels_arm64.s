@@ -4040,6 +4040,64 @@ test4:
 	BGE loop4
 	RET
 
+// func addScaledColumnsNEONF64(dst, a, weights []float64)
+TEXT ·addScaledColumnsNEONF64(SB), NOSPLIT, $0-72
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD weights_base+48(FP), R2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	MOVD dst_len+8(FP), R2
+	B test12
+
+loop12:
+	FMOVQ 0(R0), F8
+	FMOVQ 0(R1), F9
+	VFMLA V9.D2, V0.D2, V8.D2
+	FMOVQ F8, 0(R0)
+	FMOVQ 16(R0), F8
+	FMOVQ 16(R1), F9
+	VFMLA V9.D2, V1.D2, V8.D2
+	FMOVQ F8, 16(R0)
+	FMOVQ 32(R0), F8
+	FMOVQ 32(R1), F9
+	VFMLA V9.D2, V2.D2, V8.D2
+	FMOVQ F8, 32(R0)
+	FMOVQ 48(R0), F8
+	FMOVQ 48(R1), F9
+	VFMLA V9.D2, V3.D2, V8.D2
+	FMOVQ F8, 48(R0)
+	FMOVQ 64(R0), F8
+	FMOVQ 64(R1), F9
+	VFMLA V9.D2, V4.D2, V8.D2
+	FMOVQ F8, 64(R0)
+	FMOVQ 80(R0), F8
+	FMOVQ 80(R1), F9
+	VFMLA V9.D2, V5.D2, V8.D2
+	FMOVQ F8, 80(R0)
+	FMOVQ 96(R0), F8
+	FMOVQ 96(R1), F9
+	VFMLA V9.D2, V6.D2, V8.D2
+	FMOVQ F8, 96(R0)
+	FMOVQ 112(R0), F8
+	FMOVQ 112(R1), F9
+	VFMLA V9.D2, V7.D2, V8.D2
+	FMOVQ F8, 112(R0)
+	ADD $128, R0
+	ADD $128, R1
+	SUB $16, R2
+
+test12:
+	CMP $16, R2
+	BGE loop12
+	RET
+
 // func expNEONF64(x []float64)
 TEXT ·expNEONF64(SB), NOSPLIT, $0-24
 	MOVD $constants<>(SB), R0
@@ -11374,6 +11432,44 @@ loop4:
 test4:
 	CMP $16, R3
 	BGE loop4
+	RET
+
+// func addScaledColumnsNEONF32(dst, a, weights []float32)
+TEXT ·addScaledColumnsNEONF32(SB), NOSPLIT, $0-72
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD weights_base+48(FP), R2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	MOVD dst_len+8(FP), R2
+	B test8
+
+loop8:
+	FMOVQ 0(R0), F4
+	FMOVQ 0(R1), F5
+	VFMLA V5.S4, V0.S4, V4.S4
+	FMOVQ F4, 0(R0)
+	FMOVQ 16(R0), F4
+	FMOVQ 16(R1), F5
+	VFMLA V5.S4, V1.S4, V4.S4
+	FMOVQ F4, 16(R0)
+	FMOVQ 32(R0), F4
+	FMOVQ 32(R1), F5
+	VFMLA V5.S4, V2.S4, V4.S4
+	FMOVQ F4, 32(R0)
+	FMOVQ 48(R0), F4
+	FMOVQ 48(R1), F5
+	VFMLA V5.S4, V3.S4, V4.S4
+	FMOVQ F4, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	SUB $16, R2
+
+test8:
+	CMP $16, R2
+	BGE loop8
 	RET
 
 // func expNEONF32(x []float32)

@@ -2,13 +2,14 @@ package simd
 
 // kernels is one level's implementation at one precision.
 type kernels[T Float] struct {
-	product     [3]func(c, a []T, rowStride, colStride int, b []T) // by Mode
-	multiply    func(dst, a, b []T)
-	scaleRows   func(dst, a, weights []T)
-	exp         func(x []T)
-	matern      func(value, slope, shape []T)
-	cubic       func(value, runs []T, stride int, points []T)
-	cubicSlopes func(byPoint, byLength, weighted, runs []T, stride int, points []T)
+	product          [3]func(c, a []T, rowStride, colStride int, b []T) // by Mode
+	multiply         func(dst, a, b []T)
+	scaleRows        func(dst, a, weights []T)
+	addScaledColumns func(dst, a, weights []T)
+	exp              func(x []T)
+	matern           func(value, slope, shape []T)
+	cubic            func(value, runs []T, stride int, points []T)
+	cubicSlopes      func(byPoint, byLength, weighted, runs []T, stride int, points []T)
 }
 
 // level is one instruction set.

@@ -30,6 +30,11 @@ func plainKernels[T Float](expFloor float64) kernels[T] {
 				dst[i] = a[i] * weights[i/Lanes]
 			}
 		},
+		addScaledColumns: func(dst, a, weights []T) {
+			for i := range dst {
+				dst[i] += a[i] * weights[i%Lanes]
+			}
+		},
 		exp: func(x []T) {
 			for i := range x {
 				x[i] = exp(x[i])

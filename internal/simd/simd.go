@@ -64,8 +64,13 @@ func ScaleRows[T Float](dst, a, weights []T) {
 	active[T]().scaleRows(dst, a[:len(dst)], weights[:len(dst)/Lanes])
 }
 
-// Exp replaces each element of a panel of whole blocks by its exponential. The
-// elements must be at most about zero. Results below e⁻²⁰⁰, or e⁻⁴⁰ in single
+// AddScaledColumns adds weights[j] times column j of the panel a to that of dst.
+func AddScaledColumns[T Float](dst, a, weights []T) {
+	active[T]().addScaledColumns(dst, a[:len(dst)], weights[:Lanes])
+}
+
+// Exp replaces each element of a panel of whole blocks by its exponential. None
+// may overflow. Results below e⁻²⁰⁰, or e⁻⁴⁰ in single
 // precision, are raised to that, which keeps slow subnormal numbers away.
 func Exp[T Float](x []T) { active[T]().exp(wholeBlocks(x)) }
 

@@ -95,6 +95,8 @@ func exercise[T Float](t *testing.T, where placement) map[string][]T {
 		ScaleRows(x, a, o.random(rows, -1, 1))
 		ScaleRows(x, x, o.random(rows, -1, 1))
 		keep("scale rows", x)
+		AddScaledColumns(x, a, o.panel(1))
+		keep("add scaled columns", x)
 
 		const stride = 3
 		runs, points := o.random(max(0, (rows-1)*stride+1), -0.6, 0.6), o.random(Lanes, -0.8, 0.8)

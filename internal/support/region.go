@@ -8,6 +8,7 @@ import (
 
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
+	"github.com/emucal/emucal/internal/parallel"
 	"github.com/emucal/emucal/internal/rng"
 )
 
@@ -47,12 +48,12 @@ func NewRegion(runs *mat.Dense, lost []int) *Region {
 	for before := -1; before < len(chosen); {
 		before = len(chosen)
 		base := slices.Clip(chosen)
-		for a := range d {
-			if slices.Contains(base, a) {
-				continue
-			}
-			if gain := logOdds(sample, append(base, a)); gain > best {
-				chosen, best = append(base, a), gain
+		others := lists.Without(lists.Indices(d), base)
+		gains := make([]float64, len(others))
+		parallel.Each(len(others), func(i int) { gains[i] = logOdds(sample, append(base, others[i])) })
+		for i, gain := range gains {
+			if gain > best {
+				chosen, best = append(base, others[i]), gain
 			}
 		}
 	}
@@ -93,10 +94,14 @@ func vote(runs []outcome, axes []int, point []float64, without int) float64 {
 		for _, a := range axes {
 			squared += (run.point[a] - point[a]) * (run.point[a] - point[a])
 		}
-		weight, closeness := 1/squared, 1/math.Sqrt(squared)
-		for range axes {
-			weight *= closeness
+		power := squared
+		for range len(axes) / 2 {
+			power *= squared
 		}
+		if len(axes)%2 == 1 {
+			power *= math.Sqrt(squared)
+		}
+		weight := 1 / power
 		if all += weight; run.lost {
 			lost += weight
 		}
@@ -106,3 +111,14 @@ func vote(runs []outcome, axes []int, point []float64, without int) float64 {
 
 // Contains reports whether a run at the point would more likely be lost than not.
 func (r *Region) Contains(point []float64) bool { return vote(r.runs, r.Axes, point, -1) > 0.5 }
+
+// Chances returns for each point the chance that a run there would be lost.
+func (r *Region) Chances(points [][]float64) []float64 {
+	chances := make([]float64, len(points))
+	parallel.Chunks(len(points), 64, func(from, to int) {
+		for i := from; i < to; i++ {
+			chances[i] = vote(r.runs, r.Axes, points[i], -1)
+		}
+	})
+	return chances
+}

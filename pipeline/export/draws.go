@@ -4,6 +4,7 @@ package export
 import (
 	"cmp"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -23,7 +24,7 @@ func Table(f *results.Folder, name, system, format string) (write func(io.Writer
 	if format == "arrow" {
 		return func(w io.Writer) error { return store.Encode(w, t) }, err
 	}
-	return func(w io.Writer) error { return writeCSV(w, t) }, err
+	return func(w io.Writer) error { return writeCSV(w, t, "NaN") }, err
 }
 
 func load(f *results.Folder, name, system string) (store.Table, error) {
@@ -65,18 +66,23 @@ func drawsAndDerived(f *results.Folder) (*results.Draws, store.Table, error) {
 	return draws, t, nil
 }
 
-func writeCSV(w io.Writer, t store.Table) error {
+// writeCSV writes the text missing in place of NaN.
+func writeCSV(w io.Writer, t store.Table, missing string) error {
 	out := table.NewWriter(w)
 	out.Text(t.Names()...).EndRow()
 	for i := range t.Rows() {
 		for _, c := range t.Columns {
 			switch values := c.Values.(type) {
 			case []float64:
-				out.Numbers(values[i])
+				if math.IsNaN(values[i]) {
+					out.Text(missing)
+				} else {
+					out.Numbers(values[i])
+				}
 			case []int64:
 				out.Ints(int(values[i]))
 			case []string:
-				out.Text(values[i])
+				out.Cell(values[i])
 			}
 		}
 		out.EndRow()

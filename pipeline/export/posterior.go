@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +16,6 @@ import (
 	"github.com/emucal/emucal/internal/lists"
 	"github.com/emucal/emucal/internal/numeric"
 	"github.com/emucal/emucal/internal/store"
-	"github.com/emucal/emucal/internal/table"
 	"github.com/emucal/emucal/pipeline/results"
 )
 
@@ -93,21 +91,7 @@ func Write(w io.Writer, t store.Table, format string) error {
 	if format == "arrow" {
 		return store.Encode(w, store.Table{Columns: lists.Map(t.Columns, typed)})
 	}
-	out := table.NewWriter(w)
-	out.Text(t.Names()...).EndRow()
-	for i := range t.Rows() {
-		for _, c := range t.Columns {
-			if cells, isText := c.Values.([]string); isText {
-				out.Cell(cells[i])
-			} else if value := c.Values.([]float64)[i]; math.IsNaN(value) {
-				out.Text("")
-			} else {
-				out.Numbers(value)
-			}
-		}
-		out.EndRow()
-	}
-	return out.Flush()
+	return writeCSV(w, t, "")
 }
 
 func typed(c store.Column) store.Column {

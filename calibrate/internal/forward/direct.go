@@ -46,7 +46,6 @@ func (d *direct) Argument(_ int, axis design.Range) (Argument, error) { return V
 func (d *direct) WithoutError() Forward                               { return d }
 func (d *direct) Mean(outputs []float64) []float64                    { return lists.Pick(outputs, d.columns) }
 func (d *direct) Transformed(outputs []float64) []float64             { return d.Mean(outputs) }
-func (d *direct) Smoothed(_, _ *mat.Dense) Forward                    { return nil }
 
 func (d *direct) Evaluate(dst emulator.Moments, arguments *mat.Dense, r Request) error {
 	switch s := d.simulator; {

@@ -35,7 +35,7 @@ type emulated struct {
 // Emulated returns the model whose predictions and errors are an emulator's.
 func Emulated(e emulator.Emulator) Forward {
 	moments := sync.OnceValues(func() ([]float64, [][]float64) { return componentMoments(e) })
-	return &emulated{emulator: e, moments: moments, traits: Traits{Outputs: linalg.Rows(e.Basis().Vectors), Scatter: e.Basis().Scatter, Differentiable: true, Uncertain: true, Sketches: true}}
+	return &emulated{emulator: e, moments: moments, traits: Traits{Outputs: linalg.Rows(e.Basis().Vectors), Scatter: e.Basis().Scatter, Differentiable: true, Uncertain: true}}
 }
 
 func (e *emulated) Traits() *Traits { return &e.traits }

@@ -47,9 +47,6 @@ type Forward interface {
 	Scatter(variance []float64) covariance.Matrix
 	// Draw returns the prediction at a point, plus one draw of its error.
 	Draw(p *likelihood.Point, random *rand.Rand) ([]float64, error)
-	// Smoothed returns the model whose sketch also gives variances, fitted to
-	// those at some arguments, or nil if it has none.
-	Smoothed(arguments, variances *mat.Dense) Forward
 }
 
 // Traits says what a model can do.
@@ -58,8 +55,8 @@ type Traits struct {
 	Outputs, Scatter int
 	// Differentiable models give gradients, and Uncertain ones variances.
 	Differentiable, Uncertain bool
-	// Sketches says that it has a faster, rough form, and Stochastic that it takes seeds.
-	Sketches, Stochastic bool
+	// Stochastic says that it takes seeds.
+	Stochastic bool
 
 	// The other fields are set by [Forward.For], with one entry for each measurement.
 	Transforms []emulator.Transform

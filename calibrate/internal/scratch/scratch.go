@@ -15,12 +15,21 @@ type Stack struct {
 
 // Take returns n zeros.
 func (s *Stack) Take(n int) []float64 {
+	taken := s.take(n)
+	clear(taken)
+	return taken
+}
+
+// TakeCopy returns a copy of the values.
+func (s *Stack) TakeCopy(values []float64) []float64 {
+	return append(s.take(len(values))[:0], values...)
+}
+
+func (s *Stack) take(n int) []float64 {
 	if s.used += n; s.used > len(s.space) {
 		s.space = make([]float64, 2*s.used) // earlier vectors keep the old array
 	}
-	taken := s.space[s.used-n : s.used : s.used]
-	clear(taken)
-	return taken
+	return s.space[s.used-n : s.used : s.used]
 }
 
 // Matrix points dst at an r × c matrix of zeros, and returns it.

@@ -83,14 +83,14 @@ func newLabel() avo.LabelRef {
 	return avo.LabelRef(fmt.Sprint("label", avxLabels))
 }
 
-func (m *avx) while(count scalar, step int, body func()) {
+func (m *avx) repeat(count scalar, step, least int, body func()) {
 	top, test := newLabel(), newLabel()
 	build.JMP(test)
 	build.Label(string(top))
 	body()
 	build.SUBQ(avo.U32(step), m.registers[count])
 	build.Label(string(test))
-	build.CMPQ(m.registers[count], avo.U32(step))
+	build.CMPQ(m.registers[count], avo.U32(least))
 	build.JGE(top)
 }
 
@@ -118,6 +118,8 @@ func (m *avx) fill(from avo.Op) vector {
 	pick(m.double(), build.VBROADCASTSD, build.VBROADCASTSS)(from, m.registers[x])
 	return x
 }
+
+func (m *avx) prefetch(at memory) { build.PREFETCHT1(m.operand(at)) }
 
 func (m *avx) move(from, to operand) {
 	pick(m.double(), build.VMOVUPD, build.VMOVUPS)(m.operand(from), m.operand(to))

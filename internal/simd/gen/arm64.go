@@ -68,7 +68,7 @@ func (m *neon) advance(bytes int, pointers ...scalar) {
 
 func (m *neon) advanceBy(bytes, pointer scalar) { m.emit("ADD R%d, R%d", bytes, pointer) }
 
-func (m *neon) while(count scalar, step int, body func()) {
+func (m *neon) repeat(count scalar, step, least int, body func()) {
 	id := len(m.code)
 	m.emit("B test%d", id)
 	m.loop(func() {
@@ -76,7 +76,7 @@ func (m *neon) while(count scalar, step int, body func()) {
 		body()
 		m.emit("SUB $%d, R%d", step, count)
 		m.emit("test%d:", id)
-		m.emit("CMP $%d, R%d", step, count)
+		m.emit("CMP $%d, R%d", least, count)
 		m.emit("BGE loop%d", id)
 	})
 }
@@ -115,6 +115,9 @@ func (m *neon) factor(from memory) vector {
 	}
 	return x
 }
+
+// prefetch is left to the hardware, since its gain has not been measured on Arm.
+func (m *neon) prefetch(memory) {}
 
 func (m *neon) move(from, to operand) {
 	if at, ok := from.(memory); ok {

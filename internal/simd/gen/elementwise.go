@@ -32,6 +32,24 @@ func (v variant) scaleRows() {
 	v.finish()
 }
 
+func (v variant) addScaledColumns() {
+	v.function("addScaledColumns", "dst, a, weights []T")
+	dst, a, at := v.base("dst"), v.base("a"), v.base("weights")
+	weights := make([]vector, v.perRow())
+	for i := range weights {
+		weights[i] = v.load(v.at(at, 0, i))
+	}
+	v.while(v.length("dst"), lanes, func() {
+		for i, weight := range weights {
+			x := v.load(v.at(dst, 0, i))
+			v.mulAdd(v.at(a, 0, i), weight, x)
+			v.move(x, v.at(dst, 0, i))
+		}
+		v.advance(v.rowBytes(), dst, a)
+	})
+	v.finish()
+}
+
 // each calls emit for every interleaved vector with one constant in a register.
 func (v variant) each(value float64, emit func(i int, c vector)) {
 	c := v.constant(value)

@@ -50,8 +50,8 @@ type machine interface {
 	address(of memory) scalar
 	advance(bytes int, pointers ...scalar)
 	advanceBy(bytes, pointer scalar)
-	// while repeats body as long as step can be taken from count.
-	while(count scalar, step int, body func())
+	// repeat runs body and takes step from count, as long as count is at least least.
+	repeat(count scalar, step, least int, body func())
 
 	// vector returns a new register. The next four return one with a number in every lane.
 	vector() vector
@@ -61,6 +61,8 @@ type machine interface {
 	// factor is a broadcast that may only be multiplied by, which can be cheaper.
 	factor(from memory) vector
 
+	// prefetch asks for memory that will soon be read. The address need not be valid.
+	prefetch(at memory)
 	move(from, to operand)
 	apply(op operation, a operand, b, dst vector)
 	sqrt(x vector)

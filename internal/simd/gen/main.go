@@ -45,6 +45,7 @@ func kernels(l level, newMachine func(precision) machine) {
 		v.product("productSubtract", subtract)
 		v.multiply()
 		v.scaleRows()
+		v.addScaledColumns()
 		v.exp()
 		v.matern()
 		v.cubic()

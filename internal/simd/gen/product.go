@@ -8,6 +8,10 @@ const (
 	subtract
 )
 
+// lookAhead is how many bytes ahead a subtracting product asks for A. There A is a Cholesky factor, which is read
+// in order from beyond the caches. The hardware's own prefetching delivers only a third of the rate that is needed.
+const lookAhead = 12 << 10
+
 // product emits C = A·B, C += A·B or C −= A·B for panels B and C. It takes the
 // rows of C in tiles that stay in registers while the whole sum runs.
 func (v variant) product(name string, how mode) {
@@ -18,8 +22,8 @@ func (v variant) product(name string, how mode) {
 		rowStride: v.stride("rowStride"), colStride: v.stride("colStride"),
 	}
 	left := v.length("c")
-	for rows := v.tileRows; rows > 0; rows-- {
-		v.while(left, rows*lanes, func() {
+	tiles := func(rows, least int) {
+		v.repeat(left, rows*lanes, least*lanes, func() {
 			across := pick(v.perRow()*rows > v.inFlight, min(v.tileVectors, v.perRow()), v.perRow())
 			for first := 0; first < v.perRow(); first += across {
 				t.tile(rows, first, across)
@@ -29,6 +33,14 @@ func (v variant) product(name string, how mode) {
 			}
 			v.advance(rows*v.rowBytes(), t.c)
 		})
+	}
+	// A tile of a few rows takes as long as a full one. Where a row is one vector, the last tile has room for them.
+	last := pick(v.perRow() == 1, v.tileRows*3/2, v.tileRows)
+	if last > v.tileRows {
+		tiles(v.tileRows, last+1)
+	}
+	for rows := last; rows > 0; rows-- {
+		tiles(rows, rows)
 	}
 	v.finish()
 }
@@ -72,6 +84,9 @@ func (t tiler) tile(rows, first, across int) {
 			for i := range row {
 				pick(t.how == subtract, t.mulSub, t.mulAdd)(row[i], a, sums[r][i])
 			}
+		}
+		if t.how == subtract && t.double() && rows > 1 && first == 0 {
+			t.prefetch(memory{base: pointers[0], offset: lookAhead})
 		}
 		for _, p := range pointers {
 			t.advanceBy(t.colStride, p)

@@ -49,6 +49,9 @@ func (v variant) at(base scalar, r, i int) memory {
 	return memory{base: base, offset: r*v.rowBytes() + i*v.vectorBytes}
 }
 
+// while repeats body as long as step can be taken from count.
+func (v variant) while(count scalar, step int, body func()) { v.repeat(count, step, step, body) }
+
 func (v variant) load(from operand) vector {
 	x := v.vector()
 	v.move(from, x)

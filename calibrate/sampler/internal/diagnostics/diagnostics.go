@@ -3,7 +3,6 @@
 package diagnostics
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -34,6 +33,8 @@ type Summary struct {
 // A Layout is the shape of the draws once every chain is split in two.
 type Layout struct {
 	halves, steps, walkers int // steps in one half
+	// Independent says that the walkers of a population have nothing more in common than any others.
+	Independent bool
 	// scores[k] is the normal score of rank 1 + k/2; tied values share half-integer ranks.
 	scores []float64
 }
@@ -78,7 +79,15 @@ func (l Layout) Diagnose(values []float64) Summary {
 	for i, v := range x {
 		order[i] = ranked{v, i}
 	}
-	slices.SortFunc(order, func(a, b ranked) int { return cmp.Compare(a.value, b.value) })
+	slices.SortFunc(order, func(a, b ranked) int { // faster than cmp.Compare, which allows for NaN
+		switch {
+		case a.value < b.value:
+			return -1
+		case a.value > b.value:
+			return 1
+		}
+		return 0
+	})
 	if order[0].value == order[n-1].value {
 		nan := math.NaN()
 		return Summary{nan, nan, nan, nan, nan}

@@ -24,7 +24,7 @@ func (l Layout) ess(x []float64) float64 {
 		return float64(len(x))
 	}
 	ess, variance := geyer(x, l.steps, l.walkers)
-	if l.walkers == 1 {
+	if l.walkers == 1 || l.Independent {
 		return ess
 	}
 	means := make([]float64, l.halves*l.steps)

@@ -36,20 +36,16 @@ func (b Box) Constrain(x, dxdz, jacobianGrad, coordinates []float64) (logJacobia
 			// Measuring from the nearer bound keeps both tails precise.
 			fromZero, z0 := z, zeroAt(low, high)
 			z += z0
-			tail := width * math.Erfc(math.Abs(z)/math.Sqrt2) / 2
+			tail, density := normalTail(math.Abs(z))
 			switch {
 			case low < 0 && high > 0 && math.Abs(fromZero) < nearZero:
 				x[j] = width * fromZero * meanDensity(z0, fromZero)
 			case z > 0:
-				x[j] = high - tail
+				x[j] = high - width*tail
 			default:
-				x[j] = low + tail
+				x[j] = low + width*tail
 			}
-			logDensity := -z*z/2 - numeric.LogSqrt2Pi
-			logJacobian, factors, logSlopeGrad = logJacobian+logDensity, factors*width, -z
-			if dxdz != nil {
-				slope = width * math.Exp(logDensity)
-			}
+			logJacobian, factors, slope, logSlopeGrad = logJacobian-z*z/2-numeric.LogSqrt2Pi, factors*width, width*density, -z
 		case numeric.Finite(low):
 			slope = math.Exp(z)
 			x[j], logJacobian = low+slope, logJacobian+z
