@@ -21,8 +21,8 @@ const (
 	// An approximation of the means, and one of the variances, may each add an error of this sd to ln L. Together
 	// they lose a sixth of the proposals. A rough one may add roughShare of the sd of ln L itself.
 	meanTolerance, varianceTolerance, roughShare = 0.2, 0.25, 0.25
-	// The errors are judged on firstProbes points, or on roughProbes. A model of the variances needs probesPerTerm for each of its terms.
-	firstProbes, roughProbes, probesPerTerm = 32, 16, 4
+	// The errors are judged on firstProbes points, or on roughProbes.
+	firstProbes, roughProbes = 32, 16
 	// stepCost is that of a sampler's step beside the emulator's part, in multiply-adds for each parameter.
 	stepCost = 6000
 )
@@ -57,8 +57,7 @@ func (p *Posterior) Approximate(near *mat.Dense, rough bool) sampler.Approximati
 		}
 		a, misses := b.approximate(near, rough)
 		mean, variance := stat.PopMeanVariance(misses, nil)
-		ownCost, exactCost := a.means.Cost()
-		parts, offset, squaredMiss, own, exact = append(parts, a.add), offset+mean, squaredMiss+variance, own+ownCost, exact+exactCost
+		parts, offset, squaredMiss, own, exact = append(parts, a.add), offset+mean, squaredMiss+variance, own+a.surrogate.Cost, exact+a.surrogate.ExactCost
 	}
 	if !numeric.Finite(offset) {
 		offset = 0
@@ -132,17 +131,16 @@ func (b *boundTerm) approximate(near *mat.Dense, rough bool) (a *approximateTerm
 		}
 		free = append(free, value)
 	})
-	a.means = emulator.NewSurrogate(b.view, b.allArguments(near), squaredSlopes, math.Pow(tolerance(meanTolerance), 2))
+	a.surrogate = emulator.NewSurrogate(b.view, b.allArguments(near), squaredSlopes, math.Pow(tolerance(meanTolerance), 2))
 	if p.variances != nil {
 		frozen := b.density.Frozen(linalg.ColumnMeans(p.variances))
 		var like []float64
 		b.atProbes(frozen, p, nil, func(value float64, _ *likelihood.Point) { like = append(like, value) })
-		enough := linalg.Rows(near) >= probesPerTerm*forward.VarianceTerms(len(b.arguments))
-		if enough && stat.StdDev(floats.SubTo(like, like, free), nil) > tolerance(varianceTolerance) {
+		modelled := linalg.Rows(near) >= a.surrogate.VarianceProbes() && stat.StdDev(floats.SubTo(like, like, free), nil) > tolerance(varianceTolerance)
+		if modelled {
 			p = b.probe(near, linalg.Rows(near))
-			a.variances = forward.FitVariances(b.allArguments(p.x), p.variances)
 		}
-		if a.variances == nil {
+		if !modelled || !a.surrogate.FitVariances(b.allArguments(p.x), p.variances) {
 			a.density = frozen
 		}
 	}

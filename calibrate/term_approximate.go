@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/emucal/emucal/calibrate/internal/forward"
 	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/linalg"
@@ -16,8 +15,7 @@ import (
 // approximateTerm evaluates a term on a surrogate, 16 points at a time.
 type approximateTerm struct {
 	*boundTerm
-	means     emulator.Surrogate
-	variances *forward.VarianceModel // nil if the density needs none
+	surrogate *emulator.Surrogate
 	density   likelihood.Density
 	panels    *likelihood.PanelDensity // the same density, if it has that form
 	spaces    sync.Pool
@@ -26,8 +24,7 @@ type approximateTerm struct {
 type panelWorkspace struct {
 	likelihood.Panel
 	point     workspace
-	means     emulator.Surrogate
-	variances *forward.VarianceModel
+	surrogate *emulator.Surrogate
 }
 
 func (a *approximateTerm) workspace() *panelWorkspace {
@@ -35,7 +32,7 @@ func (a *approximateTerm) workspace() *panelWorkspace {
 		return w
 	}
 	panels := linalg.NewPanels(3, a.forward.Traits().Outputs)
-	return &panelWorkspace{Panel: likelihood.Panel{Mean: panels[0], DMean: panels[1], DVariance: panels[2]}, means: a.means.Clone(), variances: a.variances.Clone()}
+	return &panelWorkspace{Panel: likelihood.Panel{Mean: panels[0], DMean: panels[1], DVariance: panels[2]}, surrogate: a.surrogate.Clone()}
 }
 
 // add adds the log likelihood to dst, and its gradient to grad unless that is nil.
@@ -46,9 +43,7 @@ func (a *approximateTerm) add(dst []float64, grad, x *mat.Dense) {
 		count := min(batchUnit, linalg.Rows(x)-from)
 		w.Release(0)
 		arguments := a.argumentsAt(w.Matrix(&w.point.headers[0], count, len(a.arguments)), x, from)
-		if w.means.Means(w.Mean, arguments, grad != nil); w.variances != nil {
-			w.Variance = w.variances.Variances(arguments)
-		}
+		w.Variance = w.surrogate.Predict(w.Mean, arguments, grad != nil)
 		if a.panels != nil {
 			a.panels.Evaluate(&w.Panel)
 		} else {
@@ -63,9 +58,7 @@ func (a *approximateTerm) add(dst []float64, grad, x *mat.Dense) {
 			continue
 		}
 		along := w.Matrix(&w.point.headers[1], count, len(a.arguments))
-		if w.means.Gradient(along, w.DMean); w.variances != nil {
-			w.variances.AddGradient(along, w.DVariance)
-		}
+		w.surrogate.Gradient(along, w.DMean, w.DVariance)
 		for i := range count {
 			a.chainArguments(grad.RawRowView(from+i), x.RawRowView(from+i), along.RawRowView(i))
 		}

@@ -66,13 +66,16 @@ func NewSurrogate(subsets []*Subsets, weights []float64, tolerance float64) *Sur
 	return s
 }
 
+// roundingWeight is what rounding counts beside a smooth error. It is noise, which no short step of a sampler escapes.
+const roundingWeight = 100
+
 // allot returns the size of each subset, as an index into its errors. The two sizes beyond those stand for all
 // the runs, in single and in double precision. It keeps making the enlargement that removes the most error for each added run.
 func allot(subsets []*Subsets, weights []float64, tolerance float64) []int {
 	at := func(c, size int) (runs, squaredError float64) {
 		switch s := subsets[c]; size - len(s.errors) {
 		case 0:
-			return float64(len(s.gp.weights)), weights[c] * s.gp.coarse().meanSquare
+			return float64(len(s.gp.weights)), roundingWeight * weights[c] * s.gp.coarse().meanSquare
 		case 1:
 			return 2 * float64(len(s.gp.weights)), 0
 		}

@@ -115,7 +115,9 @@ func (m *mcmc) restartIfSlow(r *run, c chainConfig, result *Result) {
 		r.Progress.ESS > float64(r.ESS)/3 || m.Recorder.Total.JumpDistance < slow*r.Progress.ESS {
 		return
 	}
-	m.Annealer.Kernel.Restarted, m.Annealer.Kernel.SurrogateSteps = true, 0
+	k := &m.Annealer.Kernel
+	k.OnSurrogate = k.SurrogateSteps > 0 && !k.Restarted // a surrogate gets one more try
+	k.Restarted, k.SurrogateSteps = true, 0
 	m.refit(r, c, r.pointsOf(result, fitPoints))
 	m.RestartAfter, m.Annealer.Steps, m.Recorder = 4*steps, m.Annealer.Steps+steps, recorder{}
 }

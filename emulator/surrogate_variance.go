@@ -1,4 +1,4 @@
-package forward
+package emulator
 
 import (
 	"math"
@@ -13,42 +13,40 @@ import (
 	"github.com/emucal/emucal/internal/simd"
 )
 
-const lanes = simd.Lanes
-
-// VarianceModel approximates the variances of an emulator's components near some points:
+// varianceModel approximates the variances of components near some points:
 //
 //	ln v = a + Σⱼ tⱼ (bⱼ + cⱼ tⱼ),
 //
-// where tⱼ is a standardised coordinate that levels off, which bounds v. A process's variance mostly
-// grows with the distance from the runs' centre. It is used like an emulator.Surrogate.
-type VarianceModel struct {
+// where tⱼ is a standardised input that levels off, which bounds v. A process's variance mostly
+// grows with the distance from the runs' centre.
+type varianceModel struct {
 	mean, perSD  []float64
 	coefficients *mat.Dense // a row (a, b₁ … b_d, c₁ … c_d) for each component
 
 	terms, slopes, variances, weighted, byTerm []float64 // panels
 }
 
-// VarianceTerms returns the number of coefficients of one component's model, for d arguments.
-func VarianceTerms(d int) int { return 1 + 2*d }
+// varianceTerms returns the number of coefficients of one component's model, for d inputs.
+func varianceTerms(d int) int { return 1 + 2*d }
 
 // levelling is where a coordinate levels off, in standard deviations.
 const levelling = 5
 
-func (m *VarianceModel) coordinate(j int, u float64) (t, slope float64) {
+func (m *varianceModel) coordinate(j int, u float64) (t, slope float64) {
 	t = (u - m.mean[j]) * m.perSD[j]
 	damping := 1 / math.Sqrt(1+t*t*(1.0/(levelling*levelling)))
 	return t * damping, m.perSD[j] * damping * damping * damping
 }
 
-// FitVariances fits the logarithms by least squares, with a small ridge for coordinates that do not vary. It returns nil if that fails.
-func FitVariances(unit, variances *mat.Dense) *VarianceModel {
+// fitVariances fits the logarithms by least squares, with a small ridge for coordinates that do not vary. It returns nil if that fails.
+func fitVariances(x, variances *mat.Dense) *varianceModel {
 	const ridge, noVariance = 0.01, 1e-80
-	n, d := unit.Dims()
-	m := &VarianceModel{mean: make([]float64, d), perSD: make([]float64, d)}
-	terms := mat.NewDense(n, VarianceTerms(d), nil)
+	n, d := x.Dims()
+	m := &varianceModel{mean: make([]float64, d), perSD: make([]float64, d)}
+	terms := mat.NewDense(n, varianceTerms(d), nil)
 	terms.SetCol(0, slices.Repeat([]float64{1}, n))
 	for j := range d {
-		column := mat.Col(nil, j, unit)
+		column := mat.Col(nil, j, x)
 		if floats.Min(column) < floats.Max(column) {
 			m.mean[j], m.perSD[j] = stat.Mean(column, nil), 1/stat.StdDev(column, nil)
 		}
@@ -61,7 +59,7 @@ func FitVariances(unit, variances *mat.Dense) *VarianceModel {
 	var logs mat.Dense
 	logs.Apply(func(_, _ int, v float64) float64 { return math.Log(max(v, noVariance)) }, variances)
 	normal := linalg.Mul(terms.T(), terms)
-	for a := 1; a < VarianceTerms(d); a++ {
+	for a := 1; a < varianceTerms(d); a++ {
 		normal.RawRowView(a)[a] += ridge
 	}
 	if m.coefficients = linalg.Mul(logs.T(), terms); linalg.FactorLower(normal) >= 0 || !numeric.Finite(mat.Sum(m.coefficients)) {
@@ -71,27 +69,27 @@ func FitVariances(unit, variances *mat.Dense) *VarianceModel {
 		linalg.SolveLower(normal, row)
 		linalg.SolveUpper(normal, row)
 	}
-	return m.Clone()
+	return m.clone()
 }
 
-// Clone returns the model for another goroutine. That of nil is nil.
-func (m *VarianceModel) Clone() *VarianceModel {
+// clone returns the model for another goroutine. That of nil is nil.
+func (m *varianceModel) clone() *varianceModel {
 	if m == nil {
 		return nil
 	}
 	k, terms := m.coefficients.Dims()
-	return &VarianceModel{
+	return &varianceModel{
 		mean: m.mean, perSD: m.perSD, coefficients: m.coefficients,
 		terms: slices.Repeat([]float64{1}, terms*lanes), slopes: make([]float64, len(m.mean)*lanes),
 		variances: make([]float64, linalg.Padded(k)*lanes), weighted: make([]float64, k*lanes), byTerm: make([]float64, terms*lanes),
 	}
 }
 
-// Variances returns the panel of the variances at up to 16 rows of arguments. It is valid until the next call.
-func (m *VarianceModel) Variances(unit *mat.Dense) []float64 {
+// at returns the panel of the variances at up to 16 rows of inputs. It is valid until the next call.
+func (m *varianceModel) at(x *mat.Dense) []float64 {
 	d := len(m.mean)
-	for i := range linalg.Rows(unit) {
-		for j, u := range unit.RawRowView(i) {
+	for i := range linalg.Rows(x) {
+		for j, u := range x.RawRowView(i) {
 			m.terms[(1+j)*lanes+i], m.slopes[j*lanes+i] = m.coordinate(j, u)
 		}
 	}
@@ -103,17 +101,13 @@ func (m *VarianceModel) Variances(unit *mat.Dense) []float64 {
 	return variances
 }
 
-// AddGradient adds to each row of dst the sum of the variances' gradients at that point, weighted by a panel.
-func (m *VarianceModel) AddGradient(dst *mat.Dense, weights []float64) {
+// addGradient adds the variances' gradients, weighted by a panel, to a panel with a row for each input.
+func (m *varianceModel) addGradient(dst, weights []float64) {
 	d := len(m.mean)
 	simd.Multiply(m.weighted, weights, m.variances)
-	simd.Product(simd.Set, m.byTerm, simd.Strided[float64]{Data: m.coefficients.RawMatrix().Data, RowStride: 1, ColStride: VarianceTerms(d)}, m.weighted)
+	simd.Product(simd.Set, m.byTerm, simd.Strided[float64]{Data: m.coefficients.RawMatrix().Data, RowStride: 1, ColStride: varianceTerms(d)}, m.weighted)
 	t, linear, quadratic := m.terms[lanes:], m.byTerm[lanes:], m.byTerm[(1+d)*lanes:]
-	for i := range linalg.Rows(dst) {
-		row := dst.RawRowView(i)
-		for j := range row {
-			at := j*lanes + i
-			row[j] += m.slopes[at] * (linear[at] + 2*t[at]*quadratic[at])
-		}
+	for i, slope := range m.slopes {
+		dst[i] += slope * (linear[i] + 2*t[i]*quadratic[i])
 	}
 }
