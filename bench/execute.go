@@ -87,7 +87,8 @@ type job struct {
 
 func textbook() string { return fmt.Sprint("preset: textbook, components: ", *componentsFlag) }
 
-func (b *bench) run(j job) outcome {
+// write returns a new folder with the job's workflow.
+func (b *bench) write(j job) string {
 	// entries returns YAML entries for those files, given after their keys, that exist.
 	entries := func(pairs ...string) (text string) {
 		for pair := range slices.Chunk(pairs, 2) {
@@ -119,8 +120,13 @@ func (b *bench) run(j job) outcome {
 	if validation := runs("validation_"); validation != "" {
 		text += fmt.Sprintf("validation: {%s}\n", validation)
 	}
-	o := outcome{workflow: must(os.MkdirTemp(b.scratch, "run"))}
-	check(os.WriteFile(filepath.Join(o.workflow, "emucal.yaml"), []byte(text), 0o600))
+	folder := must(os.MkdirTemp(b.scratch, "run"))
+	check(os.WriteFile(filepath.Join(folder, "emucal.yaml"), []byte(text), 0o600))
+	return folder
+}
+
+func (b *bench) run(j job) outcome {
+	o := outcome{workflow: b.write(j)}
 	o.usage = execute(j.env, nil, b.emucal, "run", o.workflow, "--until", cmp.Or(j.until, "report"))
 	decode(&o.Summary, b.emucal, "summary", o.workflow, "--json")
 	return o

@@ -3,7 +3,7 @@
 //	go run ./bench [flags] [suite ...]
 //
 // The suites are peers and kernels, which run by default, and wide, scale,
-// samplers and python. docs/performance.md describes them and holds their figures.
+// features, cores, samplers and python. docs/performance.md describes them and holds their figures.
 //
 //	go run ./bench trust [flags]
 //
@@ -36,7 +36,7 @@ var (
 
 var suites = map[string]func(*bench){
 	"peers": (*bench).peers, "kernels": (*bench).kernels, "wide": (*bench).wide, "scale": (*bench).scale, "samplers": (*bench).samplers,
-	"python": (*bench).python,
+	"python": (*bench).python, "features": (*bench).features, "cores": (*bench).cores,
 }
 
 // bench holds what the suites share.

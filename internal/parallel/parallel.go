@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"runtime"
+	"runtime/trace"
 	"sync"
 	"sync/atomic"
 )
@@ -21,6 +22,9 @@ func Spare(n int, task func(i int)) { share(n, idle(), task) }
 
 func idle() int { return runtime.GOMAXPROCS(0) - 1 - int(helping.Load()) }
 
+// CallRegion marks a parallel call in an execution trace. The regions within it are its tasks.
+const CallRegion = "parallel"
+
 // share runs the tasks on the calling goroutine and at most so many others.
 func share(n, others int, task func(i int)) {
 	var (
@@ -29,9 +33,12 @@ func share(n, others int, task func(i int)) {
 	)
 	work := func() {
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			region := trace.StartRegion(context.Background(), "task")
 			task(i)
+			region.End()
 		}
 	}
+	defer trace.StartRegion(context.Background(), CallRegion).End()
 	for range min(n-1, others) {
 		helping.Add(1)
 		helpers.Go(func() {
