@@ -124,7 +124,7 @@ func (p *Posterior) likelihoodVariance(x *mat.Dense) (variance, reducible float6
 		}
 		uncertain = true
 		probes, floors := b.probe(x, varianceProbes), emulator.VarianceFloors(b.view)
-		b.atProbes(b.density, probes, probes.variances, func(_ float64, at *likelihood.Point) {
+		b.atProbes(b.density, probes, probes.variances, true, func(_ float64, at *likelihood.Point) {
 			for c, v := range at.Variance[:len(at.Variance)-b.forward.Traits().Scatter] {
 				weight := at.DMean[c] * at.DMean[c] / float64(linalg.Rows(x))
 				variance, reducible = variance+v*weight, reducible+max(0, v-floors[c])*weight

@@ -129,7 +129,7 @@ func (c *discrepancy) addProcess(d *Data, key string, gp GaussianProcess) (err e
 			return fault.Setting(own, "the length must stay above 0")
 		}
 	}
-	c.placeGrids()
+	c.placeGrids(gridNodes)
 	return c.checkRows(d, key)
 }
 
@@ -144,7 +144,7 @@ func (c discrepancy) subset(keep []int) discrepancy {
 		}
 	}
 	if gridded {
-		c.placeGrids()
+		c.placeGrids(gridNodes)
 	}
 	return c
 }

@@ -121,16 +121,16 @@ func (c *discrepancy) varies(j int) bool {
 // than mostGrids would each get too few, and are likely to be small: they are held whole.
 const gridNodes, mostGrids = 256, 16
 
-func (c *discrepancy) placeGrids() {
+func (c *discrepancy) placeGrids(nodes int) {
 	if !c.layout.shared() || !c.present(gpAmplitude) || len(c.processes) > mostGrids {
 		return
 	}
 	// The smaller ones go first, and leave what they do not need.
-	order, nodes := lists.Indices(len(c.processes)), gridNodes
+	order := lists.Indices(len(c.processes))
 	lists.SortBy(order, func(i int) float64 { return float64(len(c.processes[i].rows)) })
 	for done, i := range order {
 		p := &c.processes[i]
-		p.grid = process.NewGrid(p.rows, p.points, nodes/(len(order)-done))
+		p.grid = process.NewGrid(p.rows, p.points, max(1, nodes/(len(order)-done)))
 		nodes -= p.grid.Size()
 	}
 }

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// An approximation of the means, and one of the variances, may each add an error of this sd to ln L. Together
-	// they lose a sixth of the proposals. A rough one may add roughShare of the sd of ln L itself.
-	meanTolerance, varianceTolerance, roughShare = 0.2, 0.25, 0.25
+	// The approximations of the means, of the variances and of a shared process may each add an error of this sd to ln L.
+	// The first two together lose a sixth of the proposals. A rough one may add roughShare of the sd of ln L itself.
+	meanTolerance, varianceTolerance, gridTolerance, roughShare = 0.2, 0.25, 0.3, 0.25
 	// The errors are judged on firstProbes points, or on roughProbes.
 	firstProbes, roughProbes = 32, 16
 	// stepCost is that of a sampler's step beside the emulator's part, in multiply-adds for each parameter.
@@ -29,7 +29,7 @@ const (
 
 // Approximates reports whether [Posterior.Approximate] saves anything, which takes an emulator.
 func (p *Posterior) Approximates() bool {
-	return slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return b.view != nil }) && !p.Costly() && differentiable(p.terms)
+	return slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return b.view != nil }) && differentiable(p.terms)
 }
 
 // Costly implements [sampler.Costly].
@@ -57,7 +57,7 @@ func (p *Posterior) Approximate(near *mat.Dense, rough bool) sampler.Approximati
 		}
 		a, misses := b.approximate(near, rough)
 		mean, variance := stat.PopMeanVariance(misses, nil)
-		parts, offset, squaredMiss, own, exact = append(parts, a.add), offset+mean, squaredMiss+variance, own+a.surrogate.Cost, exact+a.surrogate.ExactCost
+		parts, offset, squaredMiss, own, exact = append(parts, a.add), offset+mean, squaredMiss+variance, own+a.surrogate.Cost+likelihood.Cost(a.density), exact+a.surrogate.ExactCost+likelihood.Cost(b.density)
 	}
 	if !numeric.Finite(offset) {
 		offset = 0
@@ -97,12 +97,12 @@ func (b *boundTerm) probe(near *mat.Dense, n int) probes {
 	return p
 }
 
-// atProbes calls visit with a density's value and gradients at each probe, given these variances there.
-func (b *boundTerm) atProbes(density likelihood.Density, p probes, variances *mat.Dense, visit func(value float64, at *likelihood.Point)) {
+// atProbes calls visit with a density's value, and perhaps its gradients, at each probe, given these variances there.
+func (b *boundTerm) atProbes(density likelihood.Density, p probes, variances *mat.Dense, gradient bool, visit func(value float64, at *likelihood.Point)) {
 	w := new(workspace)
 	for i := range p.like {
 		w.Release(0)
-		b.loadPoint(w, p.x.RawRowView(i), p.means.RawRowView(i), linalg.Row(variances, i), true)
+		b.loadPoint(w, p.x.RawRowView(i), p.means.RawRowView(i), linalg.Row(variances, i), gradient)
 		visit(density.LogDensity(&w.Point, 1), &w.Point)
 	}
 }
@@ -121,9 +121,23 @@ func (b *boundTerm) approximate(near *mat.Dense, rough bool) (a *approximateTerm
 		}
 		return least
 	}
-	a = &approximateTerm{boundTerm: b, density: b.density.Frozen(nil)}
+	valuesOf := func(density likelihood.Density, variances *mat.Dense) (values []float64) {
+		b.atProbes(density, p, variances, false, func(value float64, _ *likelihood.Point) { values = append(values, value) })
+		return values
+	}
+	within := func(values, wanted []float64, least float64) bool {
+		return !(stat.StdDev(floats.SubTo(values, values, wanted), nil) > tolerance(least))
+	}
+	density := b.density
+	for _, coarse := range b.coarse {
+		if within(valuesOf(coarse(), p.variances), p.like, gridTolerance) {
+			density = coarse()
+			break
+		}
+	}
+	a = &approximateTerm{boundTerm: b, density: density.Frozen(nil)}
 	free, squaredSlopes := []float64{}, make([]float64, b.forward.Traits().Outputs)
-	b.atProbes(a.density, p, p.variances, func(value float64, at *likelihood.Point) {
+	b.atProbes(a.density, p, p.variances, true, func(value float64, at *likelihood.Point) {
 		for c, slope := range at.DMean {
 			if numeric.Finite(slope) {
 				squaredSlopes[c] += slope * slope / float64(len(p.like))
@@ -133,10 +147,8 @@ func (b *boundTerm) approximate(near *mat.Dense, rough bool) (a *approximateTerm
 	})
 	a.surrogate = emulator.NewSurrogate(b.view, b.allArguments(near), squaredSlopes, math.Pow(tolerance(meanTolerance), 2))
 	if p.variances != nil {
-		frozen := b.density.Frozen(linalg.ColumnMeans(p.variances))
-		var like []float64
-		b.atProbes(frozen, p, nil, func(value float64, _ *likelihood.Point) { like = append(like, value) })
-		modelled := linalg.Rows(near) >= a.surrogate.VarianceProbes() && stat.StdDev(floats.SubTo(like, like, free), nil) > tolerance(varianceTolerance)
+		frozen := density.Frozen(linalg.ColumnMeans(p.variances))
+		modelled := linalg.Rows(near) >= a.surrogate.VarianceProbes() && !within(valuesOf(frozen, nil), free, varianceTolerance)
 		if modelled {
 			p = b.probe(near, linalg.Rows(near))
 		}

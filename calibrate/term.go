@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/emucal/emucal/calibrate/internal/covariance"
 	"github.com/emucal/emucal/calibrate/internal/forward"
 	"github.com/emucal/emucal/calibrate/internal/likelihood"
 	"github.com/emucal/emucal/emulator"
@@ -57,6 +59,8 @@ type Term struct {
 	forward forward.Forward
 	view    emulator.Emulator // nil for a direct model
 	density likelihood.Density
+	// coarse gives cheaper densities, the cheapest first, where a shared process makes that one costly.
+	coarse []func() likelihood.Density
 	// judge returns the findings on the model itself, given its fit.
 	judge func(*Fit) []Finding
 	// model is the emulator, if it is one that can be made again in other ways.
@@ -121,6 +125,7 @@ func (t Term) prepared() (_ *Term, err error) {
 	}
 	if d.discrepancy.gridded() && len(d.discrepancy.inferred()) > 0 {
 		t.density = t.forward.SharedLikelihood(d.shared(), typical)
+		t.coarse = t.coarseDensities(typical)
 		return &t, nil
 	}
 	if t.density, err = t.forward.Likelihood(typical); err != nil {
@@ -131,6 +136,19 @@ func (t Term) prepared() (_ *Term, err error) {
 		t.density = likelihood.Parametric(at).Interpolated(sizes, t.density)
 	}
 	return &t, nil
+}
+
+// coarseDensities returns those of the shared processes on grids of fewer nodes. Each is made when it is first needed.
+func (t Term) coarseDensities(typical covariance.Matrix) (densities []func() likelihood.Density) {
+	for nodes := gridNodes / 8; likelihood.Costly(t.density) && nodes < gridNodes; nodes *= 2 {
+		densities = append(densities, sync.OnceValue(func() likelihood.Density {
+			d := *t.data
+			d.discrepancy.processes = slices.Clone(d.discrepancy.processes)
+			d.discrepancy.placeGrids(nodes)
+			return t.forward.SharedLikelihood(d.shared(), typical)
+		}))
+	}
+	return densities
 }
 
 // Data returns the term's data.

@@ -59,9 +59,12 @@ func (w *worker) compositeStep(k *kernel, kinds []moveKind, approx Gradient, wal
 	}
 	kind, best := w.chooseMove(k, kinds)
 	step := func() {
-		if kind == hmcGlobal || kind == hmcLocal {
+		switch {
+		case w.costly && w.schedule.IntN(2) == 0: // the sizes of a shared process make a funnel
+			w.coordinateStep(k, walkers, &stats[otherMove])
+		case kind == hmcGlobal || kind == hmcLocal:
 			w.hmcStep(k, kind, approx, targetRate, walkers, &stats[kind])
-		} else {
+		default:
 			w.pcnStep(k, kind, walkers, &stats[kind])
 		}
 	}

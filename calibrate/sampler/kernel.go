@@ -1,7 +1,9 @@
 package sampler
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/emucal/emucal/calibrate/sampler/internal/mixture"
 	"github.com/emucal/emucal/internal/numeric"
@@ -54,12 +56,9 @@ type moveTuning struct {
 
 func (k *kernel) step(kind moveKind) float64 { return math.Exp(k.Tuning[kind].LogStep) }
 
-// trajectories returns the tuning of the more efficient kind of Hamiltonian move.
-func (k *kernel) trajectories() moveTuning {
-	if k.Tuning[hmcLocal].Efficiency > k.Tuning[hmcGlobal].Efficiency {
-		return k.Tuning[hmcLocal]
-	}
-	return k.Tuning[hmcGlobal]
+// bestStep returns the tuning of the most efficient kind of move that has a step size.
+func (k *kernel) bestStep() moveTuning {
+	return slices.MaxFunc(k.Tuning[:independence], func(a, b moveTuning) int { return cmp.Compare(a.Efficiency, b.Efficiency) })
 }
 
 // tune moves each step size towards its target acceptance rate.

@@ -52,7 +52,7 @@ func (m *mcmc) advance(r *run) (*Result, error) {
 		return result, nil
 	}
 	a.Kernel.restoreApproximation(r)
-	if a.Kernel.OnSurrogate && (m.Sweeps == finalSweeps || a.Kernel.Missed.Components != nil || r.budgetSpent()) {
+	if a.Kernel.OnSurrogate && (m.Sweeps == finalSweeps || a.Kernel.Approximation.Poor || r.budgetSpent()) {
 		a.Kernel.leaveSurrogate(r, m.Walkers)
 	}
 	if a.Kernel.SurrogateSteps > 0 {

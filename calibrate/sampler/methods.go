@@ -1,6 +1,8 @@
 package sampler
 
-import "github.com/emucal/emucal/internal/lists"
+import (
+	"github.com/emucal/emucal/internal/lists"
+)
 
 type method struct {
 	name  string
@@ -59,14 +61,8 @@ const (
 // fewParameters is the dimension up to which particles can cover a prior densely.
 const fewParameters = 8
 
-// expensive reports whether the target is an emulator of many parameters.
-func (p *problem) expensive() bool { return p.approximable && p.dim > fewParameters }
-
-// costly reports whether the target says so: see [Costly].
-func (p *problem) costly() bool {
-	c, ok := p.target.(Costly)
-	return ok && c.Costly()
-}
+// expensive reports whether the target is an emulator of many parameters, or one with a costly likelihood.
+func (p *problem) expensive() bool { return p.approximable && (p.dim > fewParameters || p.costly) }
 
 func fullAnnealing(r *run) annealingConfig {
 	particles := 512
@@ -81,10 +77,10 @@ const essPerBatch = 4000
 
 func autoConfig(r *run) chainConfig {
 	c := chainConfig{annealing: fullAnnealing(r), move: compositeMove, walkers: lanes, warmUp: 20,
-		searchModes: true, refineSD: r.dim <= fewParameters, evidence: fromBridge}
+		searchModes: true, refineSD: r.dim <= fewParameters && !r.costly, evidence: fromBridge}
 	// An expensive emulator has a smooth posterior, and needs few particles. Elsewhere
 	// more of them cost little, and help to find a narrow mode or a thin tail.
-	if r.expensive() || r.costly() {
+	if r.expensive() || r.costly {
 		c.annealing.particles, c.annealing.jumpDistance, c.warmUp = max(6*lanes, wholeBatches(4*r.dim)), 0.5, 6
 	}
 	c.warmUp = max(c.warmUp, min(float64(r.ESS)/500, 60)) // a long run repays a better fit

@@ -40,6 +40,18 @@ func (w *worker) pcnStep(k *kernel, kind moveKind, walkers []*point, s *moveStat
 	})
 }
 
+// coordinateStep is a random walk along one coordinate, with a step of any size up to about its sd. It frees
+// walkers from a region that is too narrow for the other moves in some coordinates only, such as a funnel's neck.
+func (w *worker) coordinateStep(k *kernel, walkers []*point, s *moveStats) {
+	const longest, ratio = 2, 20 // in sds, and over the shortest
+	w.metropolisHastings(preconditioning{kernel: k}, walkers, 0, s, func(i int, z []float64) float64 {
+		j, u := w.rand.IntN(w.dim), w.rand.Float64()
+		copy(z, walkers[i].Z)
+		z[j] += longest * math.Pow(ratio, -u*u) * k.Global.SD(j) * w.rand.NormFloat64()
+		return 0
+	})
+}
+
 // independenceStep proposes draws from the kernel's mixture. It carries walkers
 // between modes, in proportion to their true weights whatever the fitted ones.
 func (w *worker) independenceStep(k *kernel, walkers []*point, s *moveStats) {

@@ -75,9 +75,12 @@ func (a *annealer) searchModes(r *run) {
 	}
 	excess := func(w *worker, p *point) float64 { return w.logWeight(posterior, k.Proposal, p) - logZ }
 	// A short annealing fits the particles poorly, so there the point must also lie six sd of a χ² from them.
-	remote := dim + 6*math.Sqrt(2*dim)
+	remote := 0.0
+	if r.expensive() && r.dim > fewParameters {
+		remote = dim + 6*math.Sqrt(2*dim)
+	}
 	missed := func(w *worker, p *point) bool {
-		return excess(w, p) > minExcess && (!r.expensive() || k.Global.Whiten(w.y, p.Z) > remote)
+		return excess(w, p) > minExcess && k.Global.Whiten(w.y, p.Z) >= remote
 	}
 	starts, prior := r.modeSearchStarts(missed)
 	if starts == nil {
@@ -91,11 +94,11 @@ func (a *annealer) searchModes(r *run) {
 		}
 		if k.OnSurrogate { // where it is right, it shows cheaply that most points lead to a known mode
 			starts[i] = slices.DeleteFunc(starts[i], func(p *point) bool {
+				miss, end := w.surrogateError(k, p), p.clone()
+				end.Like -= miss
 				w.follow(k.surrogate())
 				defer w.follow(nil)
-				end := p.clone()
-				w.evaluate([]*point{end})
-				return p.Like-end.Like < minExcess && k.Global.Whiten(w.y, ascend(end).top.Z) < remote
+				return miss < minExcess && !missed(w, ascend(end).top)
 			})
 		}
 		modes[i] = lists.Map(starts[i], ascend)
@@ -105,6 +108,7 @@ func (a *annealer) searchModes(r *run) {
 			if m = w.withHessian(m); m.logEvidence()-logZ > minShare {
 				k.Missed.Add(m.fit, numeric.Clamp(m.logEvidence()-logZ, -2, 0)) // proposed often, but never mostly
 				k.buildProposal()
+				k.Approximation.Poor = k.Approximation.Poor || k.OnSurrogate && !(math.Abs(w.surrogateError(k, m.top)) <= maxApproximationError)
 			}
 		}
 	}
@@ -115,7 +119,7 @@ func (a *annealer) searchModes(r *run) {
 func (r *run) modeSearchStarts(missed func(*worker, *point) bool) (starts [][]*point, prior *mixture.Gaussian) {
 	const randomStarts, isolatedStarts, costlyStarts = 8, 4, 2
 	draws := lanes
-	if r.dim <= fewParameters && !r.costly() {
+	if r.dim <= fewParameters && !r.costly {
 		draws = 1024 // four populations then hit 98% of the basins that fill a thousandth of the prior
 	}
 	starts, _, ok := r.populate(draws)
@@ -125,7 +129,7 @@ func (r *run) modeSearchStarts(missed func(*worker, *point) bool) (starts [][]*p
 	all := slices.Concat(starts...)
 	prior = newSample(all, nil).Gaussian()
 	var approx Gradient
-	if r.expensive() {
+	if r.expensive() && r.dim > fewParameters {
 		approx = r.target.(Approximable).Approximate(positions(all), true).Likelihood
 	}
 	r.each(func(i int, w *worker) {
@@ -136,7 +140,7 @@ func (r *run) modeSearchStarts(missed func(*worker, *point) bool) (starts [][]*p
 			own = slices.DeleteFunc(append(own, drawn...), func(p *point) bool { return !missed(w, p) })
 			sortDescending(own, posterior.logDensity)
 			starts[i] = own[:min(len(own), 2)]
-		case r.costly():
+		case r.costly:
 			starts[i] = own[:costlyStarts]
 		case r.dim <= fewParameters:
 			starts[i] = append(own[:randomStarts:randomStarts], isolated(own[randomStarts:], isolatedStarts, prior)...)

@@ -26,7 +26,7 @@ const (
 	pcnLocal
 	independence // a draw from the kernel's proposal
 	transition   // several of the above on a surrogate
-	otherMove    // that of metropolis, ensemble, slice or nuts
+	otherMove    // that of metropolis, ensemble, slice or nuts, or along one coordinate
 	moveKinds
 )
 

@@ -53,7 +53,7 @@ func (r *run) firstCheck(walkers int) int {
 		return firstStepsIfQuick
 	case r.expensive():
 		draws = firstDrawsIfExpensive
-	case r.dim <= fewParameters && !r.costly():
+	case r.dim <= fewParameters && !r.costly:
 		draws = min(firstDrawsIfCheap, 8*r.ESS)
 	}
 	return max(draws/(r.Populations*walkers), firstSteps)

@@ -63,10 +63,19 @@ func (k *kernel) chooseSurrogate(r *run, near []*point, limit float64) {
 	r.follow(k.surrogate())
 }
 
+// surrogateError returns by how much a point's exact log likelihood exceeds the surrogate's.
+func (w *worker) surrogateError(k *kernel, p *point) float64 {
+	w.follow(k.surrogate())
+	defer w.follow(nil)
+	same := p.clone()
+	w.evaluate([]*point{same})
+	return p.Like - same.Like
+}
+
 // longRun reports whether a warm-up on a surrogate will be followed by so many evaluations that closer fits repay their cost.
 func (k *kernel) longRun(r *run) bool {
 	const manyEvaluations = 50_000
-	return k.OnSurrogate && k.Level.Beta == 1 && float64(r.ESS) > manyEvaluations*k.trajectories().Efficiency
+	return k.OnSurrogate && k.Level.Beta == 1 && float64(r.ESS) > manyEvaluations*k.bestStep().Efficiency
 }
 
 // reevaluate gives the points the likelihood that the workers now follow. It returns
@@ -127,8 +136,8 @@ func (r *run) evaluateTogether(populations [][]*point) {
 // After m steps of jump distance J, the slowest parameter has lost a share f = 1 − exp(−slowest·m·J) of its
 // correlation. If they are accepted with probability a, each transition is worth a·f/(2 − a·f) independent draws.
 func (k *kernel) bestSurrogateSteps(ess, fewest float64) (best int) {
-	const slowest, maxSteps = 0.6, 32
-	t := k.trajectories()
+	const slowest, maxSteps = 0.6, 8
+	t := k.bestStep()
 	accepted, least := math.Erfc(k.Approximation.Error/2), math.Inf(1)
 	best = 1
 	for m := 1.0; m <= maxSteps; m++ {
@@ -141,14 +150,14 @@ func (k *kernel) bestSurrogateSteps(ess, fewest float64) (best int) {
 }
 
 // leaveSurrogate gives the walkers their exact likelihoods. From then on they move by surrogate transitions,
-// unless the approximation is poor, or there are modes that it was not made for.
+// unless the approximation is poor.
 func (k *kernel) leaveSurrogate(r *run, walkers [][]*point) {
 	if !k.OnSurrogate {
 		return
 	}
 	k.OnSurrogate = false
 	r.follow(nil)
-	if r.evaluateTogether(walkers); k.Missed.Components == nil {
+	if r.evaluateTogether(walkers); !k.Approximation.Poor {
 		k.SurrogateSteps = k.bestSurrogateSteps(float64(r.ESS), float64(r.firstCheck(len(walkers[0]))*r.Populations*len(walkers[0])))
 	}
 }

@@ -62,8 +62,8 @@ type Generative interface {
 	Distance(dst []float64, x *mat.Dense, seeds []uint64) error
 }
 
-// Costly is a [Target] that can say when its likelihood takes hundreds of times longer
-// than usual. Samplers then make no more draws than they are asked for.
+// Costly is a [Target] that can say when its likelihood takes hundreds of times longer than usual, as with a
+// shared discrepancy. Samplers then make no more draws than they are asked for, and expect a funnel.
 type Costly interface {
 	Target
 	Costly() bool

@@ -110,16 +110,20 @@ func (m *mcmc) restartIfSlow(r *run, c chainConfig, result *Result) {
 		minSteps, fitPoints = 128, 8192
 		slow                = 12 // jump distance per effective sample; 2 is usual
 	)
-	steps := m.Recorder.Steps
-	if steps < max(m.RestartAfter, minSteps) || r.cost() > r.Budget/4 ||
-		r.Progress.ESS > float64(r.ESS)/3 || m.Recorder.Total.JumpDistance < slow*r.Progress.ESS {
+	// A surrogate gets one more try, which costs so little that the steps within its transitions count.
+	k, steps, each := &m.Annealer.Kernel, m.Recorder.Steps, 1
+	retry := k.SurrogateSteps > 0 && !k.Restarted
+	if retry {
+		each = k.SurrogateSteps
+	}
+	if steps*each < max(m.RestartAfter, minSteps) || r.cost() > r.Budget/4 ||
+		r.Progress.ESS > float64(r.ESS)/3 || m.Recorder.Total.JumpDistance*float64(each) < slow*r.Progress.ESS {
 		return
 	}
-	k := &m.Annealer.Kernel
-	k.OnSurrogate = k.SurrogateSteps > 0 && !k.Restarted // a surrogate gets one more try
+	k.OnSurrogate = retry
 	k.Restarted, k.SurrogateSteps = true, 0
 	m.refit(r, c, r.pointsOf(result, fitPoints))
-	m.RestartAfter, m.Annealer.Steps, m.Recorder = 4*steps, m.Annealer.Steps+steps, recorder{}
+	m.RestartAfter, m.Annealer.Steps, m.Recorder = 4*steps*each, m.Annealer.Steps+steps, recorder{}
 }
 
 // inCoordinates returns copies of the points with the same X, and the Z of the given box.

@@ -27,7 +27,7 @@ type problem struct {
 	target                      Target
 	dim                         int
 	priorGradient, likeGradient Gradient // nil when unknown
-	approximable                bool
+	approximable, costly        bool     // as the target says
 	// simulator replaces the log likelihood by minus the distance, for abc.
 	simulator Generative
 	// exact is the problem for which this one is a surrogate, or nil.
@@ -42,6 +42,8 @@ func newProblem(t Target) *problem {
 	}
 	a, ok := t.(Approximable)
 	p.approximable = ok && a.Approximates()
+	c, ok := t.(Costly)
+	p.costly = ok && c.Costly()
 	return p
 }
 

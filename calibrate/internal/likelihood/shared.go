@@ -220,7 +220,22 @@ func (m *marginal) addRestGradient(p *Point, s share, chi2 float64, inverse []fl
 	}
 }
 
-// Costly reports whether a density takes so much longer than any emulator that a rough emulator gains nothing.
+// Cost estimates the multiply-adds of a density with shared processes. That of any other is negligible, and counts as 0.
+func Cost(d Density) float64 {
+	if m, isMarginal := d.(interface{ cost() float64 }); isMarginal {
+		return m.cost()
+	}
+	return 0
+}
+
+// cost counts the factorisation, and the passes over the tables, which are far slower for their size.
+func (m *marginal) cost() float64 {
+	const perEntry = 100
+	n, size := float64(m.weights), float64(len(m.vectors))
+	return n*n*n/3 + perEntry*size*size*float64(1+len(m.axes))
+}
+
+// Costly reports whether a density takes longer than a usual emulator.
 func Costly(d Density) bool {
 	const manyWeights = 64
 	m, isMarginal := d.(interface{ count() int })

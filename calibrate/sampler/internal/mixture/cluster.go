@@ -116,7 +116,7 @@ func (c *cluster) bestCut() []float64 {
 	dim := len(c.fit.Mean)
 	sd, axis := make([]float64, dim), make([]float64, dim)
 	for j := range sd {
-		sd[j], axis[j] = floats.Norm(c.fit.row(j), 2), 1/float64(j+1)
+		sd[j], axis[j] = c.fit.SD(j), 1/float64(j+1)
 	}
 	// Power iteration on the correlation matrix.
 	zero, product := make([]float64, dim), make([]float64, dim)

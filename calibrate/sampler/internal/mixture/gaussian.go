@@ -35,6 +35,9 @@ func NewGaussian(mean []float64, covariance *mat.SymDense) *Gaussian {
 
 func (g *Gaussian) row(i int) []float64 { return g.Factor[i*(i+1)/2:][:i+1] }
 
+// SD is that of coordinate j.
+func (g *Gaussian) SD(j int) float64 { return floats.Norm(g.row(j), 2) }
+
 // ConditionalSD is the sd of coordinate j given those before it.
 func (g *Gaussian) ConditionalSD(j int) float64 { return g.row(j)[j] }
 
