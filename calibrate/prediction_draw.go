@@ -134,19 +134,24 @@ func (c *conditional) condition(e, delta *mat.Dense, discrepancy covariance.Matr
 		return err
 	}
 	var stack scratch.Stack
-	miss := make([]float64, len(c.all.Observables)) // zero beyond the data
+	misses := mat.NewDense(len(cell), len(c.all.Observables), nil) // zero beyond the data
 	for a, draw := range cell {
-		m, f := c.mean(draw), c.factors(points.RawRowView(draw))
+		m, f, miss := c.mean(draw), c.factors(points.RawRowView(draw)), misses.RawRowView(a)
 		for i, y := range d.values {
 			prediction := at[i] + slopes[i]*(m[i]+e.At(a, i)-c.basis.Transforms[i].Apply(at[i]))
 			miss[i] = y - f[i]*prediction - delta.At(a, i) - noise.At(a, i)
 		}
-		whitener.Apply(miss[:c.n], &stack)
-		whitener.ApplyTransposed(miss[:c.n], &stack)
-		floats.Add(delta.RawRowView(a), discrepancy.Times(miss))
-		floats.Mul(miss[:c.n], gains)
-		floats.Add(e.RawRowView(a), emulated.Times(miss))
 	}
+	solved := linalg.View(misses, 0, len(cell), 0, c.n)
+	whitener.ApplyRows(solved)
+	for _, row := range linalg.RowViews(solved) {
+		whitener.ApplyTransposed(row, &stack)
+	}
+	discrepancy.AddTimesRows(delta, misses)
+	for _, row := range linalg.RowViews(solved) {
+		floats.Mul(row, gains)
+	}
+	emulated.AddTimesRows(e, misses)
 	return nil
 }
 

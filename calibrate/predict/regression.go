@@ -16,8 +16,9 @@ import (
 // distribution, plus piecewise cubic in their leading combinations. What it
 // cannot follow stays in the residuals, so a forecast errs on the wide side.
 const (
-	// A set of linear regressors takes at most one for every drawsPerRegressor draws.
-	drawsPerRegressor = 4
+	// A set of linear regressors takes at most one for every drawsPerRegressor draws, and at most
+	// mostRegressors. An emulator's errors have fewer directions than that, beside independent ones.
+	drawsPerRegressor, mostRegressors = 4, 384
 	// mostDirections combinations make a cubic of 35 terms.
 	mostDirections, degree = 4, 3
 	// A cell holds at least leastCell draws, and drawsPerTerm for each term of the cubic.
@@ -155,11 +156,15 @@ func leadingDirections(signal, measured [][]float64, most int) [][]float64 {
 // sketched returns the regressors or, if there are too many, their inner products with
 // some of the draws. Those span the directions in which the regressors vary most.
 func sketched(regressors [][]float64) [][]float64 {
-	if len(regressors) == 0 || len(regressors) <= len(regressors[0])/drawsPerRegressor {
+	if len(regressors) == 0 {
+		return nil
+	}
+	most := min(mostRegressors, len(regressors[0])/drawsPerRegressor)
+	if len(regressors) <= most {
 		return regressors
 	}
 	all := linalg.Stack(regressors)
-	products := linalg.Mul(numeric.SpacedRows(mat.DenseCopyOf(all.T()), len(regressors[0])/drawsPerRegressor), all)
+	products := linalg.Mul(numeric.SpacedRows(mat.DenseCopyOf(all.T()), most), all)
 	return linalg.RowViews(products)
 }
 

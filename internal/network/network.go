@@ -85,10 +85,11 @@ func (n Network) Forward(p *Pass, inputs []float64) {
 	previous := rowMajor(inputs, n.Inputs())
 	for l := range depth {
 		weights, bias := n.layer(l)
-		p.hidden[l], p.deltas[l] = resized(p.hidden[l], count*lanes), resized(p.deltas[l], linalg.Padded(count)*lanes)
+		padded := resized(p.hidden[l], linalg.Padded(count)*lanes)
+		p.hidden[l], p.deltas[l] = padded[:count*lanes], resized(p.deltas[l], count*lanes)
 		simd.Product(simd.Set, p.hidden[l], ones, bias)
 		simd.Product(simd.Add, p.hidden[l], previous, weights)
-		tanh(p.hidden[l], p.deltas[l])
+		simd.Tanh(padded)
 		previous = rowMajor(p.hidden[l], lanes)
 	}
 	v, parts := n.layer(depth)
@@ -99,19 +100,6 @@ func (n Network) Forward(p *Pass, inputs []float64) {
 	p.Values = resized(p.Values, count)
 	for i := range p.Values {
 		p.Values[i] = c + linalg.Dot(v, previous.Data[i*lanes:])
-	}
-}
-
-// tanh replaces each z by ±(1 − e)/(1 + e), with e = exp(−2|z|). The scratch panel has whole blocks.
-func tanh(z, scratch []float64) {
-	clear(scratch[len(z):])
-	e := scratch[:len(z)]
-	for i, x := range z {
-		e[i] = -2 * math.Abs(x)
-	}
-	simd.Exp(scratch)
-	for i, x := range z {
-		z[i] = math.Copysign((1-e[i])/(1+e[i]), x)
 	}
 }
 

@@ -2,7 +2,6 @@ package network
 
 import (
 	"math"
-	"slices"
 	"testing"
 
 	"github.com/emucal/emucal/internal/rng"
@@ -12,17 +11,6 @@ func values(n Network, inputs []float64) []float64 {
 	var p Pass
 	n.Forward(&p, inputs)
 	return p.Values
-}
-
-func TestTanh(t *testing.T) {
-	want := []float64{0, 1e-9, -0.3, 2, -19, 500, math.Inf(-1)}
-	got := slices.Clone(want)
-	tanh(got, make([]float64, lanes*lanes))
-	for i, z := range want {
-		if math.Abs(got[i]-math.Tanh(z)) > 1e-14 {
-			t.Errorf("tanh(%g) = %g", z, got[i])
-		}
-	}
 }
 
 func TestDerivativesMatchDifferences(t *testing.T) {

@@ -24,6 +24,9 @@ func addScaledColumnsAVX2F64(dst []float64, a []float64, weights []float64)
 func expAVX2F64(x []float64)
 
 //go:noescape
+func tanhAVX2F64(x []float64)
+
+//go:noescape
 func maternAVX2F64(value []float64, slope []float64, shape []float64)
 
 //go:noescape
@@ -60,6 +63,9 @@ func addScaledColumnsAVX2F32(dst []float32, a []float32, weights []float32)
 func expAVX2F32(x []float32)
 
 //go:noescape
+func tanhAVX2F32(x []float32)
+
+//go:noescape
 func maternAVX2F32(value []float32, slope []float32, shape []float32)
 
 //go:noescape
@@ -88,6 +94,9 @@ func addScaledColumnsAVX512F64(dst []float64, a []float64, weights []float64)
 
 //go:noescape
 func expAVX512F64(x []float64)
+
+//go:noescape
+func tanhAVX512F64(x []float64)
 
 //go:noescape
 func maternAVX512F64(value []float64, slope []float64, shape []float64)
@@ -124,6 +133,9 @@ func addScaledColumnsAVX512F32(dst []float32, a []float32, weights []float32)
 
 //go:noescape
 func expAVX512F32(x []float32)
+
+//go:noescape
+func tanhAVX512F32(x []float32)
 
 //go:noescape
 func maternAVX512F32(value []float32, slope []float32, shape []float32)

@@ -2795,6 +2795,175 @@ GLOBL constant15<>(SB), RODATA|NOPTR, $8
 DATA constant16<>+0(SB)/8, $0x3ff0000000000000
 GLOBL constant16<>(SB), RODATA|NOPTR, $8
 
+// func tanhAVX2F64(x []float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·tanhAVX2F64(SB), NOSPLIT, $0-24
+	MOVQ x_base+0(FP), AX
+	MOVQ x_len+8(FP), CX
+	JMP  label142
+
+label141:
+	VBROADCASTSD constant17<>+0(SB), Y0
+	VMOVUPD      (AX), Y2
+	VANDPD       Y0, Y2, Y1
+	VXORPD       Y0, Y1, Y1
+	VXORPD       Y1, Y2, Y2
+	VADDPD       Y2, Y2, Y2
+	VMOVUPD      32(AX), Y3
+	VANDPD       Y0, Y3, Y1
+	VXORPD       Y0, Y1, Y1
+	VXORPD       Y1, Y3, Y3
+	VADDPD       Y3, Y3, Y3
+	VMOVUPD      64(AX), Y4
+	VANDPD       Y0, Y4, Y1
+	VXORPD       Y0, Y1, Y1
+	VXORPD       Y1, Y4, Y4
+	VADDPD       Y4, Y4, Y4
+	VMOVUPD      96(AX), Y5
+	VANDPD       Y0, Y5, Y1
+	VXORPD       Y0, Y1, Y1
+	VXORPD       Y1, Y5, Y5
+	VADDPD       Y5, Y5, Y5
+	VBROADCASTSD constant0<>+0(SB), Y0
+	VMAXPD       Y2, Y0, Y2
+	VMAXPD       Y3, Y0, Y3
+	VMAXPD       Y4, Y0, Y4
+	VMAXPD       Y5, Y0, Y5
+	VBROADCASTSD constant1<>+0(SB), Y0
+	VBROADCASTSD constant2<>+0(SB), Y1
+	VFMADD231PD  Y0, Y2, Y1
+	VBROADCASTSD constant2<>+0(SB), Y6
+	VFMADD231PD  Y0, Y3, Y6
+	VBROADCASTSD constant2<>+0(SB), Y7
+	VFMADD231PD  Y0, Y4, Y7
+	VBROADCASTSD constant2<>+0(SB), Y8
+	VFMADD231PD  Y0, Y5, Y8
+	VBROADCASTSD constant2<>+0(SB), Y0
+	VSUBPD       Y0, Y1, Y9
+	VSUBPD       Y0, Y6, Y10
+	VSUBPD       Y0, Y7, Y11
+	VSUBPD       Y0, Y8, Y0
+	VBROADCASTSD constant3<>+0(SB), Y12
+	VFNMADD231PD Y12, Y9, Y2
+	VFNMADD231PD Y12, Y10, Y3
+	VFNMADD231PD Y12, Y11, Y4
+	VFNMADD231PD Y12, Y0, Y5
+	VBROADCASTSD constant4<>+0(SB), Y12
+	VFNMADD231PD Y12, Y9, Y2
+	VFNMADD231PD Y12, Y10, Y3
+	VFNMADD231PD Y12, Y11, Y4
+	VFNMADD231PD Y12, Y0, Y5
+	VBROADCASTSD constant5<>+0(SB), Y0
+	VMOVUPD      Y0, Y9
+	VMOVUPD      Y0, Y10
+	VMOVUPD      Y0, Y11
+	VMOVUPD      Y0, Y0
+	VBROADCASTSD constant6<>+0(SB), Y12
+	VFMADD213PD  Y12, Y2, Y9
+	VFMADD213PD  Y12, Y3, Y10
+	VFMADD213PD  Y12, Y4, Y11
+	VFMADD213PD  Y12, Y5, Y0
+	VBROADCASTSD constant7<>+0(SB), Y12
+	VFMADD213PD  Y12, Y2, Y9
+	VFMADD213PD  Y12, Y3, Y10
+	VFMADD213PD  Y12, Y4, Y11
+	VFMADD213PD  Y12, Y5, Y0
+	VBROADCASTSD constant8<>+0(SB), Y12
+	VFMADD213PD  Y12, Y2, Y9
+	VFMADD213PD  Y12, Y3, Y10
+	VFMADD213PD  Y12, Y4, Y11
+	VFMADD213PD  Y12, Y5, Y0
+	VBROADCASTSD constant9<>+0(SB), Y12
+	VFMADD213PD  Y12, Y2, Y9
+	VFMADD213PD  Y12, Y3, Y10
+	VFMADD213PD  Y12, Y4, Y11
+	VFMADD213PD  Y12, Y5, Y0
+	VBROADCASTSD constant10<>+0(SB), Y12
+	VFMADD213PD  Y12, Y2, Y9
+	VFMADD213PD  Y12, Y3, Y10
+	VFMADD213PD  Y12, Y4, Y11
+	VFMADD213PD  Y12, Y5, Y0
+	VBROADCASTSD constant11<>+0(SB), Y12
+	VFMADD213PD  Y12, Y2, Y9
+	VFMADD213PD  Y12, Y3, Y10
+	VFMADD213PD  Y12, Y4, Y11
+	VFMADD213PD  Y12, Y5, Y0
+	VBROADCASTSD constant12<>+0(SB), Y12
+	VFMADD213PD  Y12, Y2, Y9
+	VFMADD213PD  Y12, Y3, Y10
+	VFMADD213PD  Y12, Y4, Y11
+	VFMADD213PD  Y12, Y5, Y0
+	VBROADCASTSD constant13<>+0(SB), Y12
+	VFMADD213PD  Y12, Y2, Y9
+	VFMADD213PD  Y12, Y3, Y10
+	VFMADD213PD  Y12, Y4, Y11
+	VFMADD213PD  Y12, Y5, Y0
+	VBROADCASTSD constant14<>+0(SB), Y12
+	VFMADD213PD  Y12, Y2, Y9
+	VFMADD213PD  Y12, Y3, Y10
+	VFMADD213PD  Y12, Y4, Y11
+	VFMADD213PD  Y12, Y5, Y0
+	VBROADCASTSD constant15<>+0(SB), Y12
+	VFMADD213PD  Y12, Y2, Y9
+	VFMADD213PD  Y12, Y3, Y10
+	VFMADD213PD  Y12, Y4, Y11
+	VFMADD213PD  Y12, Y5, Y0
+	VBROADCASTSD constant16<>+0(SB), Y12
+	VFMADD213PD  Y12, Y2, Y9
+	VFMADD213PD  Y12, Y3, Y10
+	VFMADD213PD  Y12, Y4, Y11
+	VFMADD213PD  Y12, Y5, Y0
+	VBROADCASTSD constant16<>+0(SB), Y12
+	VFMADD213PD  Y12, Y2, Y9
+	VFMADD213PD  Y12, Y3, Y10
+	VFMADD213PD  Y12, Y4, Y11
+	VFMADD213PD  Y12, Y5, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VPADDQ       Y1, Y9, Y9
+	VPSLLQ       $0x34, Y6, Y6
+	VPADDQ       Y6, Y10, Y10
+	VPSLLQ       $0x34, Y7, Y7
+	VPADDQ       Y7, Y11, Y11
+	VPSLLQ       $0x34, Y8, Y8
+	VPADDQ       Y8, Y0, Y0
+	VBROADCASTSD constant16<>+0(SB), Y1
+	VBROADCASTSD constant17<>+0(SB), Y2
+	VSUBPD       Y9, Y1, Y3
+	VADDPD       Y1, Y9, Y9
+	VDIVPD       Y9, Y3, Y3
+	VANDPD       (AX), Y2, Y4
+	VXORPD       Y4, Y3, Y3
+	VMOVUPD      Y3, (AX)
+	VSUBPD       Y10, Y1, Y3
+	VADDPD       Y1, Y10, Y10
+	VDIVPD       Y10, Y3, Y3
+	VANDPD       32(AX), Y2, Y4
+	VXORPD       Y4, Y3, Y3
+	VMOVUPD      Y3, 32(AX)
+	VSUBPD       Y11, Y1, Y3
+	VADDPD       Y1, Y11, Y11
+	VDIVPD       Y11, Y3, Y3
+	VANDPD       64(AX), Y2, Y4
+	VXORPD       Y4, Y3, Y3
+	VMOVUPD      Y3, 64(AX)
+	VSUBPD       Y0, Y1, Y3
+	VADDPD       Y1, Y0, Y0
+	VDIVPD       Y0, Y3, Y3
+	VANDPD       96(AX), Y2, Y0
+	VXORPD       Y0, Y3, Y3
+	VMOVUPD      Y3, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x00000010, CX
+
+label142:
+	CMPQ CX, $0x00000010
+	JGE  label141
+	VZEROUPPER
+	RET
+
+DATA constant17<>+0(SB)/8, $0x8000000000000000
+GLOBL constant17<>(SB), RODATA|NOPTR, $8
+
 // func maternAVX2F64(value []float64, slope []float64, shape []float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·maternAVX2F64(SB), NOSPLIT, $0-72
@@ -2802,9 +2971,9 @@ TEXT ·maternAVX2F64(SB), NOSPLIT, $0-72
 	MOVQ slope_base+24(FP), CX
 	MOVQ shape_base+48(FP), DX
 	MOVQ value_len+8(FP), BX
-	JMP  label142
+	JMP  label144
 
-label141:
+label143:
 	VXORPD       Y0, Y0, Y0
 	VBROADCASTSD (DX), Y1
 	VMULPD       (AX), Y1, Y2
@@ -2977,9 +3146,9 @@ label141:
 	ADDQ         $0x00000080, CX
 	SUBQ         $0x00000010, BX
 
-label142:
+label144:
 	CMPQ BX, $0x00000010
-	JGE  label141
+	JGE  label143
 	VZEROUPPER
 	RET
 
@@ -2995,9 +3164,9 @@ TEXT ·cubicAVX2F64(SB), NOSPLIT, $0-80
 	VBROADCASTSD constant16<>+0(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	MOVQ         value_len+8(FP), SI
-	JMP          label144
+	JMP          label146
 
-label143:
+label145:
 	VBROADCASTSD (CX), Y3
 	VSUBPD       (DX), Y3, Y5
 	VANDPD       Y0, Y5, Y4
@@ -3059,14 +3228,11 @@ label143:
 	ADDQ         BX, CX
 	SUBQ         $0x00000010, SI
 
-label144:
+label146:
 	CMPQ SI, $0x00000010
-	JGE  label143
+	JGE  label145
 	VZEROUPPER
 	RET
-
-DATA constant17<>+0(SB)/8, $0x8000000000000000
-GLOBL constant17<>(SB), RODATA|NOPTR, $8
 
 // func cubicSlopesAVX2F64(byPoint []float64, byLength []float64, weighted []float64, runs []float64, stride int, points []float64)
 // Requires: AVX, FMA3
@@ -3086,9 +3252,9 @@ TEXT ·cubicSlopesAVX2F64(SB), NOSPLIT, $0-128
 	VXORPD       Y5, Y5, Y5
 	VXORPD       Y6, Y6, Y6
 	MOVQ         weighted_len+56(FP), R8
-	JMP          label146
+	JMP          label148
 
-label145:
+label147:
 	VBROADCASTSD (DI), Y7
 	VSUBPD       Y4, Y7, Y8
 	VANDPD       Y0, Y8, Y7
@@ -3113,9 +3279,9 @@ label145:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, R8
 
-label146:
+label148:
 	CMPQ         R8, $0x00000010
-	JGE          label145
+	JGE          label147
 	VBROADCASTSD constant19<>+0(SB), Y4
 	VMULPD       Y4, Y5, Y5
 	VMOVUPD      Y5, (AX)
@@ -3127,9 +3293,9 @@ label146:
 	VXORPD       Y5, Y5, Y5
 	VXORPD       Y6, Y6, Y6
 	MOVQ         weighted_len+56(FP), R8
-	JMP          label148
+	JMP          label150
 
-label147:
+label149:
 	VBROADCASTSD (DI), Y7
 	VSUBPD       Y4, Y7, Y8
 	VANDPD       Y0, Y8, Y7
@@ -3154,9 +3320,9 @@ label147:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, R8
 
-label148:
+label150:
 	CMPQ         R8, $0x00000010
-	JGE          label147
+	JGE          label149
 	VBROADCASTSD constant19<>+0(SB), Y4
 	VMULPD       Y4, Y5, Y5
 	VMOVUPD      Y5, 32(AX)
@@ -3168,9 +3334,9 @@ label148:
 	VXORPD       Y5, Y5, Y5
 	VXORPD       Y6, Y6, Y6
 	MOVQ         weighted_len+56(FP), R8
-	JMP          label150
+	JMP          label152
 
-label149:
+label151:
 	VBROADCASTSD (DI), Y7
 	VSUBPD       Y4, Y7, Y8
 	VANDPD       Y0, Y8, Y7
@@ -3195,9 +3361,9 @@ label149:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, R8
 
-label150:
+label152:
 	CMPQ         R8, $0x00000010
-	JGE          label149
+	JGE          label151
 	VBROADCASTSD constant19<>+0(SB), Y4
 	VMULPD       Y4, Y5, Y5
 	VMOVUPD      Y5, 64(AX)
@@ -3209,9 +3375,9 @@ label150:
 	VXORPD       Y5, Y5, Y5
 	VXORPD       Y6, Y6, Y6
 	MOVQ         weighted_len+56(FP), DX
-	JMP          label152
+	JMP          label154
 
-label151:
+label153:
 	VBROADCASTSD (DI), Y7
 	VSUBPD       Y4, Y7, Y8
 	VANDPD       Y0, Y8, Y7
@@ -3236,9 +3402,9 @@ label151:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, DX
 
-label152:
+label154:
 	CMPQ         DX, $0x00000010
-	JGE          label151
+	JGE          label153
 	VBROADCASTSD constant19<>+0(SB), Y0
 	VMULPD       Y0, Y5, Y5
 	VMOVUPD      Y5, 96(AX)
@@ -5345,9 +5511,9 @@ TEXT ·productSetAVX2F32(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x02, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label154
+	JMP  label156
 
-label153:
+label155:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5365,60 +5531,7 @@ label153:
 	ADDQ   SI, R10
 	MOVQ   DX, R11
 	MOVQ   BX, R12
-	JMP    label156
-
-label155:
-	VMOVUPS      (R11), Y12
-	VMOVUPS      32(R11), Y13
-	VBROADCASTSS (R9), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R9)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R9)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R10), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R10)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R10)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	VMOVUPS      64(R11), Y12
-	VMOVUPS      96(R11), Y13
-	VBROADCASTSS (R9), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R9)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R9)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R10), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R10)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R10)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	ADDQ         $0x00000080, R11
-	SUBQ         $0x00000020, R12
-
-label156:
-	CMPQ R12, $0x00000020
-	JGE  label155
-	JMP  label158
+	JMP    label158
 
 label157:
 	VMOVUPS      (R11), Y12
@@ -5443,12 +5556,65 @@ label157:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         DI, R9
 	ADDQ         DI, R10
+	VMOVUPS      64(R11), Y12
+	VMOVUPS      96(R11), Y13
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R9)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R9)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R10)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R10)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         $0x00000080, R11
+	SUBQ         $0x00000020, R12
+
+label158:
+	CMPQ R12, $0x00000020
+	JGE  label157
+	JMP  label160
+
+label159:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      32(R11), Y13
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R9)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R9)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R10)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R10)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         DI, R9
+	ADDQ         DI, R10
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label158:
+label160:
 	CMPQ    R12, $0x00000010
-	JGE     label157
+	JGE     label159
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -5470,12 +5636,12 @@ label158:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000060, R8
 
-label154:
+label156:
 	CMPQ R8, $0x00000060
-	JGE  label153
-	JMP  label160
+	JGE  label155
+	JMP  label162
 
-label159:
+label161:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5491,9 +5657,9 @@ label159:
 	ADDQ   SI, R10
 	MOVQ   DX, R11
 	MOVQ   BX, R12
-	JMP    label162
+	JMP    label164
 
-label161:
+label163:
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R9), Y12
@@ -5535,12 +5701,12 @@ label161:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label162:
+label164:
 	CMPQ R12, $0x00000020
-	JGE  label161
-	JMP  label164
+	JGE  label163
+	JMP  label166
 
-label163:
+label165:
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R9), Y12
@@ -5563,9 +5729,9 @@ label163:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label164:
+label166:
 	CMPQ    R12, $0x00000010
-	JGE     label163
+	JGE     label165
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -5584,12 +5750,12 @@ label164:
 	ADDQ    $0x00000140, AX
 	SUBQ    $0x00000050, R8
 
-label160:
+label162:
 	CMPQ R8, $0x00000050
-	JGE  label159
-	JMP  label166
+	JGE  label161
+	JMP  label168
 
-label165:
+label167:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5603,9 +5769,9 @@ label165:
 	ADDQ   SI, R10
 	MOVQ   DX, R11
 	MOVQ   BX, R12
-	JMP    label168
+	JMP    label170
 
-label167:
+label169:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VBROADCASTSS (R9), Y10
@@ -5641,12 +5807,12 @@ label167:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label168:
+label170:
 	CMPQ R12, $0x00000020
-	JGE  label167
-	JMP  label170
+	JGE  label169
+	JMP  label172
 
-label169:
+label171:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VBROADCASTSS (R9), Y10
@@ -5666,9 +5832,9 @@ label169:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label170:
+label172:
 	CMPQ    R12, $0x00000010
-	JGE     label169
+	JGE     label171
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -5684,12 +5850,12 @@ label170:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, R8
 
-label166:
+label168:
 	CMPQ R8, $0x00000040
-	JGE  label165
-	JMP  label172
+	JGE  label167
+	JMP  label174
 
-label171:
+label173:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5699,9 +5865,9 @@ label171:
 	MOVQ   CX, R9
 	MOVQ   DX, R10
 	MOVQ   BX, R11
-	JMP    label174
+	JMP    label176
 
-label173:
+label175:
 	VMOVUPS      (R10), Y6
 	VMOVUPS      32(R10), Y7
 	VBROADCASTSS (R9), Y8
@@ -5717,9 +5883,9 @@ label173:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label174:
+label176:
 	CMPQ    R11, $0x00000010
-	JGE     label173
+	JGE     label175
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -5732,12 +5898,12 @@ label174:
 	ADDQ    $0x000000c0, AX
 	SUBQ    $0x00000030, R8
 
-label172:
+label174:
 	CMPQ R8, $0x00000030
-	JGE  label171
-	JMP  label176
+	JGE  label173
+	JMP  label178
 
-label175:
+label177:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5745,9 +5911,9 @@ label175:
 	MOVQ   CX, R9
 	MOVQ   DX, R10
 	MOVQ   BX, R11
-	JMP    label178
+	JMP    label180
 
-label177:
+label179:
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
 	VBROADCASTSS (R9), Y6
@@ -5760,9 +5926,9 @@ label177:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label178:
+label180:
 	CMPQ    R11, $0x00000010
-	JGE     label177
+	JGE     label179
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -5772,20 +5938,20 @@ label178:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, R8
 
-label176:
+label178:
 	CMPQ R8, $0x00000020
-	JGE  label175
-	JMP  label180
+	JGE  label177
+	JMP  label182
 
-label179:
+label181:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   CX, R9
 	MOVQ   DX, R10
 	MOVQ   BX, R11
-	JMP    label182
+	JMP    label184
 
-label181:
+label183:
 	VMOVUPS      (R10), Y2
 	VMOVUPS      32(R10), Y3
 	VBROADCASTSS (R9), Y4
@@ -5795,18 +5961,18 @@ label181:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label182:
+label184:
 	CMPQ    R11, $0x00000010
-	JGE     label181
+	JGE     label183
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, R8
 
-label180:
+label182:
 	CMPQ R8, $0x00000010
-	JGE  label179
+	JGE  label181
 	VZEROUPPER
 	RET
 
@@ -5822,9 +5988,9 @@ TEXT ·productAddAVX2F32(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x02, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label184
+	JMP  label186
 
-label183:
+label185:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -5842,60 +6008,7 @@ label183:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label186
-
-label185:
-	VMOVUPS      (R11), Y12
-	VMOVUPS      32(R11), Y13
-	VBROADCASTSS (R9), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R9)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R9)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R10), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R10)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R10)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	VMOVUPS      64(R11), Y12
-	VMOVUPS      96(R11), Y13
-	VBROADCASTSS (R9), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R9)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R9)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R10), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R10)(SI*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R10)(SI*2), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	ADDQ         $0x00000080, R11
-	SUBQ         $0x00000020, R12
-
-label186:
-	CMPQ R12, $0x00000020
-	JGE  label185
-	JMP  label188
+	JMP     label188
 
 label187:
 	VMOVUPS      (R11), Y12
@@ -5920,12 +6033,65 @@ label187:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         DI, R9
 	ADDQ         DI, R10
+	VMOVUPS      64(R11), Y12
+	VMOVUPS      96(R11), Y13
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R9)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R9)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R10)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R10)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         $0x00000080, R11
+	SUBQ         $0x00000020, R12
+
+label188:
+	CMPQ R12, $0x00000020
+	JGE  label187
+	JMP  label190
+
+label189:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      32(R11), Y13
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R9)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R9)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R10)(SI*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R10)(SI*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         DI, R9
+	ADDQ         DI, R10
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label188:
+label190:
 	CMPQ    R12, $0x00000010
-	JGE     label187
+	JGE     label189
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -5947,12 +6113,12 @@ label188:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000060, R8
 
-label184:
+label186:
 	CMPQ R8, $0x00000060
-	JGE  label183
-	JMP  label190
+	JGE  label185
+	JMP  label192
 
-label189:
+label191:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -5968,9 +6134,9 @@ label189:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label192
+	JMP     label194
 
-label191:
+label193:
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R9), Y12
@@ -6012,12 +6178,12 @@ label191:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label192:
+label194:
 	CMPQ R12, $0x00000020
-	JGE  label191
-	JMP  label194
+	JGE  label193
+	JMP  label196
 
-label193:
+label195:
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R9), Y12
@@ -6040,9 +6206,9 @@ label193:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label194:
+label196:
 	CMPQ    R12, $0x00000010
-	JGE     label193
+	JGE     label195
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6061,12 +6227,12 @@ label194:
 	ADDQ    $0x00000140, AX
 	SUBQ    $0x00000050, R8
 
-label190:
+label192:
 	CMPQ R8, $0x00000050
-	JGE  label189
-	JMP  label196
+	JGE  label191
+	JMP  label198
 
-label195:
+label197:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6080,9 +6246,9 @@ label195:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label198
+	JMP     label200
 
-label197:
+label199:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VBROADCASTSS (R9), Y10
@@ -6118,12 +6284,12 @@ label197:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label198:
+label200:
 	CMPQ R12, $0x00000020
-	JGE  label197
-	JMP  label200
+	JGE  label199
+	JMP  label202
 
-label199:
+label201:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VBROADCASTSS (R9), Y10
@@ -6143,9 +6309,9 @@ label199:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label200:
+label202:
 	CMPQ    R12, $0x00000010
-	JGE     label199
+	JGE     label201
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6161,12 +6327,12 @@ label200:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, R8
 
-label196:
+label198:
 	CMPQ R8, $0x00000040
-	JGE  label195
-	JMP  label202
+	JGE  label197
+	JMP  label204
 
-label201:
+label203:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6176,9 +6342,9 @@ label201:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label204
+	JMP     label206
 
-label203:
+label205:
 	VMOVUPS      (R10), Y6
 	VMOVUPS      32(R10), Y7
 	VBROADCASTSS (R9), Y8
@@ -6194,9 +6360,9 @@ label203:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label204:
+label206:
 	CMPQ    R11, $0x00000010
-	JGE     label203
+	JGE     label205
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6209,12 +6375,12 @@ label204:
 	ADDQ    $0x000000c0, AX
 	SUBQ    $0x00000030, R8
 
-label202:
+label204:
 	CMPQ R8, $0x00000030
-	JGE  label201
-	JMP  label206
+	JGE  label203
+	JMP  label208
 
-label205:
+label207:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6222,9 +6388,9 @@ label205:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label208
+	JMP     label210
 
-label207:
+label209:
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
 	VBROADCASTSS (R9), Y6
@@ -6237,9 +6403,9 @@ label207:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label208:
+label210:
 	CMPQ    R11, $0x00000010
-	JGE     label207
+	JGE     label209
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6249,20 +6415,20 @@ label208:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, R8
 
-label206:
+label208:
 	CMPQ R8, $0x00000020
-	JGE  label205
-	JMP  label210
+	JGE  label207
+	JMP  label212
 
-label209:
+label211:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label212
+	JMP     label214
 
-label211:
+label213:
 	VMOVUPS      (R10), Y2
 	VMOVUPS      32(R10), Y3
 	VBROADCASTSS (R9), Y4
@@ -6272,18 +6438,18 @@ label211:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label212:
+label214:
 	CMPQ    R11, $0x00000010
-	JGE     label211
+	JGE     label213
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, R8
 
-label210:
+label212:
 	CMPQ R8, $0x00000010
-	JGE  label209
+	JGE  label211
 	VZEROUPPER
 	RET
 
@@ -6299,9 +6465,9 @@ TEXT ·productSubtractAVX2F32(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x02, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label214
+	JMP  label216
 
-label213:
+label215:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6319,9 +6485,9 @@ label213:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label216
+	JMP     label218
 
-label215:
+label217:
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
 	VBROADCASTSS (R9), Y14
@@ -6369,12 +6535,12 @@ label215:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label216:
+label218:
 	CMPQ R12, $0x00000020
-	JGE  label215
-	JMP  label218
+	JGE  label217
+	JMP  label220
 
-label217:
+label219:
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
 	VBROADCASTSS (R9), Y14
@@ -6400,9 +6566,9 @@ label217:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label218:
+label220:
 	CMPQ    R12, $0x00000010
-	JGE     label217
+	JGE     label219
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6424,12 +6590,12 @@ label218:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000060, R8
 
-label214:
+label216:
 	CMPQ R8, $0x00000060
-	JGE  label213
-	JMP  label220
+	JGE  label215
+	JMP  label222
 
-label219:
+label221:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6445,9 +6611,9 @@ label219:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label222
+	JMP     label224
 
-label221:
+label223:
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R9), Y12
@@ -6489,12 +6655,12 @@ label221:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label222:
+label224:
 	CMPQ R12, $0x00000020
-	JGE  label221
-	JMP  label224
+	JGE  label223
+	JMP  label226
 
-label223:
+label225:
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R9), Y12
@@ -6517,9 +6683,9 @@ label223:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label224:
+label226:
 	CMPQ    R12, $0x00000010
-	JGE     label223
+	JGE     label225
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6538,12 +6704,12 @@ label224:
 	ADDQ    $0x00000140, AX
 	SUBQ    $0x00000050, R8
 
-label220:
+label222:
 	CMPQ R8, $0x00000050
-	JGE  label219
-	JMP  label226
+	JGE  label221
+	JMP  label228
 
-label225:
+label227:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6557,9 +6723,9 @@ label225:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label228
+	JMP     label230
 
-label227:
+label229:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VBROADCASTSS (R9), Y10
@@ -6595,12 +6761,12 @@ label227:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label228:
+label230:
 	CMPQ R12, $0x00000020
-	JGE  label227
-	JMP  label230
+	JGE  label229
+	JMP  label232
 
-label229:
+label231:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VBROADCASTSS (R9), Y10
@@ -6620,9 +6786,9 @@ label229:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label230:
+label232:
 	CMPQ    R12, $0x00000010
-	JGE     label229
+	JGE     label231
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6638,12 +6804,12 @@ label230:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, R8
 
-label226:
+label228:
 	CMPQ R8, $0x00000040
-	JGE  label225
-	JMP  label232
+	JGE  label227
+	JMP  label234
 
-label231:
+label233:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6653,9 +6819,9 @@ label231:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label234
+	JMP     label236
 
-label233:
+label235:
 	VMOVUPS      (R10), Y6
 	VMOVUPS      32(R10), Y7
 	VBROADCASTSS (R9), Y8
@@ -6671,9 +6837,9 @@ label233:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label234:
+label236:
 	CMPQ    R11, $0x00000010
-	JGE     label233
+	JGE     label235
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6686,12 +6852,12 @@ label234:
 	ADDQ    $0x000000c0, AX
 	SUBQ    $0x00000030, R8
 
-label232:
+label234:
 	CMPQ R8, $0x00000030
-	JGE  label231
-	JMP  label236
+	JGE  label233
+	JMP  label238
 
-label235:
+label237:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -6699,9 +6865,9 @@ label235:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label238
+	JMP     label240
 
-label237:
+label239:
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
 	VBROADCASTSS (R9), Y6
@@ -6714,9 +6880,9 @@ label237:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label238:
+label240:
 	CMPQ    R11, $0x00000010
-	JGE     label237
+	JGE     label239
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -6726,20 +6892,20 @@ label238:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, R8
 
-label236:
+label238:
 	CMPQ R8, $0x00000020
-	JGE  label235
-	JMP  label240
+	JGE  label237
+	JMP  label242
 
-label239:
+label241:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label242
+	JMP     label244
 
-label241:
+label243:
 	VMOVUPS      (R10), Y2
 	VMOVUPS      32(R10), Y3
 	VBROADCASTSS (R9), Y4
@@ -6749,18 +6915,18 @@ label241:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label242:
+label244:
 	CMPQ    R11, $0x00000010
-	JGE     label241
+	JGE     label243
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, R8
 
-label240:
+label242:
 	CMPQ R8, $0x00000010
-	JGE  label239
+	JGE  label241
 	VZEROUPPER
 	RET
 
@@ -6771,9 +6937,9 @@ TEXT ·multiplyAVX2F32(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), CX
 	MOVQ b_base+48(FP), DX
 	MOVQ dst_len+8(FP), BX
-	JMP  label244
+	JMP  label246
 
-label243:
+label245:
 	VMOVUPS (CX), Y0
 	VMULPS  (DX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -6785,9 +6951,9 @@ label243:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000010, BX
 
-label244:
+label246:
 	CMPQ BX, $0x00000010
-	JGE  label243
+	JGE  label245
 	VZEROUPPER
 	RET
 
@@ -6798,9 +6964,9 @@ TEXT ·scaleRowsAVX2F32(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
 	MOVQ dst_len+8(FP), BX
-	JMP  label246
+	JMP  label248
 
-label245:
+label247:
 	VBROADCASTSS (DX), Y0
 	VMULPS       (CX), Y0, Y1
 	VMOVUPS      Y1, (AX)
@@ -6811,9 +6977,9 @@ label245:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000010, BX
 
-label246:
+label248:
 	CMPQ BX, $0x00000010
-	JGE  label245
+	JGE  label247
 	VZEROUPPER
 	RET
 
@@ -6826,9 +6992,9 @@ TEXT ·addScaledColumnsAVX2F32(SB), NOSPLIT, $0-72
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 	MOVQ    dst_len+8(FP), DX
-	JMP     label248
+	JMP     label250
 
-label247:
+label249:
 	VMOVUPS     (AX), Y2
 	VFMADD231PS (CX), Y0, Y2
 	VMOVUPS     Y2, (AX)
@@ -6839,9 +7005,9 @@ label247:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000010, DX
 
-label248:
+label250:
 	CMPQ DX, $0x00000010
-	JGE  label247
+	JGE  label249
 	VZEROUPPER
 	RET
 
@@ -6850,9 +7016,9 @@ label248:
 TEXT ·expAVX2F32(SB), NOSPLIT, $0-24
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
-	JMP  label250
+	JMP  label252
 
-label249:
+label251:
 	VMOVUPS      (AX), Y0
 	VMOVUPS      32(AX), Y1
 	VMOVUPS      64(AX), Y2
@@ -6936,9 +7102,9 @@ label249:
 	ADDQ         $0x00000080, AX
 	SUBQ         $0x00000020, CX
 
-label250:
+label252:
 	CMPQ CX, $0x00000020
-	JGE  label249
+	JGE  label251
 	VZEROUPPER
 	RET
 
@@ -6975,6 +7141,145 @@ GLOBL constant29<>(SB), RODATA|NOPTR, $4
 DATA constant30<>+0(SB)/4, $0x3f800000
 GLOBL constant30<>(SB), RODATA|NOPTR, $4
 
+// func tanhAVX2F32(x []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·tanhAVX2F32(SB), NOSPLIT, $0-24
+	MOVQ x_base+0(FP), AX
+	MOVQ x_len+8(FP), CX
+	JMP  label254
+
+label253:
+	VBROADCASTSS constant31<>+0(SB), Y0
+	VMOVUPS      (AX), Y2
+	VANDPS       Y0, Y2, Y1
+	VXORPS       Y0, Y1, Y1
+	VXORPS       Y1, Y2, Y2
+	VADDPS       Y2, Y2, Y2
+	VMOVUPS      32(AX), Y3
+	VANDPS       Y0, Y3, Y1
+	VXORPS       Y0, Y1, Y1
+	VXORPS       Y1, Y3, Y3
+	VADDPS       Y3, Y3, Y3
+	VMOVUPS      64(AX), Y4
+	VANDPS       Y0, Y4, Y1
+	VXORPS       Y0, Y1, Y1
+	VXORPS       Y1, Y4, Y4
+	VADDPS       Y4, Y4, Y4
+	VMOVUPS      96(AX), Y5
+	VANDPS       Y0, Y5, Y1
+	VXORPS       Y0, Y1, Y1
+	VXORPS       Y1, Y5, Y5
+	VADDPS       Y5, Y5, Y5
+	VBROADCASTSS constant20<>+0(SB), Y0
+	VMAXPS       Y2, Y0, Y2
+	VMAXPS       Y3, Y0, Y3
+	VMAXPS       Y4, Y0, Y4
+	VMAXPS       Y5, Y0, Y5
+	VBROADCASTSS constant21<>+0(SB), Y0
+	VBROADCASTSS constant22<>+0(SB), Y1
+	VFMADD231PS  Y0, Y2, Y1
+	VBROADCASTSS constant22<>+0(SB), Y6
+	VFMADD231PS  Y0, Y3, Y6
+	VBROADCASTSS constant22<>+0(SB), Y7
+	VFMADD231PS  Y0, Y4, Y7
+	VBROADCASTSS constant22<>+0(SB), Y8
+	VFMADD231PS  Y0, Y5, Y8
+	VBROADCASTSS constant22<>+0(SB), Y0
+	VSUBPS       Y0, Y1, Y9
+	VSUBPS       Y0, Y6, Y10
+	VSUBPS       Y0, Y7, Y11
+	VSUBPS       Y0, Y8, Y0
+	VBROADCASTSS constant23<>+0(SB), Y12
+	VFNMADD231PS Y12, Y9, Y2
+	VFNMADD231PS Y12, Y10, Y3
+	VFNMADD231PS Y12, Y11, Y4
+	VFNMADD231PS Y12, Y0, Y5
+	VBROADCASTSS constant24<>+0(SB), Y12
+	VFNMADD231PS Y12, Y9, Y2
+	VFNMADD231PS Y12, Y10, Y3
+	VFNMADD231PS Y12, Y11, Y4
+	VFNMADD231PS Y12, Y0, Y5
+	VBROADCASTSS constant25<>+0(SB), Y0
+	VMOVUPS      Y0, Y9
+	VMOVUPS      Y0, Y10
+	VMOVUPS      Y0, Y11
+	VMOVUPS      Y0, Y0
+	VBROADCASTSS constant26<>+0(SB), Y12
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y4, Y11
+	VFMADD213PS  Y12, Y5, Y0
+	VBROADCASTSS constant27<>+0(SB), Y12
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y4, Y11
+	VFMADD213PS  Y12, Y5, Y0
+	VBROADCASTSS constant28<>+0(SB), Y12
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y4, Y11
+	VFMADD213PS  Y12, Y5, Y0
+	VBROADCASTSS constant29<>+0(SB), Y12
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y4, Y11
+	VFMADD213PS  Y12, Y5, Y0
+	VBROADCASTSS constant30<>+0(SB), Y12
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y4, Y11
+	VFMADD213PS  Y12, Y5, Y0
+	VBROADCASTSS constant30<>+0(SB), Y12
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y4, Y11
+	VFMADD213PS  Y12, Y5, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VPADDD       Y1, Y9, Y9
+	VPSLLD       $0x17, Y6, Y6
+	VPADDD       Y6, Y10, Y10
+	VPSLLD       $0x17, Y7, Y7
+	VPADDD       Y7, Y11, Y11
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VBROADCASTSS constant30<>+0(SB), Y1
+	VBROADCASTSS constant31<>+0(SB), Y2
+	VSUBPS       Y9, Y1, Y3
+	VADDPS       Y1, Y9, Y9
+	VDIVPS       Y9, Y3, Y3
+	VANDPS       (AX), Y2, Y4
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      Y3, (AX)
+	VSUBPS       Y10, Y1, Y3
+	VADDPS       Y1, Y10, Y10
+	VDIVPS       Y10, Y3, Y3
+	VANDPS       32(AX), Y2, Y4
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 32(AX)
+	VSUBPS       Y11, Y1, Y3
+	VADDPS       Y1, Y11, Y11
+	VDIVPS       Y11, Y3, Y3
+	VANDPS       64(AX), Y2, Y4
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 64(AX)
+	VSUBPS       Y0, Y1, Y3
+	VADDPS       Y1, Y0, Y0
+	VDIVPS       Y0, Y3, Y3
+	VANDPS       96(AX), Y2, Y0
+	VXORPS       Y0, Y3, Y3
+	VMOVUPS      Y3, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x00000020, CX
+
+label254:
+	CMPQ CX, $0x00000020
+	JGE  label253
+	VZEROUPPER
+	RET
+
+DATA constant31<>+0(SB)/4, $0x80000000
+GLOBL constant31<>(SB), RODATA|NOPTR, $4
+
 // func maternAVX2F32(value []float32, slope []float32, shape []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·maternAVX2F32(SB), NOSPLIT, $0-72
@@ -6982,9 +7287,9 @@ TEXT ·maternAVX2F32(SB), NOSPLIT, $0-72
 	MOVQ slope_base+24(FP), CX
 	MOVQ shape_base+48(FP), DX
 	MOVQ value_len+8(FP), BX
-	JMP  label252
+	JMP  label256
 
-label251:
+label255:
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS (DX), Y1
 	VMULPS       (AX), Y1, Y2
@@ -7127,9 +7432,9 @@ label251:
 	ADDQ         $0x00000080, CX
 	SUBQ         $0x00000020, BX
 
-label252:
+label256:
 	CMPQ BX, $0x00000020
-	JGE  label251
+	JGE  label255
 	VZEROUPPER
 	RET
 
@@ -7145,9 +7450,9 @@ TEXT ·cubicAVX2F32(SB), NOSPLIT, $0-80
 	VBROADCASTSS constant30<>+0(SB), Y1
 	VXORPS       Y2, Y2, Y2
 	MOVQ         value_len+8(FP), SI
-	JMP          label254
+	JMP          label258
 
-label253:
+label257:
 	VBROADCASTSS (CX), Y3
 	VSUBPS       (DX), Y3, Y5
 	VANDPS       Y0, Y5, Y4
@@ -7181,14 +7486,11 @@ label253:
 	ADDQ         BX, CX
 	SUBQ         $0x00000010, SI
 
-label254:
+label258:
 	CMPQ SI, $0x00000010
-	JGE  label253
+	JGE  label257
 	VZEROUPPER
 	RET
-
-DATA constant31<>+0(SB)/4, $0x80000000
-GLOBL constant31<>(SB), RODATA|NOPTR, $4
 
 // func cubicSlopesAVX2F32(byPoint []float32, byLength []float32, weighted []float32, runs []float32, stride int, points []float32)
 // Requires: AVX, FMA3
@@ -7208,9 +7510,9 @@ TEXT ·cubicSlopesAVX2F32(SB), NOSPLIT, $0-128
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	MOVQ         weighted_len+56(FP), R8
-	JMP          label256
+	JMP          label260
 
-label255:
+label259:
 	VBROADCASTSS (DI), Y7
 	VSUBPS       Y4, Y7, Y8
 	VANDPS       Y0, Y8, Y7
@@ -7235,9 +7537,9 @@ label255:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, R8
 
-label256:
+label260:
 	CMPQ         R8, $0x00000010
-	JGE          label255
+	JGE          label259
 	VBROADCASTSS constant33<>+0(SB), Y4
 	VMULPS       Y4, Y5, Y5
 	VMOVUPS      Y5, (AX)
@@ -7249,9 +7551,9 @@ label256:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	MOVQ         weighted_len+56(FP), DX
-	JMP          label258
+	JMP          label262
 
-label257:
+label261:
 	VBROADCASTSS (DI), Y7
 	VSUBPS       Y4, Y7, Y8
 	VANDPS       Y0, Y8, Y7
@@ -7276,9 +7578,9 @@ label257:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, DX
 
-label258:
+label262:
 	CMPQ         DX, $0x00000010
-	JGE          label257
+	JGE          label261
 	VBROADCASTSS constant33<>+0(SB), Y0
 	VMULPS       Y0, Y5, Y5
 	VMOVUPS      Y5, 32(AX)
@@ -7305,9 +7607,9 @@ TEXT ·productSetAVX512F64(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x03, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label260
+	JMP  label264
 
-label259:
+label263:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7331,9 +7633,9 @@ label259:
 	ADDQ   SI, R11
 	MOVQ   DX, R12
 	MOVQ   BX, R13
-	JMP    label262
+	JMP    label266
 
-label261:
+label265:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VBROADCASTSD (R9), Z18
@@ -7395,12 +7697,12 @@ label261:
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x00000020, R13
 
-label262:
+label266:
 	CMPQ R13, $0x00000020
-	JGE  label261
-	JMP  label264
+	JGE  label265
+	JMP  label268
 
-label263:
+label267:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VBROADCASTSD (R9), Z18
@@ -7433,9 +7735,9 @@ label263:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000010, R13
 
-label264:
+label268:
 	CMPQ    R13, $0x00000010
-	JGE     label263
+	JGE     label267
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -7463,12 +7765,12 @@ label264:
 	ADDQ    $0x00000400, AX
 	SUBQ    $0x00000080, R8
 
-label260:
+label264:
 	CMPQ R8, $0x00000080
-	JGE  label259
-	JMP  label266
+	JGE  label263
+	JMP  label270
 
-label265:
+label269:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7490,9 +7792,9 @@ label265:
 	ADDQ   SI, R11
 	MOVQ   DX, R12
 	MOVQ   BX, R13
-	JMP    label268
+	JMP    label272
 
-label267:
+label271:
 	VMOVUPD      (R12), Z14
 	VMOVUPD      64(R12), Z15
 	VBROADCASTSD (R9), Z16
@@ -7548,12 +7850,12 @@ label267:
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x00000020, R13
 
-label268:
+label272:
 	CMPQ R13, $0x00000020
-	JGE  label267
-	JMP  label270
+	JGE  label271
+	JMP  label274
 
-label269:
+label273:
 	VMOVUPD      (R12), Z14
 	VMOVUPD      64(R12), Z15
 	VBROADCASTSD (R9), Z16
@@ -7583,9 +7885,9 @@ label269:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000010, R13
 
-label270:
+label274:
 	CMPQ    R13, $0x00000010
-	JGE     label269
+	JGE     label273
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -7610,12 +7912,12 @@ label270:
 	ADDQ    $0x00000380, AX
 	SUBQ    $0x00000070, R8
 
-label266:
+label270:
 	CMPQ R8, $0x00000070
-	JGE  label265
-	JMP  label272
+	JGE  label269
+	JMP  label276
 
-label271:
+label275:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7633,9 +7935,9 @@ label271:
 	ADDQ   SI, R10
 	MOVQ   DX, R11
 	MOVQ   BX, R12
-	JMP    label274
+	JMP    label278
 
-label273:
+label277:
 	VMOVUPD      (R11), Z12
 	VMOVUPD      64(R11), Z13
 	VBROADCASTSD (R9), Z14
@@ -7683,12 +7985,12 @@ label273:
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label274:
+label278:
 	CMPQ R12, $0x00000020
-	JGE  label273
-	JMP  label276
+	JGE  label277
+	JMP  label280
 
-label275:
+label279:
 	VMOVUPD      (R11), Z12
 	VMOVUPD      64(R11), Z13
 	VBROADCASTSD (R9), Z14
@@ -7714,9 +8016,9 @@ label275:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label276:
+label280:
 	CMPQ    R12, $0x00000010
-	JGE     label275
+	JGE     label279
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -7738,12 +8040,12 @@ label276:
 	ADDQ    $0x00000300, AX
 	SUBQ    $0x00000060, R8
 
-label272:
+label276:
 	CMPQ R8, $0x00000060
-	JGE  label271
-	JMP  label278
+	JGE  label275
+	JMP  label282
 
-label277:
+label281:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7759,9 +8061,9 @@ label277:
 	ADDQ   SI, R10
 	MOVQ   DX, R11
 	MOVQ   BX, R12
-	JMP    label280
+	JMP    label284
 
-label279:
+label283:
 	VMOVUPD      (R11), Z10
 	VMOVUPD      64(R11), Z11
 	VBROADCASTSD (R9), Z12
@@ -7803,12 +8105,12 @@ label279:
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label280:
+label284:
 	CMPQ R12, $0x00000020
-	JGE  label279
-	JMP  label282
+	JGE  label283
+	JMP  label286
 
-label281:
+label285:
 	VMOVUPD      (R11), Z10
 	VMOVUPD      64(R11), Z11
 	VBROADCASTSD (R9), Z12
@@ -7831,9 +8133,9 @@ label281:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label282:
+label286:
 	CMPQ    R12, $0x00000010
-	JGE     label281
+	JGE     label285
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -7852,12 +8154,12 @@ label282:
 	ADDQ    $0x00000280, AX
 	SUBQ    $0x00000050, R8
 
-label278:
+label282:
 	CMPQ R8, $0x00000050
-	JGE  label277
-	JMP  label284
+	JGE  label281
+	JMP  label288
 
-label283:
+label287:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7871,9 +8173,9 @@ label283:
 	ADDQ   SI, R10
 	MOVQ   DX, R11
 	MOVQ   BX, R12
-	JMP    label286
+	JMP    label290
 
-label285:
+label289:
 	VMOVUPD      (R11), Z8
 	VMOVUPD      64(R11), Z9
 	VBROADCASTSD (R9), Z10
@@ -7909,12 +8211,12 @@ label285:
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label286:
+label290:
 	CMPQ R12, $0x00000020
-	JGE  label285
-	JMP  label288
+	JGE  label289
+	JMP  label292
 
-label287:
+label291:
 	VMOVUPD      (R11), Z8
 	VMOVUPD      64(R11), Z9
 	VBROADCASTSD (R9), Z10
@@ -7934,9 +8236,9 @@ label287:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label288:
+label292:
 	CMPQ    R12, $0x00000010
-	JGE     label287
+	JGE     label291
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -7952,12 +8254,12 @@ label288:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000040, R8
 
-label284:
+label288:
 	CMPQ R8, $0x00000040
-	JGE  label283
-	JMP  label290
+	JGE  label287
+	JMP  label294
 
-label289:
+label293:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7967,9 +8269,9 @@ label289:
 	MOVQ   CX, R9
 	MOVQ   DX, R10
 	MOVQ   BX, R11
-	JMP    label292
+	JMP    label296
 
-label291:
+label295:
 	VMOVUPD      (R10), Z6
 	VMOVUPD      64(R10), Z7
 	VBROADCASTSD (R9), Z8
@@ -7985,9 +8287,9 @@ label291:
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label292:
+label296:
 	CMPQ    R11, $0x00000010
-	JGE     label291
+	JGE     label295
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8000,12 +8302,12 @@ label292:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000030, R8
 
-label290:
+label294:
 	CMPQ R8, $0x00000030
-	JGE  label289
-	JMP  label294
+	JGE  label293
+	JMP  label298
 
-label293:
+label297:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8013,9 +8315,9 @@ label293:
 	MOVQ   CX, R9
 	MOVQ   DX, R10
 	MOVQ   BX, R11
-	JMP    label296
+	JMP    label300
 
-label295:
+label299:
 	VMOVUPD      (R10), Z4
 	VMOVUPD      64(R10), Z5
 	VBROADCASTSD (R9), Z6
@@ -8028,9 +8330,9 @@ label295:
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label296:
+label300:
 	CMPQ    R11, $0x00000010
-	JGE     label295
+	JGE     label299
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8040,20 +8342,20 @@ label296:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000020, R8
 
-label294:
+label298:
 	CMPQ R8, $0x00000020
-	JGE  label293
-	JMP  label298
+	JGE  label297
+	JMP  label302
 
-label297:
+label301:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   CX, R9
 	MOVQ   DX, R10
 	MOVQ   BX, R11
-	JMP    label300
+	JMP    label304
 
-label299:
+label303:
 	VMOVUPD      (R10), Z2
 	VMOVUPD      64(R10), Z3
 	VBROADCASTSD (R9), Z4
@@ -8063,18 +8365,18 @@ label299:
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label300:
+label304:
 	CMPQ    R11, $0x00000010
-	JGE     label299
+	JGE     label303
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, R8
 
-label298:
+label302:
 	CMPQ R8, $0x00000010
-	JGE  label297
+	JGE  label301
 	VZEROUPPER
 	RET
 
@@ -8090,9 +8392,9 @@ TEXT ·productAddAVX512F64(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x03, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label302
+	JMP  label306
 
-label301:
+label305:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8116,9 +8418,9 @@ label301:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label304
+	JMP     label308
 
-label303:
+label307:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VBROADCASTSD (R9), Z18
@@ -8180,12 +8482,12 @@ label303:
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x00000020, R13
 
-label304:
+label308:
 	CMPQ R13, $0x00000020
-	JGE  label303
-	JMP  label306
+	JGE  label307
+	JMP  label310
 
-label305:
+label309:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VBROADCASTSD (R9), Z18
@@ -8218,9 +8520,9 @@ label305:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000010, R13
 
-label306:
+label310:
 	CMPQ    R13, $0x00000010
-	JGE     label305
+	JGE     label309
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8248,12 +8550,12 @@ label306:
 	ADDQ    $0x00000400, AX
 	SUBQ    $0x00000080, R8
 
-label302:
+label306:
 	CMPQ R8, $0x00000080
-	JGE  label301
-	JMP  label308
+	JGE  label305
+	JMP  label312
 
-label307:
+label311:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8275,9 +8577,9 @@ label307:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label310
+	JMP     label314
 
-label309:
+label313:
 	VMOVUPD      (R12), Z14
 	VMOVUPD      64(R12), Z15
 	VBROADCASTSD (R9), Z16
@@ -8333,12 +8635,12 @@ label309:
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x00000020, R13
 
-label310:
+label314:
 	CMPQ R13, $0x00000020
-	JGE  label309
-	JMP  label312
+	JGE  label313
+	JMP  label316
 
-label311:
+label315:
 	VMOVUPD      (R12), Z14
 	VMOVUPD      64(R12), Z15
 	VBROADCASTSD (R9), Z16
@@ -8368,9 +8670,9 @@ label311:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000010, R13
 
-label312:
+label316:
 	CMPQ    R13, $0x00000010
-	JGE     label311
+	JGE     label315
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8395,12 +8697,12 @@ label312:
 	ADDQ    $0x00000380, AX
 	SUBQ    $0x00000070, R8
 
-label308:
+label312:
 	CMPQ R8, $0x00000070
-	JGE  label307
-	JMP  label314
+	JGE  label311
+	JMP  label318
 
-label313:
+label317:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8418,9 +8720,9 @@ label313:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label316
+	JMP     label320
 
-label315:
+label319:
 	VMOVUPD      (R11), Z12
 	VMOVUPD      64(R11), Z13
 	VBROADCASTSD (R9), Z14
@@ -8468,12 +8770,12 @@ label315:
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label316:
+label320:
 	CMPQ R12, $0x00000020
-	JGE  label315
-	JMP  label318
+	JGE  label319
+	JMP  label322
 
-label317:
+label321:
 	VMOVUPD      (R11), Z12
 	VMOVUPD      64(R11), Z13
 	VBROADCASTSD (R9), Z14
@@ -8499,9 +8801,9 @@ label317:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label318:
+label322:
 	CMPQ    R12, $0x00000010
-	JGE     label317
+	JGE     label321
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8523,12 +8825,12 @@ label318:
 	ADDQ    $0x00000300, AX
 	SUBQ    $0x00000060, R8
 
-label314:
+label318:
 	CMPQ R8, $0x00000060
-	JGE  label313
-	JMP  label320
+	JGE  label317
+	JMP  label324
 
-label319:
+label323:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8544,9 +8846,9 @@ label319:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label322
+	JMP     label326
 
-label321:
+label325:
 	VMOVUPD      (R11), Z10
 	VMOVUPD      64(R11), Z11
 	VBROADCASTSD (R9), Z12
@@ -8588,12 +8890,12 @@ label321:
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label322:
+label326:
 	CMPQ R12, $0x00000020
-	JGE  label321
-	JMP  label324
+	JGE  label325
+	JMP  label328
 
-label323:
+label327:
 	VMOVUPD      (R11), Z10
 	VMOVUPD      64(R11), Z11
 	VBROADCASTSD (R9), Z12
@@ -8616,9 +8918,9 @@ label323:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label324:
+label328:
 	CMPQ    R12, $0x00000010
-	JGE     label323
+	JGE     label327
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8637,12 +8939,12 @@ label324:
 	ADDQ    $0x00000280, AX
 	SUBQ    $0x00000050, R8
 
-label320:
+label324:
 	CMPQ R8, $0x00000050
-	JGE  label319
-	JMP  label326
+	JGE  label323
+	JMP  label330
 
-label325:
+label329:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8656,9 +8958,9 @@ label325:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label328
+	JMP     label332
 
-label327:
+label331:
 	VMOVUPD      (R11), Z8
 	VMOVUPD      64(R11), Z9
 	VBROADCASTSD (R9), Z10
@@ -8694,12 +8996,12 @@ label327:
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label328:
+label332:
 	CMPQ R12, $0x00000020
-	JGE  label327
-	JMP  label330
+	JGE  label331
+	JMP  label334
 
-label329:
+label333:
 	VMOVUPD      (R11), Z8
 	VMOVUPD      64(R11), Z9
 	VBROADCASTSD (R9), Z10
@@ -8719,9 +9021,9 @@ label329:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label330:
+label334:
 	CMPQ    R12, $0x00000010
-	JGE     label329
+	JGE     label333
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8737,12 +9039,12 @@ label330:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000040, R8
 
-label326:
+label330:
 	CMPQ R8, $0x00000040
-	JGE  label325
-	JMP  label332
+	JGE  label329
+	JMP  label336
 
-label331:
+label335:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8752,9 +9054,9 @@ label331:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label334
+	JMP     label338
 
-label333:
+label337:
 	VMOVUPD      (R10), Z6
 	VMOVUPD      64(R10), Z7
 	VBROADCASTSD (R9), Z8
@@ -8770,9 +9072,9 @@ label333:
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label334:
+label338:
 	CMPQ    R11, $0x00000010
-	JGE     label333
+	JGE     label337
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8785,12 +9087,12 @@ label334:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000030, R8
 
-label332:
+label336:
 	CMPQ R8, $0x00000030
-	JGE  label331
-	JMP  label336
+	JGE  label335
+	JMP  label340
 
-label335:
+label339:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8798,9 +9100,9 @@ label335:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label338
+	JMP     label342
 
-label337:
+label341:
 	VMOVUPD      (R10), Z4
 	VMOVUPD      64(R10), Z5
 	VBROADCASTSD (R9), Z6
@@ -8813,9 +9115,9 @@ label337:
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label338:
+label342:
 	CMPQ    R11, $0x00000010
-	JGE     label337
+	JGE     label341
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8825,20 +9127,20 @@ label338:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000020, R8
 
-label336:
+label340:
 	CMPQ R8, $0x00000020
-	JGE  label335
-	JMP  label340
+	JGE  label339
+	JMP  label344
 
-label339:
+label343:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label342
+	JMP     label346
 
-label341:
+label345:
 	VMOVUPD      (R10), Z2
 	VMOVUPD      64(R10), Z3
 	VBROADCASTSD (R9), Z4
@@ -8848,18 +9150,18 @@ label341:
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label342:
+label346:
 	CMPQ    R11, $0x00000010
-	JGE     label341
+	JGE     label345
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, R8
 
-label340:
+label344:
 	CMPQ R8, $0x00000010
-	JGE  label339
+	JGE  label343
 	VZEROUPPER
 	RET
 
@@ -8875,9 +9177,9 @@ TEXT ·productSubtractAVX512F64(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x03, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label344
+	JMP  label348
 
-label343:
+label347:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8901,9 +9203,9 @@ label343:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label346
+	JMP     label350
 
-label345:
+label349:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VBROADCASTSD (R9), Z18
@@ -8967,12 +9269,12 @@ label345:
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x00000020, R13
 
-label346:
+label350:
 	CMPQ R13, $0x00000020
-	JGE  label345
-	JMP  label348
+	JGE  label349
+	JMP  label352
 
-label347:
+label351:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VBROADCASTSD (R9), Z18
@@ -9006,9 +9308,9 @@ label347:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000010, R13
 
-label348:
+label352:
 	CMPQ    R13, $0x00000010
-	JGE     label347
+	JGE     label351
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -9036,12 +9338,12 @@ label348:
 	ADDQ    $0x00000400, AX
 	SUBQ    $0x00000080, R8
 
-label344:
+label348:
 	CMPQ R8, $0x00000080
-	JGE  label343
-	JMP  label350
+	JGE  label347
+	JMP  label354
 
-label349:
+label353:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -9063,9 +9365,9 @@ label349:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label352
+	JMP     label356
 
-label351:
+label355:
 	VMOVUPD      (R12), Z14
 	VMOVUPD      64(R12), Z15
 	VBROADCASTSD (R9), Z16
@@ -9123,12 +9425,12 @@ label351:
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x00000020, R13
 
-label352:
+label356:
 	CMPQ R13, $0x00000020
-	JGE  label351
-	JMP  label354
+	JGE  label355
+	JMP  label358
 
-label353:
+label357:
 	VMOVUPD      (R12), Z14
 	VMOVUPD      64(R12), Z15
 	VBROADCASTSD (R9), Z16
@@ -9159,9 +9461,9 @@ label353:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000010, R13
 
-label354:
+label358:
 	CMPQ    R13, $0x00000010
-	JGE     label353
+	JGE     label357
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -9186,12 +9488,12 @@ label354:
 	ADDQ    $0x00000380, AX
 	SUBQ    $0x00000070, R8
 
-label350:
+label354:
 	CMPQ R8, $0x00000070
-	JGE  label349
-	JMP  label356
+	JGE  label353
+	JMP  label360
 
-label355:
+label359:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -9209,9 +9511,9 @@ label355:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label358
+	JMP     label362
 
-label357:
+label361:
 	VMOVUPD      (R11), Z12
 	VMOVUPD      64(R11), Z13
 	VBROADCASTSD (R9), Z14
@@ -9261,12 +9563,12 @@ label357:
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label358:
+label362:
 	CMPQ R12, $0x00000020
-	JGE  label357
-	JMP  label360
+	JGE  label361
+	JMP  label364
 
-label359:
+label363:
 	VMOVUPD      (R11), Z12
 	VMOVUPD      64(R11), Z13
 	VBROADCASTSD (R9), Z14
@@ -9293,9 +9595,9 @@ label359:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label360:
+label364:
 	CMPQ    R12, $0x00000010
-	JGE     label359
+	JGE     label363
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -9317,12 +9619,12 @@ label360:
 	ADDQ    $0x00000300, AX
 	SUBQ    $0x00000060, R8
 
-label356:
+label360:
 	CMPQ R8, $0x00000060
-	JGE  label355
-	JMP  label362
+	JGE  label359
+	JMP  label366
 
-label361:
+label365:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -9338,9 +9640,9 @@ label361:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label364
+	JMP     label368
 
-label363:
+label367:
 	VMOVUPD      (R11), Z10
 	VMOVUPD      64(R11), Z11
 	VBROADCASTSD (R9), Z12
@@ -9384,12 +9686,12 @@ label363:
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label364:
+label368:
 	CMPQ R12, $0x00000020
-	JGE  label363
-	JMP  label366
+	JGE  label367
+	JMP  label370
 
-label365:
+label369:
 	VMOVUPD      (R11), Z10
 	VMOVUPD      64(R11), Z11
 	VBROADCASTSD (R9), Z12
@@ -9413,9 +9715,9 @@ label365:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label366:
+label370:
 	CMPQ    R12, $0x00000010
-	JGE     label365
+	JGE     label369
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -9434,12 +9736,12 @@ label366:
 	ADDQ    $0x00000280, AX
 	SUBQ    $0x00000050, R8
 
-label362:
+label366:
 	CMPQ R8, $0x00000050
-	JGE  label361
-	JMP  label368
+	JGE  label365
+	JMP  label372
 
-label367:
+label371:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -9453,9 +9755,9 @@ label367:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label370
+	JMP     label374
 
-label369:
+label373:
 	VMOVUPD      (R11), Z8
 	VMOVUPD      64(R11), Z9
 	VBROADCASTSD (R9), Z10
@@ -9493,12 +9795,12 @@ label369:
 	ADDQ         $0x00000100, R11
 	SUBQ         $0x00000020, R12
 
-label370:
+label374:
 	CMPQ R12, $0x00000020
-	JGE  label369
-	JMP  label372
+	JGE  label373
+	JMP  label376
 
-label371:
+label375:
 	VMOVUPD      (R11), Z8
 	VMOVUPD      64(R11), Z9
 	VBROADCASTSD (R9), Z10
@@ -9519,9 +9821,9 @@ label371:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000010, R12
 
-label372:
+label376:
 	CMPQ    R12, $0x00000010
-	JGE     label371
+	JGE     label375
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -9537,12 +9839,12 @@ label372:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000040, R8
 
-label368:
+label372:
 	CMPQ R8, $0x00000040
-	JGE  label367
-	JMP  label374
+	JGE  label371
+	JMP  label378
 
-label373:
+label377:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -9552,9 +9854,9 @@ label373:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label376
+	JMP     label380
 
-label375:
+label379:
 	VMOVUPD      (R10), Z6
 	VMOVUPD      64(R10), Z7
 	VBROADCASTSD (R9), Z8
@@ -9571,9 +9873,9 @@ label375:
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label376:
+label380:
 	CMPQ    R11, $0x00000010
-	JGE     label375
+	JGE     label379
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -9586,12 +9888,12 @@ label376:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000030, R8
 
-label374:
+label378:
 	CMPQ R8, $0x00000030
-	JGE  label373
-	JMP  label378
+	JGE  label377
+	JMP  label382
 
-label377:
+label381:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -9599,9 +9901,9 @@ label377:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label380
+	JMP     label384
 
-label379:
+label383:
 	VMOVUPD      (R10), Z4
 	VMOVUPD      64(R10), Z5
 	VBROADCASTSD (R9), Z6
@@ -9615,9 +9917,9 @@ label379:
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label380:
+label384:
 	CMPQ    R11, $0x00000010
-	JGE     label379
+	JGE     label383
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -9627,20 +9929,20 @@ label380:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000020, R8
 
-label378:
+label382:
 	CMPQ R8, $0x00000020
-	JGE  label377
-	JMP  label382
+	JGE  label381
+	JMP  label386
 
-label381:
+label385:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label384
+	JMP     label388
 
-label383:
+label387:
 	VMOVUPD      (R10), Z2
 	VMOVUPD      64(R10), Z3
 	VBROADCASTSD (R9), Z4
@@ -9650,18 +9952,18 @@ label383:
 	ADDQ         $0x00000080, R10
 	SUBQ         $0x00000010, R11
 
-label384:
+label388:
 	CMPQ    R11, $0x00000010
-	JGE     label383
+	JGE     label387
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, R8
 
-label382:
+label386:
 	CMPQ R8, $0x00000010
-	JGE  label381
+	JGE  label385
 	VZEROUPPER
 	RET
 
@@ -9672,9 +9974,9 @@ TEXT ·multiplyAVX512F64(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), CX
 	MOVQ b_base+48(FP), DX
 	MOVQ dst_len+8(FP), BX
-	JMP  label386
+	JMP  label390
 
-label385:
+label389:
 	VMOVUPD (CX), Z0
 	VMULPD  (DX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -9686,9 +9988,9 @@ label385:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x00000010, BX
 
-label386:
+label390:
 	CMPQ BX, $0x00000010
-	JGE  label385
+	JGE  label389
 	VZEROUPPER
 	RET
 
@@ -9699,9 +10001,9 @@ TEXT ·scaleRowsAVX512F64(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
 	MOVQ dst_len+8(FP), BX
-	JMP  label388
+	JMP  label392
 
-label387:
+label391:
 	VBROADCASTSD (DX), Z0
 	VMULPD       (CX), Z0, Z1
 	VMOVUPD      Z1, (AX)
@@ -9712,9 +10014,9 @@ label387:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000010, BX
 
-label388:
+label392:
 	CMPQ BX, $0x00000010
-	JGE  label387
+	JGE  label391
 	VZEROUPPER
 	RET
 
@@ -9727,9 +10029,9 @@ TEXT ·addScaledColumnsAVX512F64(SB), NOSPLIT, $0-72
 	VMOVUPD (DX), Z0
 	VMOVUPD 64(DX), Z1
 	MOVQ    dst_len+8(FP), DX
-	JMP     label390
+	JMP     label394
 
-label389:
+label393:
 	VMOVUPD     (AX), Z2
 	VFMADD231PD (CX), Z0, Z2
 	VMOVUPD     Z2, (AX)
@@ -9740,9 +10042,9 @@ label389:
 	ADDQ        $0x00000080, CX
 	SUBQ        $0x00000010, DX
 
-label390:
+label394:
 	CMPQ DX, $0x00000010
-	JGE  label389
+	JGE  label393
 	VZEROUPPER
 	RET
 
@@ -9751,9 +10053,9 @@ label390:
 TEXT ·expAVX512F64(SB), NOSPLIT, $0-24
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
-	JMP  label392
+	JMP  label396
 
-label391:
+label395:
 	VMOVUPD      (AX), Z0
 	VMOVUPD      64(AX), Z1
 	VMOVUPD      128(AX), Z2
@@ -9867,9 +10169,175 @@ label391:
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x00000020, CX
 
-label392:
+label396:
 	CMPQ CX, $0x00000020
-	JGE  label391
+	JGE  label395
+	VZEROUPPER
+	RET
+
+// func tanhAVX512F64(x []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·tanhAVX512F64(SB), NOSPLIT, $0-24
+	MOVQ x_base+0(FP), AX
+	MOVQ x_len+8(FP), CX
+	JMP  label398
+
+label397:
+	VBROADCASTSD constant17<>+0(SB), Z0
+	VMOVUPD      (AX), Z2
+	VANDPD       Z0, Z2, Z1
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z1, Z2, Z2
+	VADDPD       Z2, Z2, Z2
+	VMOVUPD      64(AX), Z3
+	VANDPD       Z0, Z3, Z1
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z1, Z3, Z3
+	VADDPD       Z3, Z3, Z3
+	VMOVUPD      128(AX), Z4
+	VANDPD       Z0, Z4, Z1
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z1, Z4, Z4
+	VADDPD       Z4, Z4, Z4
+	VMOVUPD      192(AX), Z5
+	VANDPD       Z0, Z5, Z1
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z1, Z5, Z5
+	VADDPD       Z5, Z5, Z5
+	VBROADCASTSD constant0<>+0(SB), Z0
+	VMAXPD       Z2, Z0, Z2
+	VMAXPD       Z3, Z0, Z3
+	VMAXPD       Z4, Z0, Z4
+	VMAXPD       Z5, Z0, Z5
+	VBROADCASTSD constant1<>+0(SB), Z0
+	VBROADCASTSD constant2<>+0(SB), Z1
+	VFMADD231PD  Z0, Z2, Z1
+	VBROADCASTSD constant2<>+0(SB), Z6
+	VFMADD231PD  Z0, Z3, Z6
+	VBROADCASTSD constant2<>+0(SB), Z7
+	VFMADD231PD  Z0, Z4, Z7
+	VBROADCASTSD constant2<>+0(SB), Z8
+	VFMADD231PD  Z0, Z5, Z8
+	VBROADCASTSD constant2<>+0(SB), Z0
+	VSUBPD       Z0, Z1, Z9
+	VSUBPD       Z0, Z6, Z10
+	VSUBPD       Z0, Z7, Z11
+	VSUBPD       Z0, Z8, Z0
+	VBROADCASTSD constant3<>+0(SB), Z12
+	VFNMADD231PD Z12, Z9, Z2
+	VFNMADD231PD Z12, Z10, Z3
+	VFNMADD231PD Z12, Z11, Z4
+	VFNMADD231PD Z12, Z0, Z5
+	VBROADCASTSD constant4<>+0(SB), Z12
+	VFNMADD231PD Z12, Z9, Z2
+	VFNMADD231PD Z12, Z10, Z3
+	VFNMADD231PD Z12, Z11, Z4
+	VFNMADD231PD Z12, Z0, Z5
+	VBROADCASTSD constant5<>+0(SB), Z0
+	VMOVUPD      Z0, Z9
+	VMOVUPD      Z0, Z10
+	VMOVUPD      Z0, Z11
+	VMOVUPD      Z0, Z0
+	VBROADCASTSD constant6<>+0(SB), Z12
+	VFMADD213PD  Z12, Z2, Z9
+	VFMADD213PD  Z12, Z3, Z10
+	VFMADD213PD  Z12, Z4, Z11
+	VFMADD213PD  Z12, Z5, Z0
+	VBROADCASTSD constant7<>+0(SB), Z12
+	VFMADD213PD  Z12, Z2, Z9
+	VFMADD213PD  Z12, Z3, Z10
+	VFMADD213PD  Z12, Z4, Z11
+	VFMADD213PD  Z12, Z5, Z0
+	VBROADCASTSD constant8<>+0(SB), Z12
+	VFMADD213PD  Z12, Z2, Z9
+	VFMADD213PD  Z12, Z3, Z10
+	VFMADD213PD  Z12, Z4, Z11
+	VFMADD213PD  Z12, Z5, Z0
+	VBROADCASTSD constant9<>+0(SB), Z12
+	VFMADD213PD  Z12, Z2, Z9
+	VFMADD213PD  Z12, Z3, Z10
+	VFMADD213PD  Z12, Z4, Z11
+	VFMADD213PD  Z12, Z5, Z0
+	VBROADCASTSD constant10<>+0(SB), Z12
+	VFMADD213PD  Z12, Z2, Z9
+	VFMADD213PD  Z12, Z3, Z10
+	VFMADD213PD  Z12, Z4, Z11
+	VFMADD213PD  Z12, Z5, Z0
+	VBROADCASTSD constant11<>+0(SB), Z12
+	VFMADD213PD  Z12, Z2, Z9
+	VFMADD213PD  Z12, Z3, Z10
+	VFMADD213PD  Z12, Z4, Z11
+	VFMADD213PD  Z12, Z5, Z0
+	VBROADCASTSD constant12<>+0(SB), Z12
+	VFMADD213PD  Z12, Z2, Z9
+	VFMADD213PD  Z12, Z3, Z10
+	VFMADD213PD  Z12, Z4, Z11
+	VFMADD213PD  Z12, Z5, Z0
+	VBROADCASTSD constant13<>+0(SB), Z12
+	VFMADD213PD  Z12, Z2, Z9
+	VFMADD213PD  Z12, Z3, Z10
+	VFMADD213PD  Z12, Z4, Z11
+	VFMADD213PD  Z12, Z5, Z0
+	VBROADCASTSD constant14<>+0(SB), Z12
+	VFMADD213PD  Z12, Z2, Z9
+	VFMADD213PD  Z12, Z3, Z10
+	VFMADD213PD  Z12, Z4, Z11
+	VFMADD213PD  Z12, Z5, Z0
+	VBROADCASTSD constant15<>+0(SB), Z12
+	VFMADD213PD  Z12, Z2, Z9
+	VFMADD213PD  Z12, Z3, Z10
+	VFMADD213PD  Z12, Z4, Z11
+	VFMADD213PD  Z12, Z5, Z0
+	VBROADCASTSD constant16<>+0(SB), Z12
+	VFMADD213PD  Z12, Z2, Z9
+	VFMADD213PD  Z12, Z3, Z10
+	VFMADD213PD  Z12, Z4, Z11
+	VFMADD213PD  Z12, Z5, Z0
+	VBROADCASTSD constant16<>+0(SB), Z12
+	VFMADD213PD  Z12, Z2, Z9
+	VFMADD213PD  Z12, Z3, Z10
+	VFMADD213PD  Z12, Z4, Z11
+	VFMADD213PD  Z12, Z5, Z0
+	VPSLLQ       $0x34, Z1, Z1
+	VPADDQ       Z1, Z9, Z9
+	VPSLLQ       $0x34, Z6, Z6
+	VPADDQ       Z6, Z10, Z10
+	VPSLLQ       $0x34, Z7, Z7
+	VPADDQ       Z7, Z11, Z11
+	VPSLLQ       $0x34, Z8, Z8
+	VPADDQ       Z8, Z0, Z0
+	VBROADCASTSD constant16<>+0(SB), Z1
+	VBROADCASTSD constant17<>+0(SB), Z2
+	VSUBPD       Z9, Z1, Z3
+	VADDPD       Z1, Z9, Z9
+	VDIVPD       Z9, Z3, Z3
+	VANDPD       (AX), Z2, Z4
+	VXORPD       Z4, Z3, Z3
+	VMOVUPD      Z3, (AX)
+	VSUBPD       Z10, Z1, Z3
+	VADDPD       Z1, Z10, Z10
+	VDIVPD       Z10, Z3, Z3
+	VANDPD       64(AX), Z2, Z4
+	VXORPD       Z4, Z3, Z3
+	VMOVUPD      Z3, 64(AX)
+	VSUBPD       Z11, Z1, Z3
+	VADDPD       Z1, Z11, Z11
+	VDIVPD       Z11, Z3, Z3
+	VANDPD       128(AX), Z2, Z4
+	VXORPD       Z4, Z3, Z3
+	VMOVUPD      Z3, 128(AX)
+	VSUBPD       Z0, Z1, Z3
+	VADDPD       Z1, Z0, Z0
+	VDIVPD       Z0, Z3, Z3
+	VANDPD       192(AX), Z2, Z0
+	VXORPD       Z0, Z3, Z3
+	VMOVUPD      Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x00000020, CX
+
+label398:
+	CMPQ CX, $0x00000020
+	JGE  label397
 	VZEROUPPER
 	RET
 
@@ -9880,9 +10348,9 @@ TEXT ·maternAVX512F64(SB), NOSPLIT, $0-72
 	MOVQ slope_base+24(FP), CX
 	MOVQ shape_base+48(FP), DX
 	MOVQ value_len+8(FP), BX
-	JMP  label394
+	JMP  label400
 
-label393:
+label399:
 	VXORPD       Z0, Z0, Z0
 	VBROADCASTSD (DX), Z1
 	VMULPD       (AX), Z1, Z2
@@ -10055,9 +10523,9 @@ label393:
 	ADDQ         $0x00000100, CX
 	SUBQ         $0x00000020, BX
 
-label394:
+label400:
 	CMPQ BX, $0x00000020
-	JGE  label393
+	JGE  label399
 	VZEROUPPER
 	RET
 
@@ -10073,9 +10541,9 @@ TEXT ·cubicAVX512F64(SB), NOSPLIT, $0-80
 	VBROADCASTSD constant16<>+0(SB), Z1
 	VXORPD       Z2, Z2, Z2
 	MOVQ         value_len+8(FP), SI
-	JMP          label396
+	JMP          label402
 
-label395:
+label401:
 	VBROADCASTSD (CX), Z3
 	VSUBPD       (DX), Z3, Z5
 	VANDPD       Z0, Z5, Z4
@@ -10109,9 +10577,9 @@ label395:
 	ADDQ         BX, CX
 	SUBQ         $0x00000010, SI
 
-label396:
+label402:
 	CMPQ SI, $0x00000010
-	JGE  label395
+	JGE  label401
 	VZEROUPPER
 	RET
 
@@ -10133,9 +10601,9 @@ TEXT ·cubicSlopesAVX512F64(SB), NOSPLIT, $0-128
 	VXORPD       Z5, Z5, Z5
 	VXORPD       Z6, Z6, Z6
 	MOVQ         weighted_len+56(FP), R8
-	JMP          label398
+	JMP          label404
 
-label397:
+label403:
 	VBROADCASTSD (DI), Z7
 	VSUBPD       Z4, Z7, Z8
 	VANDPD       Z0, Z8, Z7
@@ -10160,9 +10628,9 @@ label397:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, R8
 
-label398:
+label404:
 	CMPQ         R8, $0x00000010
-	JGE          label397
+	JGE          label403
 	VBROADCASTSD constant19<>+0(SB), Z4
 	VMULPD       Z4, Z5, Z5
 	VMOVUPD      Z5, (AX)
@@ -10174,9 +10642,9 @@ label398:
 	VXORPD       Z5, Z5, Z5
 	VXORPD       Z6, Z6, Z6
 	MOVQ         weighted_len+56(FP), DX
-	JMP          label400
+	JMP          label406
 
-label399:
+label405:
 	VBROADCASTSD (DI), Z7
 	VSUBPD       Z4, Z7, Z8
 	VANDPD       Z0, Z8, Z7
@@ -10201,9 +10669,9 @@ label399:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, DX
 
-label400:
+label406:
 	CMPQ         DX, $0x00000010
-	JGE          label399
+	JGE          label405
 	VBROADCASTSD constant19<>+0(SB), Z0
 	VMULPD       Z0, Z5, Z5
 	VMOVUPD      Z5, 64(AX)
@@ -11408,9 +11876,9 @@ TEXT ·productSetAVX512F32(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x02, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label402
+	JMP  label408
 
-label401:
+label407:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11426,9 +11894,9 @@ label401:
 	ADDQ   SI, R11
 	MOVQ   DX, R12
 	MOVQ   BX, R13
-	JMP    label404
+	JMP    label410
 
-label403:
+label409:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -11472,12 +11940,12 @@ label403:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label404:
+label410:
 	CMPQ R13, $0x00000020
-	JGE  label403
-	JMP  label406
+	JGE  label409
+	JMP  label412
 
-label405:
+label411:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -11501,9 +11969,9 @@ label405:
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000010, R13
 
-label406:
+label412:
 	CMPQ    R13, $0x00000010
-	JGE     label405
+	JGE     label411
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -11523,12 +11991,12 @@ label406:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000080, R8
 
-label402:
+label408:
 	CMPQ R8, $0x000000d0
-	JGE  label401
-	JMP  label408
+	JGE  label407
+	JMP  label414
 
-label407:
+label413:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11550,9 +12018,9 @@ label407:
 	ADDQ   SI, R12
 	MOVQ   DX, R13
 	MOVQ   BX, R14
-	JMP    label410
+	JMP    label416
 
-label409:
+label415:
 	VMOVUPS      (R13), Z12
 	VBROADCASTSS (R9), Z13
 	VFMADD231PS  Z12, Z13, Z0
@@ -11614,12 +12082,12 @@ label409:
 	ADDQ         $0x00000080, R13
 	SUBQ         $0x00000020, R14
 
-label410:
+label416:
 	CMPQ R14, $0x00000020
-	JGE  label409
-	JMP  label412
+	JGE  label415
+	JMP  label418
 
-label411:
+label417:
 	VMOVUPS      (R13), Z12
 	VBROADCASTSS (R9), Z13
 	VFMADD231PS  Z12, Z13, Z0
@@ -11645,158 +12113,6 @@ label411:
 	VFMADD231PS  Z12, Z13, Z10
 	VBROADCASTSS (R12)(SI*2), Z13
 	VFMADD231PS  Z12, Z13, Z11
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	ADDQ         DI, R11
-	ADDQ         DI, R12
-	ADDQ         $0x00000040, R13
-	SUBQ         $0x00000010, R14
-
-label412:
-	CMPQ    R14, $0x00000010
-	JGE     label411
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
-	VMOVUPS Z6, 384(AX)
-	VMOVUPS Z7, 448(AX)
-	VMOVUPS Z8, 512(AX)
-	VMOVUPS Z9, 576(AX)
-	VMOVUPS Z10, 640(AX)
-	VMOVUPS Z11, 704(AX)
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    $0x00000300, AX
-	SUBQ    $0x000000c0, R8
-
-label408:
-	CMPQ R8, $0x000000c0
-	JGE  label407
-	JMP  label414
-
-label413:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	MOVQ   CX, R9
-	LEAQ   (R9)(SI*2), R10
-	ADDQ   SI, R10
-	LEAQ   (R10)(SI*2), R11
-	ADDQ   SI, R11
-	LEAQ   (R11)(SI*2), R12
-	ADDQ   SI, R12
-	MOVQ   DX, R13
-	MOVQ   BX, R14
-	JMP    label416
-
-label415:
-	VMOVUPS      (R13), Z11
-	VBROADCASTSS (R9), Z12
-	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS (R9)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (R9)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (R10), Z12
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z4
-	VBROADCASTSS (R10)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R11), Z12
-	VFMADD231PS  Z11, Z12, Z6
-	VBROADCASTSS (R11)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R11)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z8
-	VBROADCASTSS (R12), Z12
-	VFMADD231PS  Z11, Z12, Z9
-	VBROADCASTSS (R12)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z10
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	ADDQ         DI, R11
-	ADDQ         DI, R12
-	VMOVUPS      64(R13), Z11
-	VBROADCASTSS (R9), Z12
-	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS (R9)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (R9)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (R10), Z12
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z4
-	VBROADCASTSS (R10)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R11), Z12
-	VFMADD231PS  Z11, Z12, Z6
-	VBROADCASTSS (R11)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R11)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z8
-	VBROADCASTSS (R12), Z12
-	VFMADD231PS  Z11, Z12, Z9
-	VBROADCASTSS (R12)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z10
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	ADDQ         DI, R11
-	ADDQ         DI, R12
-	ADDQ         $0x00000080, R13
-	SUBQ         $0x00000020, R14
-
-label416:
-	CMPQ R14, $0x00000020
-	JGE  label415
-	JMP  label418
-
-label417:
-	VMOVUPS      (R13), Z11
-	VBROADCASTSS (R9), Z12
-	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS (R9)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (R9)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (R10), Z12
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z4
-	VBROADCASTSS (R10)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R11), Z12
-	VFMADD231PS  Z11, Z12, Z6
-	VBROADCASTSS (R11)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R11)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z8
-	VBROADCASTSS (R12), Z12
-	VFMADD231PS  Z11, Z12, Z9
-	VBROADCASTSS (R12)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z10
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         DI, R11
@@ -11818,6 +12134,158 @@ label418:
 	VMOVUPS Z8, 512(AX)
 	VMOVUPS Z9, 576(AX)
 	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, 704(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000300, AX
+	SUBQ    $0x000000c0, R8
+
+label414:
+	CMPQ R8, $0x000000c0
+	JGE  label413
+	JMP  label420
+
+label419:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	MOVQ   CX, R9
+	LEAQ   (R9)(SI*2), R10
+	ADDQ   SI, R10
+	LEAQ   (R10)(SI*2), R11
+	ADDQ   SI, R11
+	LEAQ   (R11)(SI*2), R12
+	ADDQ   SI, R12
+	MOVQ   DX, R13
+	MOVQ   BX, R14
+	JMP    label422
+
+label421:
+	VMOVUPS      (R13), Z11
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (R9)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R11), Z12
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS (R11)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R11)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z8
+	VBROADCASTSS (R12), Z12
+	VFMADD231PS  Z11, Z12, Z9
+	VBROADCASTSS (R12)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z10
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	VMOVUPS      64(R13), Z11
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (R9)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R11), Z12
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS (R11)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R11)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z8
+	VBROADCASTSS (R12), Z12
+	VFMADD231PS  Z11, Z12, Z9
+	VBROADCASTSS (R12)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z10
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000080, R13
+	SUBQ         $0x00000020, R14
+
+label422:
+	CMPQ R14, $0x00000020
+	JGE  label421
+	JMP  label424
+
+label423:
+	VMOVUPS      (R13), Z11
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (R9)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R11), Z12
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS (R11)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R11)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z8
+	VBROADCASTSS (R12), Z12
+	VFMADD231PS  Z11, Z12, Z9
+	VBROADCASTSS (R12)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z10
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000040, R13
+	SUBQ         $0x00000010, R14
+
+label424:
+	CMPQ    R14, $0x00000010
+	JGE     label423
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
 	ADDQ    SI, CX
 	ADDQ    SI, CX
 	ADDQ    SI, CX
@@ -11832,12 +12300,12 @@ label418:
 	ADDQ    $0x000002c0, AX
 	SUBQ    $0x000000b0, R8
 
-label414:
+label420:
 	CMPQ R8, $0x000000b0
-	JGE  label413
-	JMP  label420
+	JGE  label419
+	JMP  label426
 
-label419:
+label425:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11857,9 +12325,9 @@ label419:
 	ADDQ   SI, R12
 	MOVQ   DX, R13
 	MOVQ   BX, R14
-	JMP    label422
+	JMP    label428
 
-label421:
+label427:
 	VMOVUPS      (R13), Z10
 	VBROADCASTSS (R9), Z11
 	VFMADD231PS  Z10, Z11, Z0
@@ -11913,12 +12381,12 @@ label421:
 	ADDQ         $0x00000080, R13
 	SUBQ         $0x00000020, R14
 
-label422:
+label428:
 	CMPQ R14, $0x00000020
-	JGE  label421
-	JMP  label424
+	JGE  label427
+	JMP  label430
 
-label423:
+label429:
 	VMOVUPS      (R13), Z10
 	VBROADCASTSS (R9), Z11
 	VFMADD231PS  Z10, Z11, Z0
@@ -11947,9 +12415,9 @@ label423:
 	ADDQ         $0x00000040, R13
 	SUBQ         $0x00000010, R14
 
-label424:
+label430:
 	CMPQ    R14, $0x00000010
-	JGE     label423
+	JGE     label429
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -11973,12 +12441,12 @@ label424:
 	ADDQ    $0x00000280, AX
 	SUBQ    $0x000000a0, R8
 
-label420:
+label426:
 	CMPQ R8, $0x000000a0
-	JGE  label419
-	JMP  label426
+	JGE  label425
+	JMP  label432
 
-label425:
+label431:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11995,9 +12463,9 @@ label425:
 	ADDQ   SI, R11
 	MOVQ   DX, R12
 	MOVQ   BX, R13
-	JMP    label428
+	JMP    label434
 
-label427:
+label433:
 	VMOVUPS      (R12), Z9
 	VBROADCASTSS (R9), Z10
 	VFMADD231PS  Z9, Z10, Z0
@@ -12045,12 +12513,12 @@ label427:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label428:
+label434:
 	CMPQ R13, $0x00000020
-	JGE  label427
-	JMP  label430
+	JGE  label433
+	JMP  label436
 
-label429:
+label435:
 	VMOVUPS      (R12), Z9
 	VBROADCASTSS (R9), Z10
 	VFMADD231PS  Z9, Z10, Z0
@@ -12076,9 +12544,9 @@ label429:
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000010, R13
 
-label430:
+label436:
 	CMPQ    R13, $0x00000010
-	JGE     label429
+	JGE     label435
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12100,12 +12568,12 @@ label430:
 	ADDQ    $0x00000240, AX
 	SUBQ    $0x00000090, R8
 
-label426:
+label432:
 	CMPQ R8, $0x00000090
-	JGE  label425
-	JMP  label432
+	JGE  label431
+	JMP  label438
 
-label431:
+label437:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12121,9 +12589,9 @@ label431:
 	ADDQ   SI, R11
 	MOVQ   DX, R12
 	MOVQ   BX, R13
-	JMP    label434
+	JMP    label440
 
-label433:
+label439:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -12167,12 +12635,12 @@ label433:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label434:
+label440:
 	CMPQ R13, $0x00000020
-	JGE  label433
-	JMP  label436
+	JGE  label439
+	JMP  label442
 
-label435:
+label441:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -12196,9 +12664,9 @@ label435:
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000010, R13
 
-label436:
+label442:
 	CMPQ    R13, $0x00000010
-	JGE     label435
+	JGE     label441
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12218,12 +12686,12 @@ label436:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000080, R8
 
-label432:
+label438:
 	CMPQ R8, $0x00000080
-	JGE  label431
-	JMP  label438
+	JGE  label437
+	JMP  label444
 
-label437:
+label443:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12238,9 +12706,9 @@ label437:
 	ADDQ   SI, R11
 	MOVQ   DX, R12
 	MOVQ   BX, R13
-	JMP    label440
+	JMP    label446
 
-label439:
+label445:
 	VMOVUPS      (R12), Z7
 	VBROADCASTSS (R9), Z8
 	VFMADD231PS  Z7, Z8, Z0
@@ -12280,12 +12748,12 @@ label439:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label440:
+label446:
 	CMPQ R13, $0x00000020
-	JGE  label439
-	JMP  label442
+	JGE  label445
+	JMP  label448
 
-label441:
+label447:
 	VMOVUPS      (R12), Z7
 	VBROADCASTSS (R9), Z8
 	VFMADD231PS  Z7, Z8, Z0
@@ -12307,9 +12775,9 @@ label441:
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000010, R13
 
-label442:
+label448:
 	CMPQ    R13, $0x00000010
-	JGE     label441
+	JGE     label447
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12327,12 +12795,12 @@ label442:
 	ADDQ    $0x000001c0, AX
 	SUBQ    $0x00000070, R8
 
-label438:
+label444:
 	CMPQ R8, $0x00000070
-	JGE  label437
-	JMP  label444
+	JGE  label443
+	JMP  label450
 
-label443:
+label449:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12344,9 +12812,9 @@ label443:
 	ADDQ   SI, R10
 	MOVQ   DX, R11
 	MOVQ   BX, R12
-	JMP    label446
+	JMP    label452
 
-label445:
+label451:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R9), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -12380,12 +12848,12 @@ label445:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label446:
+label452:
 	CMPQ R12, $0x00000020
-	JGE  label445
-	JMP  label448
+	JGE  label451
+	JMP  label454
 
-label447:
+label453:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R9), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -12404,9 +12872,9 @@ label447:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label448:
+label454:
 	CMPQ    R12, $0x00000010
-	JGE     label447
+	JGE     label453
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12422,12 +12890,12 @@ label448:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000060, R8
 
-label444:
+label450:
 	CMPQ R8, $0x00000060
-	JGE  label443
-	JMP  label450
+	JGE  label449
+	JMP  label456
 
-label449:
+label455:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12438,9 +12906,9 @@ label449:
 	ADDQ   SI, R10
 	MOVQ   DX, R11
 	MOVQ   BX, R12
-	JMP    label452
+	JMP    label458
 
-label451:
+label457:
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -12470,12 +12938,12 @@ label451:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label452:
+label458:
 	CMPQ R12, $0x00000020
-	JGE  label451
-	JMP  label454
+	JGE  label457
+	JMP  label460
 
-label453:
+label459:
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -12492,9 +12960,9 @@ label453:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label454:
+label460:
 	CMPQ    R12, $0x00000010
-	JGE     label453
+	JGE     label459
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12508,12 +12976,12 @@ label454:
 	ADDQ    $0x00000140, AX
 	SUBQ    $0x00000050, R8
 
-label450:
+label456:
 	CMPQ R8, $0x00000050
-	JGE  label449
-	JMP  label456
+	JGE  label455
+	JMP  label462
 
-label455:
+label461:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12523,9 +12991,9 @@ label455:
 	ADDQ   SI, R10
 	MOVQ   DX, R11
 	MOVQ   BX, R12
-	JMP    label458
+	JMP    label464
 
-label457:
+label463:
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R9), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -12551,12 +13019,12 @@ label457:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label458:
+label464:
 	CMPQ R12, $0x00000020
-	JGE  label457
-	JMP  label460
+	JGE  label463
+	JMP  label466
 
-label459:
+label465:
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R9), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -12571,9 +13039,9 @@ label459:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label460:
+label466:
 	CMPQ    R12, $0x00000010
-	JGE     label459
+	JGE     label465
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12585,21 +13053,21 @@ label460:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, R8
 
-label456:
+label462:
 	CMPQ R8, $0x00000040
-	JGE  label455
-	JMP  label462
+	JGE  label461
+	JMP  label468
 
-label461:
+label467:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	MOVQ   CX, R9
 	MOVQ   DX, R10
 	MOVQ   BX, R11
-	JMP    label464
+	JMP    label470
 
-label463:
+label469:
 	VMOVUPS      (R10), Z3
 	VBROADCASTSS (R9), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -12611,9 +13079,9 @@ label463:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label464:
+label470:
 	CMPQ    R11, $0x00000010
-	JGE     label463
+	JGE     label469
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12623,20 +13091,20 @@ label464:
 	ADDQ    $0x000000c0, AX
 	SUBQ    $0x00000030, R8
 
-label462:
+label468:
 	CMPQ R8, $0x00000030
-	JGE  label461
-	JMP  label466
+	JGE  label467
+	JMP  label472
 
-label465:
+label471:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   CX, R9
 	MOVQ   DX, R10
 	MOVQ   BX, R11
-	JMP    label468
+	JMP    label474
 
-label467:
+label473:
 	VMOVUPS      (R10), Z2
 	VBROADCASTSS (R9), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -12646,9 +13114,9 @@ label467:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label468:
+label474:
 	CMPQ    R11, $0x00000010
-	JGE     label467
+	JGE     label473
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ    SI, CX
@@ -12656,19 +13124,19 @@ label468:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, R8
 
-label466:
+label472:
 	CMPQ R8, $0x00000020
-	JGE  label465
-	JMP  label470
+	JGE  label471
+	JMP  label476
 
-label469:
+label475:
 	VXORPS Z0, Z0, Z0
 	MOVQ   CX, R9
 	MOVQ   DX, R10
 	MOVQ   BX, R11
-	JMP    label472
+	JMP    label478
 
-label471:
+label477:
 	VMOVUPS      (R10), Z1
 	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
@@ -12676,17 +13144,17 @@ label471:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label472:
+label478:
 	CMPQ    R11, $0x00000010
-	JGE     label471
+	JGE     label477
 	VMOVUPS Z0, (AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, R8
 
-label470:
+label476:
 	CMPQ R8, $0x00000010
-	JGE  label469
+	JGE  label475
 	VZEROUPPER
 	RET
 
@@ -12702,9 +13170,9 @@ TEXT ·productAddAVX512F32(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x02, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label474
+	JMP  label480
 
-label473:
+label479:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -12720,9 +13188,9 @@ label473:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label476
+	JMP     label482
 
-label475:
+label481:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -12766,12 +13234,12 @@ label475:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label476:
+label482:
 	CMPQ R13, $0x00000020
-	JGE  label475
-	JMP  label478
+	JGE  label481
+	JMP  label484
 
-label477:
+label483:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -12795,9 +13263,9 @@ label477:
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000010, R13
 
-label478:
+label484:
 	CMPQ    R13, $0x00000010
-	JGE     label477
+	JGE     label483
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12817,12 +13285,12 @@ label478:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000080, R8
 
-label474:
+label480:
 	CMPQ R8, $0x000000d0
-	JGE  label473
-	JMP  label480
+	JGE  label479
+	JMP  label486
 
-label479:
+label485:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -12844,9 +13312,9 @@ label479:
 	ADDQ    SI, R12
 	MOVQ    DX, R13
 	MOVQ    BX, R14
-	JMP     label482
+	JMP     label488
 
-label481:
+label487:
 	VMOVUPS      (R13), Z12
 	VBROADCASTSS (R9), Z13
 	VFMADD231PS  Z12, Z13, Z0
@@ -12908,12 +13376,12 @@ label481:
 	ADDQ         $0x00000080, R13
 	SUBQ         $0x00000020, R14
 
-label482:
+label488:
 	CMPQ R14, $0x00000020
-	JGE  label481
-	JMP  label484
+	JGE  label487
+	JMP  label490
 
-label483:
+label489:
 	VMOVUPS      (R13), Z12
 	VBROADCASTSS (R9), Z13
 	VFMADD231PS  Z12, Z13, Z0
@@ -12939,158 +13407,6 @@ label483:
 	VFMADD231PS  Z12, Z13, Z10
 	VBROADCASTSS (R12)(SI*2), Z13
 	VFMADD231PS  Z12, Z13, Z11
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	ADDQ         DI, R11
-	ADDQ         DI, R12
-	ADDQ         $0x00000040, R13
-	SUBQ         $0x00000010, R14
-
-label484:
-	CMPQ    R14, $0x00000010
-	JGE     label483
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
-	VMOVUPS Z6, 384(AX)
-	VMOVUPS Z7, 448(AX)
-	VMOVUPS Z8, 512(AX)
-	VMOVUPS Z9, 576(AX)
-	VMOVUPS Z10, 640(AX)
-	VMOVUPS Z11, 704(AX)
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    SI, CX
-	ADDQ    $0x00000300, AX
-	SUBQ    $0x000000c0, R8
-
-label480:
-	CMPQ R8, $0x000000c0
-	JGE  label479
-	JMP  label486
-
-label485:
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	VMOVUPS 256(AX), Z4
-	VMOVUPS 320(AX), Z5
-	VMOVUPS 384(AX), Z6
-	VMOVUPS 448(AX), Z7
-	VMOVUPS 512(AX), Z8
-	VMOVUPS 576(AX), Z9
-	VMOVUPS 640(AX), Z10
-	MOVQ    CX, R9
-	LEAQ    (R9)(SI*2), R10
-	ADDQ    SI, R10
-	LEAQ    (R10)(SI*2), R11
-	ADDQ    SI, R11
-	LEAQ    (R11)(SI*2), R12
-	ADDQ    SI, R12
-	MOVQ    DX, R13
-	MOVQ    BX, R14
-	JMP     label488
-
-label487:
-	VMOVUPS      (R13), Z11
-	VBROADCASTSS (R9), Z12
-	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS (R9)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (R9)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (R10), Z12
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z4
-	VBROADCASTSS (R10)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R11), Z12
-	VFMADD231PS  Z11, Z12, Z6
-	VBROADCASTSS (R11)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R11)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z8
-	VBROADCASTSS (R12), Z12
-	VFMADD231PS  Z11, Z12, Z9
-	VBROADCASTSS (R12)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z10
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	ADDQ         DI, R11
-	ADDQ         DI, R12
-	VMOVUPS      64(R13), Z11
-	VBROADCASTSS (R9), Z12
-	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS (R9)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (R9)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (R10), Z12
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z4
-	VBROADCASTSS (R10)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R11), Z12
-	VFMADD231PS  Z11, Z12, Z6
-	VBROADCASTSS (R11)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R11)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z8
-	VBROADCASTSS (R12), Z12
-	VFMADD231PS  Z11, Z12, Z9
-	VBROADCASTSS (R12)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z10
-	ADDQ         DI, R9
-	ADDQ         DI, R10
-	ADDQ         DI, R11
-	ADDQ         DI, R12
-	ADDQ         $0x00000080, R13
-	SUBQ         $0x00000020, R14
-
-label488:
-	CMPQ R14, $0x00000020
-	JGE  label487
-	JMP  label490
-
-label489:
-	VMOVUPS      (R13), Z11
-	VBROADCASTSS (R9), Z12
-	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS (R9)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (R9)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (R10), Z12
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z4
-	VBROADCASTSS (R10)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R11), Z12
-	VFMADD231PS  Z11, Z12, Z6
-	VBROADCASTSS (R11)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R11)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z8
-	VBROADCASTSS (R12), Z12
-	VFMADD231PS  Z11, Z12, Z9
-	VBROADCASTSS (R12)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z10
 	ADDQ         DI, R9
 	ADDQ         DI, R10
 	ADDQ         DI, R11
@@ -13112,6 +13428,158 @@ label490:
 	VMOVUPS Z8, 512(AX)
 	VMOVUPS Z9, 576(AX)
 	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, 704(AX)
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    SI, CX
+	ADDQ    $0x00000300, AX
+	SUBQ    $0x000000c0, R8
+
+label486:
+	CMPQ R8, $0x000000c0
+	JGE  label485
+	JMP  label492
+
+label491:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VMOVUPS 512(AX), Z8
+	VMOVUPS 576(AX), Z9
+	VMOVUPS 640(AX), Z10
+	MOVQ    CX, R9
+	LEAQ    (R9)(SI*2), R10
+	ADDQ    SI, R10
+	LEAQ    (R10)(SI*2), R11
+	ADDQ    SI, R11
+	LEAQ    (R11)(SI*2), R12
+	ADDQ    SI, R12
+	MOVQ    DX, R13
+	MOVQ    BX, R14
+	JMP     label494
+
+label493:
+	VMOVUPS      (R13), Z11
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (R9)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R11), Z12
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS (R11)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R11)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z8
+	VBROADCASTSS (R12), Z12
+	VFMADD231PS  Z11, Z12, Z9
+	VBROADCASTSS (R12)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z10
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	VMOVUPS      64(R13), Z11
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (R9)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R11), Z12
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS (R11)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R11)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z8
+	VBROADCASTSS (R12), Z12
+	VFMADD231PS  Z11, Z12, Z9
+	VBROADCASTSS (R12)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z10
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000080, R13
+	SUBQ         $0x00000020, R14
+
+label494:
+	CMPQ R14, $0x00000020
+	JGE  label493
+	JMP  label496
+
+label495:
+	VMOVUPS      (R13), Z11
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z11, Z12, Z0
+	VBROADCASTSS (R9)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (R9)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z4
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R11), Z12
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS (R11)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R11)(SI*2), Z12
+	VFMADD231PS  Z11, Z12, Z8
+	VBROADCASTSS (R12), Z12
+	VFMADD231PS  Z11, Z12, Z9
+	VBROADCASTSS (R12)(SI*1), Z12
+	VFMADD231PS  Z11, Z12, Z10
+	ADDQ         DI, R9
+	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         DI, R12
+	ADDQ         $0x00000040, R13
+	SUBQ         $0x00000010, R14
+
+label496:
+	CMPQ    R14, $0x00000010
+	JGE     label495
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
 	ADDQ    SI, CX
 	ADDQ    SI, CX
 	ADDQ    SI, CX
@@ -13126,12 +13594,12 @@ label490:
 	ADDQ    $0x000002c0, AX
 	SUBQ    $0x000000b0, R8
 
-label486:
+label492:
 	CMPQ R8, $0x000000b0
-	JGE  label485
-	JMP  label492
+	JGE  label491
+	JMP  label498
 
-label491:
+label497:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -13151,9 +13619,9 @@ label491:
 	ADDQ    SI, R12
 	MOVQ    DX, R13
 	MOVQ    BX, R14
-	JMP     label494
+	JMP     label500
 
-label493:
+label499:
 	VMOVUPS      (R13), Z10
 	VBROADCASTSS (R9), Z11
 	VFMADD231PS  Z10, Z11, Z0
@@ -13207,12 +13675,12 @@ label493:
 	ADDQ         $0x00000080, R13
 	SUBQ         $0x00000020, R14
 
-label494:
+label500:
 	CMPQ R14, $0x00000020
-	JGE  label493
-	JMP  label496
+	JGE  label499
+	JMP  label502
 
-label495:
+label501:
 	VMOVUPS      (R13), Z10
 	VBROADCASTSS (R9), Z11
 	VFMADD231PS  Z10, Z11, Z0
@@ -13241,9 +13709,9 @@ label495:
 	ADDQ         $0x00000040, R13
 	SUBQ         $0x00000010, R14
 
-label496:
+label502:
 	CMPQ    R14, $0x00000010
-	JGE     label495
+	JGE     label501
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13267,12 +13735,12 @@ label496:
 	ADDQ    $0x00000280, AX
 	SUBQ    $0x000000a0, R8
 
-label492:
+label498:
 	CMPQ R8, $0x000000a0
-	JGE  label491
-	JMP  label498
+	JGE  label497
+	JMP  label504
 
-label497:
+label503:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -13289,9 +13757,9 @@ label497:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label500
+	JMP     label506
 
-label499:
+label505:
 	VMOVUPS      (R12), Z9
 	VBROADCASTSS (R9), Z10
 	VFMADD231PS  Z9, Z10, Z0
@@ -13339,12 +13807,12 @@ label499:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label500:
+label506:
 	CMPQ R13, $0x00000020
-	JGE  label499
-	JMP  label502
+	JGE  label505
+	JMP  label508
 
-label501:
+label507:
 	VMOVUPS      (R12), Z9
 	VBROADCASTSS (R9), Z10
 	VFMADD231PS  Z9, Z10, Z0
@@ -13370,9 +13838,9 @@ label501:
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000010, R13
 
-label502:
+label508:
 	CMPQ    R13, $0x00000010
-	JGE     label501
+	JGE     label507
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13394,12 +13862,12 @@ label502:
 	ADDQ    $0x00000240, AX
 	SUBQ    $0x00000090, R8
 
-label498:
+label504:
 	CMPQ R8, $0x00000090
-	JGE  label497
-	JMP  label504
+	JGE  label503
+	JMP  label510
 
-label503:
+label509:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -13415,9 +13883,9 @@ label503:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label506
+	JMP     label512
 
-label505:
+label511:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -13461,12 +13929,12 @@ label505:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label506:
+label512:
 	CMPQ R13, $0x00000020
-	JGE  label505
-	JMP  label508
+	JGE  label511
+	JMP  label514
 
-label507:
+label513:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -13490,9 +13958,9 @@ label507:
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000010, R13
 
-label508:
+label514:
 	CMPQ    R13, $0x00000010
-	JGE     label507
+	JGE     label513
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13512,12 +13980,12 @@ label508:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000080, R8
 
-label504:
+label510:
 	CMPQ R8, $0x00000080
-	JGE  label503
-	JMP  label510
+	JGE  label509
+	JMP  label516
 
-label509:
+label515:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -13532,9 +14000,9 @@ label509:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label512
+	JMP     label518
 
-label511:
+label517:
 	VMOVUPS      (R12), Z7
 	VBROADCASTSS (R9), Z8
 	VFMADD231PS  Z7, Z8, Z0
@@ -13574,12 +14042,12 @@ label511:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label512:
+label518:
 	CMPQ R13, $0x00000020
-	JGE  label511
-	JMP  label514
+	JGE  label517
+	JMP  label520
 
-label513:
+label519:
 	VMOVUPS      (R12), Z7
 	VBROADCASTSS (R9), Z8
 	VFMADD231PS  Z7, Z8, Z0
@@ -13601,9 +14069,9 @@ label513:
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000010, R13
 
-label514:
+label520:
 	CMPQ    R13, $0x00000010
-	JGE     label513
+	JGE     label519
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13621,12 +14089,12 @@ label514:
 	ADDQ    $0x000001c0, AX
 	SUBQ    $0x00000070, R8
 
-label510:
+label516:
 	CMPQ R8, $0x00000070
-	JGE  label509
-	JMP  label516
+	JGE  label515
+	JMP  label522
 
-label515:
+label521:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -13638,9 +14106,9 @@ label515:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label518
+	JMP     label524
 
-label517:
+label523:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R9), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -13674,12 +14142,12 @@ label517:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label518:
+label524:
 	CMPQ R12, $0x00000020
-	JGE  label517
-	JMP  label520
+	JGE  label523
+	JMP  label526
 
-label519:
+label525:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R9), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -13698,9 +14166,9 @@ label519:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label520:
+label526:
 	CMPQ    R12, $0x00000010
-	JGE     label519
+	JGE     label525
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13716,12 +14184,12 @@ label520:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000060, R8
 
-label516:
+label522:
 	CMPQ R8, $0x00000060
-	JGE  label515
-	JMP  label522
+	JGE  label521
+	JMP  label528
 
-label521:
+label527:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -13732,9 +14200,9 @@ label521:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label524
+	JMP     label530
 
-label523:
+label529:
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -13764,12 +14232,12 @@ label523:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label524:
+label530:
 	CMPQ R12, $0x00000020
-	JGE  label523
-	JMP  label526
+	JGE  label529
+	JMP  label532
 
-label525:
+label531:
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -13786,9 +14254,9 @@ label525:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label526:
+label532:
 	CMPQ    R12, $0x00000010
-	JGE     label525
+	JGE     label531
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13802,12 +14270,12 @@ label526:
 	ADDQ    $0x00000140, AX
 	SUBQ    $0x00000050, R8
 
-label522:
+label528:
 	CMPQ R8, $0x00000050
-	JGE  label521
-	JMP  label528
+	JGE  label527
+	JMP  label534
 
-label527:
+label533:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -13817,9 +14285,9 @@ label527:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label530
+	JMP     label536
 
-label529:
+label535:
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R9), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -13845,12 +14313,12 @@ label529:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label530:
+label536:
 	CMPQ R12, $0x00000020
-	JGE  label529
-	JMP  label532
+	JGE  label535
+	JMP  label538
 
-label531:
+label537:
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R9), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -13865,9 +14333,9 @@ label531:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label532:
+label538:
 	CMPQ    R12, $0x00000010
-	JGE     label531
+	JGE     label537
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13879,21 +14347,21 @@ label532:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, R8
 
-label528:
+label534:
 	CMPQ R8, $0x00000040
-	JGE  label527
-	JMP  label534
+	JGE  label533
+	JMP  label540
 
-label533:
+label539:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label536
+	JMP     label542
 
-label535:
+label541:
 	VMOVUPS      (R10), Z3
 	VBROADCASTSS (R9), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -13905,9 +14373,9 @@ label535:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label536:
+label542:
 	CMPQ    R11, $0x00000010
-	JGE     label535
+	JGE     label541
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13917,20 +14385,20 @@ label536:
 	ADDQ    $0x000000c0, AX
 	SUBQ    $0x00000030, R8
 
-label534:
+label540:
 	CMPQ R8, $0x00000030
-	JGE  label533
-	JMP  label538
+	JGE  label539
+	JMP  label544
 
-label537:
+label543:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label540
+	JMP     label546
 
-label539:
+label545:
 	VMOVUPS      (R10), Z2
 	VBROADCASTSS (R9), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -13940,9 +14408,9 @@ label539:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label540:
+label546:
 	CMPQ    R11, $0x00000010
-	JGE     label539
+	JGE     label545
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ    SI, CX
@@ -13950,19 +14418,19 @@ label540:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, R8
 
-label538:
+label544:
 	CMPQ R8, $0x00000020
-	JGE  label537
-	JMP  label542
+	JGE  label543
+	JMP  label548
 
-label541:
+label547:
 	VMOVUPS (AX), Z0
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label544
+	JMP     label550
 
-label543:
+label549:
 	VMOVUPS      (R10), Z1
 	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
@@ -13970,17 +14438,17 @@ label543:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label544:
+label550:
 	CMPQ    R11, $0x00000010
-	JGE     label543
+	JGE     label549
 	VMOVUPS Z0, (AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, R8
 
-label542:
+label548:
 	CMPQ R8, $0x00000010
-	JGE  label541
+	JGE  label547
 	VZEROUPPER
 	RET
 
@@ -13996,9 +14464,9 @@ TEXT ·productSubtractAVX512F32(SB), NOSPLIT, $0-88
 	MOVQ colStride+56(FP), DI
 	SHLQ $0x02, DI
 	MOVQ c_len+8(FP), R8
-	JMP  label546
+	JMP  label552
 
-label545:
+label551:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -14014,9 +14482,9 @@ label545:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label548
+	JMP     label554
 
-label547:
+label553:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFNMADD231PS Z8, Z9, Z0
@@ -14060,12 +14528,12 @@ label547:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label548:
+label554:
 	CMPQ R13, $0x00000020
-	JGE  label547
-	JMP  label550
+	JGE  label553
+	JMP  label556
 
-label549:
+label555:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFNMADD231PS Z8, Z9, Z0
@@ -14089,9 +14557,9 @@ label549:
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000010, R13
 
-label550:
+label556:
 	CMPQ    R13, $0x00000010
-	JGE     label549
+	JGE     label555
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14111,12 +14579,12 @@ label550:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000080, R8
 
-label546:
+label552:
 	CMPQ R8, $0x000000d0
-	JGE  label545
-	JMP  label552
+	JGE  label551
+	JMP  label558
 
-label551:
+label557:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -14138,9 +14606,9 @@ label551:
 	ADDQ    SI, R12
 	MOVQ    DX, R13
 	MOVQ    BX, R14
-	JMP     label554
+	JMP     label560
 
-label553:
+label559:
 	VMOVUPS      (R13), Z12
 	VBROADCASTSS (R9), Z13
 	VFNMADD231PS Z12, Z13, Z0
@@ -14202,12 +14670,12 @@ label553:
 	ADDQ         $0x00000080, R13
 	SUBQ         $0x00000020, R14
 
-label554:
+label560:
 	CMPQ R14, $0x00000020
-	JGE  label553
-	JMP  label556
+	JGE  label559
+	JMP  label562
 
-label555:
+label561:
 	VMOVUPS      (R13), Z12
 	VBROADCASTSS (R9), Z13
 	VFNMADD231PS Z12, Z13, Z0
@@ -14240,9 +14708,9 @@ label555:
 	ADDQ         $0x00000040, R13
 	SUBQ         $0x00000010, R14
 
-label556:
+label562:
 	CMPQ    R14, $0x00000010
-	JGE     label555
+	JGE     label561
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14270,12 +14738,12 @@ label556:
 	ADDQ    $0x00000300, AX
 	SUBQ    $0x000000c0, R8
 
-label552:
+label558:
 	CMPQ R8, $0x000000c0
-	JGE  label551
-	JMP  label558
+	JGE  label557
+	JMP  label564
 
-label557:
+label563:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -14296,9 +14764,9 @@ label557:
 	ADDQ    SI, R12
 	MOVQ    DX, R13
 	MOVQ    BX, R14
-	JMP     label560
+	JMP     label566
 
-label559:
+label565:
 	VMOVUPS      (R13), Z11
 	VBROADCASTSS (R9), Z12
 	VFNMADD231PS Z11, Z12, Z0
@@ -14356,12 +14824,12 @@ label559:
 	ADDQ         $0x00000080, R13
 	SUBQ         $0x00000020, R14
 
-label560:
+label566:
 	CMPQ R14, $0x00000020
-	JGE  label559
-	JMP  label562
+	JGE  label565
+	JMP  label568
 
-label561:
+label567:
 	VMOVUPS      (R13), Z11
 	VBROADCASTSS (R9), Z12
 	VFNMADD231PS Z11, Z12, Z0
@@ -14392,9 +14860,9 @@ label561:
 	ADDQ         $0x00000040, R13
 	SUBQ         $0x00000010, R14
 
-label562:
+label568:
 	CMPQ    R14, $0x00000010
-	JGE     label561
+	JGE     label567
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14420,12 +14888,12 @@ label562:
 	ADDQ    $0x000002c0, AX
 	SUBQ    $0x000000b0, R8
 
-label558:
+label564:
 	CMPQ R8, $0x000000b0
-	JGE  label557
-	JMP  label564
+	JGE  label563
+	JMP  label570
 
-label563:
+label569:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -14445,9 +14913,9 @@ label563:
 	ADDQ    SI, R12
 	MOVQ    DX, R13
 	MOVQ    BX, R14
-	JMP     label566
+	JMP     label572
 
-label565:
+label571:
 	VMOVUPS      (R13), Z10
 	VBROADCASTSS (R9), Z11
 	VFNMADD231PS Z10, Z11, Z0
@@ -14501,12 +14969,12 @@ label565:
 	ADDQ         $0x00000080, R13
 	SUBQ         $0x00000020, R14
 
-label566:
+label572:
 	CMPQ R14, $0x00000020
-	JGE  label565
-	JMP  label568
+	JGE  label571
+	JMP  label574
 
-label567:
+label573:
 	VMOVUPS      (R13), Z10
 	VBROADCASTSS (R9), Z11
 	VFNMADD231PS Z10, Z11, Z0
@@ -14535,9 +15003,9 @@ label567:
 	ADDQ         $0x00000040, R13
 	SUBQ         $0x00000010, R14
 
-label568:
+label574:
 	CMPQ    R14, $0x00000010
-	JGE     label567
+	JGE     label573
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14561,12 +15029,12 @@ label568:
 	ADDQ    $0x00000280, AX
 	SUBQ    $0x000000a0, R8
 
-label564:
+label570:
 	CMPQ R8, $0x000000a0
-	JGE  label563
-	JMP  label570
+	JGE  label569
+	JMP  label576
 
-label569:
+label575:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -14583,9 +15051,9 @@ label569:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label572
+	JMP     label578
 
-label571:
+label577:
 	VMOVUPS      (R12), Z9
 	VBROADCASTSS (R9), Z10
 	VFNMADD231PS Z9, Z10, Z0
@@ -14633,12 +15101,12 @@ label571:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label572:
+label578:
 	CMPQ R13, $0x00000020
-	JGE  label571
-	JMP  label574
+	JGE  label577
+	JMP  label580
 
-label573:
+label579:
 	VMOVUPS      (R12), Z9
 	VBROADCASTSS (R9), Z10
 	VFNMADD231PS Z9, Z10, Z0
@@ -14664,9 +15132,9 @@ label573:
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000010, R13
 
-label574:
+label580:
 	CMPQ    R13, $0x00000010
-	JGE     label573
+	JGE     label579
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14688,12 +15156,12 @@ label574:
 	ADDQ    $0x00000240, AX
 	SUBQ    $0x00000090, R8
 
-label570:
+label576:
 	CMPQ R8, $0x00000090
-	JGE  label569
-	JMP  label576
+	JGE  label575
+	JMP  label582
 
-label575:
+label581:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -14709,9 +15177,9 @@ label575:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label578
+	JMP     label584
 
-label577:
+label583:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFNMADD231PS Z8, Z9, Z0
@@ -14755,12 +15223,12 @@ label577:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label578:
+label584:
 	CMPQ R13, $0x00000020
-	JGE  label577
-	JMP  label580
+	JGE  label583
+	JMP  label586
 
-label579:
+label585:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R9), Z9
 	VFNMADD231PS Z8, Z9, Z0
@@ -14784,9 +15252,9 @@ label579:
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000010, R13
 
-label580:
+label586:
 	CMPQ    R13, $0x00000010
-	JGE     label579
+	JGE     label585
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14806,12 +15274,12 @@ label580:
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000080, R8
 
-label576:
+label582:
 	CMPQ R8, $0x00000080
-	JGE  label575
-	JMP  label582
+	JGE  label581
+	JMP  label588
 
-label581:
+label587:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -14826,9 +15294,9 @@ label581:
 	ADDQ    SI, R11
 	MOVQ    DX, R12
 	MOVQ    BX, R13
-	JMP     label584
+	JMP     label590
 
-label583:
+label589:
 	VMOVUPS      (R12), Z7
 	VBROADCASTSS (R9), Z8
 	VFNMADD231PS Z7, Z8, Z0
@@ -14868,12 +15336,12 @@ label583:
 	ADDQ         $0x00000080, R12
 	SUBQ         $0x00000020, R13
 
-label584:
+label590:
 	CMPQ R13, $0x00000020
-	JGE  label583
-	JMP  label586
+	JGE  label589
+	JMP  label592
 
-label585:
+label591:
 	VMOVUPS      (R12), Z7
 	VBROADCASTSS (R9), Z8
 	VFNMADD231PS Z7, Z8, Z0
@@ -14895,9 +15363,9 @@ label585:
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000010, R13
 
-label586:
+label592:
 	CMPQ    R13, $0x00000010
-	JGE     label585
+	JGE     label591
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14915,12 +15383,12 @@ label586:
 	ADDQ    $0x000001c0, AX
 	SUBQ    $0x00000070, R8
 
-label582:
+label588:
 	CMPQ R8, $0x00000070
-	JGE  label581
-	JMP  label588
+	JGE  label587
+	JMP  label594
 
-label587:
+label593:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -14932,9 +15400,9 @@ label587:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label590
+	JMP     label596
 
-label589:
+label595:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R9), Z7
 	VFNMADD231PS Z6, Z7, Z0
@@ -14968,12 +15436,12 @@ label589:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label590:
+label596:
 	CMPQ R12, $0x00000020
-	JGE  label589
-	JMP  label592
+	JGE  label595
+	JMP  label598
 
-label591:
+label597:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R9), Z7
 	VFNMADD231PS Z6, Z7, Z0
@@ -14992,9 +15460,9 @@ label591:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label592:
+label598:
 	CMPQ    R12, $0x00000010
-	JGE     label591
+	JGE     label597
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -15010,12 +15478,12 @@ label592:
 	ADDQ    $0x00000180, AX
 	SUBQ    $0x00000060, R8
 
-label588:
+label594:
 	CMPQ R8, $0x00000060
-	JGE  label587
-	JMP  label594
+	JGE  label593
+	JMP  label600
 
-label593:
+label599:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -15026,9 +15494,9 @@ label593:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label596
+	JMP     label602
 
-label595:
+label601:
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R9), Z6
 	VFNMADD231PS Z5, Z6, Z0
@@ -15058,12 +15526,12 @@ label595:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label596:
+label602:
 	CMPQ R12, $0x00000020
-	JGE  label595
-	JMP  label598
+	JGE  label601
+	JMP  label604
 
-label597:
+label603:
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R9), Z6
 	VFNMADD231PS Z5, Z6, Z0
@@ -15080,9 +15548,9 @@ label597:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label598:
+label604:
 	CMPQ    R12, $0x00000010
-	JGE     label597
+	JGE     label603
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -15096,12 +15564,12 @@ label598:
 	ADDQ    $0x00000140, AX
 	SUBQ    $0x00000050, R8
 
-label594:
+label600:
 	CMPQ R8, $0x00000050
-	JGE  label593
-	JMP  label600
+	JGE  label599
+	JMP  label606
 
-label599:
+label605:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -15111,9 +15579,9 @@ label599:
 	ADDQ    SI, R10
 	MOVQ    DX, R11
 	MOVQ    BX, R12
-	JMP     label602
+	JMP     label608
 
-label601:
+label607:
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R9), Z5
 	VFNMADD231PS Z4, Z5, Z0
@@ -15139,12 +15607,12 @@ label601:
 	ADDQ         $0x00000080, R11
 	SUBQ         $0x00000020, R12
 
-label602:
+label608:
 	CMPQ R12, $0x00000020
-	JGE  label601
-	JMP  label604
+	JGE  label607
+	JMP  label610
 
-label603:
+label609:
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R9), Z5
 	VFNMADD231PS Z4, Z5, Z0
@@ -15159,9 +15627,9 @@ label603:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000010, R12
 
-label604:
+label610:
 	CMPQ    R12, $0x00000010
-	JGE     label603
+	JGE     label609
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -15173,21 +15641,21 @@ label604:
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000040, R8
 
-label600:
+label606:
 	CMPQ R8, $0x00000040
-	JGE  label599
-	JMP  label606
+	JGE  label605
+	JMP  label612
 
-label605:
+label611:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label608
+	JMP     label614
 
-label607:
+label613:
 	VMOVUPS      (R10), Z3
 	VBROADCASTSS (R9), Z4
 	VFNMADD231PS Z3, Z4, Z0
@@ -15199,9 +15667,9 @@ label607:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label608:
+label614:
 	CMPQ    R11, $0x00000010
-	JGE     label607
+	JGE     label613
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -15211,20 +15679,20 @@ label608:
 	ADDQ    $0x000000c0, AX
 	SUBQ    $0x00000030, R8
 
-label606:
+label612:
 	CMPQ R8, $0x00000030
-	JGE  label605
-	JMP  label610
+	JGE  label611
+	JMP  label616
 
-label609:
+label615:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label612
+	JMP     label618
 
-label611:
+label617:
 	VMOVUPS      (R10), Z2
 	VBROADCASTSS (R9), Z3
 	VFNMADD231PS Z2, Z3, Z0
@@ -15234,9 +15702,9 @@ label611:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label612:
+label618:
 	CMPQ    R11, $0x00000010
-	JGE     label611
+	JGE     label617
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ    SI, CX
@@ -15244,19 +15712,19 @@ label612:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000020, R8
 
-label610:
+label616:
 	CMPQ R8, $0x00000020
-	JGE  label609
-	JMP  label614
+	JGE  label615
+	JMP  label620
 
-label613:
+label619:
 	VMOVUPS (AX), Z0
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	MOVQ    BX, R11
-	JMP     label616
+	JMP     label622
 
-label615:
+label621:
 	VMOVUPS      (R10), Z1
 	VBROADCASTSS (R9), Z2
 	VFNMADD231PS Z1, Z2, Z0
@@ -15264,17 +15732,17 @@ label615:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000010, R11
 
-label616:
+label622:
 	CMPQ    R11, $0x00000010
-	JGE     label615
+	JGE     label621
 	VMOVUPS Z0, (AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000010, R8
 
-label614:
+label620:
 	CMPQ R8, $0x00000010
-	JGE  label613
+	JGE  label619
 	VZEROUPPER
 	RET
 
@@ -15285,9 +15753,9 @@ TEXT ·multiplyAVX512F32(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), CX
 	MOVQ b_base+48(FP), DX
 	MOVQ dst_len+8(FP), BX
-	JMP  label618
+	JMP  label624
 
-label617:
+label623:
 	VMOVUPS (CX), Z0
 	VMULPS  (DX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -15296,9 +15764,9 @@ label617:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000010, BX
 
-label618:
+label624:
 	CMPQ BX, $0x00000010
-	JGE  label617
+	JGE  label623
 	VZEROUPPER
 	RET
 
@@ -15309,9 +15777,9 @@ TEXT ·scaleRowsAVX512F32(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
 	MOVQ dst_len+8(FP), BX
-	JMP  label620
+	JMP  label626
 
-label619:
+label625:
 	VBROADCASTSS (DX), Z0
 	VMULPS       (CX), Z0, Z0
 	VMOVUPS      Z0, (AX)
@@ -15320,9 +15788,9 @@ label619:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000010, BX
 
-label620:
+label626:
 	CMPQ BX, $0x00000010
-	JGE  label619
+	JGE  label625
 	VZEROUPPER
 	RET
 
@@ -15334,9 +15802,9 @@ TEXT ·addScaledColumnsAVX512F32(SB), NOSPLIT, $0-72
 	MOVQ    weights_base+48(FP), DX
 	VMOVUPS (DX), Z0
 	MOVQ    dst_len+8(FP), DX
-	JMP     label622
+	JMP     label628
 
-label621:
+label627:
 	VMOVUPS     (AX), Z1
 	VFMADD231PS (CX), Z0, Z1
 	VMOVUPS     Z1, (AX)
@@ -15344,9 +15812,9 @@ label621:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000010, DX
 
-label622:
+label628:
 	CMPQ DX, $0x00000010
-	JGE  label621
+	JGE  label627
 	VZEROUPPER
 	RET
 
@@ -15355,9 +15823,9 @@ label622:
 TEXT ·expAVX512F32(SB), NOSPLIT, $0-24
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
-	JMP  label624
+	JMP  label630
 
-label623:
+label629:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VMOVUPS      128(AX), Z2
@@ -15441,9 +15909,145 @@ label623:
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x00000040, CX
 
-label624:
+label630:
 	CMPQ CX, $0x00000040
-	JGE  label623
+	JGE  label629
+	VZEROUPPER
+	RET
+
+// func tanhAVX512F32(x []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·tanhAVX512F32(SB), NOSPLIT, $0-24
+	MOVQ x_base+0(FP), AX
+	MOVQ x_len+8(FP), CX
+	JMP  label632
+
+label631:
+	VBROADCASTSS constant31<>+0(SB), Z0
+	VMOVUPS      (AX), Z2
+	VANDPS       Z0, Z2, Z1
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z1, Z2, Z2
+	VADDPS       Z2, Z2, Z2
+	VMOVUPS      64(AX), Z3
+	VANDPS       Z0, Z3, Z1
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z1, Z3, Z3
+	VADDPS       Z3, Z3, Z3
+	VMOVUPS      128(AX), Z4
+	VANDPS       Z0, Z4, Z1
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z1, Z4, Z4
+	VADDPS       Z4, Z4, Z4
+	VMOVUPS      192(AX), Z5
+	VANDPS       Z0, Z5, Z1
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z1, Z5, Z5
+	VADDPS       Z5, Z5, Z5
+	VBROADCASTSS constant20<>+0(SB), Z0
+	VMAXPS       Z2, Z0, Z2
+	VMAXPS       Z3, Z0, Z3
+	VMAXPS       Z4, Z0, Z4
+	VMAXPS       Z5, Z0, Z5
+	VBROADCASTSS constant21<>+0(SB), Z0
+	VBROADCASTSS constant22<>+0(SB), Z1
+	VFMADD231PS  Z0, Z2, Z1
+	VBROADCASTSS constant22<>+0(SB), Z6
+	VFMADD231PS  Z0, Z3, Z6
+	VBROADCASTSS constant22<>+0(SB), Z7
+	VFMADD231PS  Z0, Z4, Z7
+	VBROADCASTSS constant22<>+0(SB), Z8
+	VFMADD231PS  Z0, Z5, Z8
+	VBROADCASTSS constant22<>+0(SB), Z0
+	VSUBPS       Z0, Z1, Z9
+	VSUBPS       Z0, Z6, Z10
+	VSUBPS       Z0, Z7, Z11
+	VSUBPS       Z0, Z8, Z0
+	VBROADCASTSS constant23<>+0(SB), Z12
+	VFNMADD231PS Z12, Z9, Z2
+	VFNMADD231PS Z12, Z10, Z3
+	VFNMADD231PS Z12, Z11, Z4
+	VFNMADD231PS Z12, Z0, Z5
+	VBROADCASTSS constant24<>+0(SB), Z12
+	VFNMADD231PS Z12, Z9, Z2
+	VFNMADD231PS Z12, Z10, Z3
+	VFNMADD231PS Z12, Z11, Z4
+	VFNMADD231PS Z12, Z0, Z5
+	VBROADCASTSS constant25<>+0(SB), Z0
+	VMOVUPS      Z0, Z9
+	VMOVUPS      Z0, Z10
+	VMOVUPS      Z0, Z11
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS constant26<>+0(SB), Z12
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z4, Z11
+	VFMADD213PS  Z12, Z5, Z0
+	VBROADCASTSS constant27<>+0(SB), Z12
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z4, Z11
+	VFMADD213PS  Z12, Z5, Z0
+	VBROADCASTSS constant28<>+0(SB), Z12
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z4, Z11
+	VFMADD213PS  Z12, Z5, Z0
+	VBROADCASTSS constant29<>+0(SB), Z12
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z4, Z11
+	VFMADD213PS  Z12, Z5, Z0
+	VBROADCASTSS constant30<>+0(SB), Z12
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z4, Z11
+	VFMADD213PS  Z12, Z5, Z0
+	VBROADCASTSS constant30<>+0(SB), Z12
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z4, Z11
+	VFMADD213PS  Z12, Z5, Z0
+	VPSLLD       $0x17, Z1, Z1
+	VPADDD       Z1, Z9, Z9
+	VPSLLD       $0x17, Z6, Z6
+	VPADDD       Z6, Z10, Z10
+	VPSLLD       $0x17, Z7, Z7
+	VPADDD       Z7, Z11, Z11
+	VPSLLD       $0x17, Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VBROADCASTSS constant30<>+0(SB), Z1
+	VBROADCASTSS constant31<>+0(SB), Z2
+	VSUBPS       Z9, Z1, Z3
+	VADDPS       Z1, Z9, Z9
+	VDIVPS       Z9, Z3, Z3
+	VANDPS       (AX), Z2, Z4
+	VXORPS       Z4, Z3, Z3
+	VMOVUPS      Z3, (AX)
+	VSUBPS       Z10, Z1, Z3
+	VADDPS       Z1, Z10, Z10
+	VDIVPS       Z10, Z3, Z3
+	VANDPS       64(AX), Z2, Z4
+	VXORPS       Z4, Z3, Z3
+	VMOVUPS      Z3, 64(AX)
+	VSUBPS       Z11, Z1, Z3
+	VADDPS       Z1, Z11, Z11
+	VDIVPS       Z11, Z3, Z3
+	VANDPS       128(AX), Z2, Z4
+	VXORPS       Z4, Z3, Z3
+	VMOVUPS      Z3, 128(AX)
+	VSUBPS       Z0, Z1, Z3
+	VADDPS       Z1, Z0, Z0
+	VDIVPS       Z0, Z3, Z3
+	VANDPS       192(AX), Z2, Z0
+	VXORPS       Z0, Z3, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x00000040, CX
+
+label632:
+	CMPQ CX, $0x00000040
+	JGE  label631
 	VZEROUPPER
 	RET
 
@@ -15454,9 +16058,9 @@ TEXT ·maternAVX512F32(SB), NOSPLIT, $0-72
 	MOVQ slope_base+24(FP), CX
 	MOVQ shape_base+48(FP), DX
 	MOVQ value_len+8(FP), BX
-	JMP  label626
+	JMP  label634
 
-label625:
+label633:
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS (DX), Z1
 	VMULPS       (AX), Z1, Z2
@@ -15599,9 +16203,9 @@ label625:
 	ADDQ         $0x00000100, CX
 	SUBQ         $0x00000040, BX
 
-label626:
+label634:
 	CMPQ BX, $0x00000040
-	JGE  label625
+	JGE  label633
 	VZEROUPPER
 	RET
 
@@ -15617,9 +16221,9 @@ TEXT ·cubicAVX512F32(SB), NOSPLIT, $0-80
 	VBROADCASTSS constant30<>+0(SB), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         value_len+8(FP), SI
-	JMP          label628
+	JMP          label636
 
-label627:
+label635:
 	VBROADCASTSS (CX), Z3
 	VSUBPS       (DX), Z3, Z4
 	VANDPS       Z0, Z4, Z3
@@ -15639,9 +16243,9 @@ label627:
 	ADDQ         BX, CX
 	SUBQ         $0x00000010, SI
 
-label628:
+label636:
 	CMPQ SI, $0x00000010
-	JGE  label627
+	JGE  label635
 	VZEROUPPER
 	RET
 
@@ -15663,9 +16267,9 @@ TEXT ·cubicSlopesAVX512F32(SB), NOSPLIT, $0-128
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	MOVQ         weighted_len+56(FP), DX
-	JMP          label630
+	JMP          label638
 
-label629:
+label637:
 	VBROADCASTSS (DI), Z7
 	VSUBPS       Z4, Z7, Z8
 	VANDPS       Z0, Z8, Z7
@@ -15690,9 +16294,9 @@ label629:
 	ADDQ         BX, DI
 	SUBQ         $0x00000010, DX
 
-label630:
+label638:
 	CMPQ         DX, $0x00000010
-	JGE          label629
+	JGE          label637
 	VBROADCASTSS constant33<>+0(SB), Z0
 	VMULPS       Z0, Z5, Z5
 	VMOVUPS      Z5, (AX)

@@ -24,6 +24,9 @@ func addScaledColumnsNEONF64(dst, a, weights []float64)
 func expNEONF64(x []float64)
 
 //go:noescape
+func tanhNEONF64(x []float64)
+
+//go:noescape
 func maternNEONF64(value, slope, shape []float64)
 
 //go:noescape
@@ -58,6 +61,9 @@ func addScaledColumnsNEONF32(dst, a, weights []float32)
 
 //go:noescape
 func expNEONF32(x []float32)
+
+//go:noescape
+func tanhNEONF32(x []float32)
 
 //go:noescape
 func maternNEONF32(value, slope, shape []float32)

@@ -7,6 +7,7 @@ type kernels[T Float] struct {
 	scaleRows        func(dst, a, weights []T)
 	addScaledColumns func(dst, a, weights []T)
 	exp              func(x []T)
+	tanh             func(x []T)
 	matern           func(value, slope, shape []T)
 	cubic            func(value, runs []T, stride int, points []T)
 	cubicSlopes      func(byPoint, byLength, weighted, runs []T, stride int, points []T)

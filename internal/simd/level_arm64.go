@@ -11,14 +11,14 @@ var vectorLevels = []*level{
 				productSetNEONF64, productAddNEONF64, productSubtractNEONF64,
 			},
 			multiplyNEONF64, scaleRowsNEONF64, addScaledColumnsNEONF64,
-			expNEONF64, maternNEONF64, cubicNEONF64, cubicSlopesNEONF64,
+			expNEONF64, tanhNEONF64, maternNEONF64, cubicNEONF64, cubicSlopesNEONF64,
 		},
 		single: kernels[float32]{
 			[...]func(c, a []float32, rowStride, colStride int, b []float32){
 				productSetNEONF32, productAddNEONF32, productSubtractNEONF32,
 			},
 			multiplyNEONF32, scaleRowsNEONF32, addScaledColumnsNEONF32,
-			expNEONF32, maternNEONF32, cubicNEONF32, cubicSlopesNEONF32,
+			expNEONF32, tanhNEONF32, maternNEONF32, cubicNEONF32, cubicSlopesNEONF32,
 		},
 		forward:  substituteForwardNEONF64,
 		backward: substituteBackwardNEONF64,

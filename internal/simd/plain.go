@@ -40,6 +40,12 @@ func plainKernels[T Float](expFloor float64) kernels[T] {
 				x[i] = exp(x[i])
 			}
 		},
+		tanh: func(x []T) {
+			for i, v := range x {
+				e := exp(-2 * max(v, -v))
+				x[i] = T(math.Copysign(float64((1-e)/(1+e)), float64(v)))
+			}
+		},
 		matern: func(value, slope, shape []T) {
 			for i := range value {
 				r := T(math.Sqrt(float64(max(0, shape[0]*value[i]))))

@@ -74,6 +74,9 @@ func AddScaledColumns[T Float](dst, a, weights []T) {
 // precision, are raised to that, which keeps slow subnormal numbers away.
 func Exp[T Float](x []T) { active[T]().exp(wholeBlocks(x)) }
 
+// Tanh replaces each element of a panel of whole blocks by its hyperbolic tangent, with an error of a few roundings of 1.
+func Tanh[T Float](x []T) { active[T]().tanh(wholeBlocks(x)) }
+
 // Matern evaluates two polynomials times e⁻ʳ on a panel of whole blocks. With
 // r = √max(0, shape[0]·value), it sets
 //

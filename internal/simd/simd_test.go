@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"slices"
 	"testing"
 	"unsafe"
 
@@ -114,6 +115,9 @@ func exercise[T Float](t *testing.T, where placement) map[string][]T {
 			Exp(x)
 			keep("exp", x)
 		}
+		hidden := o.random(blocks*Block, -6, 6)
+		Tanh(hidden)
+		keep("tanh", hidden)
 		value, slope := o.random(blocks*Block, -9, 0.1), o.panel(blocks*Lanes)
 		Matern(value, slope, &[4]T{-10, 0.3, 1.5, 2})
 		keep("matern", value)
@@ -165,5 +169,16 @@ func TestShortOperandsPanicBeforeAssemblyRuns(t *testing.T) {
 			}()
 			call()
 		})
+	}
+}
+
+func TestTanh(t *testing.T) {
+	want := []float64{0, 1e-9, -0.3, 2, -19, 500, math.Inf(-1)}
+	got := append(slices.Clone(want), make([]float64, Block-len(want))...)
+	Tanh(got)
+	for i, z := range want {
+		if math.Abs(got[i]-math.Tanh(z)) > 1e-14 {
+			t.Errorf("tanh(%g) = %g", z, got[i])
+		}
 	}
 }

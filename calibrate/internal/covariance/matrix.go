@@ -105,17 +105,25 @@ func (c Matrix) Variances() []float64 {
 
 // Times returns the matrix times x.
 func (c Matrix) Times(x []float64) []float64 {
-	y := floats.MulTo(make([]float64, len(x)), c.Diagonal, x)
-	for _, p := range c.Blocks {
-		part := lists.Pick(x, p.rows)
-		for a, i := range p.rows {
-			y[i] += floats.Dot(p.matrix.RawRowView(a), part)
+	y := mat.NewDense(1, len(x), nil)
+	c.AddTimesRows(y, mat.NewDense(1, len(x), x))
+	return y.RawRowView(0)
+}
+
+// AddTimesRows adds the covariance times each row of x to that row of dst.
+func (c Matrix) AddTimesRows(dst, x *mat.Dense) {
+	for n, row := range linalg.RowViews(dst) {
+		for i, v := range x.RawRowView(n) {
+			row[i] += c.Diagonal[i] * v
 		}
 	}
-	for _, f := range c.LowRank {
-		floats.AddScaled(y, floats.Dot(f, x), f)
+	for _, b := range c.Blocks {
+		b.addProduct(dst, x)
 	}
-	return y
+	if len(c.LowRank) > 0 {
+		vectors := linalg.Stack(c.LowRank)
+		dst.Add(dst, linalg.Mul(linalg.Mul(x, vectors.T()), vectors))
+	}
 }
 
 // Scaled returns the covariance of the variables multiplied by these factors.
@@ -201,7 +209,7 @@ func (c Matrix) AddNoiseRows(x *mat.Dense, random *rand.Rand) error {
 	if err != nil {
 		return err
 	}
-	deviates, sd := make([]float64, len(c.Diagonal)), lists.Map(c.Diagonal, SD)
+	sd := lists.Map(c.Diagonal, SD)
 	for _, b := range blocks {
 		if bad := linalg.FactorLower(b.matrix); bad >= 0 {
 			return SingularError(b.rows[bad])
@@ -210,21 +218,33 @@ func (c Matrix) AddNoiseRows(x *mat.Dense, random *rand.Rand) error {
 			sd[i] = 0
 		}
 	}
-	for n := range linalg.Rows(x) {
-		y := x.RawRowView(n)
-		for i := range deviates {
-			deviates[i] = random.NormFloat64()
-			y[i] += sd[i] * deviates[i]
+	size := len(sd)
+	deviates := mat.NewDense(linalg.Rows(x), size+len(c.LowRank), nil)
+	for n, row := range linalg.RowViews(deviates) {
+		for i := range row {
+			row[i] = random.NormFloat64()
 		}
-		for _, b := range blocks {
-			part := lists.Pick(deviates, b.rows)
-			for a, i := range b.rows {
-				y[i] += linalg.Dot(part[:a+1], b.matrix.RawRowView(a))
-			}
-		}
-		for _, f := range c.LowRank {
-			floats.AddScaled(y, random.NormFloat64(), f)
+		for i, y := 0, x.RawRowView(n); i < size; i++ {
+			y[i] += sd[i] * row[i]
 		}
 	}
+	for _, b := range blocks {
+		for a, row := range linalg.RowViews(b.matrix) {
+			clear(row[a+1:])
+		}
+		b.addProduct(x, deviates)
+	}
+	if len(c.LowRank) > 0 {
+		x.Add(x, linalg.Mul(linalg.View(deviates, 0, linalg.Rows(x), size, size+len(c.LowRank)), linalg.Stack(c.LowRank)))
+	}
 	return nil
+}
+
+// addProduct adds the block times each row of x to that row of dst.
+func (b Block) addProduct(dst, x *mat.Dense) {
+	for n, product := range linalg.RowViews(linalg.Mul(linalg.PickColumns(x, b.rows), b.matrix.T())) {
+		for a, i := range b.rows {
+			dst.RawRowView(n)[i] += product[a]
+		}
+	}
 }

@@ -107,6 +107,36 @@ func (v variant) exp() {
 	v.finish()
 }
 
+// tanh gives ±(1 − e)/(1 + e), with e = exp(−2|x|).
+func (v variant) tanh() {
+	v.function("tanh", "x []T")
+	p := v.base("x")
+	v.while(v.length("x"), v.interleaved*v.vectorBytes/v.floatBytes(), func() {
+		x := make([]vector, v.interleaved)
+		v.each(math.Copysign(0, -1), func(i int, signBit vector) {
+			sign := v.vector()
+			x[i] = v.load(v.at(p, 0, i))
+			v.and(signBit, x[i], sign)
+			v.xor(signBit, sign, sign)
+			v.xor(sign, x[i], x[i])
+			v.add(x[i], x[i], x[i])
+		})
+		decays := v.exponentials(x)
+		one, signBit := v.constant(1), v.constant(math.Copysign(0, -1))
+		for i, e := range decays {
+			ratio, sign := v.vector(), v.vector()
+			v.sub(e, one, ratio)
+			v.add(one, e, e)
+			v.div(e, ratio, ratio)
+			v.and(v.at(p, 0, i), signBit, sign)
+			v.xor(sign, ratio, ratio)
+			v.move(ratio, v.at(p, 0, i))
+		}
+		v.advance(v.interleaved*v.vectorBytes, p)
+	})
+	v.finish()
+}
+
 func (v variant) matern() {
 	v.function("matern", "value, slope, shape []T")
 	value, slope, shape := v.base("value"), v.base("slope"), v.base("shape")

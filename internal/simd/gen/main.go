@@ -47,6 +47,7 @@ func kernels(l level, newMachine func(precision) machine) {
 		v.scaleRows()
 		v.addScaledColumns()
 		v.exp()
+		v.tanh()
 		v.matern()
 		v.cubic()
 		v.cubicSlopes()
