@@ -49,6 +49,8 @@ const (
 	// Draws with similar variances form a cell, and share its factorisations. There are as
 	// many cells as cost about cellWork multiplications, within these limits.
 	fewestCells, mostCells, cellWork = 4, 256, 1e9
+	// A cell's draws are made in parts of this many numbers, which bounds the memory.
+	numbersAtOnce = 2_000_000
 	// A Gaussian process is held as a dense matrix, over about denseRows rows of the data and as many to predict.
 	denseRows = 1500
 	// nugget, as a share of the discrepancy's variance, lets its covariance be factored.

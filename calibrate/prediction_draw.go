@@ -1,6 +1,7 @@
 package calibrate
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -11,7 +12,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/emucal/emucal/calibrate/internal/covariance"
-	"github.com/emucal/emucal/calibrate/internal/scratch"
 	"github.com/emucal/emucal/emulator"
 	"github.com/emucal/emucal/internal/linalg"
 	"github.com/emucal/emucal/internal/lists"
@@ -37,20 +37,30 @@ func (c *conditional) draw(ctx context.Context, out *Prediction, places []int, s
 	size := float64(width + len(c.basis.Latent.Dropped.LowRank))
 	cells := numeric.Cells(coordinates, draws, draws/int(numeric.Clamp(cellWork/(size*size*float64(width)), fewestCells, mostCells)))
 	err := parallel.Try(ctx, len(cells), func(k int) error {
-		e, delta, err := c.drawCell(out.Points, cells[k], rng.New(seed, "cell", k))
-		for a := 0; a < len(cells[k]) && err == nil; a++ {
-			i, y := cells[k][a], c.mean(cells[k][a])
-			floats.Add(y, e.RawRowView(a))
-			c.inverted(y)
-			for r, j := range c.columns {
-				out.Simulator.Set(i, places[r], y[j])
-				out.True.Set(i, places[r], y[j]+delta.At(a, j))
+		shared, err := c.newCell(out.Points, cells[k])
+		if err != nil {
+			return err
+		}
+		random := rng.New(seed, "cell", k)
+		for some := range slices.Chunk(cells[k], max(1, numbersAtOnce/width)) {
+			e, delta, err := shared.draw(some, random)
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				return err
 			}
-			for j, column := range emulatorErrors {
-				column[i] = e.At(a, j)
+			for a, i := range some {
+				y := c.mean(i)
+				floats.Add(y, e.RawRowView(a))
+				c.inverted(y)
+				for r, j := range c.columns {
+					out.Simulator.Set(i, places[r], y[j])
+					out.True.Set(i, places[r], y[j]+delta.At(a, j))
+				}
+				for j, column := range emulatorErrors {
+					column[i] = e.At(a, j)
+				}
 			}
 		}
-		return err
+		return nil
 	})
 	out.emulatorErrors = append(out.emulatorErrors, emulatorErrors...)
 	if err == nil && c.Term >= 0 && c.scope >= trueValue {
@@ -67,43 +77,6 @@ func (c *conditional) errorModel() *boundTerm {
 	return c.term
 }
 
-// drawCell returns e and δ at each of some draws.
-func (c *conditional) drawCell(points *mat.Dense, cell []int, random *rand.Rand) (e, delta *mat.Dense, err error) {
-	width := len(c.all.Observables)
-	e, delta = c.emulatorErrors(cell, random), mat.NewDense(len(cell), width, nil)
-	var sizes []float64
-	if b := c.errorModel(); b != nil {
-		sizes = lists.Pick(meanOfRows(points, cell), b.sizeColumns())
-	}
-	discrepancy := covariance.Zero(width)
-	if c.donor != nil {
-		others := lists.Indices(width)[c.n:]
-		if discrepancy, err = c.donor.data.discrepancyWith(c.all.requestsAt(others), c.reference, sizes); err != nil {
-			return nil, nil, err
-		}
-		if all := len(discrepancy.Diagonal); c.term == nil {
-			discrepancy = discrepancy.Subset(lists.Indices(all)[all-width:])
-		}
-		jitter := lists.Map(discrepancy.Variances(), func(v float64) float64 { return max(nugget*v, 1e-300) })
-		if err := discrepancy.Plus(covariance.Matrix{Diagonal: jitter}).AddNoiseRows(delta, random); err != nil {
-			return nil, nil, err
-		}
-	}
-	if c.term == nil {
-		return e, delta, nil
-	}
-	if err := c.condition(e, delta, discrepancy, sizes, points, cell, random); err != nil {
-		return nil, nil, err
-	}
-	fresh := c.emulatorErrors(cell, random)
-	for a := range cell {
-		others := e.RawRowView(a)[c.n:]
-		floats.Scale(math.Sqrt(tiedShare), others)
-		floats.AddScaled(others, math.Sqrt(1-tiedShare), fresh.RawRowView(a)[c.n:])
-	}
-	return e, delta, nil
-}
-
 // emulatorErrors draws e from its prior at each of some draws.
 func (c *conditional) emulatorErrors(cell []int, random *rand.Rand) *mat.Dense {
 	latent, e := &c.basis.Latent, mat.NewDense(len(cell), len(c.all.Observables), nil)
@@ -114,45 +87,6 @@ func (c *conditional) emulatorErrors(cell []int, random *rand.Rand) *mat.Dense {
 		}
 	}
 	return e
-}
-
-// condition applies Matheron's rule to draws of e and δ.
-func (c *conditional) condition(e, delta *mat.Dense, discrepancy covariance.Matrix, sizes []float64, points *mat.Dense, cell []int, random *rand.Rand) error {
-	d, measured := c.term.data, lists.Indices(c.n)
-	emulated := c.basis.Latent.Covariance(meanOfRows(c.variances, cell))
-	own := d.errors.Plus(covariance.Matrix{Diagonal: slices.Repeat([]float64{math.Pow(d.noise(sizes), 2)}, c.n)})
-	atData, others := emulated.Subset(measured), own.Plus(discrepancy.Subset(measured))
-	normalisations := c.factors(meanOfRows(points, cell))
-	at, slopes := c.tangent(c.inverted(c.mean(cell[len(cell)/2])), normalisations, atData.Variances(), others.Variances())
-	gains := floats.MulTo(make([]float64, c.n), slopes, normalisations)
-	whitener, err := others.Plus(atData.Scaled(gains)).Whitener()
-	if err != nil {
-		return err
-	}
-	noise := mat.NewDense(len(cell), c.n, nil)
-	if err := own.AddNoiseRows(noise, random); err != nil {
-		return err
-	}
-	var stack scratch.Stack
-	misses := mat.NewDense(len(cell), len(c.all.Observables), nil) // zero beyond the data
-	for a, draw := range cell {
-		m, f, miss := c.mean(draw), c.factors(points.RawRowView(draw)), misses.RawRowView(a)
-		for i, y := range d.values {
-			prediction := at[i] + slopes[i]*(m[i]+e.At(a, i)-c.basis.Transforms[i].Apply(at[i]))
-			miss[i] = y - f[i]*prediction - delta.At(a, i) - noise.At(a, i)
-		}
-	}
-	solved := linalg.View(misses, 0, len(cell), 0, c.n)
-	whitener.ApplyRows(solved)
-	for _, row := range linalg.RowViews(solved) {
-		whitener.ApplyTransposed(row, &stack)
-	}
-	discrepancy.AddTimesRows(delta, misses)
-	for _, row := range linalg.RowViews(solved) {
-		floats.Mul(row, gains)
-	}
-	emulated.AddTimesRows(e, misses)
-	return nil
 }
 
 // tangent linearises each g⁻¹ about where e will take the prediction: at the data

@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/emucal/emucal/internal/parallel"
@@ -14,6 +15,15 @@ const tileRows = 192
 // Mul returns the product of two matrices, computed on all cores. Each is a
 // *mat.Dense or the transpose of one.
 func Mul(a, b mat.Matrix) *mat.Dense {
+	rows, _ := a.Dims()
+	_, columns := b.Dims()
+	product := mat.NewDense(rows, columns, nil)
+	AddMul(product, a, b)
+	return product
+}
+
+// AddMul adds that product to dst, which may be neither operand.
+func AddMul(dst *mat.Dense, a, b mat.Matrix) {
 	rows, depth := a.Dims()
 	inner, columns := b.Dims()
 	if depth != inner {
@@ -28,7 +38,6 @@ func Mul(a, b mat.Matrix) *mat.Dense {
 		}
 	})
 
-	product := mat.NewDense(rows, columns, nil)
 	groups := (len(packed) + Group - 1) / Group
 	parallel.Each((rows+tileRows-1)/tileRows*groups, func(task int) {
 		top, first := task/groups*tileRows, task%groups*Group
@@ -41,11 +50,11 @@ func Mul(a, b mat.Matrix) *mat.Dense {
 		}
 		for i := range height {
 			for p, sum := range sums {
-				copy(product.RawRowView(top + i)[(first+p)*lanes:], sum[i*lanes:][:lanes])
+				row := dst.RawRowView(top + i)[(first+p)*lanes:]
+				floats.Add(row[:min(lanes, len(row))], sum[i*lanes:][:min(lanes, len(row))])
 			}
 		}
 	})
-	return product
 }
 
 // Strided returns a *mat.Dense, or the transpose of one, as an operand of [simd.Product].

@@ -120,9 +120,8 @@ func (c Matrix) AddTimesRows(dst, x *mat.Dense) {
 	for _, b := range c.Blocks {
 		b.addProduct(dst, x)
 	}
-	if len(c.LowRank) > 0 {
-		vectors := linalg.Stack(c.LowRank)
-		dst.Add(dst, linalg.Mul(linalg.Mul(x, vectors.T()), vectors))
+	if vectors := c.vectors(); vectors != nil {
+		linalg.AddMul(dst, linalg.Mul(x, vectors.T()), vectors)
 	}
 }
 
@@ -214,12 +213,13 @@ func (c Matrix) AddNoiseRows(x *mat.Dense, random *rand.Rand) error {
 		if bad := linalg.FactorLower(b.matrix); bad >= 0 {
 			return SingularError(b.rows[bad])
 		}
-		for _, i := range b.rows {
+		for a, i := range b.rows {
 			sd[i] = 0
+			clear(b.matrix.RawRowView(a)[a+1:])
 		}
 	}
-	size := len(sd)
-	deviates := mat.NewDense(linalg.Rows(x), size+len(c.LowRank), nil)
+	rows, size := linalg.Rows(x), len(sd)
+	deviates := mat.NewDense(rows, size+len(c.LowRank), nil)
 	for n, row := range linalg.RowViews(deviates) {
 		for i := range row {
 			row[i] = random.NormFloat64()
@@ -229,15 +229,20 @@ func (c Matrix) AddNoiseRows(x *mat.Dense, random *rand.Rand) error {
 		}
 	}
 	for _, b := range blocks {
-		for a, row := range linalg.RowViews(b.matrix) {
-			clear(row[a+1:])
-		}
 		b.addProduct(x, deviates)
 	}
-	if len(c.LowRank) > 0 {
-		x.Add(x, linalg.Mul(linalg.View(deviates, 0, linalg.Rows(x), size, size+len(c.LowRank)), linalg.Stack(c.LowRank)))
+	if vectors := c.vectors(); vectors != nil {
+		linalg.AddMul(x, linalg.View(deviates, 0, rows, size, size+len(c.LowRank)), vectors)
 	}
 	return nil
+}
+
+// vectors returns LowRank as the rows of a matrix, or nil.
+func (c Matrix) vectors() *mat.Dense {
+	if len(c.LowRank) == 0 {
+		return nil
+	}
+	return linalg.Stack(c.LowRank)
 }
 
 // addProduct adds the block times each row of x to that row of dst.

@@ -133,15 +133,31 @@ func (w *Whitener) ApplyRows(x *mat.Dense) {
 			}
 		}
 	}
+	w.deflateRows(x, w.c, w.cPlus)
+}
+
+// SolveRows applies the inverse covariance WᵀW to every row of x.
+func (w *Whitener) SolveRows(x *mat.Dense) {
+	w.ApplyRows(x)
+	w.deflateRows(x, w.cPlus, w.c)
+	var s scratch.Stack
+	for _, row := range linalg.RowViews(x) {
+		w.solveBlocks(row, &s, linalg.SolveUpper)
+	}
+}
+
+// deflateRows is [Whitener.deflate] for every row of x.
+func (w *Whitener) deflateRows(x, first, second *mat.Dense) {
 	if w.g == nil {
 		return
 	}
 	t := linalg.Mul(x, w.g.T())
-	linalg.SolveRows(w.c, t)
-	for n := range linalg.Rows(t) {
-		linalg.SolveUpper(w.cPlus, t.RawRowView(n))
+	linalg.SolveRows(first, t)
+	for _, row := range linalg.RowViews(t) {
+		linalg.SolveUpper(second, row)
+		floats.Scale(-1, row)
 	}
-	x.Sub(x, linalg.Mul(t, w.g))
+	linalg.AddMul(x, t, w.g)
 }
 
 func (w *Whitener) solveBlocks(x []float64, s *scratch.Stack, solve func(*mat.Dense, []float64)) {
