@@ -74,15 +74,8 @@ func (b *bench) points(folder string, n int) string {
 func (b *bench) scale() {
 	b.stageHeader()
 	for _, size := range [][3]int{{500, 17, 110}, {5000, 17, 110}, {500, 17, 10_000}, {500, 50, 110}} {
-		j := job{folder: b.generate(size[0], size[1], size[2])}
-		// Three of the calibrations take minutes, and are left out.
-		if j.emulator = textbook(); size[0] > 500 {
-			j.until = "validate"
-		}
-		b.stageRow(filepath.Base(j.folder)+", textbook", b.run(j))
-		if j.emulator = ""; size[2] > 110 {
-			j.until = "validate"
-		}
-		b.stageRow(filepath.Base(j.folder)+", defaults", b.run(j))
+		folder := b.generate(size[0], size[1], size[2])
+		b.stageRow(filepath.Base(folder)+", textbook", b.run(job{folder: folder, emulator: textbook()}))
+		b.stageRow(filepath.Base(folder)+", defaults", b.run(job{folder: folder}))
 	}
 }

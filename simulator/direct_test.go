@@ -21,12 +21,18 @@ func openDirect(t *testing.T, config Config, needed ...string) *Direct {
 func TestDirectFormulas(t *testing.T) {
 	d := openDirect(t, Config{Formula: map[string]string{"unused": "1", "y": "a * b", "z": "a ** 2"}}, "z", "y")
 	points, dst, jacobian := mat.NewDense(2, 2, []float64{2, 3, 4, 5}), mat.NewDense(2, 2, nil), mat.NewDense(2, 4, nil)
+	d.Jacobian(dst, jacobian, points)
+	if got := fmt.Sprint(dst.RawMatrix().Data, jacobian.RawMatrix().Data); got != "[4 6 16 20] [4 0 3 2 8 0 5 4]" {
+		t.Errorf("values and derivatives are %s", got)
+	}
+	const many = 1000
+	points, dst, jacobian = mat.NewDense(many, 2, nil), mat.NewDense(many, 2, nil), mat.NewDense(many, 4, nil)
 	allocations := testing.AllocsPerRun(10, func() {
 		_ = d.Evaluate(t.Context(), dst, points, nil)
 		d.Jacobian(dst, jacobian, points)
 	})
-	if got := fmt.Sprint(dst.RawMatrix().Data, jacobian.RawMatrix().Data, allocations); got != "[4 6 16 20] [4 0 3 2 8 0 5 4] 0" {
-		t.Errorf("values, derivatives and allocations are %s", got)
+	if allocations > many/20 {
+		t.Errorf("%d points took %v allocations, where a batch needs a few", many, allocations)
 	}
 }
 

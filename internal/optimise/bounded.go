@@ -24,9 +24,12 @@ type BoundedBFGS struct {
 
 // Maximise updates x, and a positive definite estimate of minus the Hessian, in place.
 // It does not converge if the maximum lies against a region without values.
-func (b BoundedBFGS) Maximise(x []float64, curvature *mat.SymDense) (value float64, converged bool) {
+func (b BoundedBFGS) Maximise(x []float64, estimate *mat.SymDense) (value float64, converged bool) {
 	const sufficient, leastLength = 1e-4, 1e-6
 	n := len(x)
+	full := mat.DenseCopyOf(estimate).RawMatrix().Data
+	curvature := mat.NewSymDense(n, full)
+	defer estimate.CopySym(curvature)
 	gradient, trial, trialGradient := make([]float64, n), make([]float64, n), make([]float64, n)
 	value = b.Evaluate(gradient, x)
 	for range b.Steps {
@@ -50,7 +53,7 @@ func (b BoundedBFGS) Maximise(x []float64, curvature *mat.SymDense) (value float
 			reached = b.Evaluate(trialGradient, floats.AddScaledTo(trial, x, length, step))
 		}
 		floats.Scale(length, step)
-		updateCurvature(curvature, step, floats.SubTo(gradient, gradient, trialGradient))
+		secant{step, floats.SubTo(gradient, gradient, trialGradient)}.correct(full)
 		value = reached
 		copy(x, trial)
 		copy(gradient, trialGradient)
@@ -95,21 +98,4 @@ func (b BoundedBFGS) newton(x, gradient []float64, curvature *mat.SymDense) []fl
 		free = slices.Delete(free, blocked, blocked+1)
 	}
 	return end
-}
-
-// updateCurvature is the BFGS update for a step s and the gradient's fall y over it.
-// Powell's damping moves y towards Bs as far as is needed to keep B positive definite.
-func updateCurvature(b *mat.SymDense, step, fall []float64) {
-	const least = 0.2
-	s, y := mat.NewVecDense(len(step), step), mat.NewVecDense(len(fall), fall)
-	var image mat.VecDense
-	image.MulVec(b, s)
-	expected, found := mat.Dot(s, &image), mat.Dot(s, y)
-	if found < least*expected {
-		share := (1 - least) * expected / (expected - found)
-		y.ScaleVec(share, y)
-		y.AddScaledVec(y, 1-share, &image)
-	}
-	b.SymRankOne(b, -1/expected, &image)
-	b.SymRankOne(b, 1/mat.Dot(s, y), y)
 }
