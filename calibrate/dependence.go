@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -155,6 +156,9 @@ func (p *Posterior) vary(ctx context.Context, d *Dependence, x *mat.Dense, folds
 	}
 	sample := sampler.NewSample(p, x)
 	for group := range slices.Chunk(changes, together) {
+		if together == 1 {
+			runtime.GC() // so that this variant's factors take the memory of the last one's
+		}
 		variants := make([]*Variant, len(group))
 		err := parallel.Try(ctx, len(group), func(i int) (err error) {
 			variants[i], err = p.variant(ctx, sample, x, group[i].name, group[i].of, seed)
