@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"math"
+	"runtime"
 	"slices"
 	"time"
 
@@ -32,6 +33,7 @@ func fastest(f func()) float64 {
 // rate of a product that never leaves the L1 cache, which keeps both FMA units
 // busy. Single precision doubles it. A multiply-add counts as two operations.
 func (b *bench) kernels() {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	const (
 		n, d, k, batch = 500, 17, 10, simd.Lanes
 		// The instructions of one exponential that need an FMA unit.

@@ -104,12 +104,15 @@ func (m *mcmc) walk(r *run, c chainConfig) walk {
 				c.multiStep(w, k, m.Walkers[i], stats, steps, func() { afterStep(i) })
 			})
 		}
-		stats := new(sweepStats)
-		for range steps {
-			stats.add(r.surrogateTransition(c.move, k, m.Walkers))
-			for i := range m.Walkers {
-				afterStep(i)
+		// Chains that are thinned move little in a step, so two exact tests for each stored draw are enough.
+		stats, span := new(sweepStats), max(1, 1<<m.Recorder.Halvings/2)
+		for made := 0; made < steps; {
+			joined := min(span-(m.Recorder.Steps+made)%span, steps-made)
+			stats.add(r.surrogateTransition(c.move, k, m.Walkers, joined*k.SurrogateSteps))
+			for i := range joined * len(m.Walkers) {
+				afterStep(i % len(m.Walkers))
 			}
+			made += joined
 		}
 		return stats
 	}

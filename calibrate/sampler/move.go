@@ -81,7 +81,7 @@ func (r *run) sweep(task func(i int, w *worker, stats *sweepStats)) *sweepStats 
 // step makes the move once in every population, or as often as the kernel's surrogate transitions ask.
 func (r *run) step(m move, k *kernel, populations [][]*point) *sweepStats {
 	if k.SurrogateSteps > 0 {
-		return r.surrogateTransition(m, k, populations)
+		return r.surrogateTransition(m, k, populations, k.SurrogateSteps)
 	}
 	return r.sweep(func(i int, w *worker, stats *sweepStats) { m(w, k, populations[i], stats) })
 }

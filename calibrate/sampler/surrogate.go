@@ -96,7 +96,7 @@ func (r *run) reevaluate(l level, populations [][]*point) []float64 {
 // surrogateTransition makes several steps on the approximation, and accepts their
 // end on the exact density (Liu 2001, section 9.4.3). The steps are reversible for the
 // approximate posterior, so the test needs only the approximation's error at both ends.
-func (r *run) surrogateTransition(m move, k *kernel, walkers [][]*point) *sweepStats {
+func (r *run) surrogateTransition(m move, k *kernel, walkers [][]*point, steps int) *sweepStats {
 	ends := make([][]*point, len(walkers))
 	r.follow(k.Approximation.likelihood)
 	stats := r.sweep(func(i int, w *worker, stats *sweepStats) {
@@ -104,7 +104,7 @@ func (r *run) surrogateTransition(m move, k *kernel, walkers [][]*point) *sweepS
 		for n, p := range ends[i] {
 			p.set(walkers[i][n]).Like = walkers[i][n].Approximate
 		}
-		for range k.SurrogateSteps {
+		for range steps {
 			m(w, k, ends[i], stats)
 		}
 	})

@@ -51,6 +51,27 @@ func TestSurrogateTransitionsAreExact(t *testing.T) {
 	}
 }
 
+func TestThinnedChainsJoinTheirTransitions(t *testing.T) {
+	s := correlated(10)
+	for seed := range uint64(3) {
+		run, err := newRun(misled{smooth{s.flat}, tilted(s, 0.5)}, Options{}, seed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		thinned := func() algorithm {
+			return &mcmc{config: autoConfig, Recorder: recorder{Halvings: 3, Traces: make([]trace, run.Populations), NextCheck: 256, RoundSteps: 5}}
+		}
+		r, err := run.loop(t.Context(), thinned, Hooks{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := s.compare(r); err != nil || r.Thin != 8 || r.Evaluations.Exact > int64(4*len(r.LogPrior)) {
+			t.Errorf("seed %d: %+v for %d draws, thinned by %d: %v", seed, r.Evaluations, len(r.LogPrior), r.Thin, err)
+		}
+		checkDensities(t, s.flat, r)
+	}
+}
+
 func TestASurrogateThatProvesPoorIsDropped(t *testing.T) {
 	s := correlated(10)
 	r := mustRun(t, misled{smooth{s.flat}, tilted(s, 5)}, Options{}, 1)
