@@ -62,9 +62,10 @@ func (m *mcmc) advance(r *run) (*Result, error) {
 		m.warmUp(r, c)
 		return nil, nil
 	}
-	if k := &a.Kernel; k.SurrogateSteps > 0 && k.Tuning[transition].Acceptance < leastTransitions && !r.budgetSpent() {
+	if k := &a.Kernel; k.SurrogateSteps > 0 && m.transitionsAccepted() < leastTransitions && !r.budgetSpent() {
 		k.SurrogateSteps, k.Approximation.Poor = 0, true
 		m.JumpDistance, m.Sweeps, m.Fitted = 0, 0, false
+		a.Steps, m.Recorder = a.Steps+m.Recorder.Steps, recorder{}
 		return nil, nil
 	}
 	m.Recorder.RoundSteps = max(m.Recorder.RoundSteps, c.minRoundSteps)
@@ -90,6 +91,14 @@ func (m *mcmc) advance(r *run) (*Result, error) {
 		result.Evidence = r.bridge(&a.Kernel, result, a.evidence(c.annealing))
 	}
 	return result, nil
+}
+
+// transitionsAccepted returns the share of the recorded transitions that were accepted, or before those, of the warm-up's.
+func (m *mcmc) transitionsAccepted() float64 {
+	if recorded := m.Recorder.Total; recorded.Tries > 0 {
+		return recorded.Accepted / recorded.Tries
+	}
+	return m.Annealer.Kernel.Tuning[transition].Acceptance
 }
 
 // walk returns the steps after warm-up. The populations wait for each other only in surrogate transitions.

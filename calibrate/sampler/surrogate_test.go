@@ -74,9 +74,11 @@ func TestThinnedChainsJoinTheirTransitions(t *testing.T) {
 
 func TestASurrogateThatProvesPoorIsDropped(t *testing.T) {
 	s := correlated(10)
-	r := mustRun(t, misled{smooth{s.flat}, tilted(s, 5)}, Options{}, 1)
-	if err := s.compare(r); err != nil || r.Evaluations.Gradient < 5000 {
-		t.Errorf("after %+v: %v", r.Evaluations, err)
+	for seed, shift := range []float64{2, 3, 5, 8} {
+		r := mustRun(t, misled{smooth{s.flat}, tilted(s, shift)}, Options{}, uint64(seed))
+		if err := s.compare(r); err != nil || shift >= 5 && r.Evaluations.Gradient < 5000 {
+			t.Errorf("shifted by %g sd, after %+v: %v", shift, r.Evaluations, err)
+		}
 	}
 }
 
