@@ -57,7 +57,9 @@ func (p *Posterior) Approximate(near *mat.Dense, rough bool) sampler.Approximati
 		}
 		a, misses := b.approximate(near, rough)
 		mean, variance := stat.PopMeanVariance(misses, nil)
-		parts, offset, squaredMiss, own, exact = append(parts, a.add), offset+mean, squaredMiss+variance, own+a.surrogate.Cost+likelihood.Cost(a.density), exact+a.surrogate.ExactCost+likelihood.Cost(b.density)
+		parts, offset, squaredMiss = append(parts, a.add), offset+mean, squaredMiss+variance
+		own += a.surrogate.Cost + likelihood.Cost(a.density)
+		exact += a.surrogate.ExactCost + likelihood.Cost(b.density)
 	}
 	if !numeric.Finite(offset) {
 		offset = 0
@@ -145,7 +147,8 @@ func (b *boundTerm) approximate(near *mat.Dense, rough bool) (a *approximateTerm
 		}
 		free = append(free, value)
 	})
-	a.surrogate = emulator.NewSurrogate(b.view, b.allArguments(near), squaredSlopes, math.Pow(tolerance(meanTolerance), 2))
+	allowed := tolerance(meanTolerance)
+	a.surrogate = emulator.NewSurrogate(b.view, b.allArguments(near), squaredSlopes, allowed*allowed)
 	if p.variances != nil {
 		frozen := density.Frozen(linalg.ColumnMeans(p.variances))
 		modelled := linalg.Rows(near) >= a.surrogate.VarianceProbes() && !within(valuesOf(frozen, nil), free, varianceTolerance)

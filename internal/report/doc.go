@@ -1,5 +1,5 @@
-// Package report turns finished results into figures, a LaTeX table and one
-// self-contained HTML page.
+// Package report presents finished results: as one self-contained HTML page, whose
+// figures and table can also be written for a paper.
 //
 // A [Report] is read from a results folder; whatever the folder lacks is left out
 // of the page. The same results always give the same bytes, and the time that

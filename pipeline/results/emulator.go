@@ -72,15 +72,21 @@ func (f *Folder) Emulator(s *workflow.System) (*emulator.Model, error) {
 		return model, err
 	}
 	if f.regridded[model] == nil {
-		sd, err := regridding.Columns(model.Basis().Observables)
-		if err != nil {
-			return nil, err
-		}
-		if f.regridded[model], err = model.WithInterpolationError(sd.RawRowView(0)); err != nil {
-			return nil, err
-		}
+		f.regridded[model], err = Regridded(model, regridding)
 	}
-	return f.regridded[model], nil
+	return f.regridded[model], err
+}
+
+// Regridded gives an emulator the errors of its runs' [Runs.Interpolation], if they have any.
+func Regridded(model *emulator.Model, interpolation Matrix) (*emulator.Model, error) {
+	if interpolation.Values == nil {
+		return model, nil
+	}
+	sd, err := interpolation.Columns(model.Basis().Observables)
+	if err != nil {
+		return nil, err
+	}
+	return model.WithInterpolationError(sd.RawRowView(0))
 }
 
 // Term returns the likelihood of a system's data, through its emulator.

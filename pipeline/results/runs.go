@@ -119,8 +119,10 @@ func (f *Folder) Stored(s *workflow.System, files RunFiles) (Runs, error) {
 	points, errDesign := Read(f, files.Design)
 	outputs, errOutputs := Read(f, files.Outputs)
 	single, errSingle := Optional(f, files.Replicates)
+	regridding, errRegridding := Optional(f, files.Interpolation)
 	errors, err := Optional(f, files.Errors)
-	return Runs{Design: points, Outputs: outputs, Errors: errors, Replicates: single}, cmp.Or(errDesign, errOutputs, errSingle, err)
+	runs := Runs{Design: points, Outputs: outputs, Errors: errors, Interpolation: regridding, Replicates: single}
+	return runs, cmp.Or(errDesign, errOutputs, errSingle, errRegridding, err)
 }
 
 // Runs reads one of a system's sets of runs, with the given observables, or all if that is nil.

@@ -1,5 +1,5 @@
-// Package chart gives gonum/plot the report's look, and writes a figure, defined
-// once, as SVG, PDF or PNG. All text is read as package label describes.
+// Package chart draws a figure, defined once, as SVG, PDF or PNG. It gives gonum/plot
+// the report's look. All text is read as package label describes.
 package chart
 
 import (

@@ -1,5 +1,5 @@
-// Package density estimates smooth densities of draws on the unit interval and
-// the unit square, and finds their credible contours.
+// Package density estimates the smooth density of draws on the unit interval or
+// the unit square, from which come the credible contours.
 //
 // Draws are binned linearly and smoothed with the linear boundary kernel of
 // Jones (1993), which is unbiased to first order at the edges, where a plain

@@ -1,5 +1,5 @@
-// Package label reads the small part of TeX that physicists use in axis labels,
-// and writes it as drawn text, HTML or LaTeX.
+// Package label translates the small part of TeX that physicists use in axis labels
+// into drawn text, HTML or LaTeX.
 //
 //	η/s   \eta/s   $\eta/s$   T_sw   T_{\rm sw}   x^-1   \langle p_T\rangle   \hat{q}
 //

@@ -121,7 +121,11 @@ func calibrateSoFar(ctx context.Context, from posterior.Source, designs []*Desig
 			return nil, err
 		}
 		runs.Points = data.CurvePoints()
-		if fit.emulators[s], err = emulator.FitRelated(ctx, runs, fit.relatives[s], s.Emulator.Options, data.Transformable(runs.Observables)); err != nil {
+		model, err := emulator.FitRelated(ctx, runs, fit.relatives[s], s.Emulator.Options, data.Transformable(runs.Observables))
+		if err != nil {
+			return nil, err
+		}
+		if fit.emulators[s], err = results.Regridded(model, own.Interpolation); err != nil {
 			return nil, err
 		}
 		return calibrate.Emulated(fit.emulators[s], data)

@@ -1,5 +1,4 @@
-// Package listing finds the files that a simulator may use, and notices when they
-// change.
+// Package listing keeps track of the files that a simulator may use.
 //
 // Every file in the workflow's folder is listed, except the kinds that people save
 // beside an analysis. Those are listed too once the simulator's text names them.
