@@ -88,7 +88,7 @@ func (o Output) along(g Grid) (Output, error) {
 	if g.Output != "" {
 		i := slices.IndexFunc(series, func(s curve.Series) bool { return s.Name == g.Output || strings.HasSuffix(s.Name, "."+g.Output) })
 		if i < 0 {
-			return o, fmt.Errorf("there is no list %s for x, among %s", g.Output, fault.List(o.Names))
+			return o, fmt.Errorf("there is no list %s for x, among %s (for a table, name the curve's `column` too)", g.Output, fault.List(o.Names))
 		}
 		coordinate, x = series[i], lists.Pick(o.Values, series[i].Places)
 	}

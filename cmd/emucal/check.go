@@ -53,7 +53,9 @@ design's, and is kept if it is good. Under Slurm it is submitted like any other.
 				if inspection.Trial != nil {
 					err = errors.Join(err, printTrial(out, inspection, w.Executor, cmp.Or(options.Jobs, runtime.GOMAXPROCS(0))))
 				}
-				printSplit(out, inspection.System, found, float64(budget))
+				if err == nil { // a failed run's time is no cost
+					printSplit(out, inspection.System, found, float64(budget))
+				}
 			}
 			return err
 		},
