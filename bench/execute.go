@@ -121,8 +121,15 @@ func (b *bench) write(j job) string {
 		text += fmt.Sprintf("validation: {%s}\n", validation)
 	}
 	folder := must(os.MkdirTemp(b.scratch, "run"))
-	check(os.WriteFile(filepath.Join(folder, "emucal.yaml"), []byte(text), 0o600))
+	writeFile(folder, "emucal.yaml", text)
 	return folder
+}
+
+// writeFile returns the path of the file.
+func writeFile(folder, name, text string) string {
+	path := filepath.Join(folder, name)
+	check(os.WriteFile(path, []byte(text), 0o600))
+	return path
 }
 
 func (b *bench) run(j job) outcome {

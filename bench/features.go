@@ -52,14 +52,10 @@ func (b *bench) features() {
 			seconds[name] = append(seconds[name], execute(nil, nil, b.emucal, args...).seconds)
 			log.Printf("%s, %d experiments: %.2f s", name, experiments, seconds[name][len(seconds[name])-1])
 		}
-		write := func(folder, name, text string) string {
-			check(os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
-			return filepath.Join(folder, name)
-		}
 		run := func(name, curve, dataKeys, otherKeys string, seed uint64) string {
 			folder := must(os.MkdirTemp(b.scratch, "feature"))
-			write(folder, "data.csv", curveRows(curve, experiments, curvePoints, seed))
-			write(folder, "emucal.yaml", fmt.Sprintf("%ssimulator: {formula: {y: %q}, x: {from: 0, to: 3, points: 121}}\ndata: {file: data.csv, %s}\n%s\n",
+			writeFile(folder, "data.csv", curveRows(curve, experiments, curvePoints, seed))
+			writeFile(folder, "emucal.yaml", fmt.Sprintf("%ssimulator: {formula: {y: %q}, x: {from: 0, to: 3, points: 121}}\ndata: {file: data.csv, %s}\n%s\n",
 				curveParameters, curve, dataKeys, otherKeys))
 			timed(name, "run", folder)
 			return folder
@@ -75,8 +71,8 @@ func (b *bench) features() {
 		run("two adaptive waves", smoothCurve, "", "design: {points: 60, adaptive: [20, 20]}", 1)
 		run("an earlier posterior", smoothCurve, "", design+fmt.Sprintf("prior: {from: %q}", filepath.Join(plain, "results")), 2)
 		run("a derived integral", smoothCurve, "", design+"derived: {area: {formula: integral(y), at: {u: 0.5, v: 0.5}}}", 1)
-		timed("predict as many rows", "predict", shared, "--posterior", write(shared, "wanted.csv", curveRows(smoothCurve, experiments, curvePoints, 3)))
-		timed("forecast 10 rows an experiment", "forecast", plain, write(plain, "planned.csv", curveRows(smoothCurve, experiments, 10, 4)))
+		timed("predict as many rows", "predict", shared, "--posterior", writeFile(shared, "wanted.csv", curveRows(smoothCurve, experiments, curvePoints, 3)))
+		timed("forecast 10 rows an experiment", "forecast", plain, writeFile(plain, "planned.csv", curveRows(smoothCurve, experiments, 10, 4)))
 		timed("compare", "compare", plain, shared)
 		timed("fit", "fit", plain)
 		timed("sensitivity", "sensitivity", plain)

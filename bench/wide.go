@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -65,9 +64,7 @@ func (b *bench) points(folder string, n int) string {
 		}
 		text = fmt.Appendln(text, strings.Join(cells, ","))
 	}
-	path := filepath.Join(b.scratch, "points.csv")
-	check(os.WriteFile(path, text, 0o600))
-	return path
+	return writeFile(b.scratch, "points.csv", string(text))
 }
 
 // scale times generated problems that each grow far beyond the usual size in one way.
