@@ -65,14 +65,20 @@ func NewRegion(runs *mat.Dense, lost []int) *Region {
 
 // logOdds returns how much better than their rate the vote of the others predicts which runs are lost.
 func logOdds(runs []outcome, axes []int) (sum float64) {
-	rate := 0.0
-	for _, run := range runs {
+	rate, weight := 0.0, newWeight(len(runs), axes)
+	votes := make([]tally, len(runs))
+	for i, run := range runs {
 		if run.lost {
 			rate += 1 / float64(len(runs))
 		}
+		for j, other := range runs[:i] {
+			w := weight.between(run.point, other.point)
+			votes[i].add(w, other.lost)
+			votes[j].add(w, run.lost)
+		}
 	}
 	for i, run := range runs {
-		chance := (1-rateWeight)*vote(runs, axes, run.point, i) + rateWeight*rate
+		chance := (1-rateWeight)*votes[i].share() + rateWeight*rate
 		if run.lost {
 			sum += math.Log(chance / rate)
 		} else {
@@ -82,42 +88,61 @@ func logOdds(runs []outcome, axes []int) (sum float64) {
 	return sum
 }
 
-// vote returns the weighted share of lost runs, without the run at the given place.
-func vote(runs []outcome, axes []int, point []float64, without int) float64 {
-	softening := math.Pow(softRuns/float64(len(runs)), 2/float64(len(axes))) * softShare * softShare
-	var lost, all float64
-	for i, run := range runs {
-		if i == without {
-			continue
-		}
-		squared := softening
-		for _, a := range axes {
-			squared += (run.point[a] - point[a]) * (run.point[a] - point[a])
-		}
-		power := squared
-		for range len(axes) / 2 {
-			power *= squared
-		}
-		if len(axes)%2 == 1 {
-			power *= math.Sqrt(squared)
-		}
-		weight := 1 / power
-		if all += weight; run.lost {
-			lost += weight
-		}
+// weight is that of a run's vote, by its distance along the axes.
+type weight struct {
+	axes      []int
+	softening float64 // added to the squared distance
+}
+
+func newWeight(runs int, axes []int) weight {
+	return weight{axes, math.Pow(softRuns/float64(runs), 2/float64(len(axes))) * softShare * softShare}
+}
+
+func (w weight) between(p, q []float64) float64 {
+	squared := w.softening
+	for _, a := range w.axes {
+		squared += (p[a] - q[a]) * (p[a] - q[a])
 	}
-	return lost / all
+	power := squared
+	for range len(w.axes) / 2 {
+		power *= squared
+	}
+	if len(w.axes)%2 == 1 {
+		power *= math.Sqrt(squared)
+	}
+	return 1 / power
+}
+
+// tally sums the weights of the lost runs, and of all.
+type tally struct{ lost, all float64 }
+
+func (t *tally) add(weight float64, lost bool) {
+	if t.all += weight; lost {
+		t.lost += weight
+	}
+}
+
+func (t tally) share() float64 { return t.lost / t.all }
+
+// chance returns the weighted share of lost runs around a point.
+func (r *Region) chance(point []float64) float64 {
+	var votes tally
+	weight := newWeight(len(r.runs), r.Axes)
+	for _, run := range r.runs {
+		votes.add(weight.between(run.point, point), run.lost)
+	}
+	return votes.share()
 }
 
 // Contains reports whether a run at the point would more likely be lost than not.
-func (r *Region) Contains(point []float64) bool { return vote(r.runs, r.Axes, point, -1) > 0.5 }
+func (r *Region) Contains(point []float64) bool { return r.chance(point) > 0.5 }
 
 // Chances returns for each point the chance that a run there would be lost.
 func (r *Region) Chances(points [][]float64) []float64 {
 	chances := make([]float64, len(points))
 	parallel.Chunks(len(points), 64, func(from, to int) {
 		for i := from; i < to; i++ {
-			chances[i] = vote(r.runs, r.Axes, points[i], -1)
+			chances[i] = r.chance(points[i])
 		}
 	})
 	return chances
