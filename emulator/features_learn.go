@@ -2,7 +2,6 @@ package emulator
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -83,22 +82,11 @@ func (l *leadingComponents) fit(ctx context.Context, f features) error {
 	})
 }
 
-// withProcesses calls use with each component conditioned under the features.
-func (l *leadingComponents) withProcesses(f features, use func(c int, g *gp.GP, x *mat.Dense)) error {
-	return l.each(context.Background(), f, func(c int, data gp.Data) error {
-		g, err := gp.New(roughKernel, data, l.fits[c].Hyperparameters)
-		if err == nil {
-			use(c, g, data.X)
-		}
-		return err
-	})
-}
-
 func (l *leadingComponents) logLikelihood(f features) float64 {
-	terms := make([]float64, len(l.data))
-	if l.withProcesses(f, func(c int, g *gp.GP, _ *mat.Dense) { terms[c] = g.LogLikelihood() }) != nil {
-		return math.Inf(-1)
-	}
+	terms, x := make([]float64, len(l.data)), f.of(l.x)
+	parallel.Each(len(terms), func(c int) {
+		terms[c] = gp.LogLikelihood(roughKernel, gp.Data{X: x, Y: l.data[c].Y, Noise: l.data[c].Noise}, l.fits[c].Hyperparameters)
+	})
 	return floats.Sum(terms)
 }
 
@@ -133,10 +121,14 @@ func (l *leadingComponents) improveWarps(ctx context.Context, f features) {
 func (l *leadingComponents) directions(f features, count int) (directions [][]float64) {
 	n, d := l.x.Dims()
 	gradients := mat.NewDense(len(l.data)*n, d, nil)
-	err := l.withProcesses(f, func(c int, g *gp.GP, x *mat.Dense) {
-		own := linalg.RowRange(gradients, c*n, (c+1)*n)
-		gp.Set{g}.Predict(Moments{MeanGrad: own}, x)
-		centreColumns(own)
+	err := l.each(context.Background(), f, func(c int, data gp.Data) error {
+		g, err := gp.New(roughKernel, data, l.fits[c].Hyperparameters)
+		if err == nil {
+			own := linalg.RowRange(gradients, c*n, (c+1)*n)
+			gp.Set{g}.Predict(Moments{MeanGrad: own}, data.X)
+			centreColumns(own)
+		}
+		return err
 	})
 	var outer mat.SymDense
 	var eigen mat.EigenSym

@@ -53,15 +53,38 @@ type GP struct {
 
 // New conditions the process on the runs.
 func New(kernel Kernel, data Data, h Hyperparameters) (*GP, error) {
-	g := allocate(kernel, data, false)
-	if !g.condition(h, new(workspace[float64])) {
+	return conditioned(kernel, data, h, linalg.NewCholesky(len(data.Y)))
+}
+
+var factors sync.Pool
+
+// LogLikelihood returns the log marginal likelihood of the runs, or −Inf if their covariance is singular.
+// It is faster than [New], as it keeps no factor.
+func LogLikelihood(kernel Kernel, data Data, h Hyperparameters) float64 {
+	factor, _ := factors.Get().(*linalg.Cholesky)
+	if factor == nil || factor.Size() != len(data.Y) {
+		factor = linalg.NewCholesky(len(data.Y))
+	}
+	defer factors.Put(factor)
+	g, err := conditioned(kernel, data, h, factor)
+	if err != nil {
+		return math.Inf(-1)
+	}
+	return g.LogLikelihood()
+}
+
+func conditioned(kernel Kernel, data Data, h Hyperparameters, factor *linalg.Cholesky) (*GP, error) {
+	scratch := doubles.Get().(*group)
+	defer doubles.Put(scratch)
+	g := allocate(kernel, data, factor, false)
+	if !g.condition(h, &scratch.spaces[0]) {
 		return nil, ErrSingular
 	}
 	g.coarse = sync.OnceValue(g.singlePrecision)
 	return g, nil
 }
 
-func allocate(kernel Kernel, data Data, forTraining bool) *GP {
+func allocate(kernel Kernel, data Data, factor *linalg.Cholesky, forTraining bool) *GP {
 	n, d := data.X.Dims()
 	if len(data.Y) != n || data.Noise != nil && len(data.Noise) != n {
 		panic(mat.ErrShape)
@@ -77,7 +100,7 @@ func allocate(kernel Kernel, data Data, forTraining bool) *GP {
 	}
 	return &GP{
 		kernel: kernel, data: data,
-		scaled: newScaled[float64](data.X, centre, forTraining), linear: linear, factor: linalg.NewCholesky(n),
+		scaled: newScaled[float64](data.X, centre, forTraining), linear: linear, factor: factor,
 		residual: make([]float64, n), weights: make([]float64, linalg.Padded(n)), slopes: make([]float64, 1+d),
 	}
 }

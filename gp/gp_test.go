@@ -124,6 +124,7 @@ func TestPredictionsMatchClosedForm(t *testing.T) {
 			near(t, "mean", got.Mean.At(i, 0), mean, 1e-10)
 			near(t, "variance", got.Variance.At(i, 0), variance, 1e-10)
 			near(t, "log likelihood", g.LogLikelihood(), logLikelihood, 1e-10)
+			near(t, "log likelihood in a reused factor", LogLikelihood(g.kernel, g.data, g.hyper), g.LogLikelihood(), 0)
 
 			alone := Moments{Mean: mat.NewDense(1, 1, nil), Variance: mat.NewDense(1, 1, nil)}
 			Set{g}.Predict(alone, mat.NewDense(1, 3, x.RawRowView(i)))

@@ -24,10 +24,15 @@ type Moments struct {
 type Set []*GP
 
 // Predict fills dst for the points, one per row of x. It takes them 16 at a time, and is fastest
-// with 64. A point's result does not depend on its batch. Any idle cores share the variances.
+// with 64. A point's result does not depend on its batch. Any idle cores share the processes.
 func (s Set) Predict(dst Moments, x *mat.Dense) {
 	const worthSharing = 1 << 20 // multiply-adds of one process
-	if n := len(s[0].weights); dst.Variance != nil && n*n/2*linalg.Rows(x) > worthSharing {
+	const exponential = 20       // as many multiply-adds take as long
+	runs, perRun := len(s[0].weights), s[0].scaled.inputs+exponential
+	if dst.Variance != nil {
+		perRun += runs / 2
+	}
+	if runs*perRun*linalg.Rows(x) > worthSharing {
 		parallel.Spare(len(s), func(c int) { s[c].predict(dst, c, x) })
 		return
 	}

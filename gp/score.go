@@ -24,7 +24,7 @@ type likelihoodBlock struct {
 }
 
 func newLikelihoodBlock(kernel Kernel, data Data) *likelihoodBlock {
-	g := allocate(kernel, data, true)
+	g := allocate(kernel, data, linalg.NewCholesky(len(data.Y)), true)
 	count := lengthIndex + g.scaled.inputs
 	return &likelihoodBlock{GP: g, responses: linalg.NewPanels(linalg.Padded(count)/lanes, len(g.weights)), traces: make([]float64, count)}
 }

@@ -41,6 +41,9 @@ func NewCholesky(n int) *Cholesky {
 	return c
 }
 
+// Size returns n.
+func (c *Cholesky) Size() int { return c.n }
+
 // Factorize factors the matrix that fill writes, and reports whether it is
 // positive definite. Fill stores the 16 columns from first into the panel, which
 // has first+16 rows. What it writes beyond row or column n is ignored.
