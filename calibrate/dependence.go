@@ -64,7 +64,7 @@ const (
 	dependenceDraws = 384
 	// varianceProbes is the number of them over which the emulators' variances are averaged.
 	varianceProbes = 64
-	// manyRuns is the size of a design beyond which variants are made one at a time.
+	// manyRuns is the size of a design beyond which a variant costs about a fifth of the whole run.
 	manyRuns = 1000
 	// negligibleVariance is that of ln L under the emulators' errors, below which no variant
 	// is made. Such errors move ln Z by at most 0.3, and a mean by at most 0.3 sd.
@@ -89,24 +89,37 @@ func (p *Posterior) Dependence(ctx context.Context, r *sampler.Result, seed uint
 		return nil, fmt.Errorf("the emulator's share: %w", err)
 	}
 	d := &Dependence{Folds: []Variant{}, Structures: []Variant{}, Unexplained: unexplained}
+	// Both the variance of ln L and the stated part of a parameter's bound the square of its shift. The
+	// second is tighter, and so relies more on the emulator's variance, which many runs have tested well.
+	reducibleShare, squaredShift := reducible/max(variance, math.SmallestNonzeroFloat64), reducible
+	if p.hasManyRuns() {
+		squaredShift = min(reducible, reducibleShare*statedPart(slices.Max(widening)))
+	}
 	if r.Converged && !(variance < negligibleVariance) {
-		if err := p.vary(ctx, d, x, !(reducible < negligibleVariance), seed); err != nil {
+		if err := p.vary(ctx, d, x, !(squaredShift < negligibleVariance), seed); err != nil {
 			return nil, fmt.Errorf("the dependence on the emulator: %w", err)
 		}
 	}
 	d.LogEvidence = math.Hypot(d.spreads(reducible, func(v Variant) float64 { return v.LogEvidence }))
 	for j, parameter := range p.free {
-		d.Parameters = append(d.Parameters, d.ofParameter(j, parameter.Name, widening[j], reducible/max(variance, math.SmallestNonzeroFloat64)))
+		d.Parameters = append(d.Parameters, d.ofParameter(j, parameter.Name, widening[j], reducibleShare))
 	}
 	return d, nil
 }
 
+func (p *Posterior) hasManyRuns() bool {
+	return slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return b.model != nil && b.model.Info().Runs > manyRuns })
+}
+
+// statedPart returns the emulators' part of a parameter's posterior variance.
+func statedPart(widening float64) float64 { return max(0, 1-1/(widening*widening)) }
+
 // ofParameter finds the spread of parameter j, and its excess over what the variances state.
-// The emulators' part of the posterior's variance, 1 − 1/widening², stands for the error from
-// having only these runs, in this structure. So it offsets the spread over the folds. A
+// The [statedPart] stands for the error from having only these runs, in
+// this structure. So it offsets the spread over the folds. A
 // variant with a wider posterior states more itself, so its shift counts in its own sds.
 func (d *Dependence) ofParameter(j int, name string, widening, reducibleShare float64) check.Dependence {
-	stated := max(0, 1-1/(widening*widening))
+	stated := statedPart(widening)
 	own := check.Dependence{Parameter: name, Widening: widening}
 	own.Runs, own.Structure = d.spreads(reducibleShare*stated, func(v Variant) float64 { return v.Shifts[j] })
 	runs, structure := d.spreads(0, func(v Variant) float64 { return v.Shifts[j] / max(1, v.Widths[j]) })
@@ -151,7 +164,7 @@ func (p *Posterior) vary(ctx context.Context, d *Dependence, x *mat.Dense, folds
 	}
 	// Variants of many runs would fill the memory side by side, and each of them keeps the cores busy.
 	together := len(changes)
-	if slices.ContainsFunc(p.terms, func(b *boundTerm) bool { return b.model != nil && b.model.Info().Runs > manyRuns }) {
+	if p.hasManyRuns() {
 		together = 1
 	}
 	sample := sampler.NewSample(p, x)

@@ -58,6 +58,22 @@ func TestNoVariantIsMadeOfAPreciseEmulator(t *testing.T) {
 	}
 }
 
+// A value far beyond the runs makes the likelihood feel the emulator's error, but that error widens the parameter only if the value is precise.
+func TestFoldsOfManyRunsAreMadeOnlyIfAParameterMayMove(t *testing.T) {
+	for _, c := range []struct {
+		runs, folds int
+		sigma       float64
+	}{{200, jackknifeFolds, 0.3}, {manyRuns + 1, 0, 0.3}, {manyRuns + 1, jackknifeFolds, 0.01}} {
+		s := lines(c.runs, 0.3)
+		s.declared = true
+		m := s.exact(c.sigma, 0)
+		m.Values[0], m.Sigma[1] = 4+12*c.sigma, 100
+		if d := dependenceOf(t, s.posterior(s.train(t), m)); len(d.Folds) != c.folds || d.LogEvidence < math.Sqrt(negligibleVariance) {
+			t.Errorf("%d runs and σ = %g give %d folds, want %d, and an error of ln Z of %.2f", c.runs, c.sigma, len(d.Folds), c.folds, d.LogEvidence)
+		}
+	}
+}
+
 // The reference is the scatter of the posterior's mean over campaigns with fresh noise.
 func TestTheSpreadIsThatOverOtherRuns(t *testing.T) {
 	const campaigns = 40
