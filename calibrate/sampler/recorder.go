@@ -49,6 +49,8 @@ func (o Options) maxDraws() int { return 4*o.ESS + 1<<15 }
 func (r *run) firstCheck(walkers int) int {
 	draws := firstDraws
 	switch {
+	case r.Quick && r.expensive(): // each step is then nearly a fresh draw
+		return diagnostics.MinSteps
 	case r.Quick:
 		return firstStepsIfQuick
 	case r.expensive():
