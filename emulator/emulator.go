@@ -49,6 +49,7 @@ type Basis struct {
 	Scatter         int
 	ScatterResidual []float64
 	// Low and High are each observable's extremes over the runs, in its own units.
+	// On a curve that a network emulates they are those of the whole curve.
 	Low, High []float64
 	// Interpolation is the error, in the same units, with which the runs were brought
 	// to the observables' grid, or nil. It is not part of ε until a [View] makes it so.

@@ -70,10 +70,11 @@ func (k *contest) combine(ctx context.Context, f *networks, winners []*curveFit)
 			return nil, err
 		}
 	}
+	r = r.pooled(winners)
 	f.assemble(r, winners, others)
 	info := f.describe(r.about.Info, winners)
 	info.ThresholdRuns = screening.BeyondThreshold // on a curve, such runs had the feature at a place of their own
-	return newModel(f, r.pooled(winners), k.pca.options, info), nil
+	return newModel(f, r, k.pca.options, info), nil
 }
 
 // reduction returns the PCA's, or a new one if the transforms or the outliers have changed.
@@ -102,8 +103,9 @@ func (r Runs) only(places []int) Runs {
 	return some
 }
 
-// pooled returns the reduction with a floor on the spread at the points of the curves.
-// Far from a feature the runs may agree to many digits, and no error is small beside that.
+// pooled returns the reduction with each curve's points judged together, as a network learns them.
+// Their spread has a floor, since far from a feature the runs may agree to many digits. Their extremes
+// are the whole curve's, since a narrow peak may be at a point where no run had it.
 func (r Reduction) pooled(fits []*curveFit) *Reduction {
 	r.columns = mat.DenseCopyOf(r.columns)
 	rows := [][]float64{r.columns.RawRowView(spreadRow)}
@@ -111,12 +113,15 @@ func (r Reduction) pooled(fits []*curveFit) *Reduction {
 		r.keptSpread = mat.DenseCopyOf(r.keptSpread)
 		rows = append(rows, r.keptSpread.RawRowView(0))
 	}
+	lows, highs := r.columns.RawRowView(lowRow), r.columns.RawRowView(highRow)
 	for _, fit := range fits {
 		floor := spreadFloor * math.Sqrt(fit.variance()) * fit.scale
+		low, high := slices.Min(lists.Pick(lows, fit.places)), slices.Max(lists.Pick(highs, fit.places))
 		for _, j := range fit.places {
 			for _, spreads := range rows {
-				spreads[j] = max(spreads[j], floor/fit.transform.Slope(r.columns.At(highRow, j)))
+				spreads[j] = max(spreads[j], floor/fit.transform.Slope(highs[j]))
 			}
+			lows[j], highs[j] = low, high
 		}
 	}
 	return &r

@@ -68,6 +68,20 @@ func TestTheErrorFollowsTheFront(t *testing.T) {
 	within(t, "correlation of neighbours", c.At(late, late+1)/math.Sqrt(c.At(late, late)*c.At(late+1, late+1)), 0.2, 1)
 }
 
+func TestANetworksPointsHaveTheRangeOfTheirCurve(t *testing.T) {
+	runs, b := mixedRuns(1, 40), mixedModel().Basis()
+	front := mat.DenseCopyOf(linalg.View(runs.Y, 0, 40, 0, frontPoints))
+	for j := range b.Observables {
+		seen := mat.Matrix(runs.Y.ColView(j))
+		if j < frontPoints {
+			seen = front
+		}
+		if b.Low[j] != mat.Min(seen) || b.High[j] != mat.Max(seen) {
+			t.Errorf("%s ranges from %g to %g, and should from %g to %g", b.Observables[j], b.Low[j], b.High[j], mat.Min(seen), mat.Max(seen))
+		}
+	}
+}
+
 func allMoments(e Emulator, unit *mat.Dense) Moments {
 	n, d := unit.Dims()
 	k := linalg.Rows(e.Basis().Vectors)
