@@ -52,7 +52,7 @@ func (b *bench) kernels() {
 		b.row("%s\t%.1f µs\t%.1f\t%.0f%%", name, 1e6*seconds, operations/seconds/1e9, 100*operations/seconds/limit/speedUp)
 	}
 
-	factor, panel := linalg.NewCholesky(n), linalg.NewPanels(1, linalg.Padded(n))[0]
+	factor, panel := linalg.NewCholesky[float64](n), linalg.NewPanels[float64](1, linalg.Padded(n))[0]
 	constant := slices.Repeat([]float64{0.5}, len(panel))
 	report("Cholesky and inverse", 1, n*n*n, 1, func() {
 		factor.Factorize(func(panel []float64, first int) {

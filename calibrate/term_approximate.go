@@ -31,7 +31,7 @@ func (a *approximateTerm) workspace() *panelWorkspace {
 	if w, ok := a.spaces.Get().(*panelWorkspace); ok {
 		return w
 	}
-	panels := linalg.NewPanels(3, a.forward.Traits().Outputs)
+	panels := linalg.NewPanels[float64](3, a.forward.Traits().Outputs)
 	return &panelWorkspace{Panel: likelihood.Panel{Mean: panels[0], DMean: panels[1], DVariance: panels[2]}, surrogate: a.surrogate.Clone()}
 }
 

@@ -84,8 +84,9 @@ func (l *leadingComponents) fit(ctx context.Context, f features) error {
 
 func (l *leadingComponents) logLikelihood(f features) float64 {
 	terms, x := make([]float64, len(l.data)), f.of(l.x)
+	tolerance := roughFit(x.Dims()).Tolerance
 	parallel.Each(len(terms), func(c int) {
-		terms[c] = gp.LogLikelihood(roughKernel, gp.Data{X: x, Y: l.data[c].Y, Noise: l.data[c].Noise}, l.fits[c].Hyperparameters)
+		terms[c] = gp.LogLikelihood(roughKernel, gp.Data{X: x, Y: l.data[c].Y, Noise: l.data[c].Noise}, l.fits[c].Hyperparameters, tolerance)
 	})
 	return floats.Sum(terms)
 }

@@ -32,7 +32,8 @@ type Options struct {
 	// Start, if not nil, is where the search begins, in place of unit lengths,
 	// unit amplitude and a noise of 1%.
 	Start *Hyperparameters
-	// Tolerance is the gain in log likelihood that is not worth another step. It defaults to 10⁻⁵.
+	// Tolerance is the gain in log likelihood that is not worth another step, and the
+	// most that rounding may change it by. It defaults to 10⁻⁵.
 	Tolerance float64
 	// Iterations caps the gradient evaluations. It defaults to 200.
 	Iterations int
@@ -67,10 +68,16 @@ func Fit(ctx context.Context, data Data, o Options) (Fitted, error) {
 	if !(variance > 0) {
 		variance = 1
 	}
+	tolerance := cmp.Or(o.Tolerance, 1e-5)
 	e := &evidence{mean: mean, linear: o.Linear, prior: o.LengthPrior}
 	for _, block := range split(data) {
-		e.blocks = append(e.blocks, newLikelihoodBlock(cmp.Or(o.Kernel, SquaredExponential), block))
+		e.blocks = append(e.blocks, newMixedBlock(cmp.Or(o.Kernel, SquaredExponential), block, tolerance))
 	}
+	defer func() {
+		for _, block := range e.blocks {
+			block.release()
+		}
+	}()
 
 	lengths, amplitude := cmp.Or(o.Lengths, Interval{0.1, 100}), cmp.Or(o.Amplitude, Interval{1e-2, 1e4})
 	noise, trend := cmp.Or(o.Noise, Interval{1e-6, 10}), Interval{1e-4, 1e3}
@@ -83,7 +90,7 @@ func Fit(ctx context.Context, data Data, o Options) (Fitted, error) {
 		Value: e.value, Derivatives: e.derivatives,
 		Low:       corner(amplitude.Low, lengths.Low, noise.Low, trend.Low).logarithms(),
 		High:      corner(amplitude.High, lengths.High, noise.High, trend.High).logarithms(),
-		Tolerance: cmp.Or(o.Tolerance, 1e-5), Iterations: cmp.Or(o.Iterations, 200),
+		Tolerance: tolerance, Iterations: cmp.Or(o.Iterations, 200),
 	}
 	x := cmp.Or(o.Start, new(corner(1, 1, 0.01, 1))).logarithms()
 	for i := range x {
@@ -129,7 +136,7 @@ func split(data Data) []Data {
 
 // evidence is −ln(marginal likelihood × prior) of the hyperparameters' logarithms.
 type evidence struct {
-	blocks []*likelihoodBlock
+	blocks []*mixedBlock
 	mean   float64
 	linear bool
 	prior  *LogNormal
@@ -149,12 +156,7 @@ func (e *evidence) hyperparameters(x []float64) Hyperparameters {
 
 func (e *evidence) value(x []float64) (sum float64) {
 	h, values := e.hyperparameters(x), make([]float64, len(e.blocks))
-	parallel.Each(len(e.blocks), func(b int) {
-		values[b] = math.Inf(1)
-		if block := e.blocks[b]; block.condition(h, &block.work) {
-			values[b] = -block.LogLikelihood()
-		}
-	})
+	parallel.Each(len(e.blocks), func(b int) { values[b] = -e.blocks[b].logLikelihood(h) })
 	for _, value := range values {
 		sum += value
 	}

@@ -124,7 +124,7 @@ func TestPredictionsMatchClosedForm(t *testing.T) {
 			near(t, "mean", got.Mean.At(i, 0), mean, 1e-10)
 			near(t, "variance", got.Variance.At(i, 0), variance, 1e-10)
 			near(t, "log likelihood", g.LogLikelihood(), logLikelihood, 1e-10)
-			near(t, "log likelihood in a reused factor", LogLikelihood(g.kernel, g.data, g.hyper), g.LogLikelihood(), 0)
+			near(t, "log likelihood in a reused factor", LogLikelihood(g.kernel, g.data, g.hyper, 0), g.LogLikelihood(), 0)
 
 			alone := Moments{Mean: mat.NewDense(1, 1, nil), Variance: mat.NewDense(1, 1, nil)}
 			Set{g}.Predict(alone, mat.NewDense(1, 3, x.RawRowView(i)))
@@ -152,7 +152,7 @@ func TestPredictionGradientsMatchFiniteDifferences(t *testing.T) {
 
 func TestLikelihoodGradientMatchesFiniteDifferences(t *testing.T) {
 	eachModel(t, func(t *testing.T, g *GP) {
-		e := &evidence{blocks: []*likelihoodBlock{newLikelihoodBlock(g.kernel, g.data)}, linear: g.hyper.Trend > 0, prior: &LogNormal{2, 1.5}}
+		e := &evidence{blocks: []*mixedBlock{newMixedBlock(g.kernel, g.data, 0)}, linear: g.hyper.Trend > 0, prior: &LogNormal{2, 1.5}}
 		x := g.hyper.logarithms()
 		x[trendIndex] = max(x[trendIndex], -9)
 		want := fd.Gradient(nil, e.value, x, &fd.Settings{Formula: fd.Central})

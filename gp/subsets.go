@@ -89,7 +89,7 @@ func (g *GP) normalEquations(probes, candidates *mat.Dense) (gram *mat.Dense, fi
 		floats.SubTo(row[1:1+d], probes.RawRowView(i), g.scaled.centre)
 	}
 	first = linalg.Padded(d + 2)
-	panels := linalg.NewPanels((first+linalg.Padded(linalg.Rows(candidates)))/lanes, rows)
+	panels := linalg.NewPanels[float64]((first+linalg.Padded(linalg.Rows(candidates)))/lanes, rows)
 	at, w := newScaled[float64](probes, g.scaled.centre, false), new(workspace[float64])
 	at.setRuns(probes, g.hyper.Lengths)
 	w.prepare(at)
@@ -128,7 +128,7 @@ type forwardSelection struct {
 
 func newForwardSelection(gram *mat.Dense, target int, ridge float64) *forwardSelection {
 	n := linalg.Rows(gram)
-	f := &forwardSelection{gram: gram, target: target, ridge: ridge, panels: linalg.NewPanels(n/lanes, target+maxRegressors)}
+	f := &forwardSelection{gram: gram, target: target, ridge: ridge, panels: linalg.NewPanels[float64](n/lanes, target+maxRegressors)}
 	f.squares, f.products = lists.Generate(n, func(j int) float64 { return gram.At(j, j) }), slices.Clone(gram.RawRowView(target))
 	return f
 }

@@ -53,7 +53,7 @@ func (p *plan) onRuns(s *system, name string, version int, work func(context.Con
 // screen records what the runs alone call for, so that an edit of the data
 // reaches the emulator only if it changes one of the chosen transforms.
 func (p *plan) screen(s *system) cache.Step {
-	return p.onRuns(s, "reduce/transforms", 2, func(ctx context.Context, out *cache.Output, runs emulator.Runs) error {
+	return p.onRuns(s, "reduce/transforms", 3, func(ctx context.Context, out *cache.Output, runs emulator.Runs) error {
 		screening, err := emulator.Screen(ctx, runs, s.Emulator.Options)
 		if err == nil {
 			cache.Put(out, results.ScreeningFile.Of(s.Name), results.Screening{Observables: runs.Observables, Screening: screening})
@@ -102,7 +102,7 @@ func (p *plan) reduce(s *system) cache.Step {
 
 func (p *plan) train(s *system) cache.Step {
 	file := results.ReductionFile.Of(s.Name)
-	step := p.onRuns(s, "train", 2, func(ctx context.Context, out *cache.Output, runs emulator.Runs) error {
+	step := p.onRuns(s, "train", 3, func(ctx context.Context, out *cache.Output, runs emulator.Runs) error {
 		reduction, errReduction := results.Read(p.results, file)
 		points, err := p.curvePoints(s)
 		if err = cmp.Or(errReduction, err); err != nil {

@@ -89,7 +89,7 @@ func (p *plan) calibrate() cache.Step {
 // dependence measures how much the posterior depends on the emulators. It comes before
 // the review, so that a run which is interrupted here has no verdict.
 func (p *plan) dependence() cache.Step {
-	step := p.onPosterior("calibrate/dependence", 2, "sampler", p.workflow.Sampler, func(ctx context.Context, out *cache.Output, posterior *calibrate.Posterior) error {
+	step := p.onPosterior("calibrate/dependence", 3, "sampler", p.workflow.Sampler, func(ctx context.Context, out *cache.Output, posterior *calibrate.Posterior) error {
 		draws, err := p.results.Draws()
 		if err != nil {
 			return err

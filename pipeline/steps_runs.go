@@ -119,7 +119,7 @@ func (p *plan) waves() cache.Step {
 			own.Setting("design.stop", s.Design.Stop)
 		}
 	})
-	step.Version = 2
+	step.Version = 3
 	return step
 }
 

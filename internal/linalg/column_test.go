@@ -10,13 +10,13 @@ import (
 
 func TestForwardColumnHasTheBitsOfForward(t *testing.T) {
 	for _, n := range []int{1, 15, 16, 17, 130} {
-		c, random := NewCholesky(n), rng.New(1, "column", n)
+		c, random := NewCholesky[float64](n), rng.New(1, "column", n)
 		c.Factorize(func(panel []float64, first int) {
 			for k := range panel {
 				panel[k] = 1 / (1 + math.Abs(float64(k/lanes-first-k%lanes)))
 			}
 		})
-		want := NewPanels(1, Padded(n))[0]
+		want := NewPanels[float64](1, Padded(n))[0]
 		for k := range want {
 			want[k] = random.NormFloat64()
 		}

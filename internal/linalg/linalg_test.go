@@ -33,7 +33,7 @@ func TestCholeskyMatchesGonum(t *testing.T) {
 		var a, inverse mat.SymDense
 		a.SymOuterK(1, randomDense(src, n, n+20))
 		var want mat.Cholesky
-		got := NewCholesky(n)
+		got := NewCholesky[float64](n)
 		if !want.Factorize(&a) || want.InverseTo(&inverse) != nil || !got.Factorize(filler(&a)) {
 			t.Fatalf("n = %d: not factorised", n)
 		}
@@ -44,7 +44,7 @@ func TestCholeskyMatchesGonum(t *testing.T) {
 		}
 		near("ln det", got.LogDet(), want.LogDet())
 
-		panel, diagonal := NewPanels(1, Padded(n))[0], got.InverseDiagonal()
+		panel, diagonal := NewPanels[float64](1, Padded(n))[0], InverseDiagonal(got)
 		b, x := randomDense(src, 1, n).RawRowView(0), make([]float64, n)
 		got.SolveVec(x, b, panel)
 		for j := range n {
@@ -59,7 +59,7 @@ func TestCholeskyMatchesGonum(t *testing.T) {
 }
 
 func TestCholeskyRefusesIndefiniteMatrix(t *testing.T) {
-	if NewCholesky(2).Factorize(filler(mat.NewSymDense(2, []float64{1, 2, 2, 1}))) {
+	if NewCholesky[float64](2).Factorize(filler(mat.NewSymDense(2, []float64{1, 2, 2, 1}))) {
 		t.Error("factorised a matrix with a negative eigenvalue")
 	}
 }

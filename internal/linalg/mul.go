@@ -42,7 +42,7 @@ func AddMul(dst *mat.Dense, a, b mat.Matrix) {
 	parallel.Each((rows+tileRows-1)/tileRows*groups, func(task int) {
 		top, first := task/groups*tileRows, task%groups*Group
 		height := min(tileRows, rows-top)
-		sums := NewPanels(min(Group, len(packed)-first), height)
+		sums := NewPanels[float64](min(Group, len(packed)-first), height)
 		for k := 0; k < depth; k += depthBlocks * lanes {
 			for p, sum := range sums {
 				simd.Product(simd.Add, sum, offset(left, top, k), packed[first+p][k*lanes:min(depth, k+depthBlocks*lanes)*lanes])

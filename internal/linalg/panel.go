@@ -7,10 +7,10 @@ import (
 )
 
 // NewPanels allocates count panels of the given number of rows.
-func NewPanels(count, rows int) [][]float64 {
-	panels := make([][]float64, count)
+func NewPanels[T simd.Float](count, rows int) [][]T {
+	panels := make([][]T, count)
 	for p := range panels {
-		panels[p] = make([]float64, rows*lanes)
+		panels[p] = make([]T, rows*lanes)
 	}
 	return panels
 }
@@ -45,7 +45,7 @@ func Gram(panels [][]float64) *mat.Dense {
 }
 
 // Pack copies the first columns of a into a panel, and clears its other columns.
-func Pack(panel []float64, a simd.Strided[float64], columns int) {
+func Pack[T simd.Float](panel []T, a simd.Strided[T], columns int) {
 	for i := range len(panel) / lanes {
 		row, from := panel[i*lanes:][:lanes], a.Data[i*a.RowStride:]
 		clear(row[columns:])

@@ -18,19 +18,19 @@ type Trapezoid struct {
 }
 
 type trapezoidScratch struct {
-	factor *Cholesky
+	factor *Cholesky[float64]
 	panel  []float64
 }
 
 // NewTrapezoid packs the first k entries of each row.
 func NewTrapezoid(r [][]float64, k int) *Trapezoid {
-	t := &Trapezoid{p: len(r), k: k, rows: NewPanels(Padded(len(r))/lanes, k), columns: NewPanels(Padded(k)/lanes, len(r))}
+	t := &Trapezoid{p: len(r), k: k, rows: NewPanels[float64](Padded(len(r))/lanes, k), columns: NewPanels[float64](Padded(k)/lanes, len(r))}
 	for i, row := range r {
 		for c, v := range row[:k] {
 			t.rows[i/lanes][c*lanes+i%lanes], t.columns[c/lanes][i*lanes+c%lanes] = v, v
 		}
 	}
-	t.factors.New = func() any { return &trapezoidScratch{NewCholesky(t.p), make([]float64, k*lanes)} }
+	t.factors.New = func() any { return &trapezoidScratch{NewCholesky[float64](t.p), make([]float64, k*lanes)} }
 	return t
 }
 

@@ -3,11 +3,13 @@ package linalg
 import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/emucal/emucal/internal/simd"
 )
 
 // Dot runs over the length of a. The compiler inlines it, which on short vectors
 // is worth more than gonum's assembly.
-func Dot(a, b []float64) (sum float64) {
+func Dot[T simd.Float](a, b []T) (sum T) {
 	b = b[:len(a)]
 	for i, x := range a {
 		sum += x * b[i]
@@ -16,10 +18,18 @@ func Dot(a, b []float64) (sum float64) {
 }
 
 // AddScaled adds weight × a to dst, over the length of a. It is inlined like [Dot].
-func AddScaled(dst []float64, weight float64, a []float64) {
+func AddScaled[T simd.Float](dst []float64, weight float64, a []T) {
 	dst = dst[:len(a)]
 	for i, x := range a {
-		dst[i] += weight * x
+		dst[i] += weight * float64(x)
+	}
+}
+
+// Convert stores a in dst, at the precision of dst.
+func Convert[To, From simd.Float](dst []To, a []From) {
+	dst = dst[:len(a)]
+	for i, x := range a {
+		dst[i] = To(x)
 	}
 }
 

@@ -31,7 +31,7 @@ type Fit struct {
 	jacobian [][]float32
 	// normal has the panels of JᵀJ down to the diagonal.
 	normal    [][]float64
-	factor    *linalg.Cholesky
+	factor    *linalg.Cholesky[float64]
 	residuals []float64
 	damping   float64
 	passes    []Pass // one for each chunk
@@ -56,7 +56,7 @@ const (
 func NewFit(start Network, s Samples) *Fit {
 	rows, count := len(start)/lanes, len(s.Targets)
 	f := &Fit{
-		Network: slices.Clone(start), samples: s, factor: linalg.NewCholesky(len(start)), damping: firstDamping * float64(count),
+		Network: slices.Clone(start), samples: s, factor: linalg.NewCholesky[float64](len(start)), damping: firstDamping * float64(count),
 		passes: make([]Pass, (count+chunk-1)/chunk), scratch: make([]float64, len(start)*lanes),
 	}
 	for p := range rows {

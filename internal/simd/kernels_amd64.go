@@ -75,6 +75,12 @@ func cubicAVX2F32(value []float32, runs []float32, stride int, points []float32)
 func cubicSlopesAVX2F32(byPoint []float32, byLength []float32, weighted []float32, runs []float32, stride int, points []float32)
 
 //go:noescape
+func substituteForwardAVX2F32(x []float32, u []float32)
+
+//go:noescape
+func substituteBackwardAVX2F32(x []float32, u []float32)
+
+//go:noescape
 func productSetAVX512F64(c []float64, a []float64, rowStride int, colStride int, b []float64)
 
 //go:noescape
@@ -145,3 +151,9 @@ func cubicAVX512F32(value []float32, runs []float32, stride int, points []float3
 
 //go:noescape
 func cubicSlopesAVX512F32(byPoint []float32, byLength []float32, weighted []float32, runs []float32, stride int, points []float32)
+
+//go:noescape
+func substituteForwardAVX512F32(x []float32, u []float32)
+
+//go:noescape
+func substituteBackwardAVX512F32(x []float32, u []float32)

@@ -73,3 +73,9 @@ func cubicNEONF32(value, runs []float32, stride int, points []float32)
 
 //go:noescape
 func cubicSlopesNEONF32(byPoint, byLength, weighted, runs []float32, stride int, points []float32)
+
+//go:noescape
+func substituteForwardNEONF32(x, u []float32)
+
+//go:noescape
+func substituteBackwardNEONF32(x, u []float32)

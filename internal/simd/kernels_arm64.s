@@ -13012,3 +13012,2079 @@ test138:
 	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
 	FMOVQ F6, 48(R2)
 	RET
+
+// func substituteForwardNEONF32(x, u []float32)
+TEXT ·substituteForwardNEONF32(SB), NOSPLIT, $0-48
+	MOVD x_base+0(FP), R0
+	MOVD u_base+24(FP), R1
+	FMOVQ 0(R0), F0
+	FMOVQ 64(R0), F1
+	FMOVQ 16(R0), F2
+	FMOVQ 80(R0), F3
+	FMOVQ 32(R0), F4
+	FMOVQ 96(R0), F5
+	FMOVQ 48(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVS 0(R1), F8
+	FMOVS 4(R1), F9
+	FMOVS 68(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 0(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 64(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 16(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 80(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 32(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 96(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 48(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 112(R0)
+	FMOVQ 128(R0), F0
+	FMOVQ 192(R0), F1
+	FMOVQ 144(R0), F2
+	FMOVQ 208(R0), F3
+	FMOVQ 160(R0), F4
+	FMOVQ 224(R0), F5
+	FMOVQ 176(R0), F6
+	FMOVQ 240(R0), F7
+	FMOVS 8(R1), F8
+	FMOVS 12(R1), F9
+	FMOVQ 0(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 72(R1), F8
+	FMOVS 76(R1), F9
+	FMOVQ 64(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 80(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 96(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 112(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 136(R1), F8
+	FMOVS 140(R1), F9
+	FMOVS 204(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 128(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 192(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 144(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 208(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 160(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 224(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 176(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 240(R0)
+	FMOVQ 256(R0), F0
+	FMOVQ 320(R0), F1
+	FMOVQ 272(R0), F2
+	FMOVQ 336(R0), F3
+	FMOVQ 288(R0), F4
+	FMOVQ 352(R0), F5
+	FMOVQ 304(R0), F6
+	FMOVQ 368(R0), F7
+	FMOVS 16(R1), F8
+	FMOVS 20(R1), F9
+	FMOVQ 0(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 80(R1), F8
+	FMOVS 84(R1), F9
+	FMOVQ 64(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 80(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 96(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 112(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 144(R1), F8
+	FMOVS 148(R1), F9
+	FMOVQ 128(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 144(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 160(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 176(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 208(R1), F8
+	FMOVS 212(R1), F9
+	FMOVQ 192(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 208(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 224(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 240(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 272(R1), F8
+	FMOVS 276(R1), F9
+	FMOVS 340(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 256(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 320(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 272(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 336(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 288(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 352(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 304(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 368(R0)
+	FMOVQ 384(R0), F0
+	FMOVQ 448(R0), F1
+	FMOVQ 400(R0), F2
+	FMOVQ 464(R0), F3
+	FMOVQ 416(R0), F4
+	FMOVQ 480(R0), F5
+	FMOVQ 432(R0), F6
+	FMOVQ 496(R0), F7
+	FMOVS 24(R1), F8
+	FMOVS 28(R1), F9
+	FMOVQ 0(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 88(R1), F8
+	FMOVS 92(R1), F9
+	FMOVQ 64(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 80(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 96(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 112(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 152(R1), F8
+	FMOVS 156(R1), F9
+	FMOVQ 128(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 144(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 160(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 176(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 216(R1), F8
+	FMOVS 220(R1), F9
+	FMOVQ 192(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 208(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 224(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 240(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 280(R1), F8
+	FMOVS 284(R1), F9
+	FMOVQ 256(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 272(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 288(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 304(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 344(R1), F8
+	FMOVS 348(R1), F9
+	FMOVQ 320(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 336(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 352(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 368(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 408(R1), F8
+	FMOVS 412(R1), F9
+	FMOVS 476(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 384(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 448(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 400(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 464(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 416(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 480(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 432(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 496(R0)
+	FMOVQ 512(R0), F0
+	FMOVQ 576(R0), F1
+	FMOVQ 528(R0), F2
+	FMOVQ 592(R0), F3
+	FMOVQ 544(R0), F4
+	FMOVQ 608(R0), F5
+	FMOVQ 560(R0), F6
+	FMOVQ 624(R0), F7
+	FMOVS 32(R1), F8
+	FMOVS 36(R1), F9
+	FMOVQ 0(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 96(R1), F8
+	FMOVS 100(R1), F9
+	FMOVQ 64(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 80(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 96(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 112(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 160(R1), F8
+	FMOVS 164(R1), F9
+	FMOVQ 128(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 144(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 160(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 176(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 224(R1), F8
+	FMOVS 228(R1), F9
+	FMOVQ 192(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 208(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 224(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 240(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 288(R1), F8
+	FMOVS 292(R1), F9
+	FMOVQ 256(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 272(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 288(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 304(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 352(R1), F8
+	FMOVS 356(R1), F9
+	FMOVQ 320(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 336(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 352(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 368(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 416(R1), F8
+	FMOVS 420(R1), F9
+	FMOVQ 384(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 400(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 416(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 432(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 480(R1), F8
+	FMOVS 484(R1), F9
+	FMOVQ 448(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 464(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 480(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 496(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 544(R1), F8
+	FMOVS 548(R1), F9
+	FMOVS 612(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 512(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 576(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 528(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 592(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 544(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 608(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 560(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 624(R0)
+	FMOVQ 640(R0), F0
+	FMOVQ 704(R0), F1
+	FMOVQ 656(R0), F2
+	FMOVQ 720(R0), F3
+	FMOVQ 672(R0), F4
+	FMOVQ 736(R0), F5
+	FMOVQ 688(R0), F6
+	FMOVQ 752(R0), F7
+	FMOVS 40(R1), F8
+	FMOVS 44(R1), F9
+	FMOVQ 0(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 104(R1), F8
+	FMOVS 108(R1), F9
+	FMOVQ 64(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 80(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 96(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 112(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 168(R1), F8
+	FMOVS 172(R1), F9
+	FMOVQ 128(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 144(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 160(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 176(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 232(R1), F8
+	FMOVS 236(R1), F9
+	FMOVQ 192(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 208(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 224(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 240(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 296(R1), F8
+	FMOVS 300(R1), F9
+	FMOVQ 256(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 272(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 288(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 304(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 360(R1), F8
+	FMOVS 364(R1), F9
+	FMOVQ 320(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 336(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 352(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 368(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 424(R1), F8
+	FMOVS 428(R1), F9
+	FMOVQ 384(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 400(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 416(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 432(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 488(R1), F8
+	FMOVS 492(R1), F9
+	FMOVQ 448(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 464(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 480(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 496(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 552(R1), F8
+	FMOVS 556(R1), F9
+	FMOVQ 512(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 528(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 544(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 560(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 616(R1), F8
+	FMOVS 620(R1), F9
+	FMOVQ 576(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 592(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 608(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 624(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 680(R1), F8
+	FMOVS 684(R1), F9
+	FMOVS 748(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 640(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 704(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 656(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 720(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 672(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 736(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 688(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 752(R0)
+	FMOVQ 768(R0), F0
+	FMOVQ 832(R0), F1
+	FMOVQ 784(R0), F2
+	FMOVQ 848(R0), F3
+	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F5
+	FMOVQ 816(R0), F6
+	FMOVQ 880(R0), F7
+	FMOVS 48(R1), F8
+	FMOVS 52(R1), F9
+	FMOVQ 0(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 112(R1), F8
+	FMOVS 116(R1), F9
+	FMOVQ 64(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 80(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 96(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 112(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 176(R1), F8
+	FMOVS 180(R1), F9
+	FMOVQ 128(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 144(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 160(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 176(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 240(R1), F8
+	FMOVS 244(R1), F9
+	FMOVQ 192(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 208(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 224(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 240(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 304(R1), F8
+	FMOVS 308(R1), F9
+	FMOVQ 256(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 272(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 288(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 304(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 368(R1), F8
+	FMOVS 372(R1), F9
+	FMOVQ 320(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 336(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 352(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 368(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 432(R1), F8
+	FMOVS 436(R1), F9
+	FMOVQ 384(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 400(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 416(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 432(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 496(R1), F8
+	FMOVS 500(R1), F9
+	FMOVQ 448(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 464(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 480(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 496(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 560(R1), F8
+	FMOVS 564(R1), F9
+	FMOVQ 512(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 528(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 544(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 560(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 624(R1), F8
+	FMOVS 628(R1), F9
+	FMOVQ 576(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 592(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 608(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 624(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 688(R1), F8
+	FMOVS 692(R1), F9
+	FMOVQ 640(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 656(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 672(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 688(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 752(R1), F8
+	FMOVS 756(R1), F9
+	FMOVQ 704(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 720(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 736(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 752(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 816(R1), F8
+	FMOVS 820(R1), F9
+	FMOVS 884(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 768(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 832(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 784(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 848(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 800(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 864(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 816(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 880(R0)
+	FMOVQ 896(R0), F0
+	FMOVQ 960(R0), F1
+	FMOVQ 912(R0), F2
+	FMOVQ 976(R0), F3
+	FMOVQ 928(R0), F4
+	FMOVQ 992(R0), F5
+	FMOVQ 944(R0), F6
+	FMOVQ 1008(R0), F7
+	FMOVS 56(R1), F8
+	FMOVS 60(R1), F9
+	FMOVQ 0(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 120(R1), F8
+	FMOVS 124(R1), F9
+	FMOVQ 64(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 80(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 96(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 112(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 184(R1), F8
+	FMOVS 188(R1), F9
+	FMOVQ 128(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 144(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 160(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 176(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 248(R1), F8
+	FMOVS 252(R1), F9
+	FMOVQ 192(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 208(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 224(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 240(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 312(R1), F8
+	FMOVS 316(R1), F9
+	FMOVQ 256(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 272(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 288(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 304(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 376(R1), F8
+	FMOVS 380(R1), F9
+	FMOVQ 320(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 336(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 352(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 368(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 440(R1), F8
+	FMOVS 444(R1), F9
+	FMOVQ 384(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 400(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 416(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 432(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 504(R1), F8
+	FMOVS 508(R1), F9
+	FMOVQ 448(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 464(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 480(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 496(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 568(R1), F8
+	FMOVS 572(R1), F9
+	FMOVQ 512(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 528(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 544(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 560(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 632(R1), F8
+	FMOVS 636(R1), F9
+	FMOVQ 576(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 592(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 608(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 624(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 696(R1), F8
+	FMOVS 700(R1), F9
+	FMOVQ 640(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 656(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 672(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 688(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 760(R1), F8
+	FMOVS 764(R1), F9
+	FMOVQ 704(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 720(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 736(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 752(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 824(R1), F8
+	FMOVS 828(R1), F9
+	FMOVQ 768(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 784(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 800(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 816(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 888(R1), F8
+	FMOVS 892(R1), F9
+	FMOVQ 832(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 848(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 864(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 880(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 952(R1), F8
+	FMOVS 956(R1), F9
+	FMOVS 1020(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 896(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 960(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 912(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 976(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 928(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 992(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 944(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 1008(R0)
+	RET
+
+// func substituteBackwardNEONF32(x, u []float32)
+TEXT ·substituteBackwardNEONF32(SB), NOSPLIT, $0-48
+	MOVD x_base+0(FP), R0
+	MOVD u_base+24(FP), R1
+	FMOVQ 960(R0), F0
+	FMOVQ 896(R0), F1
+	FMOVQ 976(R0), F2
+	FMOVQ 912(R0), F3
+	FMOVQ 992(R0), F4
+	FMOVQ 928(R0), F5
+	FMOVQ 1008(R0), F6
+	FMOVQ 944(R0), F7
+	FMOVS 1020(R1), F8
+	FMOVS 956(R1), F9
+	FMOVS 952(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 960(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 896(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 976(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 912(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 992(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 928(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 1008(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 944(R0)
+	FMOVQ 832(R0), F0
+	FMOVQ 768(R0), F1
+	FMOVQ 848(R0), F2
+	FMOVQ 784(R0), F3
+	FMOVQ 864(R0), F4
+	FMOVQ 800(R0), F5
+	FMOVQ 880(R0), F6
+	FMOVQ 816(R0), F7
+	FMOVS 892(R1), F8
+	FMOVS 828(R1), F9
+	FMOVQ 960(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 976(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 992(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 1008(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 888(R1), F8
+	FMOVS 824(R1), F9
+	FMOVQ 896(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 912(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 928(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 944(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 884(R1), F8
+	FMOVS 820(R1), F9
+	FMOVS 816(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 832(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 768(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 848(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 784(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 864(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 800(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 880(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 816(R0)
+	FMOVQ 704(R0), F0
+	FMOVQ 640(R0), F1
+	FMOVQ 720(R0), F2
+	FMOVQ 656(R0), F3
+	FMOVQ 736(R0), F4
+	FMOVQ 672(R0), F5
+	FMOVQ 752(R0), F6
+	FMOVQ 688(R0), F7
+	FMOVS 764(R1), F8
+	FMOVS 700(R1), F9
+	FMOVQ 960(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 976(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 992(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 1008(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 760(R1), F8
+	FMOVS 696(R1), F9
+	FMOVQ 896(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 912(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 928(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 944(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 756(R1), F8
+	FMOVS 692(R1), F9
+	FMOVQ 832(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 848(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 864(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 880(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 752(R1), F8
+	FMOVS 688(R1), F9
+	FMOVQ 768(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 784(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 800(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 816(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 748(R1), F8
+	FMOVS 684(R1), F9
+	FMOVS 680(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 704(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 640(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 720(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 656(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 736(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 672(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 752(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 688(R0)
+	FMOVQ 576(R0), F0
+	FMOVQ 512(R0), F1
+	FMOVQ 592(R0), F2
+	FMOVQ 528(R0), F3
+	FMOVQ 608(R0), F4
+	FMOVQ 544(R0), F5
+	FMOVQ 624(R0), F6
+	FMOVQ 560(R0), F7
+	FMOVS 636(R1), F8
+	FMOVS 572(R1), F9
+	FMOVQ 960(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 976(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 992(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 1008(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 632(R1), F8
+	FMOVS 568(R1), F9
+	FMOVQ 896(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 912(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 928(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 944(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 628(R1), F8
+	FMOVS 564(R1), F9
+	FMOVQ 832(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 848(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 864(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 880(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 624(R1), F8
+	FMOVS 560(R1), F9
+	FMOVQ 768(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 784(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 800(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 816(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 620(R1), F8
+	FMOVS 556(R1), F9
+	FMOVQ 704(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 720(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 736(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 752(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 616(R1), F8
+	FMOVS 552(R1), F9
+	FMOVQ 640(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 656(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 672(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 688(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 612(R1), F8
+	FMOVS 548(R1), F9
+	FMOVS 544(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 576(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 512(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 592(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 528(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 608(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 544(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 624(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 560(R0)
+	FMOVQ 448(R0), F0
+	FMOVQ 384(R0), F1
+	FMOVQ 464(R0), F2
+	FMOVQ 400(R0), F3
+	FMOVQ 480(R0), F4
+	FMOVQ 416(R0), F5
+	FMOVQ 496(R0), F6
+	FMOVQ 432(R0), F7
+	FMOVS 508(R1), F8
+	FMOVS 444(R1), F9
+	FMOVQ 960(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 976(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 992(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 1008(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 504(R1), F8
+	FMOVS 440(R1), F9
+	FMOVQ 896(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 912(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 928(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 944(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 500(R1), F8
+	FMOVS 436(R1), F9
+	FMOVQ 832(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 848(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 864(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 880(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 496(R1), F8
+	FMOVS 432(R1), F9
+	FMOVQ 768(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 784(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 800(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 816(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 492(R1), F8
+	FMOVS 428(R1), F9
+	FMOVQ 704(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 720(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 736(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 752(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 488(R1), F8
+	FMOVS 424(R1), F9
+	FMOVQ 640(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 656(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 672(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 688(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 484(R1), F8
+	FMOVS 420(R1), F9
+	FMOVQ 576(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 592(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 608(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 624(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 480(R1), F8
+	FMOVS 416(R1), F9
+	FMOVQ 512(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 528(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 544(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 560(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 476(R1), F8
+	FMOVS 412(R1), F9
+	FMOVS 408(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 448(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 384(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 464(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 400(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 480(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 416(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 496(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 432(R0)
+	FMOVQ 320(R0), F0
+	FMOVQ 256(R0), F1
+	FMOVQ 336(R0), F2
+	FMOVQ 272(R0), F3
+	FMOVQ 352(R0), F4
+	FMOVQ 288(R0), F5
+	FMOVQ 368(R0), F6
+	FMOVQ 304(R0), F7
+	FMOVS 380(R1), F8
+	FMOVS 316(R1), F9
+	FMOVQ 960(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 976(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 992(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 1008(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 376(R1), F8
+	FMOVS 312(R1), F9
+	FMOVQ 896(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 912(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 928(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 944(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 372(R1), F8
+	FMOVS 308(R1), F9
+	FMOVQ 832(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 848(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 864(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 880(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 368(R1), F8
+	FMOVS 304(R1), F9
+	FMOVQ 768(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 784(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 800(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 816(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 364(R1), F8
+	FMOVS 300(R1), F9
+	FMOVQ 704(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 720(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 736(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 752(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 360(R1), F8
+	FMOVS 296(R1), F9
+	FMOVQ 640(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 656(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 672(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 688(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 356(R1), F8
+	FMOVS 292(R1), F9
+	FMOVQ 576(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 592(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 608(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 624(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 352(R1), F8
+	FMOVS 288(R1), F9
+	FMOVQ 512(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 528(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 544(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 560(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 348(R1), F8
+	FMOVS 284(R1), F9
+	FMOVQ 448(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 464(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 480(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 496(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 344(R1), F8
+	FMOVS 280(R1), F9
+	FMOVQ 384(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 400(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 416(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 432(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 340(R1), F8
+	FMOVS 276(R1), F9
+	FMOVS 272(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 320(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 256(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 336(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 272(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 352(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 288(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 368(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 304(R0)
+	FMOVQ 192(R0), F0
+	FMOVQ 128(R0), F1
+	FMOVQ 208(R0), F2
+	FMOVQ 144(R0), F3
+	FMOVQ 224(R0), F4
+	FMOVQ 160(R0), F5
+	FMOVQ 240(R0), F6
+	FMOVQ 176(R0), F7
+	FMOVS 252(R1), F8
+	FMOVS 188(R1), F9
+	FMOVQ 960(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 976(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 992(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 1008(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 248(R1), F8
+	FMOVS 184(R1), F9
+	FMOVQ 896(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 912(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 928(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 944(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 244(R1), F8
+	FMOVS 180(R1), F9
+	FMOVQ 832(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 848(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 864(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 880(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 240(R1), F8
+	FMOVS 176(R1), F9
+	FMOVQ 768(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 784(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 800(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 816(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 236(R1), F8
+	FMOVS 172(R1), F9
+	FMOVQ 704(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 720(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 736(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 752(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 232(R1), F8
+	FMOVS 168(R1), F9
+	FMOVQ 640(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 656(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 672(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 688(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 228(R1), F8
+	FMOVS 164(R1), F9
+	FMOVQ 576(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 592(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 608(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 624(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 224(R1), F8
+	FMOVS 160(R1), F9
+	FMOVQ 512(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 528(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 544(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 560(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 220(R1), F8
+	FMOVS 156(R1), F9
+	FMOVQ 448(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 464(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 480(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 496(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 216(R1), F8
+	FMOVS 152(R1), F9
+	FMOVQ 384(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 400(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 416(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 432(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 212(R1), F8
+	FMOVS 148(R1), F9
+	FMOVQ 320(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 336(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 352(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 368(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 208(R1), F8
+	FMOVS 144(R1), F9
+	FMOVQ 256(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 272(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 288(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 304(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 204(R1), F8
+	FMOVS 140(R1), F9
+	FMOVS 136(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 192(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 128(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 208(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 144(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 224(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 160(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 240(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 176(R0)
+	FMOVQ 64(R0), F0
+	FMOVQ 0(R0), F1
+	FMOVQ 80(R0), F2
+	FMOVQ 16(R0), F3
+	FMOVQ 96(R0), F4
+	FMOVQ 32(R0), F5
+	FMOVQ 112(R0), F6
+	FMOVQ 48(R0), F7
+	FMOVS 124(R1), F8
+	FMOVS 60(R1), F9
+	FMOVQ 960(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 976(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 992(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 1008(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 120(R1), F8
+	FMOVS 56(R1), F9
+	FMOVQ 896(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 912(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 928(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 944(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 116(R1), F8
+	FMOVS 52(R1), F9
+	FMOVQ 832(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 848(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 864(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 880(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 112(R1), F8
+	FMOVS 48(R1), F9
+	FMOVQ 768(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 784(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 800(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 816(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 108(R1), F8
+	FMOVS 44(R1), F9
+	FMOVQ 704(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 720(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 736(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 752(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 104(R1), F8
+	FMOVS 40(R1), F9
+	FMOVQ 640(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 656(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 672(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 688(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 100(R1), F8
+	FMOVS 36(R1), F9
+	FMOVQ 576(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 592(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 608(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 624(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 96(R1), F8
+	FMOVS 32(R1), F9
+	FMOVQ 512(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 528(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 544(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 560(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 92(R1), F8
+	FMOVS 28(R1), F9
+	FMOVQ 448(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 464(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 480(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 496(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 88(R1), F8
+	FMOVS 24(R1), F9
+	FMOVQ 384(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 400(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 416(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 432(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 84(R1), F8
+	FMOVS 20(R1), F9
+	FMOVQ 320(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 336(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 352(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 368(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 80(R1), F8
+	FMOVS 16(R1), F9
+	FMOVQ 256(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 272(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 288(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 304(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 76(R1), F8
+	FMOVS 12(R1), F9
+	FMOVQ 192(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 208(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 224(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 240(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 72(R1), F8
+	FMOVS 8(R1), F9
+	FMOVQ 128(R0), F10
+	WORD $0x4f885140 // fmls v0.4s, v10.4s, v8.s[0]
+	WORD $0x4f895141 // fmls v1.4s, v10.4s, v9.s[0]
+	FMOVQ 144(R0), F10
+	WORD $0x4f885142 // fmls v2.4s, v10.4s, v8.s[0]
+	WORD $0x4f895143 // fmls v3.4s, v10.4s, v9.s[0]
+	FMOVQ 160(R0), F10
+	WORD $0x4f885144 // fmls v4.4s, v10.4s, v8.s[0]
+	WORD $0x4f895145 // fmls v5.4s, v10.4s, v9.s[0]
+	FMOVQ 176(R0), F10
+	WORD $0x4f885146 // fmls v6.4s, v10.4s, v8.s[0]
+	WORD $0x4f895147 // fmls v7.4s, v10.4s, v9.s[0]
+	FMOVS 68(R1), F8
+	FMOVS 4(R1), F9
+	FMOVS 0(R1), F10
+	WORD $0x4f889000 // fmul v0.4s, v0.4s, v8.s[0]
+	FMOVQ F0, 64(R0)
+	WORD $0x4f895001 // fmls v1.4s, v0.4s, v9.s[0]
+	WORD $0x4f8a9021 // fmul v1.4s, v1.4s, v10.s[0]
+	FMOVQ F1, 0(R0)
+	WORD $0x4f889042 // fmul v2.4s, v2.4s, v8.s[0]
+	FMOVQ F2, 80(R0)
+	WORD $0x4f895043 // fmls v3.4s, v2.4s, v9.s[0]
+	WORD $0x4f8a9063 // fmul v3.4s, v3.4s, v10.s[0]
+	FMOVQ F3, 16(R0)
+	WORD $0x4f889084 // fmul v4.4s, v4.4s, v8.s[0]
+	FMOVQ F4, 96(R0)
+	WORD $0x4f895085 // fmls v5.4s, v4.4s, v9.s[0]
+	WORD $0x4f8a90a5 // fmul v5.4s, v5.4s, v10.s[0]
+	FMOVQ F5, 32(R0)
+	WORD $0x4f8890c6 // fmul v6.4s, v6.4s, v8.s[0]
+	FMOVQ F6, 112(R0)
+	WORD $0x4f8950c7 // fmls v7.4s, v6.4s, v9.s[0]
+	WORD $0x4f8a90e7 // fmul v7.4s, v7.4s, v10.s[0]
+	FMOVQ F7, 48(R0)
+	RET

@@ -2,24 +2,24 @@ package simd
 
 // kernels is one level's implementation at one precision.
 type kernels[T Float] struct {
-	product          [3]func(c, a []T, rowStride, colStride int, b []T) // by Mode
-	multiply         func(dst, a, b []T)
-	scaleRows        func(dst, a, weights []T)
-	addScaledColumns func(dst, a, weights []T)
-	exp              func(x []T)
-	tanh             func(x []T)
-	matern           func(value, slope, shape []T)
-	cubic            func(value, runs []T, stride int, points []T)
-	cubicSlopes      func(byPoint, byLength, weighted, runs []T, stride int, points []T)
+	product           [3]func(c, a []T, rowStride, colStride int, b []T) // by Mode
+	multiply          func(dst, a, b []T)
+	scaleRows         func(dst, a, weights []T)
+	addScaledColumns  func(dst, a, weights []T)
+	exp               func(x []T)
+	tanh              func(x []T)
+	matern            func(value, slope, shape []T)
+	cubic             func(value, runs []T, stride int, points []T)
+	cubicSlopes       func(byPoint, byLength, weighted, runs []T, stride int, points []T)
+	forward, backward func(x, u []T)
 }
 
 // level is one instruction set.
 type level struct {
-	name              string
-	supported         bool
-	double            kernels[float64]
-	single            kernels[float32]
-	forward, backward func(x, u []float64)
+	name      string
+	supported bool
+	double    kernels[float64]
+	single    kernels[float32]
 }
 
 var current = bestLevel()

@@ -15,6 +15,7 @@ var vectorLevels = []*level{
 			},
 			multiplyAVX512F64, scaleRowsAVX512F64, addScaledColumnsAVX512F64,
 			expAVX512F64, tanhAVX512F64, maternAVX512F64, cubicAVX512F64, cubicSlopesAVX512F64,
+			substituteForwardAVX512F64, substituteBackwardAVX512F64,
 		},
 		single: kernels[float32]{
 			[...]func(c, a []float32, rowStride, colStride int, b []float32){
@@ -22,9 +23,8 @@ var vectorLevels = []*level{
 			},
 			multiplyAVX512F32, scaleRowsAVX512F32, addScaledColumnsAVX512F32,
 			expAVX512F32, tanhAVX512F32, maternAVX512F32, cubicAVX512F32, cubicSlopesAVX512F32,
+			substituteForwardAVX512F32, substituteBackwardAVX512F32,
 		},
-		forward:  substituteForwardAVX512F64,
-		backward: substituteBackwardAVX512F64,
 	},
 	{
 		name:      "avx2",
@@ -35,6 +35,7 @@ var vectorLevels = []*level{
 			},
 			multiplyAVX2F64, scaleRowsAVX2F64, addScaledColumnsAVX2F64,
 			expAVX2F64, tanhAVX2F64, maternAVX2F64, cubicAVX2F64, cubicSlopesAVX2F64,
+			substituteForwardAVX2F64, substituteBackwardAVX2F64,
 		},
 		single: kernels[float32]{
 			[...]func(c, a []float32, rowStride, colStride int, b []float32){
@@ -42,8 +43,7 @@ var vectorLevels = []*level{
 			},
 			multiplyAVX2F32, scaleRowsAVX2F32, addScaledColumnsAVX2F32,
 			expAVX2F32, tanhAVX2F32, maternAVX2F32, cubicAVX2F32, cubicSlopesAVX2F32,
+			substituteForwardAVX2F32, substituteBackwardAVX2F32,
 		},
-		forward:  substituteForwardAVX2F64,
-		backward: substituteBackwardAVX2F64,
 	},
 }

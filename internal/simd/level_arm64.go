@@ -12,6 +12,7 @@ var vectorLevels = []*level{
 			},
 			multiplyNEONF64, scaleRowsNEONF64, addScaledColumnsNEONF64,
 			expNEONF64, tanhNEONF64, maternNEONF64, cubicNEONF64, cubicSlopesNEONF64,
+			substituteForwardNEONF64, substituteBackwardNEONF64,
 		},
 		single: kernels[float32]{
 			[...]func(c, a []float32, rowStride, colStride int, b []float32){
@@ -19,8 +20,7 @@ var vectorLevels = []*level{
 			},
 			multiplyNEONF32, scaleRowsNEONF32, addScaledColumnsNEONF32,
 			expNEONF32, tanhNEONF32, maternNEONF32, cubicNEONF32, cubicSlopesNEONF32,
+			substituteForwardNEONF32, substituteBackwardNEONF32,
 		},
-		forward:  substituteForwardNEONF64,
-		backward: substituteBackwardNEONF64,
 	},
 }

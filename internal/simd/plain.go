@@ -6,7 +6,6 @@ import "math"
 var plain = &level{
 	name: "go", supported: true,
 	double: plainKernels[float64](-200), single: plainKernels[float32](-40),
-	forward: substituteForward, backward: substituteBackward,
 }
 
 func plainKernels[T Float](expFloor float64) kernels[T] {
@@ -55,6 +54,8 @@ func plainKernels[T Float](expFloor float64) kernels[T] {
 		},
 		cubic:       cubic[T],
 		cubicSlopes: cubicSlopes[T],
+		forward:     substituteForward[T],
+		backward:    substituteBackward[T],
 	}
 }
 
@@ -82,19 +83,19 @@ func accumulate[T Float](c []T, sign T, a []T, rowStride, colStride int, b []T) 
 	}
 }
 
-func substituteForward(x, u []float64) {
+func substituteForward[T Float](x, u []T) {
 	for i := range Lanes {
 		solveRow(x[i*Lanes:][:Lanes], u[i*Lanes+i], u[i:], Lanes, x[:i*Lanes])
 	}
 }
 
-func substituteBackward(x, u []float64) {
+func substituteBackward[T Float](x, u []T) {
 	for i := Lanes - 1; i >= 0; i-- {
 		solveRow(x[i*Lanes:][:Lanes], u[i*Lanes+i], u[i*Lanes+i+1:], 1, x[(i+1)*Lanes:])
 	}
 }
 
-func solveRow(row []float64, reciprocal float64, coefficients []float64, stride int, solved []float64) {
+func solveRow[T Float](row []T, reciprocal T, coefficients []T, stride int, solved []T) {
 	accumulate(row, -1, coefficients, 0, stride, solved)
 	for j := range row {
 		row[j] *= reciprocal

@@ -51,10 +51,10 @@ func Product[T Float](mode Mode, c []T, a Strided[T], b []T) {
 
 // SubstituteForward replaces the block x by U⁻ᵀx. The block u holds the upper
 // triangle of U, with the reciprocals of the diagonal in place of the diagonal.
-func SubstituteForward(x, u []float64) { current.forward(x[:Block], u[:Block]) }
+func SubstituteForward[T Float](x, u []T) { active[T]().forward(x[:Block], u[:Block]) }
 
 // SubstituteBackward replaces the block x by U⁻¹x, with u as in [SubstituteForward].
-func SubstituteBackward(x, u []float64) { current.backward(x[:Block], u[:Block]) }
+func SubstituteBackward[T Float](x, u []T) { active[T]().backward(x[:Block], u[:Block]) }
 
 // Multiply sets the panel dst to a·b, element by element. It may be either operand.
 func Multiply[T Float](dst, a, b []T) { active[T]().multiply(dst, a[:len(dst)], b[:len(dst)]) }

@@ -124,13 +124,10 @@ func exercise[T Float](t *testing.T, where placement) map[string][]T {
 		keep("matern slope", slope)
 	}
 
-	doubles := operands[float64](o)
-	for i, substitute := range []func(x, u []float64){SubstituteForward, SubstituteBackward} {
-		x := doubles.panel(Lanes)
-		substitute(x, doubles.random(Block, 0.1, 0.5))
-		for _, v := range x {
-			keep([]string{"forward", "backward"}[i], []T{T(v)})
-		}
+	for i, substitute := range []func(x, u []T){SubstituteForward[T], SubstituteBackward[T]} {
+		x := o.panel(Lanes)
+		substitute(x, o.random(Block, 0.1, 0.5))
+		keep([]string{"forward", "backward"}[i], x)
 	}
 	return out
 }

@@ -54,7 +54,7 @@ type table struct {
 }
 
 type solver struct {
-	*linalg.Cholesky
+	*linalg.Cholesky[float64]
 	panel []float64
 }
 
@@ -64,7 +64,7 @@ func newMarginal(s Shared, others [][]float64, uncertain int, own covariance.Mat
 	m := &marginal{Shared: s, vectors: slices.Concat(lists.Map(s.Processes, (*process.Grid).Basis)...)}
 	m.nodes, m.weights, m.vectors = len(m.vectors), len(m.vectors)+uncertain, append(m.vectors, others...)
 	m.solvers.New = func() any {
-		return &solver{linalg.NewCholesky(m.weights), make([]float64, linalg.Padded(m.weights)*simd.Lanes)}
+		return &solver{linalg.NewCholesky[float64](m.weights), make([]float64, linalg.Padded(m.weights)*simd.Lanes)}
 	}
 	var count int
 	m.axes, count = newAxes(s.RestRanges, restSpacing)

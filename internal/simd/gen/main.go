@@ -51,9 +51,7 @@ func kernels(l level, newMachine func(precision) machine) {
 		v.matern()
 		v.cubic()
 		v.cubicSlopes()
-		if v.double() {
-			v.substitute("substituteForward", false)
-			v.substitute("substituteBackward", true)
-		}
+		v.substitute("substituteForward", false)
+		v.substitute("substituteBackward", true)
 	}
 }
