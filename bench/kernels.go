@@ -74,12 +74,13 @@ func (b *bench) kernels() {
 	src := rng.New(1, "kernels")
 	data := gp.Data{X: design.RandomLatinHypercube(n, d, src)}
 	for i := range n {
-		data.Y = append(data.Y, math.Sin(3*data.X.At(i, 0))+data.X.At(i, 1)*data.X.At(i, 2)+0.05*src.NormFloat64())
+		data.Y = append(data.Y, math.Sin(3*data.X.At(i, 0))+data.X.At(i, 1)*data.X.At(i, 2)+0.3*src.NormFloat64())
 	}
-	fit := must(gp.Fit(context.Background(), data, gp.Options{}))
+	options := gp.Options{Tolerance: 0.1} // the default emulator's, at which such noisy runs are fitted in single precision
+	fit := must(gp.Fit(context.Background(), data, options))
 	const pairOperations = 2 * (d + 2 + expDouble) // of one correlation
-	report("one Newton step of a fit", float64(fit.Iterations), n*n*(n+1.5*pairOperations+1.5*2*(2*d+1)+2*(d+3)/2), 1, func() {
-		must(gp.Fit(context.Background(), data, gp.Options{}))
+	report("one Newton step of a fit", float64(fit.Iterations), n*n*(n+1.5*pairOperations+1.5*2*(2*d+1)+2*(d+3)/2), 2, func() {
+		must(gp.Fit(context.Background(), data, options))
 	})
 	var set gp.Set
 	for range k {
