@@ -33,8 +33,6 @@ func (p *plan) trainingRuns(s *system) (emulator.Runs, error) {
 }
 
 // onRuns returns a step that works on the training runs, and on the other artifacts that it needs.
-//
-//nolint:unparam // each step has a version of its own
 func (p *plan) onRuns(s *system, name string, version int, work func(context.Context, *cache.Output, emulator.Runs) error, needs ...string) cache.Step {
 	return cache.Step{
 		Name: s.Qualify(name), Version: version,
