@@ -21,7 +21,7 @@ func (g *GP) Covariance(x *mat.Dense) *mat.Dense {
 	var solved, linear [][]float64 // U⁻ᵀc and √trend·(1, x̃), by panel
 	for first := 0; first < n; first += lanes {
 		w.setPoints(x, first)
-		g.kernel.double().Correlate(&w.pairs, w.value, w.slope)
+		g.form.Correlate(&w.pairs, w.value, w.slope)
 		g.addTrend(w.value, w, x, first)
 		solved = append(solved, slices.Clone(w.value))
 		if g.hyper.Trend > 0 {
@@ -38,7 +38,7 @@ func (g *GP) Covariance(x *mat.Dense) *mat.Dense {
 	covariance := mat.NewDense(n, n, nil)
 	for p := range solved {
 		count := w.setPoints(x, p*lanes)
-		g.kernel.double().Correlate(&w.pairs, w.value, w.slope)
+		g.form.Correlate(&w.pairs, w.value, w.slope)
 		for q := range p + 1 {
 			block := w.value[q*simd.Block:][:simd.Block]
 			simd.Product(simd.Subtract, block, simd.Transposed(solved[q]), solved[p])

@@ -62,13 +62,15 @@ func (b *mixedBlock) release() {
 // logLikelihood is −Inf for a singular covariance.
 func (b *mixedBlock) logLikelihood(h Hyperparameters) float64 {
 	s := b.single
-	if s.set(h, &s.work); s.rounding() < b.tolerance {
-		value := s.solve(&s.work)
-		if b.inSingle = !math.IsInf(value, -1) && s.rounding() < b.tolerance; b.inSingle {
+	s.set(h, &s.work) // score relies on this, whichever precision gives the value
+	if s.rounding() < b.tolerance {
+		if value := s.solve(&s.work); !math.IsInf(value, -1) && s.rounding() < b.tolerance {
+			b.inSingle = true
 			return value
 		}
 	}
-	if b.inSingle = false; b.double == nil {
+	b.inSingle = false
+	if b.double == nil {
 		b.double = newLikelihoodBlock(b.kernel.double(), s.data, spareFactor[float64](&doubleFactors, s.data))
 	}
 	b.double.set(h, &b.double.work)

@@ -90,7 +90,7 @@ type predictor[T simd.Float] struct {
 }
 
 func (g *GP) exact() predictor[float64] {
-	return predictor[float64]{g, g.kernel.double(), g.scaled, g.weights, false}
+	return predictor[float64]{g, g.form, g.scaled, g.weights, false}
 }
 
 func (p predictor[T]) means(dst Moments, c int, x *mat.Dense, w *workspace[T]) {
@@ -205,7 +205,7 @@ func (g *GP) variances(dst Moments, c int, x *mat.Dense, first int, w *workspace
 		clear(w.linear)
 	}
 	simd.Multiply(solved, solved, slope)
-	g.kernel.double().ByPoint(w.sums, &w.pairs, solved)
+	g.form.ByPoint(w.sums, &w.pairs, solved)
 	for j := range count {
 		gradient := dst.VarianceGrad.RawRowView(first + j)[c*d:][:d]
 		for a, perLength := range g.scaled.perLength {

@@ -15,9 +15,7 @@ const sketchTolerance = 0.03
 func (g *GP) inSingle(x *mat.Dense, weights []float64) *predictor[float32] {
 	p := &predictor[float32]{g, g.kernel.single(), newScaled[float32](x, g.scaled.centre, false), make([]float32, linalg.Padded(len(weights))), true}
 	p.scaled.setRuns(x, g.hyper.Lengths)
-	for i, weight := range weights {
-		p.weights[i] = float32(weight)
-	}
+	linalg.Convert(p.weights, weights)
 	return p
 }
 

@@ -98,7 +98,7 @@ func (g *GP) normalEquations(probes, candidates *mat.Dense) (gram *mat.Dense, fi
 			linalg.Pack(panel[:n*lanes], linalg.Strided(linalg.View(leading, 0, n, column, d+2)), min(lanes, d+2-column))
 		} else {
 			w.setPoints(candidates, column-first)
-			g.kernel.double().Correlate(&w.pairs, panel, w.slope)
+			g.form.Correlate(&w.pairs, panel, w.slope)
 		}
 		panels[p] = panel[:n*lanes]
 	}

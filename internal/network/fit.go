@@ -193,15 +193,11 @@ func (f *Fit) differentiate(from, to int) {
 // transposedTimes returns Jᵀr.
 func (f *Fit) transposedTimes(r []float64) []float64 {
 	single, product := make([]float32, len(r)), make([]float64, len(f.Network))
-	for i, v := range r {
-		single[i] = float32(v)
-	}
+	linalg.Convert(single, r)
 	var sums [lanes]float32
 	for p, panel := range f.jacobian {
 		simd.Product(simd.Set, sums[:], simd.Strided[float32]{Data: single, ColStride: 1}, panel)
-		for j, v := range sums {
-			product[p*lanes+j] = float64(v)
-		}
+		linalg.Convert(product[p*lanes:], sums[:])
 	}
 	return product
 }
